@@ -1,0 +1,1 @@
+"""Claims to verdicts. Only this package makes `proved`, `tested` and `refuted`."""

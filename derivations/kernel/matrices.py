@@ -1,0 +1,220 @@
+"""Vectors and matrices of symbolic size, as non-commuting SymPy expressions.
+
+A vector is a matrix with one column. Add and scale matrices with `+` and `*`; multiply them with
+`matmul`, which checks shapes and turns each 1×1 product into a scalar. Zero has every shape.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from sympy import Add, Basic, Expr, Integral, Mul, Pow, S, Sum, Tuple
+from sympy.core.symbol import Str
+
+from derivations.kernel.claim import Unsupported
+from derivations.kernel.nodes import Covariance, Derivative, Node, ShapedNode, Variance
+
+Shape = tuple[Expr, Expr]
+SCALAR: Shape = (S.One, S.One)
+STRUCTURES = ("general", "symmetric", "positive-definite", "diagonal")
+
+
+class ShapeError(Unsupported):
+    """The shapes in an expression do not fit together."""
+
+
+class MatrixNode(Node):
+    is_commutative = False
+
+
+class MatrixSymbol(MatrixNode):
+    """`MatrixSymbol(Str(name), rows, columns, Str(structure))`. Build one with `matrix`."""
+
+    @property
+    def name(self) -> str:
+        return str(self.args[0])
+
+    @property
+    def structure(self) -> str:
+        return str(self.args[3])
+
+    @property
+    def free_symbols(self) -> set[Basic]:
+        return {self}
+
+    def __call__(self, *indices: Expr | int) -> Member:
+        return Member(self, *indices)
+
+
+class Member(MatrixNode):
+    """`Member(x, n, ...)`, written `x(n)`: one of a sequence of matrices shaped like `x`."""
+
+
+class Identity(MatrixNode):
+    """`Identity(size)`."""
+
+
+class Ones(MatrixNode):
+    """`Ones(rows, columns)`."""
+
+
+class Transpose(MatrixNode):
+    """`Transpose(matrix)`."""
+
+
+class Inverse(MatrixNode):
+    """`Inverse(matrix)`."""
+
+
+class MatrixRoot(MatrixNode):
+    """`MatrixRoot(matrix)`: the positive definite square root."""
+
+
+class Diagonal(MatrixNode):
+    """`Diagonal(vector)`: the diagonal matrix with these entries."""
+
+
+class Kronecker(MatrixNode):
+    """`Kronecker(a, b)`."""
+
+
+class Vectorized(MatrixNode):
+    """`Vectorized(matrix)`: its columns, stacked."""
+
+
+class Block(MatrixNode):
+    """`Block(Tuple(a, b), Tuple(c, d))`: a matrix written out in rows of scalars or blocks."""
+
+
+class Inner(Node):
+    """`Inner(product)`: a 1×1 product such as xᵀAy, as a scalar. `matmul` makes these."""
+
+
+class Trace(Node):
+    """`Trace(matrix)`."""
+
+
+class Determinant(Node):
+    """`Determinant(matrix)`."""
+
+
+class Entry(Node):
+    """`Entry(matrix, row, column)`, counted from 1."""
+
+
+def matrix(name: str, rows: Expr | int, columns: Expr | int, structure: str = "general") -> Expr:
+    if structure not in STRUCTURES:
+        raise ValueError(f"structure must be one of {', '.join(STRUCTURES)}")
+    if structure != "general" and rows != columns:
+        raise ShapeError(f"a {structure} matrix is square")
+    return MatrixSymbol(Str(name), rows, columns, Str(structure))
+
+
+def vector(name: str, size: Expr | int) -> Expr:
+    return matrix(name, size, 1)
+
+
+def transpose(value: Expr) -> Expr:
+    return value if value.is_commutative else Transpose(value)
+
+
+def inverse(value: Expr) -> Expr:
+    if value.is_commutative:
+        return 1 / value
+    _size(value)
+    return Inverse(value)
+
+
+def trace(value: Expr) -> Expr:
+    return value if value.is_commutative else Trace(value)
+
+
+def determinant(value: Expr) -> Expr:
+    return value if value.is_commutative else Determinant(value)
+
+
+def matmul(*factors: Expr) -> Expr:
+    """The product of scalars and matrices, in this order."""
+    scalars, chain = Mul(*factors).args_cnc()
+    kept: list[Expr] = []
+    for factor in chain:
+        kept.append(factor)
+        starts = [at for at, item in enumerate(kept) if shape(item)[0] == 1]
+        if shape(factor)[1] == 1 and starts:
+            product = Mul(*kept[starts[-1] :])
+            shape(product)
+            scalars.append(Inner(product))
+            del kept[starts[-1] :]
+    result = Mul(*scalars, *kept)
+    shape(result)
+    return result
+
+
+@lru_cache(maxsize=4096)
+def shape(value: Expr) -> Shape:
+    """Rows and columns, `SCALAR` for a scalar. Raises `ShapeError` if the parts do not fit."""
+    if value.is_commutative:
+        return SCALAR
+    first = value.args[0]
+    match value:
+        case MatrixSymbol():
+            return value.args[1], value.args[2]
+        case Identity():
+            return first, first
+        case Ones():
+            return first, value.args[1]
+        case Transpose():
+            return shape(first)[::-1]
+        case Inverse() | MatrixRoot() | Pow():
+            return _size(first), _size(first)
+        case Diagonal() | Variance():
+            return shape(first)[0], shape(first)[0]
+        case Covariance():
+            return shape(first)[0], shape(value.args[1])[0]
+        case Kronecker():
+            (a, b), (c, d) = shape(first), shape(value.args[1])
+            return a * c, b * d
+        case Vectorized():
+            return Mul(*shape(first)), S.One
+        case Block():
+            return _block_shape(value.args)
+        case Derivative() if not value.args[1].is_commutative:
+            if not first.is_commutative:
+                raise ShapeError("the derivative of a matrix in a matrix")
+            return shape(value.args[1])
+        case Add():
+            shapes = {shape(term) for term in value.args}
+            if len(shapes) > 1:
+                raise ShapeError("a sum of terms with different shapes")
+            return shapes.pop()
+        case Mul():
+            return _product_shape([shape(f) for f in value.args if not f.is_commutative])
+        case Member() | ShapedNode() | Sum() | Integral():
+            return shape(first)
+    raise ShapeError(f"{type(value).__name__} of a matrix")
+
+
+def _size(value: Expr) -> Expr:
+    rows, columns = shape(value)
+    if rows != columns:
+        raise ShapeError("a matrix that must be square is not")
+    return rows
+
+
+def _product_shape(shapes: list[Shape]) -> Shape:
+    if any(left[1] != right[0] for left, right in zip(shapes, shapes[1:], strict=False)):
+        raise ShapeError("a product of matrices whose inner sizes differ")
+    return shapes[0][0], shapes[-1][1]
+
+
+def _block_shape(rows: tuple[Tuple, ...]) -> Shape:
+    def extent(line: tuple[Expr, ...], axis: int) -> Expr:
+        sizes = {shape(cell)[axis] for cell in line if cell != 0} or {S.One}
+        if len(sizes) > 1:
+            raise ShapeError("blocks that do not line up")
+        return sizes.pop()
+
+    if len({len(row) for row in rows}) > 1:
+        raise ShapeError("rows of different lengths")
+    columns = zip(*rows, strict=True)
+    return Add(*(extent(r, 0) for r in rows)), Add(*(extent(c, 1) for c in columns))

@@ -1,0 +1,107 @@
+"""The SymPy nodes that SymPy lacks, or has only in a form that rewrites itself on construction.
+
+All of them are inert: they hold their arguments as given. Scalars, sequences (`Indexed`),
+unknown functions, `Sum`, `Product` and `Integral` are SymPy's own.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from sympy import Basic, Expr, Symbol, Tuple, sympify
+from sympy.core.symbol import Str
+
+
+class Node(Expr):
+    """An inert scalar."""
+
+    is_commutative = True
+    is_number = False
+
+    def __new__(cls, *args: Any) -> Node:
+        return Expr.__new__(cls, *(sympify(arg, strict=True) for arg in args))
+
+
+class ShapedNode(Node):
+    """An inert node that is a scalar or a matrix, as its arguments decide."""
+
+    @property
+    def is_commutative(self) -> bool:  # type: ignore[override]
+        return all(arg.is_commutative for arg in self.args if isinstance(arg, Expr))
+
+
+class Binder(ShapedNode):
+    """A node `(body, variable, ...)` that binds its variable in its body alone."""
+
+    @property
+    def body(self) -> Expr:
+        return self.args[0]
+
+    @property
+    def variable(self) -> Symbol:
+        return self.args[1]
+
+    @property
+    def is_commutative(self) -> bool:  # type: ignore[override]
+        return bool(self.body.is_commutative)
+
+    @property
+    def free_symbols(self) -> set[Basic]:
+        outside = set().union(*(arg.free_symbols for arg in self.args[2:]))
+        return (self.body.free_symbols - {self.variable}) | outside
+
+
+class Total(Binder):
+    """`Total(body, x, space)`: the sum or integral over all of a space that is only named.
+
+    `space` is a `Str`. Totals over different names are unrelated. The variable may be a matrix.
+    """
+
+
+class At(Binder):
+    """`At(body, x, value)`: the body, derivatives taken first, at `x = value`."""
+
+
+class Limit(Binder):
+    """`Limit(body, x, point, side)`, with side 1 from above, -1 from below and 0 from both."""
+
+
+class Derivative(ShapedNode):
+    """`Derivative(body, x)` in a symbol or a sequence's element; nest it for higher orders.
+
+    In a matrix symbol it is the gradient of a scalar, and has that symbol's shape.
+    """
+
+
+class Expectation(ShapedNode):
+    """`Expectation(body)`, over the symbols that a `Random` hypothesis names."""
+
+
+class Variance(ShapedNode):
+    """`Variance(body)`; the covariance matrix if the body is a vector."""
+
+
+class Covariance(ShapedNode):
+    """`Covariance(a, b)`; E[abᵀ] − E[a]E[b]ᵀ for vectors."""
+
+
+class Density(Node):
+    """`Density(law, of, given)`: p(of | given) under the joint distribution named `law`, a `Str`.
+
+    `of` and `given` are tuples of pairs `(Str(variable), value)`. Build one with `density`.
+    """
+
+    is_positive = True
+
+
+def density(law: str, of: dict[str, Expr], given: dict[str, Expr] | None = None) -> Density:
+    """p(of | given), each a mapping from a random variable's name to the value it takes."""
+
+    def pairs(values: dict[str, Expr]) -> Tuple:
+        return Tuple(*(Tuple(Str(name), value) for name, value in values.items()))
+
+    return Density(Str(law), pairs(of), pairs(given or {}))
+
+
+class LogMultiGamma(Node):
+    """`LogMultiGamma(a, d)`: ln Γ_d(a), the log of the multivariate gamma function."""

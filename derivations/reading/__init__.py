@@ -1,0 +1,1 @@
+"""Documents to claims. Every guess about notation, scope and domains lives here."""

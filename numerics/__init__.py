@@ -1,0 +1,1 @@
+"""Densities, quadrature and HMC in NumPy and SciPy alone."""
