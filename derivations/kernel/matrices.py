@@ -42,6 +42,9 @@ class MatrixSymbol(MatrixNode):
     def free_symbols(self) -> set[Basic]:
         return {self}
 
+    def _sympystr(self, printer: object) -> str:
+        return self.name
+
     def __call__(self, *indices: Expr | int) -> Member:
         return Member(self, *indices)
 

@@ -21,6 +21,10 @@ class Node(Expr):
     def __new__(cls, *args: Any) -> Node:
         return Expr.__new__(cls, *(sympify(arg, strict=True) for arg in args))
 
+    def _sympystr(self, printer: Any) -> str:
+        # SymPy's printers go by class name, and some of these names are also SymPy's.
+        return f"{type(self).__name__}({', '.join(map(printer.doprint, self.args))})"
+
 
 class ShapedNode(Node):
     """An inert node that is a scalar or a matrix, as its arguments decide."""
