@@ -12,7 +12,7 @@ from sympy import Add, Basic, Expr, Integral, Mul, Pow, S, Sum, Tuple
 from sympy.core.symbol import Str
 
 from derivations.kernel.claim import Unsupported
-from derivations.kernel.nodes import Covariance, Derivative, Node, ShapedNode, Variance
+from derivations.kernel.nodes import Covariance, Derivative, Node, ScalarNode, ShapedNode, Variance
 
 Shape = tuple[Expr, Expr]
 SCALAR: Shape = (S.One, S.One)
@@ -89,19 +89,19 @@ class Block(MatrixNode):
     """`Block(Tuple(a, b), Tuple(c, d))`: a matrix written out in rows of scalars or blocks."""
 
 
-class Inner(Node):
+class Inner(ScalarNode):
     """`Inner(product)`: a 1×1 product such as xᵀAy, as a scalar. `matmul` makes these."""
 
 
-class Trace(Node):
+class Trace(ScalarNode):
     """`Trace(matrix)`."""
 
 
-class Determinant(Node):
+class Determinant(ScalarNode):
     """`Determinant(matrix)`."""
 
 
-class Entry(Node):
+class Entry(ScalarNode):
     """`Entry(matrix, row, column)`, counted from 1."""
 
 

@@ -13,9 +13,6 @@ from sympy.core.symbol import Str
 
 
 class Node(Expr):
-    """An inert scalar."""
-
-    is_commutative = True
     is_number = False
 
     def __new__(cls, *args: Any) -> Node:
@@ -26,11 +23,15 @@ class Node(Expr):
         return f"{type(self).__name__}({', '.join(map(printer.doprint, self.args))})"
 
 
+class ScalarNode(Node):
+    is_commutative = True
+    is_real = True
+
+
 class ShapedNode(Node):
     """An inert node that is a scalar or a matrix, as its arguments decide."""
 
-    @property
-    def is_commutative(self) -> bool:  # type: ignore[override]
+    def _eval_is_commutative(self) -> bool:
         return all(arg.is_commutative for arg in self.args if isinstance(arg, Expr))
 
 
@@ -45,8 +46,7 @@ class Binder(ShapedNode):
     def variable(self) -> Symbol:
         return self.args[1]
 
-    @property
-    def is_commutative(self) -> bool:  # type: ignore[override]
+    def _eval_is_commutative(self) -> bool:
         return bool(self.body.is_commutative)
 
     @property
@@ -89,7 +89,7 @@ class Covariance(ShapedNode):
     """`Covariance(a, b)`; E[abᵀ] − E[a]E[b]ᵀ for vectors."""
 
 
-class Density(Node):
+class Density(ScalarNode):
     """`Density(law, of, given)`: p(of | given) under the joint distribution named `law`, a `Str`.
 
     `of` and `given` are tuples of pairs `(Str(variable), value)`. Build one with `density`.
@@ -107,5 +107,5 @@ def density(law: str, of: dict[str, Expr], given: dict[str, Expr] | None = None)
     return Density(Str(law), pairs(of), pairs(given or {}))
 
 
-class LogMultiGamma(Node):
+class LogMultiGamma(ScalarNode):
     """`LogMultiGamma(a, d)`: ln Γ_d(a), the log of the multivariate gamma function."""
