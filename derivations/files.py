@@ -1,0 +1,59 @@
+"""Reading a user's text, and writing output so that a failed run loses nothing."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from derivations.errors import InputError
+
+
+def decode(data: bytes, name: str) -> str:
+    """UTF-8 text with `\\n` line ends and no byte-order mark."""
+    if b"\0" in data:
+        raise InputError(f"{name}: the file is binary or UTF-16; only UTF-8 text is read")
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name}:{line}: the file is not UTF-8; save it as UTF-8") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_bytes(path: Path, *, limit: int) -> bytes:
+    """The content of a file of at most `limit` bytes."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {_cause(error)}") from None
+    if len(data) > limit:
+        raise InputError(f"{path}: the file is past the size limit of {limit / 1e6:g} MB")
+    return data
+
+
+def read_text(path: Path, *, limit: int) -> str:
+    return decode(read_bytes(path, limit=limit), str(path))
+
+
+def replace_file(path: Path, content: str | bytes) -> None:
+    """Write `content` to `path` whole, or leave the file as it was."""
+    data = content.encode() if isinstance(content, str) else content
+    try:
+        if path.is_char_device() or path.is_fifo():  # /dev/stdout is written to, not replaced
+            path.write_bytes(data)
+            return
+        target = path.resolve()
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".derivations-") as folder:
+            draft = Path(folder, target.name)
+            draft.write_bytes(data)
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {_cause(error)}") from None
+
+
+def _cause(error: OSError) -> str:
+    return (error.strerror or str(error)).lower()

@@ -1,0 +1,144 @@
+"""One document, from its main file and the files that it includes."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from derivations.errors import InputError
+from derivations.files import read_text
+from derivations.reading.document import Document, Passage, Source
+from derivations.reading.findings import Diagnostic
+from derivations.reading.sources.markdown import MarkdownScanner
+from derivations.reading.sources.tex import TexScanner, keep_definitions
+
+TEX_SUFFIXES = frozenset({".tex", ".ltx", ".latex"})
+SUFFIXES = TEX_SUFFIXES | {".md", ".markdown", ".mdx", ".qmd", ".rmd", ".myst", ".ipynb"}
+
+MAX_TEXT_BYTES = 5_000_000
+MAX_NOTEBOOK_BYTES = 100_000_000  # mostly pictures, which are not read
+MAX_INCLUDE_DEPTH = 20
+MAX_INCLUDES = 2_000
+
+_LOOKS_LIKE_TEX = re.compile(r"^\s*\\(?:documentclass|begin\{document\}|section|chapter)", re.M)
+
+
+@dataclass(frozen=True)
+class Loaded:
+    document: Document
+    # What could not be read: unbalanced math, a missing include.
+    problems: tuple[Diagnostic, ...]
+    sources: tuple[Source, ...]
+    # The files whose text, not only whose macros, is part of the document.
+    included: tuple[Path, ...]
+    # Every other file that was looked for: if one appears or changes, so may the document.
+    consulted: tuple[Path, ...]
+
+
+def read_document(path: str | Path) -> Document:
+    return load(Path(path)).document
+
+
+def load(
+    path: Path, *, text: str | None = None, root: Path | None = None, macros: Sequence[Path] = ()
+) -> Loaded:
+    """Read the file at `path`, or `text` under that name. No include may leave `root`."""
+    suffix = path.suffix.lower()
+    if text is None:
+        text = read_text(path, limit=size_limit(path))
+    if not text.strip():
+        raise InputError(f"{path}: the file is empty")
+    project = _Project(path.parent, (root or path.parent).resolve(), [path])
+    for shared in macros:
+        project.consulted.append(shared)
+        project.read(shared, macros_only=True)
+    if suffix in TEX_SUFFIXES or (suffix not in SUFFIXES and _LOOKS_LIKE_TEX.search(text)):
+        project.sources.append(Source(str(path), text))
+        TexScanner(project.sources[-1], project).scan()
+    else:
+        for source in _cells(path, text) if suffix == ".ipynb" else [Source(str(path), text)]:
+            project.sources.append(source)
+            MarkdownScanner(source, project.passages, project.problems).scan()
+    return Loaded(
+        Document(str(path), tuple(project.passages)),
+        tuple(dict.fromkeys(project.problems)),
+        tuple(project.sources),
+        tuple(dict.fromkeys(project.included)),
+        tuple(dict.fromkeys(project.consulted)),
+    )
+
+
+def size_limit(path: Path) -> int:
+    return MAX_NOTEBOOK_BYTES if path.suffix.lower() == ".ipynb" else MAX_TEXT_BYTES
+
+
+def _cells(path: Path, text: str) -> Iterator[Source]:
+    """A notebook's Markdown cells, numbered from 1 among all its cells."""
+    try:
+        for number, cell in enumerate(json.loads(text)["cells"], start=1):
+            if cell["cell_type"] == "markdown":
+                content = "".join(cell["source"]).replace("\r\n", "\n").replace("\r", "\n")
+                yield Source(str(path), content.encode(errors="replace").decode(), number)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}:{error.lineno}: not a notebook: {error.msg}") from None
+    except (KeyError, TypeError, RecursionError):
+        raise InputError(f"{path}: not a Jupyter notebook of format 4") from None
+
+
+@dataclass
+class _Project:
+    folder: Path
+    root: Path
+    # The chain of files being read, outermost first.
+    reading: list[Path]
+    passages: list[Passage] = field(default_factory=list)
+    problems: list[Diagnostic] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    included: list[Path] = field(default_factory=list)
+    consulted: list[Path] = field(default_factory=list)
+    openers: set[str] = field(default_factory=set)
+    closers: set[str] = field(default_factory=set)
+    size: int = 0
+
+    def include(self, name: str, *, folder: str = "", macros_only: bool = False) -> str | None:
+        if len(self.sources) > MAX_INCLUDES or self.size > MAX_TEXT_BYTES:
+            return f"the limit is {MAX_INCLUDES} includes and {MAX_TEXT_BYTES / 1e6:g} MB in all"
+        if len(self.reading) > MAX_INCLUDE_DEPTH:
+            return f"the limit is {MAX_INCLUDE_DEPTH} includes within one another"
+        # TeX looks beside the main file; `import` and `subfiles` look beside the including one.
+        candidates = [
+            Path(os.path.normpath(base / folder / spelling))
+            for base in (self.folder, self.reading[-1].parent)
+            for spelling in (f"{name}.tex", name)
+        ]
+        try:
+            inside = [path for path in candidates if path.resolve().is_relative_to(self.root)]
+            if not inside:
+                return "it is outside the project's folder"
+            self.consulted += inside
+            path = next((path for path in inside if path.is_file()), None)
+            if path is None:
+                return "there is no such file in the project's folder"
+            if path.resolve() in [outer.resolve() for outer in self.reading]:
+                return "it includes itself"
+            self.read(path, macros_only=macros_only)
+        except (InputError, OSError, RuntimeError) as error:  # RuntimeError: a loop of links
+            return str(error)
+        return None
+
+    def read(self, path: Path, *, macros_only: bool) -> None:
+        source = Source(str(path), read_text(path, limit=MAX_TEXT_BYTES))
+        self.size += len(source.text)
+        self.sources.append(source)
+        passages, problems, included = len(self.passages), len(self.problems), len(self.included)
+        self.included.append(path)
+        self.reading.append(path)
+        TexScanner(source, self).scan(preamble_only=macros_only)
+        self.reading.pop()
+        if macros_only:
+            keep_definitions(self.passages, passages)
+            del self.problems[problems:], self.included[included:]
