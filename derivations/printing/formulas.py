@@ -1,0 +1,43 @@
+"""Expressions and steps as LaTeX and as Unicode."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from sympy import Basic, Expr
+
+from derivations.kernel.claim import Relation
+from derivations.printing.boxes import CONSTANT, EQUALS, PLUS, Box, Glyph, Role, row
+from derivations.printing.layout import Printable, lay_out
+from derivations.printing.tex import tex
+from derivations.printing.text import text
+
+_PROPORTIONAL = Glyph(r"\propto", "∝", Role.RELATION)
+
+
+def latex(thing: Printable, varying: Iterable[Basic] = ()) -> str:
+    """LaTeX for an expression, fact or definition, arranged around the `varying` symbols."""
+    return tex(lay_out(thing, varying))
+
+
+def pretty(thing: Printable, varying: Iterable[Basic] = ()) -> str:
+    """The same as `latex`, as one line of Unicode."""
+    return text(lay_out(thing, varying))
+
+
+def lay_out_step(right: Expr, relation: Relation, varying: Iterable[Basic]) -> tuple[Glyph, Box]:
+    box = lay_out(right, varying)
+    if relation is Relation.UP_TO_CONSTANT:
+        box = CONSTANT if right == 0 else row(box, PLUS, CONSTANT)
+    return _PROPORTIONAL if relation is Relation.PROPORTIONAL else EQUALS, box
+
+
+def latex_step(right: Expr, relation: Relation, varying: Iterable[Basic] = ()) -> tuple[str, str]:
+    """A step's sign, and its right side with any `+ const.`."""
+    sign, box = lay_out_step(right, relation, varying)
+    return sign.latex, tex(box)
+
+
+def pretty_step(right: Expr, relation: Relation, varying: Iterable[Basic] = ()) -> tuple[str, str]:
+    sign, box = lay_out_step(right, relation, varying)
+    return sign.text, text(box)
