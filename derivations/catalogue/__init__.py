@@ -1,0 +1,1 @@
+"""Standard models, each with the closed forms that textbooks give."""

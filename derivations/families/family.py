@@ -1,0 +1,272 @@
+"""What a family declares, and a distribution: a family with its parameters filled in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+from sympy import Basic, Expr, Indexed, Mul, Rational, Tuple, exp, log, sympify
+from sympy.core.symbol import Str
+
+from derivations.errors import InputError
+from derivations.families.domains import COMPONENT, Domain, Kind, Support, support
+from derivations.kernel.matrices import Inverse, shape
+from derivations.kernel.nodes import ScalarNode
+
+if TYPE_CHECKING:
+    from derivations.printing import Notation
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """One way to give a parameter: its name, its usual letter, and how to get the printed one."""
+
+    name: str
+    letter: str
+    to_printed: Callable[[Expr], Expr] = lambda value: value
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A parameter with its spellings. The first is the one that a named density shows."""
+
+    domain: Domain
+    spellings: tuple[Spelling, ...]
+
+    @property
+    def name(self) -> str:
+        return self.spellings[0].name
+
+    def spelling(self, name: str) -> Spelling | None:
+        return next((spelling for spelling in self.spellings if spelling.name == name), None)
+
+
+def parameter(name: str, letter: str, domain: Domain, *others: Spelling) -> Parameter:
+    return Parameter(domain, (Spelling(name, letter), *others))
+
+
+def reciprocal(value: Expr) -> Expr:
+    """The inverse of a scalar or a matrix, with scalar factors and double inverses taken out."""
+    if value.is_commutative:
+        return 1 / value
+    scalars, matrices = value.args_cnc()
+    result = 1 / Mul(*scalars)
+    for factor in reversed(matrices):
+        result *= factor.args[0] if isinstance(factor, Inverse) else Inverse(factor)
+    return result
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Family:
+    """A family of distributions. Call it with named parameters to get one of them.
+
+    Each function takes `p`, which holds the parameters in their first spelling and the
+    dimension `p.size`. A sequence is given by its component `COMPONENT`.
+    """
+
+    name: str
+    symbol: str
+    domain: Domain
+    parameters: tuple[Parameter, ...]
+    log_density: Callable[[Expr, Any], Expr]
+    # The keywords of `support`, where it is less than the whole domain.
+    limits: Callable[[Any], Mapping[str, Any]] = lambda p: {}
+    # What the parameters must meet beyond their domains.
+    requires: Callable[[Any], Iterable[Basic]] = lambda p: ()
+    mean: Callable[[Any], Expr] | None = None
+    variance: Callable[[Any], Expr] | None = None
+
+    def __call__(self, *unnamed: Any, size: Expr | int | None = None, **named: Any) -> Distribution:
+        if unnamed:
+            raise InputError(f"parameters are always named: write {self.signature}")
+        self.check_names(named)
+        arguments = {
+            spelling.name: as_expression(named[spelling.name], f"{self.name}'s {spelling.name}")
+            for parameter in self.parameters
+            for spelling in parameter.spellings
+            if spelling.name in named
+        }
+        for name, value in arguments.items():
+            domain = self.parameter(name).domain
+            if value.is_commutative == (domain.kind in (Kind.VECTOR, Kind.MATRIX)):
+                raise InputError(f"{self.name}'s {name} must be {domain.description}")
+            if not value.is_commutative:
+                size = shape(value)[0]
+        if size is None and self.sized:
+            raise InputError(f"{self.name} needs size=, the number of components")
+        return Distribution(self, arguments, sympify(size, strict=True) if self.sized else None)
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _declared, (self.name,)
+
+    @property
+    def sized(self) -> bool:
+        return any(parameter.domain.kind is not Kind.SCALAR for parameter in self.parameters)
+
+    @property
+    def signature(self) -> str:
+        names = ("|".join(s.name for s in parameter.spellings) for parameter in self.parameters)
+        return f"{self.name}({', '.join(names)})"
+
+    def parameter(self, name: str) -> Parameter:
+        for parameter in self.parameters:
+            if parameter.spelling(name):
+                return parameter
+        known = [s.name for parameter in self.parameters for s in parameter.spellings]
+        raise InputError(
+            f"{self.name} has no parameter `{name}`{suggestion(name, known)} "
+            f"The parameters are {self.signature}"
+        )
+
+    def check_names(self, names: Iterable[str]) -> None:
+        given = [(name, self.parameter(name)) for name in names]
+        for parameter in self.parameters:
+            used = [f"`{name}`" for name, meant in given if meant is parameter]
+            if len(used) > 1:
+                raise InputError(f"{self.name} takes only one of {' and '.join(used)}")
+            if not used:
+                choices = " or ".join(f"`{s.name}`" for s in parameter.spellings)
+                raise InputError(f"{self.name} needs {choices}: write {self.signature}")
+
+    def generic(self, size: Expr | None = None) -> Distribution:
+        """The family in its usual letters, as a table of densities shows it."""
+        values = {}
+        for parameter in self.parameters:
+            leaf = parameter.domain.leaf(parameter.spellings[0].letter, size)
+            is_sequence = parameter.domain.kind is Kind.SEQUENCE
+            values[parameter.name] = leaf[COMPONENT] if is_sequence else leaf  # type: ignore[index]
+        return Distribution(self, values, size if self.sized else None)
+
+
+@dataclass(frozen=True)
+class Distribution:
+    family: Family
+    # By the names that they were given under, in the family's order.
+    arguments: Mapping[str, Expr] = field(hash=False)
+    size: Expr | None = None
+
+    @property
+    def parameters(self) -> dict[str, Expr]:
+        """The arguments in their first spelling: a variance, even if a precision was given."""
+        found = {}
+        for name, value in self.arguments.items():
+            parameter = self.family.parameter(name)
+            found[parameter.name] = next(
+                s.to_printed(value) for s in parameter.spellings if s.name == name
+            )
+        return found
+
+    @property
+    def _p(self) -> SimpleNamespace:
+        return SimpleNamespace(size=self.size, **self.parameters)
+
+    @property
+    def support(self) -> Support:
+        return support(self.family.domain, **self.family.limits(self._p))
+
+    @property
+    def requirements(self) -> tuple[Basic, ...]:
+        return tuple(self.family.requires(self._p))
+
+    @property
+    def mean(self) -> Expr | None:
+        return self.family.mean(self._p) if self.family.mean else None
+
+    @property
+    def variance(self) -> Expr | None:
+        return self.family.variance(self._p) if self.family.variance else None
+
+    def pdf(self, value: Any) -> Expr:
+        """The named density at `value`, such as N(x | μ, λ⁻¹)."""
+        return Pdf(
+            Str(self.family.name),
+            as_expression(value, "the value"),
+            Tuple(*(Tuple(Str(name), argument) for name, argument in self.arguments.items())),
+            self.size or 1,
+        )
+
+    def log_pdf(self, value: Any) -> Expr:
+        return log(self.pdf(value))
+
+    def log_density(self, value: Any) -> Expr:
+        """The formula for the log density, valid on the support."""
+        return self.family.log_density(as_expression(value, "the value"), self._p)
+
+    def map(self, change: Callable[[Expr], Expr]) -> Distribution:
+        arguments = {name: change(value) for name, value in self.arguments.items()}
+        return Distribution(self.family, arguments, self.size)
+
+    def __str__(self) -> str:
+        arguments = ", ".join(f"{name}={value}" for name, value in self.arguments.items())
+        return f"{self.family.name}({arguments})"
+
+
+class Pdf(ScalarNode):
+    """`Pdf(family, value, arguments, size)`: a density kept by name. `Distribution.pdf` builds it."""
+
+    is_positive = True
+
+    @property
+    def value(self) -> Expr:
+        return self.args[1]
+
+    @property
+    def distribution(self) -> Distribution:
+        family = _declared(str(self.args[0]))
+        arguments = {str(name): value for name, value in self.args[2]}
+        return Distribution(family, arguments, self.args[3] if family.sized else None)
+
+    def notation(self) -> Notation:
+        from derivations.printing import Notation
+
+        distribution = self.distribution
+        given = tuple(map(whole, distribution.parameters.values()))
+        return Notation(distribution.family.symbol, of=(whole(self.value),), given=given)
+
+
+def whole(value: Expr) -> Expr:
+    """A sequence as a whole: `alpha` for `alpha[k]`, and `x[n]` for `x[n, k]`."""
+    if isinstance(value, Indexed) and value.indices[-1] == COMPONENT:
+        return value.base[value.indices[:-1]] if value.indices[:-1] else value.base
+    if isinstance(value, ScalarNode) or not (value.is_Add or value.is_Mul or value.is_Pow):
+        return value
+    return value.func(*map(whole, value.args)) if value.has(COMPONENT) else value
+
+
+def written_out(expr: Basic) -> Basic:
+    """`expr` with each named density replaced by its formula."""
+    if not expr.has(Pdf):
+        return expr
+    if isinstance(expr, log) and isinstance(expr.args[0], Pdf):
+        return written_out(expr.args[0].distribution.log_density(expr.args[0].value))
+    if isinstance(expr, Pdf):
+        return exp(written_out(log(expr)), evaluate=False)
+    return expr.func(*map(written_out, expr.args))
+
+
+def as_expression(value: Any, role: str) -> Expr:
+    """A SymPy expression from one, or from a Python number. Text is never evaluated."""
+    if isinstance(value, float) and value - value == 0:
+        return Rational(repr(float(value)))
+    if isinstance(value, Expr) or (isinstance(value, int) and not isinstance(value, bool)):
+        return sympify(value, strict=True)
+    raise InputError(f"{role} must be a finite number or a SymPy expression, not {value!r}")
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a sentence about an unknown name: the nearest known one, or a full stop."""
+    by_lower = {candidate.lower(): candidate for candidate in known}
+    nearest = get_close_matches(name.lower(), by_lower, n=1, cutoff=0.5)
+    return f"; did you mean `{by_lower[nearest[0]]}`?" if nearest else "."
+
+
+def _declared(name: str) -> Family:
+    from derivations.families import FAMILIES
+
+    return FAMILIES[name]
