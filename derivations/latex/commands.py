@@ -1,0 +1,123 @@
+"""The command table: what each command is to the parser."""
+
+from __future__ import annotations
+
+
+def commands(names: str) -> frozenset[str]:
+    return frozenset("\\" + name for name in names.split())
+
+
+# The usual spelling of each sign, and the others that print the same.
+_SPELLINGS = {
+    r"\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
+    r"\binom": r"\dbinom \tbinom",
+    r"\le": r"\leq \leqslant \leqq ≤ ≦",
+    r"\ge": r"\geq \geqslant \geqq ≥ ≧",
+    r"\ne": r"\neq ≠",
+    "<": r"\lt",
+    ">": r"\gt",
+    "-": "− –",
+    "*": r"\ast \star ∗",
+    "/": r"\div ÷",
+    "|": r"\vert",
+    ",": "、",
+    ".": "。",
+    ":": r"\colon",
+    "'": "′ ’",
+    "[": r"\lbrack",
+    "]": r"\rbrack",
+    "_": r"\_",
+    r"\|": r"\Vert \parallel ‖ ∥",
+    r"\mid": "∣",
+    r"\{": r"\lbrace",
+    r"\}": r"\rbrace",
+    r"\langle": "⟨",
+    r"\rangle": "⟩",
+    r"\dots": r"\ldots \cdots \dotsc \dotsb \dotsm \vdots \ddots … ⋯",
+    r"\to": r"\rightarrow \longrightarrow →",
+    r"\implies": r"\Rightarrow \Longrightarrow \therefore ⇒ ∴",
+    r"\iff": r"\Leftrightarrow \Longleftrightarrow \leftrightarrow ⇔",
+    ":=": r"\coloneqq \triangleq \defeq ≔",
+    r"\cdot": r"· ⋅ \cdotp",
+    r"\times": "×",
+    r"\otimes": "⊗",
+    r"\propto": r"∝ \varpropto",
+    r"\approx": r"≈ \simeq \cong",
+    r"\sim": "∼",
+    r"\in": "∈",
+    r"\pm": "±",
+    r"\infty": "∞",
+    r"\partial": "∂",
+    r"\nabla": "∇",
+    r"\sum": "∑",
+    r"\prod": "∏",
+    r"\int": "∫",
+    r"\sqrt": "√",
+    r"\top": r"\intercal ⊤",
+    r"\setminus": r"\backslash",
+    r"\hat": r"\widehat",
+    r"\tilde": r"\widetilde",
+    r"\bar": r"\overline",
+    r"\mathbf": r"\boldsymbol \bm \pmb \bold \mathbfit \symbf \textbf \vec",
+    r"\mathcal": r"\mathscr",
+    r"\mathbb": r"\Bbb \mathds \mathbbm",
+    r"\mathrm": r"\operatorname \mathsf \mathit \mathtt \mathop \mathup",
+    r"\text": r"\textrm \textit \textsf \textnormal \textup \texttt \mbox \hbox \emph",
+    r"\overset": r"\stackrel",
+    r"\quad": r"\qquad \hfill",
+    r"\,": r"\; \: \> ~ \thinspace \enspace \space",
+    "\\\\": r"\cr \newline",
+}
+SPELLINGS = {other: usual for usual, others in _SPELLINGS.items() for other in others.split()}
+
+GREEK = commands(
+    "alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa varkappa lambda"
+    " mu nu xi pi varpi rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta"
+    " Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega ell hbar"
+)
+FUNCTIONS = commands(
+    "exp ln log lg sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan det Pr max min"
+    " sup inf arg dim tr Tr erf"
+)
+SIGNS = commands("sum prod int iint iiint lim partial nabla infty dots top bullet prime emptyset")
+ACCENTS = commands("hat bar tilde dot ddot check breve underline")
+FONTS = commands("mathbf mathcal mathbb mathfrak mathrm")
+RELATIONS = commands(
+    "propto approx sim le ge ne in notin equiv subset subseteq supset supseteq to ll gg succ"
+    " succeq prec preceq perp mapsto leftarrow gets doteq"
+) | {"=", ":=", "=:", "<", ">"}
+CONNECTIVES = commands("implies iff Leftarrow forall exists land wedge lor vee because") | {":"}
+PRODUCTS = commands("cdot times otimes odot circ cap cup setminus") | {"/", "*"}
+SUMS = frozenset(["+", "-", r"\pm", r"\mp"])
+
+OPENERS = commands("{ langle lfloor lceil") | {"(", "[", "{"}
+CLOSERS = commands("} rangle rfloor rceil") | {")", "]", "}"}
+BARS = {
+    r"\lvert": ("|", "open"),
+    r"\rvert": ("|", "close"),
+    r"\lVert": (r"\|", "open"),
+    r"\rVert": (r"\|", "close"),
+}
+SIZES = commands("big Big bigg Bigg bigm Bigm biggm Biggm middle")
+LEFT_SIZES = commands("left mleft bigl Bigl biggl Biggl")
+RIGHT_SIZES = commands("right mright bigr Bigr biggr Biggr")
+INVISIBLE = commands(
+    "! displaystyle textstyle scriptstyle limits nolimits nonumber notag qedhere allowbreak strut"
+    " mathstrut small large Large normalsize footnotesize hline relax displaybreak qed square"
+    " blacksquare"
+)
+# Commands that take one argument and print none of it, or print it as it is.
+DISCARDING = commands("hphantom vphantom phantom hspace vspace color textcolor require mspace")
+WRAPPING = commands(
+    "boxed underbrace overbrace cancel bcancel xcancel smash mathclap mathrel mathbin mathord"
+    " lefteqn ensuremath substack shoveleft shoveright"
+)
+REFERENCES = commands("eqref ref cref Cref autoref cite")
+# Environments that only lay out rows, with the number of arguments that each takes.
+ROW_ENVIRONMENTS = dict.fromkeys(
+    commands("equation align aligned eqnarray split gather gathered multline multlined flalign")
+    | commands("displaymath subequations dmath"),
+    0,
+) | dict.fromkeys(commands("alignat alignedat IEEEeqnarray"), 1)
+# Words that people type without a backslash.
+BARE_WORDS = ("exp", "log", "ln", "sin", "cos", "tan", "det", "erf", "Var", "Cov", "Gam", "Beta")

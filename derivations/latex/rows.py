@@ -1,0 +1,216 @@
+"""Cut a formula into statements, and each statement into sides and the relations between them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from derivations.latex import commands as table
+from derivations.latex.layout import lay_out
+from derivations.latex.lexer import LatexError, Token, tokenize
+from derivations.latex.macros import Macros
+from derivations.latex.parser import parse
+from derivations.latex.tree import Node, concatenate
+
+_BLANK = ("&", r"\,", r"\quad")
+_JOINING = table.SUMS | table.PRODUCTS
+_REMARK = re.compile(r"\s*\(")
+
+
+@dataclass(frozen=True)
+class Side:
+    """What stands between two relations: a tree, or the reason why there is none."""
+
+    tree: Node | None
+    text: str = ""
+    start: int = 0
+    end: int = 0
+    error: LatexError | None = None
+    # Words that are written beside it, such as a reason.
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Statement:
+    """Sides joined by relations. The first side is empty if it continues an earlier formula."""
+
+    sides: tuple[Side, ...]
+    relations: tuple[Token, ...]
+    # The punctuation, words or arrow between the previous statement and this one.
+    lead: str = ""
+
+
+@dataclass(frozen=True)
+class Formula:
+    statements: tuple[Statement, ...]
+    labels: tuple[Token, ...] = ()
+    misspelt_constants: tuple[Token, ...] = ()
+
+
+def read_formula(text: str, macros: Macros) -> Formula:
+    """Never raises: what cannot be read becomes a side with an error."""
+    tokens = tokenize(text)
+    try:
+        layout = lay_out(macros.expand(tokens))
+    except LatexError as error:
+        return _unreadable(tokens, error)
+    cutter = _Cutter()
+    for row in _rows(layout.tokens):
+        cutter.add_row(row)
+    statements = tuple(draft.finish() for draft in cutter.drafts if not draft.is_blank)
+    return Formula(statements, tuple(layout.labels), tuple(layout.misspelt_constants))
+
+
+def _unreadable(tokens: list[Token], error: LatexError) -> Formula:
+    depth, relations = 0, []
+    for token in tokens:
+        depth = 0 if token.text == "\\\\" else depth + (token.text == "{") - (token.text == "}")
+        if depth <= 0 and token.text in ("=", r"\propto"):
+            relations.append(token)
+    sides = (Side(None, error=error),) * (len(relations) + 1)
+    return Formula((Statement(sides, tuple(relations)),))
+
+
+# A token, and whether it stands outside all brackets.
+_Row = list[tuple[Token, bool]]
+
+
+def _rows(tokens: list[Token]) -> list[_Row]:
+    rows: list[_Row] = [[]]
+    brackets = tables = 0
+    for at, token in enumerate(tokens):
+        if not tables and token.text == "\\\\":
+            rows.append([])
+            continue
+        aligned = at > 0 and tokens[at - 1].text in ("&", "\\\\")
+        if not tables and aligned and token.text in table.RELATIONS:
+            brackets = 0  # A bracket that was left open must not hide the rows after it.
+        rows[-1].append((token, not (brackets or tables)))
+        tables = max(tables + (token.kind == "begin") - (token.kind == "end"), 0)
+        brackets = max(brackets + (token.kind == "open") - (token.kind == "close"), 0)
+    return rows
+
+
+@dataclass
+class _Draft:
+    lead: str = ""
+    sides: list[list[Token]] = field(default_factory=lambda: [[]])
+    relations: list[Token] = field(default_factory=list)
+    remarks: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.relations and not self.sides[0]
+
+    @property
+    def is_open(self) -> bool:
+        """Whether more must follow."""
+        last = next((t for t in reversed(self.sides[-1]) if t.text not in _BLANK), None)
+        return last is None or last.text in _JOINING - {"*"}
+
+    def remark(self, words: str) -> None:
+        at = len(self.relations)
+        self.remarks[at] = f"{self.remarks.get(at, '')} {words}".strip()
+
+    def finish(self) -> Statement:
+        sides = (_side(tokens, self.remarks.get(at, "")) for at, tokens in enumerate(self.sides))
+        return Statement(tuple(sides), tuple(self.relations), self.lead.strip())
+
+
+class _Cutter:
+    def __init__(self) -> None:
+        self.drafts = [_Draft()]
+        # The statement that tokens go to, and the one that a row starting with `=` continues.
+        self.current = self.main = self.drafts[0]
+
+    def cut(self, lead: str) -> None:
+        if self.current.is_blank:
+            self.current.lead += f" {lead}"
+        else:
+            self.current = _Draft(lead)
+            self.drafts.append(self.current)
+
+    def add_row(self, row: _Row) -> None:
+        content = [(token, top) for token, top in row if token.text not in _BLANK]
+        if not content:
+            return
+        first, top = content[0]
+        has_relation = any(top and token.text in table.RELATIONS for token, top in content)
+        own_left = has_relation and (row[0][0].text not in _BLANK or first.text not in _JOINING)
+        if top and (first.text in table.RELATIONS or (first.text in _JOINING and not own_left)):
+            self.current = self.main
+            self._drop_repeated_operator(first)
+        elif top and own_left and self.current.relations and not self.current.is_open:
+            self.cut("\\\\")
+        claimed = False
+        for at, (token, top) in enumerate(row):
+            if top and token.text in table.RELATIONS:
+                if not claimed:
+                    self.main, claimed = self.current, True
+                self.current.relations.append(token)
+                self.current.sides.append([])
+            elif top and self._separates(row, at):
+                words = token.text if token.text not in _BLANK else ""
+                if token.kind == "words":
+                    self.main.remark(words)
+                self.cut(words)
+            elif token.text != "&" or self._in_table():
+                if self.current.sides[-1] or token.text not in _BLANK:
+                    self.current.sides[-1].append(token)
+
+    def _drop_repeated_operator(self, first: Token) -> None:
+        """A sign that ends one row is often printed again at the start of the next."""
+        side = self.current.sides[-1]
+        while side and side[-1].text in _BLANK:
+            side.pop()
+        if side and side[-1].text == first.text:
+            side.pop()
+        elif not side and self.current.relations and self.current.relations[-1].text == first.text:
+            self.current.relations.pop()
+            self.current.sides.pop()
+
+    def _in_table(self) -> bool:
+        return sum((t.kind == "begin") - (t.kind == "end") for t in self.current.sides[-1]) > 0
+
+    def _separates(self, row: _Row, at: int) -> bool:
+        token = row[at][0]
+        if at and row[at - 1][0].text in ("_", "^"):
+            return False
+        if token.kind == "words" or token.text in table.CONNECTIVES or token.text in (",", ";"):
+            return True
+        if token.text == ".":
+            return not (at + 1 < len(row) and row[at + 1][0].text.isdecimal())
+        if token.text not in ("&", r"\quad") or not self.current.relations or self.current.is_open:
+            return False
+        rest = [(item, top) for item, top in row[at + 1 :] if item.text not in _BLANK]
+        if not rest or rest[0][0].text in table.RELATIONS | _JOINING:
+            return False
+        if all(item.text in _BLANK for item, _ in row[:at]):
+            return False
+        if _REMARK.match(rest[0][0].text) and not any(top for _, top in rest[1:]):
+            self.main.remark(concatenate(*(item.text for item, _ in rest)))
+            return True
+        return token.text == "&" or any(top and item.text in table.RELATIONS for item, top in rest)
+
+
+def _side(tokens: list[Token], remark: str) -> Side:
+    while tokens and tokens[-1].text in _BLANK:
+        tokens.pop()
+    if not tokens:
+        return Side(None, remark=remark)
+    text = re.sub(r"\\mathrm\{(\w+)\}", _short, concatenate(*map(_written, tokens)))
+    start, end = min(token.start for token in tokens), max(token.end for token in tokens)
+    try:
+        return Side(parse(tokens), text, start, end, remark=remark)
+    except LatexError as error:
+        return Side(None, text, start, end, error, remark)
+
+
+def _written(token: Token) -> str:
+    if token.kind in ("begin", "end"):
+        return rf"\{token.kind}{{{token.text.replace('array', 'matrix')}}}"
+    return rf"\text{{{token.text}}}" if token.kind == "words" else token.text
+
+
+def _short(name: re.Match[str]) -> str:
+    return rf"\{name[1]} " if "\\" + name[1] in table.FUNCTIONS else name[0]

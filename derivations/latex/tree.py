@@ -1,0 +1,85 @@
+"""The syntax tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Node:
+    """Nodes are equal if they have the same structure, wherever they stand."""
+
+    kind: str
+    text: str = ""
+    children: tuple[Node, ...] = ()
+    start: int = 0
+    end: int = 0
+    key: str = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        inside = ",".join([child.key for child in self.children])
+        object.__setattr__(self, "key", f"{self.kind}:{self.text}({inside})")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __getitem__(self, at: int) -> Node:
+        return self.children[at]
+
+    def walk(self) -> Iterator[Node]:
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending.extend(reversed(node.children))
+
+    def become(self, kind: str, text: str = "", *children: Node) -> Node:
+        """Another node in this one's place."""
+        return Node(kind, text, children, self.start, self.end)
+
+
+EMPTY = Node("empty")
+CLOSING = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", r"\langle": r"\rangle"}
+CLOSING |= {r"\lfloor": r"\rfloor", r"\lceil": r"\rceil"}
+
+
+def spanning(kind: str, text: str, *children: Node) -> Node:
+    placed = [child for child in children if child.end] or [EMPTY]
+    start, end = min(child.start for child in placed), max(child.end for child in placed)
+    return Node(kind, text, children, start, end)
+
+
+def spell(node: Node) -> str:
+    """A parsed tree as LaTeX, spelt the same however it was typed."""
+    parts = [spell(child) for child in node.children]
+    match node.kind:
+        case "group":
+            return concatenate(node.text, *parts, CLOSING.get(node.text, node.text))
+        case "script":
+            marks = zip("_^", parts[1:], strict=True)
+            return parts[0] + "".join(f"{mark}{{{part}}}" for mark, part in marks if part)
+        case "command":
+            return node.text + "".join(f"{{{part}}}" for part in parts if part)
+        case "factorial":
+            return parts[0] + "!"
+        case "words":
+            return rf"\text{{{node.text}}}"
+        case "row":
+            return " & ".join(parts)
+        case "table":
+            return rf"\begin{{{node.text}}}" + r" \\ ".join(parts) + rf"\end{{{node.text}}}"
+    return concatenate(node.text, *parts)
+
+
+def concatenate(*parts: str) -> str:
+    """Join pieces of LaTeX, with a space only where a command would swallow a letter."""
+    text = ""
+    for part in parts:
+        if part[:1].isalpha() and "\\" in text and text.rpartition("\\")[2].isalpha():
+            text += " "
+        text += part
+    return text
