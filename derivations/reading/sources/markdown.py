@@ -51,6 +51,8 @@ class MarkdownScanner(Scanner):
     _within_line = re.compile(marks.pattern.partition("|")[2])
 
     def scan(self) -> None:
+        # How many quotations the line at each offset is in.
+        self._quotes: dict[int, int] = {}
         front_matter = _FRONT_MATTER.match(self.text)
         start = front_matter.end() if front_matter else 0
         for definer in re.compile(DEFINER).finditer(self.text, 0, start):
@@ -61,7 +63,6 @@ class MarkdownScanner(Scanner):
             self.blank(*label.span())
         self._lines = self.text.split("\n")
         self._offsets = [0, *accumulate(len(line) + 1 for line in self._lines)]
-        self._quotes: dict[int, int] = {}
         blocks = self._find_blocks(self.text.count("\n", 0, start), len(self._lines), 0)
         self._blocks = {block.start: block for block in blocks}
         self.scan_between(start, len(self.text))

@@ -194,7 +194,9 @@ class Scanner:
             depth += {"{": 1, "}": -1}.get(found[0], 0)
             if found[0] == "$":
                 if depth <= 0:
-                    opens_display = self.text[found.start() - 1 : found.end() + 1] == "\n$$"
+                    opens_display = re.match(
+                        r"\s\$\$", self.text[found.start() - 1 : found.end() + 1]
+                    )
                     return None if opens_display else found.start()
                 first = first or found.start()
             elif found[0].startswith("\n"):

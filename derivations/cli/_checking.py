@@ -1,0 +1,199 @@
+"""`derivations check` at the terminal: standard input, progress, output and the exit status."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from derivations.errors import InputError
+from derivations.files import decode, replace_file
+from derivations.reading.document import Place
+from derivations.reading.findings import Step
+from derivations.reading.sources import size_limit
+from derivations.report import machine, text
+from derivations.report.result import Report, counted, locate
+from derivations.runner.baseline import write_baseline
+from derivations.runner.changes import wait_for_change
+from derivations.runner.discovery import Target, find_targets, shared_settings
+from derivations.runner.pool import Pool, available_cores
+from derivations.runner.run import Progress, Run, cache_folder, judged
+from derivations.runner.settings import Settings, find_settings
+
+STDIN = Path("-")
+_FOR_PEOPLE = {"full": text.full, "concise": text.concise}
+_FOR_PROGRAMS = {"json": machine.as_json, "github": machine.as_github, "sarif": machine.as_sarif}
+_POSITION = re.compile(
+    r"(?P<path>.+?)(?::cell[ _]?(?P<cell>\d{1,9}))?:(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))?"
+)
+
+
+@dataclass(frozen=True)
+class Invocation:
+    paths: tuple[Path, ...]
+    format: str
+    explain: str | None
+    show_unknown: bool
+    page: Path | None
+    watch: bool
+    baseline: Path | None
+    new_baseline: Path | None
+    min_decided: float | None
+    stdin_filename: Path | None
+    jobs: int | None
+    cache: bool
+
+
+def carry_out(asked: Invocation) -> int:
+    """Check, print, and return the exit status."""
+    asked = _validated(asked)
+    with Pool(asked.jobs or available_cores()) as pool:
+        if asked.watch:
+            _watch(asked, pool)
+        report = _check_and_show(asked, pool)
+    return 2 if report.unreadable else 0 if report.ok else 1
+
+
+def _validated(asked: Invocation) -> Invocation:
+    if asked.explain:
+        path = Path(_position(asked.explain)["path"])
+        asked = replace(asked, paths=asked.paths or (path,))
+    if not asked.paths:
+        raise InputError("name a file or folder to check, as in `derivations check notes.md`")
+    if asked.watch and (STDIN in asked.paths or asked.new_baseline):
+        raise InputError("--watch goes with neither standard input nor --write-baseline")
+    if asked.page and asked.page.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--report writes a page, so its name must end in .html: {asked.page}")
+    return asked
+
+
+def _watch(asked: Invocation, pool: Pool) -> None:
+    while True:
+        began = time.time()
+        if sys.stdout.isatty():
+            print("\x1b[2J\x1b[H", end="")
+        try:
+            read = [Path(source.path) for source in _check_and_show(asked, pool).sources]
+        except InputError as error:
+            read = []
+            _complain(str(error))
+        print("Watching for changes; Ctrl-C stops.", file=sys.stderr, flush=True)
+        wait_for_change(asked.paths, read, since=began)
+
+
+def _check_and_show(asked: Invocation, pool: Pool) -> Report:
+    settings = _settings(asked)
+    targets = find_targets([path for path in asked.paths if path != STDIN])
+    if STDIN in asked.paths:
+        targets.append(_standard_input(asked.stdin_filename or Path("<stdin>")))
+    with _progress_bar() as progress:
+        cache = cache_folder(settings) if asked.cache else None
+        line = int(_position(asked.explain)["line"]) if asked.explain else None
+        report = Run(pool, cache, line, progress).check(targets)
+    for cause in report.unreadable:
+        _complain(cause)
+    if asked.new_baseline and not report.unreadable:
+        write_baseline(asked.new_baseline, report)
+        settings = replace(settings, baseline=asked.new_baseline)
+        findings = counted(len(report.diagnostics), "finding")
+        print(f"Recorded {findings} in {asked.new_baseline}.", file=sys.stderr)
+    if asked.explain and report.sources:
+        report = _narrowed(report, asked.explain)
+    else:
+        report = judged(report, settings)
+    if report.sources or not report.unreadable or asked.format in _FOR_PROGRAMS:
+        print(_formatted(report, asked), flush=True)
+    if asked.page and not report.unreadable:
+        from derivations.report.page import as_html
+
+        replace_file(asked.page, as_html(report))
+    return report
+
+
+def _settings(asked: Invocation) -> Settings:
+    settings = shared_settings(
+        [asked.stdin_filename or p if p == STDIN else p for p in asked.paths]
+    )
+    floor = settings.min_decided if asked.min_decided is None else asked.min_decided
+    return replace(settings, baseline=asked.baseline or settings.baseline, min_decided=floor)
+
+
+def _standard_input(name: Path) -> Target:
+    limit = size_limit(name)
+    data = sys.stdin.buffer.read(limit + 1)
+    if len(data) > limit:
+        raise InputError(f"{name}: the input is past the size limit of {limit / 1e6:g} MB")
+    settings = find_settings(name.parent)
+    return Target(name, settings, settings.root or name.parent, decode(data, str(name)))
+
+
+def _formatted(report: Report, asked: Invocation) -> str:
+    if asked.format in _FOR_PROGRAMS:
+        return _FOR_PROGRAMS[asked.format](report)
+    paint = text.coloured if _wants_colour() else text.plain
+    if asked.explain:
+        return text.explanation(report, paint)
+    unknown = text.unknown_steps(report, paint) if asked.show_unknown else ()
+    return "\n".join([*unknown, _FOR_PEOPLE[asked.format](report, paint)])
+
+
+def _position(written: str) -> re.Match[str]:
+    if position := _POSITION.fullmatch(written):
+        return position
+    raise InputError(f"--explain takes FILE:LINE, as in notes.md:15, not `{written}`")
+
+
+def _narrowed(report: Report, written: str) -> Report:
+    """The steps at FILE:LINE, and the diagnostics that concern them."""
+    position = _position(written)
+    file, line = os.path.realpath(position["path"]), int(position["line"])
+    names = {source.path for source in report.sources if os.path.realpath(source.path) == file}
+
+    def is_meant(step: Step) -> bool:
+        wanted = [(part, position[part]) for part in ("cell", "line", "column") if position[part]]
+        return all(getattr(step.place, part) == int(number) for part, number in wanted)
+
+    in_file = [step for step in report.steps if step.place.path in names]
+    steps = tuple(filter(is_meant, in_file))
+    if not steps:
+        nearest = min(in_file, key=lambda step: abs(step.place.line - line), default=None)
+        hint = f"; the nearest is at {locate(nearest.place)}" if nearest else ""
+        raise InputError(f"there is no step at {written}{hint}")
+    places = {step.place for step in steps}
+    diagnostics = [d for d in report.diagnostics if places.intersection((d.place, *d.steps))]
+    return replace(report, steps=steps, diagnostics=tuple(diagnostics))
+
+
+def _wants_colour() -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    is_terminal = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    return is_terminal or bool(os.environ.get("FORCE_COLOR"))
+
+
+def _complain(message: str) -> None:
+    print(f"error: {text.printable(message)}", file=sys.stderr)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    where = progress.TextColumn("{task.description}", markup=False)
+    columns = progress.BarColumn(24), progress.TaskProgressColumn(), where
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("starting", total=1)
+
+        def show(done: float, place: Place) -> None:
+            bar.update(task, completed=done, description=text.printable(locate(place)))
+
+        yield show

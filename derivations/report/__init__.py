@@ -1,0 +1,1 @@
+"""What a run of the checker found, and the formats in which it is shown."""
