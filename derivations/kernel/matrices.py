@@ -180,7 +180,8 @@ def shape(value: Expr) -> Shape:
         case Vectorized():
             return Mul(*shape(first)), S.One
         case Block():
-            return _block_shape(value.args)
+            heights, widths = block_sizes(value)
+            return Add(*heights), Add(*widths)
         case Derivative() if not value.args[1].is_commutative:
             if not first.is_commutative:
                 raise ShapeError("the derivative of a matrix in a matrix")
@@ -210,7 +211,10 @@ def _product_shape(shapes: list[Shape]) -> Shape:
     return shapes[0][0], shapes[-1][1]
 
 
-def _block_shape(rows: tuple[Tuple, ...]) -> Shape:
+def block_sizes(block: Block) -> tuple[list[Expr], list[Expr]]:
+    """The height of each row of blocks, and the width of each column."""
+    rows: tuple[Tuple, ...] = block.args
+
     def extent(line: tuple[Expr, ...], axis: int) -> Expr:
         sizes = {shape(cell)[axis] for cell in line if cell != 0} or {S.One}
         if len(sizes) > 1:
@@ -220,4 +224,4 @@ def _block_shape(rows: tuple[Tuple, ...]) -> Shape:
     if len({len(row) for row in rows}) > 1:
         raise ShapeError("rows of different lengths")
     columns = zip(*rows, strict=True)
-    return Add(*(extent(r, 0) for r in rows)), Add(*(extent(c, 1) for c in columns))
+    return [extent(row, 0) for row in rows], [extent(column, 1) for column in columns]

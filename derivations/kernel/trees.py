@@ -41,6 +41,26 @@ def leaves(expr: Basic) -> frozenset[Basic]:
     return frozenset().union(*map(leaves, expr.args))
 
 
+@lru_cache(maxsize=16384)
+def node_types(expr: Basic) -> frozenset[type]:
+    return frozenset([type(expr)]).union(*map(node_types, expr.args))
+
+
+def parts_of(expr: Basic) -> list[Basic]:
+    """Every distinct subexpression, in a fixed order."""
+    seen: dict[Basic, None] = {}
+    pending = [expr]
+    while pending:
+        if (part := pending.pop()) not in seen:
+            seen[part] = None
+            pending += part.args
+    return list(seen)
+
+
+def contains(expr: Basic, *kinds: type) -> bool:
+    return not node_types(expr).isdisjoint(kinds)
+
+
 def head(name: Basic) -> Basic:
     """The leaf that a name such as `f(t)` or `x[n]` is built on."""
     if isinstance(name, AppliedUndef):

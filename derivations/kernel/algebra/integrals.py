@@ -1,0 +1,237 @@
+"""Definite integrals of a single term: known kernels, and antiderivatives checked by differentiation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from flint import fmpq
+
+from derivations.kernel.algebra.binders import bind
+from derivations.kernel.algebra.functions import (
+    ERF,
+    HALF_TANGENT,
+    erf,
+    gamma,
+    polygamma,
+)
+from derivations.kernel.algebra.growth import Term, as_term, limit
+from derivations.kernel.algebra.powers import EXP, LOG, exp, is_zero, log, power, settle
+from derivations.kernel.algebra.ring import (
+    NONZERO,
+    POSITIVE,
+    Atom,
+    Scalar,
+    atoms_within,
+)
+from derivations.kernel.algebra.signs import is_within, require
+from derivations.kernel.algebra.variables import (
+    INTEGRAL,
+    bound,
+    on,
+    polynomial_in,
+    range_of,
+    slope,
+    split,
+    substitute,
+)
+from derivations.kernel.claim import Undefined, Unsupported
+
+HALF = fmpq(1, 2)
+_MAX_PARTS = 8
+
+
+def closed_form(variable: Atom, part: Scalar) -> Scalar | None:
+    span = range_of(variable)
+    if span.low is not None and span.high is not None:
+        if span.low == span.high:
+            return part.ring.zero
+        if part == 1:
+            return span.high - span.low
+    if not part.ring.evaluates_integrals:
+        return None
+    for rule in (_by_kernel, _by_antiderivative, _moved):
+        try:
+            if (value := rule(variable, part)) is not None:
+                return value
+        except (Undefined, Unsupported):
+            continue
+    return None
+
+
+def _moved(variable: Atom, part: Scalar) -> Scalar | None:
+    """Move a half-line to (0, ∞) and an interval to (0, 1)."""
+    ring, span = part.ring, range_of(variable)
+    if span.low is None and span.high is None:
+        return None
+    if span.low is not None and span.high is not None:
+        origin, scale, end = span.low, span.high - span.low, ring.one
+    else:
+        origin = span.high if span.low is None else span.low
+        scale, end = ring.number(-1 if span.low is None else 1), None
+    if not origin and scale == 1:
+        return None
+    moved = bound(ring, replace(span, low=ring.zero, high=end), part.free - {variable})
+    body = substitute(part, {variable: origin + scale * moved.value})
+    return bind((moved,), body) * (1 if end is None else scale)
+
+
+def _converges(*positive: Scalar) -> bool:
+    return all(require(value, POSITIVE, value.ring.provisos) for value in positive)
+
+
+def _by_kernel(variable: Atom, part: Scalar) -> Scalar | None:
+    ring, span, term = part.ring, range_of(variable), as_term(part, variable)
+    if span.low is None and span.high is None:
+        return _gaussian(variable, term)
+    if span.low != 0 or span.high not in (None, 1):
+        return None
+    t = variable.value
+    logs = {base: n for base, n in term.powers.items() if base.as_atom and base.as_atom.kind is LOG}
+    others = [base for base in term.bases if base != t and base not in logs]
+    if len(logs) > 1 or any(n != 1 or base in term.absolute for base, n in logs.items()):
+        return None
+    logged = next((base.atoms[0].args[0] for base in logs), None)
+    a = term.total(t) + 1
+    if span.high is None and not others and logged in (None, t):
+        found = _gamma(variable, a, term.exponent, logged is not None)
+    elif term.exponent or len(others) > 1:
+        return None
+    elif span.high is None:
+        found = _beta_prime(variable, a, term, others[0]) if others and not logs else None
+    elif set(others) <= {t - 1} and logged in (None, t, t - 1):
+        b = term.total(t - 1) + 1
+        if not _converges(a, b):
+            return None
+        found = (
+            gamma(a) * gamma(b) / gamma(a + b) * power(-ring.one, term.powers.get(t - 1, ring.zero))
+        )
+        if logged is not None:
+            found = found * (polygamma(0, a if logged == t else b) - polygamma(0, a + b))
+    else:
+        return None
+    return None if found is None else found * part.factors()[0]
+
+
+def _gaussian(variable: Atom, term: Term) -> Scalar | None:
+    """∫ tᵏ exp(−p·t²/2 + h·t + c) over the line."""
+    ring, t = variable.ring, variable.value
+    order, square = term.total(t).integer, polynomial_in(term.exponent, variable) or []
+    if term.absolute or set(term.bases) - {t} or order is None or order < 0 or len(square) != 3:
+        return None
+    precision = square[2] * -2
+    if not _converges(precision):
+        return None
+    mean, moments = square[1] / precision, [ring.zero, ring.one]
+    for below in range(order):
+        moments.append(mean * moments[-1] + moments[-2] * below / precision)
+    width = gamma(ring.number(HALF)) * power(ring.number(2) / precision, ring.number(HALF))
+    return width * exp(square[0] + square[1] * mean / 2) * moments[-1]
+
+
+def _gamma(variable: Atom, a: Scalar, exponent: Scalar, has_log: bool) -> Scalar | None:
+    """∫ tᵃ⁻¹ exp(−b·t^q) from 0 to ∞, with a factor ln t or without."""
+    if not exponent:
+        return None
+    t = variable.value
+    q = settle(t * slope(exponent, variable) / exponent)
+    if variable in q.free or not is_within(q, NONZERO) or not _is_smooth(exponent, variable):
+        return None
+    b = settle(-exponent / power(t, q))
+    direction = 1 if is_within(q, POSITIVE) else -1
+    if variable in b.free or not is_within(q * direction, POSITIVE) or not _converges(a / q, b):
+        return None
+    value = gamma(a / q) * power(b, -a / q) / q * direction
+    return value * (polygamma(0, a / q) - log(b)) / q if has_log else value
+
+
+def _beta_prime(variable: Atom, a: Scalar, term: Term, base: Scalar) -> Scalar | None:
+    """∫ tᵃ⁻¹ (u + v·t)ᵉ from 0 to ∞."""
+    line, e = polynomial_in(base, variable) or [], term.total(base)
+    if len(line) != 2 or not all(is_within(part, POSITIVE) for part in line):
+        return None
+    if not _converges(a, -e - a):
+        return None
+    return power(line[0], e + a) * power(line[1], -a) * gamma(a) * gamma(-e - a) / gamma(-e)
+
+
+def _is_smooth(value: Scalar, variable: Atom) -> bool:
+    """Whether nothing in `value` has a pole or a jump inside the variable's range."""
+    atoms = [atom for atom in atoms_within(value) if variable in atom.free and atom is not variable]
+    if any(atom.kind not in (EXP, LOG, ERF, HALF_TANGENT) for atom in atoms):
+        return False
+    if any(a.kind is HALF_TANGENT for atom in atoms for a in atoms_within(atom.args)):
+        return False
+    risky = [value.denominator, *(atom.args[0].denominator for atom in atoms)]
+    risky += [atom.args[0] for atom in atoms if atom.kind is LOG]
+    # tan(θ/2) has poles, which sines and cosines, of degree 0 in it, do not inherit.
+    for atom in (atom for atom in atoms if atom.kind is HALF_TANGENT):
+        above, below = (side.coefficients(atom) or [] for side in (value.numerator, risky[0]))
+        if len(above) > len(below) or not is_within(below[-1], NONZERO):
+            return False
+    return all(
+        is_within(factor, NONZERO)
+        for part in risky
+        for factor, _ in part.factors()[1]
+        if variable in factor.free
+    )
+
+
+def _by_antiderivative(variable: Atom, part: Scalar) -> Scalar | None:
+    span = range_of(variable)
+    found = _antiderivative(variable, part, _MAX_PARTS)
+    if found is None or not (_is_smooth(found, variable) and _is_smooth(part, variable)):
+        return None
+    if not is_zero(slope(found, variable) - part):
+        return None
+    if (
+        span.low is not None
+        and span.high is not None
+        and not is_within(span.high - span.low, POSITIVE)
+    ):
+        return substitute(found, {variable: span.high}) - substitute(found, {variable: span.low})
+    upper = limit(found, variable, span.high, 1 if span.high is None else -1)
+    return upper - limit(found, variable, span.low, -1 if span.low is None else 1)
+
+
+def _guesses(variable: Atom, part: Scalar) -> Iterator[Scalar]:
+    """Functions whose derivative may be a multiple of `part`."""
+    ring, term = part.ring, as_term(part, variable)
+    if rate := slope(term.exponent, variable):
+        yield part / rate
+    for base in term.bases:
+        if own := slope(base, variable):
+            yield log(base) if term.total(base) == -1 else part * base / own
+    square = polynomial_in(term.exponent, variable) or []
+    if len(square) == 3 and is_within(-square[2], POSITIVE):
+        root = power(-square[2], ring.number(HALF))
+        yield erf(root * (variable.value + square[1] / square[2] / 2))
+
+
+def _antiderivative(variable: Atom, part: Scalar, depth: int) -> Scalar | None:
+    if part == 1:
+        return variable.value
+    guesses = list(_guesses(variable, part))
+    for guess in guesses:
+        scale = settle(slope(guess, variable) / part)
+        if variable not in scale.free and is_within(scale, NONZERO):
+            return guess / scale
+    # By parts: tᵏ·exp(g) and tᵏ·ln t leave lower powers.
+    term, t = as_term(part, variable), variable.value
+    order, is_exponential = term.total(t).integer, bool(term.exponent)
+    polynomial = polynomial_in(term.exponent, variable)
+    if depth == 0 or order is None or polynomial is None or term.absolute:
+        return None
+    if is_exponential and term.bases == [t] and order >= len(polynomial) - 2:
+        if not is_within(polynomial[-1], NONZERO):
+            return None
+        guess = part / (polynomial[-1] * (len(polynomial) - 1) * t ** (len(polynomial) - 2))
+    elif not is_exponential and set(term.bases) - {t} == {log(t)} and order != -1:
+        guess = part * t / (order + 1)
+    else:
+        return None
+    for rest, coefficient in split(part - slope(guess, variable), on(variable)).items():
+        if (inner := _antiderivative(variable, rest, depth - 1)) is None:
+            return None
+        guess = guess + inner * coefficient
+    return guess

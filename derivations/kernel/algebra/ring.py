@@ -1,0 +1,386 @@
+"""Atoms, and rational functions of them on FLINT's polynomials."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import sympy
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+
+from derivations.kernel.claim import LimitExceeded, Undefined, Unsupported
+
+MAX_TERMS = 20_000
+MAX_EXPONENT = 2_000
+MAX_STEPS = 40_000
+
+# A sign is the set of signs that a value may have, as bits.
+NEGATIVE, ZERO, POSITIVE = 1, 2, 4
+NONPOSITIVE, NONZERO, NONNEGATIVE, ANY = 3, 5, 6, 7
+
+Powers = tuple[tuple["Atom", int], ...]
+
+
+class OutOfGenerators(Exception):
+    """The ring has more atoms than its polynomials have variables: start again in a larger one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    """What a theory knows about one kind of atom. Each function takes the atom's arguments."""
+
+    name: str
+    # The normal form for new arguments; None if the atom is a variable.
+    build: Callable[..., Any] | None
+    show: Callable[..., sympy.Expr]
+    sign: Callable[..., int] = lambda *_: ANY
+    is_integer: Callable[..., bool] = lambda *_: False
+    # The derivative, given a function that differentiates the arguments.
+    derive: Callable[..., Any] | None = None
+    # Whether the arguments are `(variables, body)`.
+    binds: bool = False
+    is_continuous: bool = True
+    # Of letters: the transpose, if it is no new letter; and the weight in the order of words.
+    transpose: Callable[..., Any] = lambda *_: None
+    weight: int = 1
+    # Of letters: the entry at a row and a column, if it is no new atom.
+    entry: Callable[..., Any] | None = None
+
+
+@dataclass(eq=False)
+class Atom:
+    ring: Ring
+    kind: Kind
+    args: tuple[Any, ...]
+    order: int
+    # The leaves and bound variables that the atom depends on.
+    free: frozenset[Any]
+    # Rows and columns, if the atom is a letter of matrix words.
+    shape: tuple[Scalar, Scalar] | None = None
+    value: Scalar = field(init=False, repr=False)
+
+    def __repr__(self) -> str:
+        return str(show(self))
+
+
+class Ring:
+    """The atoms of one proof, and what is known about them."""
+
+    def __init__(self, size: int, closed_forms: Mapping[str | None, Callable[..., Any]]) -> None:
+        # By measure, with None for totals: how to do better than an atom for a single term.
+        self.closed_forms = closed_forms
+        self.context = fmpq_mpoly_ctx.get(("g", size), "lex")
+        self.size = size
+        self.unit = self.context.constant(1)
+        self.zero, self.one = self.number(0), self.number(1)
+        self.interned: dict[tuple[Any, ...], Atom] = {}
+        self.generators: list[Atom] = []
+        self.steps = 0
+        # Atoms that equations eliminate, and leading words that matrix relations rewrite.
+        self.eliminated: dict[Atom, Scalar] = {}
+        self.word_rules: dict[tuple[Atom, ...], Any] = {}
+        # Polynomials of known sign, and sign(p) in terms of other signs.
+        self.facts: dict[Scalar, int] = {}
+        self.signums: dict[Scalar, Scalar] = {}
+        self.sign_cache: dict[Scalar, int] = {}
+        self.memo: dict[tuple[Any, ...], Any] = {}
+        # What the expression needs to be defined; and what a rule needed, such as convergence.
+        self.conditions: list[sympy.Basic] = []
+        self.provisos: list[sympy.Basic] = []
+        self.integers: set[Any] = set()
+        self.random: set[Any] = set()
+        self.independent: list[frozenset[Any]] = []
+        self.spaces: dict[str, Any] = {}
+        self.on_new_element: Callable[[Any, tuple[Scalar, ...]], None] = lambda *_: None
+        self.evaluates_integrals = False
+        self.uses_entries = False
+
+    def number(self, value: int | fmpq) -> Scalar:
+        return Scalar(self, self.context.constant(value), self.unit)
+
+    def spend(self) -> None:
+        self.steps += 1
+        if self.steps > MAX_STEPS:
+            raise LimitExceeded(f"more than {MAX_STEPS} rewriting steps")
+
+    def intern(self, kind: Kind, *args: Any, leaf: Any = None, shape: Any = None) -> Atom:
+        if (atom := self.interned.get((kind, *args))) is not None:
+            return atom
+        free = free_in(args) | free_in(shape)
+        if kind.binds:
+            free -= set(args[0])
+        atom = Atom(self, kind, args, len(self.interned), free, shape)
+        if leaf is not None or kind.build is None:
+            atom.free |= {atom if leaf is None else leaf}
+        if shape is None:
+            if len(self.generators) == self.size:
+                raise OutOfGenerators
+            atom.value = Scalar(self, self.context.gen(len(self.generators)), self.unit)
+            self.generators.append(atom)
+        self.interned[kind, *args] = atom
+        return atom
+
+    def atom(self, kind: Kind, *args: Any, leaf: Any = None) -> Scalar:
+        """The value of an atom whose arguments are already canonical."""
+        atom = self.intern(kind, *args, leaf=leaf)
+        return self.eliminated.get(atom, atom.value)
+
+    def product(self, factors: Iterable[Scalar]) -> Scalar:
+        result = self.one
+        for factor in factors:
+            result = result * factor
+        return result
+
+    def sum(self, terms: Iterable[Scalar]) -> Scalar:
+        """Adds over each denominator first, which saves most of the gcds."""
+        groups: list[list[fmpq_mpoly]] = []
+        for term in terms:
+            group = next((group for group in groups if group[1] == term.den), None)
+            if group is None:
+                groups.append([term.num, term.den])
+            else:
+                group[0] = group[0] + term.num
+        result = self.zero
+        for num, den in groups:
+            result = result + _reduced(self, num, den)
+        return result
+
+    def monomial(self, powers: Iterable[tuple[Atom, int]]) -> Scalar:
+        return self.product(atom.value**power for atom, power in powers)
+
+
+class Scalar:
+    """A fraction in lowest terms with a monic denominator. Equal fractions compare equal."""
+
+    def __init__(self, ring: Ring, num: fmpq_mpoly, den: fmpq_mpoly) -> None:
+        self.ring, self.num, self.den = ring, num, den
+
+    def _lift(self, other: Scalar | int | fmpq) -> Scalar:
+        return other if isinstance(other, Scalar) else self.ring.number(other)
+
+    def __add__(self, other: Scalar | int | fmpq) -> Scalar:
+        other = self._lift(other)
+        if not self:
+            return other
+        if self.den == other.den:
+            return _reduced(self.ring, self.num + other.num, self.den)
+        shared = self.den.gcd(other.den)
+        mine, theirs = self.den / shared, other.den / shared
+        num = _times(self.num, theirs) + _times(other.num, mine)
+        return _reduced(self.ring, num, _times(self.den, theirs))
+
+    def __mul__(self, other: Scalar | int | fmpq) -> Scalar:
+        other = self._lift(other)
+        return _reduced(self.ring, _times(self.num, other.num), _times(self.den, other.den))
+
+    def __truediv__(self, other: Scalar | int | fmpq) -> Scalar:
+        other = self._lift(other)
+        if not other:
+            raise Undefined("division by zero")
+        return _reduced(self.ring, _times(self.num, other.den), _times(self.den, other.num))
+
+    def __pow__(self, exponent: int) -> Scalar:
+        if exponent < 0:
+            return (self.ring.one / self) ** -exponent
+        if exponent > MAX_EXPONENT:
+            raise LimitExceeded(f"an exponent above {MAX_EXPONENT}")
+        if exponent == 1:
+            return self
+        return Scalar(self.ring, _power(self.num, exponent), _power(self.den, exponent))
+
+    def __neg__(self) -> Scalar:
+        return Scalar(self.ring, -self.num, self.den)
+
+    def __sub__(self, other: Scalar | int | fmpq) -> Scalar:
+        return self + -other
+
+    def __bool__(self) -> bool:
+        return not self.num.is_zero()
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Scalar):
+            return bool(self.num == other.num and self.den == other.den)
+        return isinstance(other, int | fmpq) and self.constant == other
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __repr__(self) -> str:
+        return str(show(self))
+
+    @cached_property
+    def key(self) -> tuple[str, str]:
+        return str(self.num), "" if self.den.is_one() else str(self.den)
+
+    @cached_property
+    def constant(self) -> fmpq | None:
+        if not (self.num.is_constant() and self.den.is_one()):
+            return None
+        return self.num.leading_coefficient() if self else fmpq(0)
+
+    @property
+    def integer(self) -> int | None:
+        value = self.constant
+        return int(value.p) if value is not None and value.q == 1 else None
+
+    @property
+    def numerator(self) -> Scalar:
+        return self if self.den.is_one() else Scalar(self.ring, self.num, self.ring.unit)
+
+    @property
+    def denominator(self) -> Scalar:
+        return Scalar(self.ring, self.den, self.ring.unit)
+
+    @property
+    def constant_term(self) -> fmpq:
+        """Rises by c when c is added, which is all that a canonical shift needs."""
+        whole = self.num if self.den.is_one() else self.num // self.den
+        if whole.is_zero() or any(whole.monomial(len(whole) - 1)):
+            return fmpq(0)
+        return whole.coefficient(len(whole) - 1)
+
+    @cached_property
+    def atoms(self) -> tuple[Atom, ...]:
+        if self.constant is not None:
+            return ()
+        degrees = self.num.degrees()
+        if not self.den.is_one():
+            degrees = map(max, degrees, self.den.degrees())
+        pairs = zip(self.ring.generators, degrees, strict=False)
+        return tuple(atom for atom, degree in pairs if degree > 0)
+
+    @cached_property
+    def free(self) -> frozenset[Any]:
+        return frozenset().union(*(atom.free for atom in self.atoms))
+
+    @property
+    def as_atom(self) -> Atom | None:
+        return self.atoms[0] if len(self.atoms) == 1 and self == self.atoms[0].value else None
+
+    @cached_property
+    def terms(self) -> tuple[tuple[fmpq, Powers], ...]:
+        """The terms of the numerator."""
+        atoms = self.ring.generators
+        return tuple(
+            (number, tuple((a, int(k)) for a, k in zip(atoms, exponents, strict=False) if k))
+            for exponents, number in self.num.terms()
+        )
+
+    def factors(self) -> tuple[fmpq, list[tuple[Scalar, int]]]:
+        """A number and irreducible monic polynomials; those below the line have negative powers."""
+        if (known := self.ring.memo.get(("factors", self))) is None:
+            number, above = _factor(self.numerator)
+            below = [(factor, -power) for factor, power in _factor(self.denominator)[1]]
+            known = self.ring.memo["factors", self] = number, above + below
+        return known
+
+    def partial(self, atom: Atom) -> Scalar:
+        """The derivative in one atom, the others held fixed."""
+        index = self.ring.generators.index(atom)
+        num = self.num.derivative(index) * self.den - self.num * self.den.derivative(index)
+        return _reduced(self.ring, num, self.den * self.den)
+
+    def coefficients(self, atom: Atom) -> list[Scalar] | None:
+        """The coefficients of 1, atom, atom², ...; None if the denominator has the atom."""
+        if atom in self.denominator.atoms:
+            return None
+        found, rest = [], self.num
+        while not rest.is_zero():
+            rest, lowest = divmod(rest, atom.value.num)
+            found.append(_reduced(self.ring, lowest, self.den))
+        return found
+
+    def replace(self, values: dict[Atom, Scalar]) -> Scalar:
+        """Put in values for atoms, without looking inside other atoms."""
+        ring = self.ring
+
+        def evaluate(polynomial: Scalar) -> Scalar:
+            return ring.sum(
+                ring.product(values.get(atom, atom.value) ** k for atom, k in powers) * number
+                for number, powers in polynomial.terms
+            )
+
+        if not values:
+            return self
+        return evaluate(self) if self.den.is_one() else evaluate(self) / evaluate(self.denominator)
+
+
+def _reduced(ring: Ring, num: fmpq_mpoly, den: fmpq_mpoly) -> Scalar:
+    if den.is_one():
+        return Scalar(ring, num, den)
+    if not (shared := num.gcd(den)).is_one():
+        num, den = num / shared, den / shared
+    lead = den.leading_coefficient()
+    return Scalar(ring, num, den) if lead == 1 else Scalar(ring, num / lead, den / lead)
+
+
+def _times(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
+    if len(left) * len(right) > 50 * MAX_TERMS or len(product := left * right) > MAX_TERMS:
+        raise LimitExceeded(f"a polynomial of more than {MAX_TERMS} terms")
+    return product
+
+
+def _power(base: fmpq_mpoly, exponent: int) -> fmpq_mpoly:
+    if len(base) < 2 or exponent < 2:
+        return base**exponent
+    half = _power(base, exponent // 2)
+    return _times(_times(half, half), base) if exponent % 2 else _times(half, half)
+
+
+def _factor(polynomial: Scalar) -> tuple[fmpq, list[tuple[Scalar, int]]]:
+    ring, num = polynomial.ring, polynomial.num
+    if polynomial.constant is not None:
+        return polynomial.constant, []
+    if len(num) == 1:
+        found = [(atom.value.num, power) for atom, power in polynomial.terms[0][1]]
+    else:
+        found = [(num, 1)] if num.total_degree() == 1 else num.factor()[1]
+    monic = [(Scalar(ring, p / p.leading_coefficient(), ring.unit), int(k)) for p, k in found]
+    return num.leading_coefficient(), monic
+
+
+def free_in(item: Any) -> frozenset[Any]:
+    if isinstance(item, tuple):
+        return frozenset().union(*map(free_in, item))
+    return getattr(item, "free", frozenset())
+
+
+def atoms_within(item: Any) -> Iterator[Atom]:
+    """The atoms of a form, and those inside them."""
+    if isinstance(item, Atom):
+        yield item
+        item = item.args
+    for part in item if isinstance(item, tuple) else atoms_of(item):
+        yield from atoms_within(part)
+
+
+def atoms_of(item: Any) -> tuple[Atom, ...]:
+    return () if isinstance(item, sympy.Basic | type) else getattr(item, "atoms", ())
+
+
+def show(item: Any) -> Any:
+    """A form as a SymPy expression."""
+    match item:
+        case Atom():
+            return item.kind.show(*item.args)
+        case Scalar():
+            top = sympy.Add(
+                *(
+                    sympy.Mul(rational(number), *(show(atom) ** k for atom, k in powers))
+                    for number, powers in item.terms
+                )
+            )
+            return top if item.den.is_one() else top / show(item.denominator)
+    return item.shown() if hasattr(item, "shown") else item
+
+
+def rational(number: fmpq) -> sympy.Rational:
+    return sympy.Rational(int(number.p), int(number.q))
+
+
+def derivative_of(atom: Atom, derive: Callable[[Any], Any]) -> Any:
+    if atom.kind.derive is None:
+        raise Unsupported(f"the derivative of {atom.kind.name}")
+    return atom.kind.derive(derive, *atom.args)

@@ -1,0 +1,401 @@
+"""From SymPy's trees to normal forms, noting what each part needs in order to be defined."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import sympy
+from flint import fmpq
+from sympy.core.function import AppliedUndef
+
+from derivations.kernel import matrices, nodes
+from derivations.kernel.algebra import (
+    densities,
+    functions,
+    gradients,
+    growth,
+    inverses,
+    letters,
+    moments,
+    powers,
+    sums,
+    traces,
+    words,
+)
+from derivations.kernel.algebra.binders import bind
+from derivations.kernel.algebra.ring import (
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    POSITIVE,
+    ZERO,
+    Atom,
+    Ring,
+    Scalar,
+    free_in,
+)
+from derivations.kernel.algebra.signs import RELATIONS, is_integer, is_within, sign
+from derivations.kernel.algebra.variables import (
+    INTEGRAL,
+    SUM,
+    Range,
+    bound,
+    differentiate,
+    form_of,
+    slope,
+    substitute,
+    unknown,
+)
+from derivations.kernel.algebra.words import Matrix
+from derivations.kernel.claim import Undefined, Unsupported
+from derivations.kernel.trees import contains, leaves, outermost
+
+MASKS = {
+    ">": POSITIVE,
+    ">=": NONNEGATIVE,
+    "<": NEGATIVE,
+    "<=": NONPOSITIVE,
+    "!=": NONZERO,
+    "==": ZERO,
+}
+_MAX_MATRIX_POWER = 16
+_IMAGINARY = type(sympy.I)
+_TRIGONOMETRIC: dict[type, Callable[[Scalar, Scalar], Scalar]] = {
+    sympy.cos: lambda cosine, _: cosine,
+    sympy.sin: lambda _, sine: sine,
+    sympy.tan: lambda cosine, sine: sine / cosine,
+    sympy.cot: lambda cosine, sine: cosine / sine,
+    sympy.sec: lambda cosine, _: cosine**-1,
+    sympy.csc: lambda _, sine: sine**-1,
+}
+_OF_FORMS: dict[type, Callable[..., Any]] = {
+    sympy.exp: powers.exp,
+    sympy.Abs: powers.absolute,
+    sympy.sinh: lambda x: (powers.exp(x) - powers.exp(-x)) / 2,
+    sympy.cosh: lambda x: (powers.exp(x) + powers.exp(-x)) / 2,
+    sympy.tanh: lambda x: (powers.exp(x * 2) - 1) / (powers.exp(x * 2) + 1),
+    sympy.erf: functions.erf,
+    sympy.erfc: lambda x: -functions.erf(x) + 1,
+    sympy.beta: lambda a, b: functions.gamma(a) * functions.gamma(b) / functions.gamma(a + b),
+    sympy.KroneckerDelta: lambda i, j: functions.delta(i - j),
+    nodes.LogMultiGamma: functions.log_multigamma,
+}
+_OF_MATRICES: dict[type, Callable[..., Any]] = {
+    matrices.Transpose: words.transpose,
+    matrices.Inverse: inverses.inverse,
+    matrices.MatrixRoot: letters.root,
+    matrices.Diagonal: letters.diagonal,
+    matrices.Kronecker: letters.kronecker,
+    matrices.Vectorized: letters.vectorized,
+    matrices.Inner: traces.trace,
+    matrices.Trace: traces.trace,
+    matrices.Determinant: inverses.determinant,
+}
+
+
+class Translator:
+    """Translates under one binding of variables; `under` gives the one for a binder's body."""
+
+    def __init__(self, ring: Ring, values: dict[Any, Any] | None = None, learns: bool = True):
+        self.ring, self.values, self.learns = ring, values or {}, learns
+        self.done: dict[sympy.Basic, Any] = {}
+
+    def under(self, values: dict[Any, Any], learns: bool = True) -> Translator:
+        return Translator(self.ring, {**self.values, **values}, self.learns and learns)
+
+    def __call__(self, expr: sympy.Basic) -> Any:
+        if (known := self.values.get(expr, self.done.get(expr))) is None:
+            known = self.done[expr] = self._translate(expr)
+        return known
+
+    def scalar(self, expr: sympy.Basic) -> Scalar:
+        if not isinstance(value := self(expr), Scalar):
+            raise matrices.ShapeError("a matrix where a number belongs")
+        return value
+
+    def matrix(self, expr: sympy.Basic) -> Matrix:
+        value = self(expr)
+        return value if isinstance(value, Matrix) else words.identity(self.ring.one) * value
+
+    def _translate(self, expr: Any) -> Any:
+        ring, kind = self.ring, type(expr)
+        if expr.is_Rational:
+            return ring.number(fmpq(expr.p, expr.q))
+        if kind in _OF_FORMS:
+            return _OF_FORMS[kind](
+                *map(self._real if kind is sympy.Abs else self.scalar, expr.args)
+            )
+        if kind in _OF_MATRICES:
+            return _OF_MATRICES[kind](*map(self.matrix, expr.args))
+        if kind in _TRIGONOMETRIC:
+            return _TRIGONOMETRIC[kind](*functions.cosine_and_sine(self._real(expr.args[0])))
+        if expr.is_Add:
+            return self._add([self(term) for term in expr.args])
+        if expr.is_Mul:
+            return self._multiply([self(factor) for factor in expr.args])
+        if expr.is_Pow:
+            return self._power(*expr.args)
+        if expr is sympy.E:
+            return powers.exp(ring.one)
+        if expr is sympy.I:
+            return functions.imaginary(ring)
+        if isinstance(expr, sympy.Symbol) or expr in (sympy.pi, sympy.EulerGamma):
+            return functions.symbol(ring, expr)
+        if isinstance(expr, sympy.Indexed | AppliedUndef):
+            is_indexed = isinstance(expr, sympy.Indexed)
+            leaf, indices = (expr.base, expr.indices) if is_indexed else (expr.func, expr.args)
+            return functions.element(ring, leaf, (0,) * len(indices), *map(self, indices))
+        if isinstance(expr, nodes.Node):
+            return self._node(expr)
+        if isinstance(expr, sympy.Sum | sympy.Product | sympy.Integral):
+            return self._ranged(expr)
+        return self._function(expr)
+
+    def _real(self, expr: sympy.Basic) -> Scalar:
+        if contains(expr, _IMAGINARY):
+            raise Unsupported("this function of a complex number")
+        return self.scalar(expr)
+
+    def _need(self, expr: sympy.Expr, mask: int) -> Scalar:
+        """The form of `expr`, which must have one of these signs for the claim to mean anything."""
+        value = self._real(expr) if mask != NONZERO else self.scalar(expr)
+        if is_within(value, mask) or contains(expr, _IMAGINARY):
+            return value
+        if not sign(value) & mask:
+            raise Undefined(f"{expr} is outside the domain")
+        if self.learns:
+            self.ring.conditions.append(RELATIONS[mask](expr, 0, evaluate=False))
+            powers.assume_sign(value, mask)
+        return value
+
+    def _add(self, terms: list[Any]) -> Any:
+        if all(isinstance(term, Scalar) for term in terms):
+            return self.ring.sum(terms)
+        first, *rest = (term for term in terms if isinstance(term, Matrix) or term)
+        if not all(isinstance(term, Matrix) for term in (first, *rest)):
+            raise matrices.ShapeError("a sum of a matrix and a number")
+        return sum(rest, first)
+
+    def _multiply(self, factors: list[Any]) -> Any:
+        scale = self.ring.product(factor for factor in factors if isinstance(factor, Scalar))
+        chain = [factor for factor in factors if isinstance(factor, Matrix)]
+        if not chain:
+            return scale
+        return letters.multiply_kroneckers(words.product(chain[0].shape[0], chain)) * scale
+
+    def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> Any:
+        value, count = self(base), self._real(exponent)
+        if isinstance(value, Matrix):
+            if count.integer is None or abs(count.integer) > _MAX_MATRIX_POWER:
+                raise Unsupported("this power of a matrix")
+            value = inverses.inverse(value) if count.integer < 0 else value
+            return words.product(value.shape[0], [value] * abs(count.integer))
+        if count.integer is None:
+            self._real(base)
+        if not is_integer(count):
+            self._need(base, NONNEGATIVE if is_within(count, POSITIVE) else POSITIVE)
+        elif count.integer is not None and count.integer < 0:
+            self._need(base, NONZERO)
+        return powers.power(value, count)
+
+    def _gamma(self, argument: sympy.Expr) -> Scalar:
+        if is_integer(self._real(argument)):
+            self._need(argument, POSITIVE)
+        return functions.gamma(self.scalar(argument))
+
+    def _function(self, expr: Any) -> Scalar:
+        first = expr.args[0] if expr.args else expr
+        match expr:
+            case sympy.log() if len(expr.args) == 1:
+                return powers.log(self._need(first, POSITIVE))
+            case sympy.gamma():
+                return self._gamma(first)
+            case sympy.loggamma():
+                return powers.log(functions.gamma(self._need(first, POSITIVE)))
+            case sympy.factorial():
+                return self._gamma(first + 1)
+            case sympy.binomial():
+                top, bottom = map(self._real, expr.args)
+                if is_integer(top) and bottom.integer is None:
+                    self._need(first, NONNEGATIVE)
+                return functions.binomial(top, bottom)
+            case sympy.polygamma() if first.is_Integer and first >= 0:
+                return functions.polygamma(int(first), self._real(expr.args[1]))
+            case sympy.sign() if is_within(value := self._real(first), NONZERO):
+                return powers.parity(powers.negativity(value))
+            case sympy.Max() | sympy.Min():
+                result, direction = self._real(first), 1 if isinstance(expr, sympy.Max) else -1
+                for other in map(self._real, expr.args[1:]):
+                    result = (result + other + powers.absolute(result - other) * direction) / 2
+                return result
+            case sympy.Piecewise():
+                return self._piecewise(expr)
+            case sympy.Function():
+                return functions.opaque(self.ring, expr.func, *map(self._real, expr.args))
+        if expr in (sympy.nan, sympy.zoo):
+            raise Undefined("a value that does not exist")
+        raise Unsupported("an infinite value" if expr.is_infinite else type(expr).__name__)
+
+    def _piecewise(self, expr: sympy.Piecewise) -> Scalar:
+        for value, condition in expr.args:
+            holds = self._holds(condition)
+            if holds is None:
+                raise Unsupported("cases that the hypotheses do not decide")
+            if holds:
+                return self.scalar(value)
+        raise Undefined("no case applies")
+
+    def _holds(self, condition: Any) -> bool | None:
+        if isinstance(condition, sympy.And | sympy.Or):
+            answers, decisive = [*map(self._holds, condition.args)], isinstance(condition, sympy.Or)
+            return decisive if decisive in answers else None if None in answers else not decisive
+        if not condition.is_Relational:
+            return True if condition is sympy.true else None
+        gap = sign(self._real(condition.lhs) - self._real(condition.rhs))
+        mask = MASKS[condition.rel_op]
+        return True if not gap & ~mask else None if gap & mask else False
+
+    def _bound(self, expr: sympy.Basic, span: Range) -> Atom:
+        used = tuple(self.values[leaf] for leaf in self.values if leaf in leaves(expr))
+        return bound(self.ring, span, free_in(used))
+
+    def _ranged(self, expr: Any) -> Any:
+        body, (name, *ends) = outermost(expr)
+        if len(ends) != 2:
+            raise Unsupported("an integral without limits")
+        is_integral = isinstance(expr, sympy.Integral)
+        if is_integral and (ends[0] is sympy.oo or ends[1] is -sympy.oo):
+            raise Unsupported("an integral from right to left over an infinite range")
+        low = None if ends[0] is -sympy.oo else self.scalar(ends[0])
+        high = None if ends[1] is sympy.oo else self.scalar(ends[1])
+        direction = 1
+        if low is not None and high is not None:
+            if is_integral and is_within(high - low, NEGATIVE):
+                low, high, direction = high, low, -1
+            elif not is_integral:
+                self._need(ends[1] - ends[0] + 1, NONNEGATIVE)
+        if not is_integral and not all(is_integer(end) for end in (low, high) if end is not None):
+            raise Unsupported("a sum whose limits are not known to be integers")
+        variable = self._bound(expr, Range(INTEGRAL if is_integral else SUM, low, high))
+        value = self.under({name: variable.value})(body)
+        if not isinstance(expr, sympy.Product):
+            return bind((variable,), value) * direction
+        if (
+            high is None
+            or low is None
+            or not isinstance(value, Scalar)
+            or contains(body, _IMAGINARY)
+        ):
+            raise Unsupported("this product")
+        return sums.multiply(variable, value)
+
+    def _node(self, expr: Any) -> Any:
+        ring, first = self.ring, expr.args[0]
+        match expr:
+            case matrices.MatrixSymbol():
+                return letters.matrix_symbol(expr, self._shape(expr))
+            case matrices.Member():
+                return letters.matrix_symbol(first, self._shape(expr), *map(self, expr.args[1:]))
+            case matrices.Identity():
+                return words.identity(self.scalar(first))
+            case matrices.Ones():
+                rows, columns = self._shape(expr)
+                return letters.ones(rows) @ words.transpose(letters.ones(columns))
+            case matrices.Block():
+                return self._block(expr)
+            case matrices.Entry():
+                return traces.entry(self.matrix(first), *map(self.scalar, expr.args[1:]))
+            case nodes.Expectation():
+                return moments.expectation(self(first))
+            case nodes.Variance() | nodes.Covariance():
+                form = self.scalar if expr.is_commutative else self.matrix
+                return moments.covariance(form(first), form(expr.args[-1]))
+            case nodes.Density():
+                of, given = (tuple((str(n), self(v)) for n, v in side) for side in expr.args[1:])
+                law = str(first)
+                return densities.joint(ring, law, of + given) / densities.joint(ring, law, given)
+            case nodes.Total():
+                name, space = expr.args[1:]
+                if name.is_commutative:
+                    span = Range(space, sign=functions.declared_sign(name))
+                else:
+                    span = Range(space, shape=self._shape(name))
+                variable = self._bound(expr, span)
+                return bind((variable,), self.under({name: form_of(variable)})(first))
+            case nodes.At():
+                return self.under({expr.variable: self(expr.args[2])})(first)
+            case nodes.Limit():
+                return self._limit(*expr.args)
+            case nodes.Derivative():
+                return self._derivative(*expr.args)
+        raise Unsupported(type(expr).__name__)
+
+    def _shape(self, expr: sympy.Expr) -> words.Shape:
+        rows, columns = matrices.shape(expr)
+        return self.scalar(rows), self.scalar(columns)
+
+    def _block(self, expr: matrices.Block) -> Matrix:
+        heights, widths = (tuple(map(self.scalar, own)) for own in matrices.block_sizes(expr))
+        result = Matrix(self._shape(expr))
+        for i, row in enumerate(expr.args):
+            for j, cell in enumerate(row):
+                if cell != 0:
+                    right = words.transpose(letters.part(widths, j))
+                    result += letters.part(heights, i) @ self.matrix(cell) @ right
+        return result
+
+    def _limit(self, body: Any, name: Any, point: Any, side: Any) -> Scalar:
+        target = None if point.is_infinite else self.scalar(point)
+        variable = unknown(self.ring, self.ring.zero)
+        value = self.under({name: variable}, learns=False).scalar(body)
+        sides = [1 if point > 0 else -1] if target is None else [int(side)] if side else [1, -1]
+        found = [growth.limit(value, variable.atoms[0], target, own) for own in sides]
+        if not powers.is_zero(found[0] - found[-1]):
+            raise Unsupported("a limit whose two sides may differ")
+        return found[0]
+
+    def _derivative(self, body: Any, name: Any) -> Any:
+        """Partial: symbols that only an equation ties to the variable are held fixed."""
+        with self._equations_off() as had_equations:
+            plain = Translator(self.ring, self.values, self.learns)
+            result = plain._plain_derivative(body, name)
+        return substitute(result, {}, everywhere=True) if had_equations else result
+
+    def _plain_derivative(self, body: Any, name: Any) -> Any:
+        ring, at = self.ring, self(name)
+        others = free_in(tuple(value for key, value in self.values.items() if key != name))
+        if isinstance(at, Matrix):
+            if name in self.values or name in others or len(at.atoms) != 1:
+                raise Unsupported("a gradient at a given point")
+            return gradients.gradient(self.scalar(body), at.atoms[0])
+        atom = at.as_atom
+        if isinstance(name, sympy.Indexed) and atom is not None and name.base not in others:
+
+            def seed(other: Atom) -> Scalar | None:
+                if other.kind is not functions.ELEMENT or other.args[1] != name.base:
+                    return None
+                pairs = zip(other.args[3:], atom.args[3:], strict=True)
+                return ring.product(functions.delta(i - j) for i, j in pairs)
+
+            return differentiate(self(body), name.base, seed)
+        if not isinstance(name, sympy.Symbol):
+            raise Unsupported("a derivative in this variable")
+        if atom is not None and name not in self.values and name not in others:
+            return slope(self(body), atom)
+        variable = unknown(ring, at)
+        value = slope(self.under({name: variable}, learns=False)(body), variable.atoms[0])
+        return substitute(value, {variable.atoms[0].args[1]: at})
+
+    @contextmanager
+    def _equations_off(self) -> Iterator[bool]:
+        ring = self.ring
+        kept = ring.eliminated, ring.memo
+        if ring.eliminated:
+            ring.eliminated, ring.memo = {}, {}
+        try:
+            yield bool(kept[0])
+        finally:
+            ring.eliminated, ring.memo = kept

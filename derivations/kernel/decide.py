@@ -1,0 +1,121 @@
+"""From a claim to a verdict: refute first, since it is cheap; then prove; then test."""
+
+from __future__ import annotations
+
+import sympy
+
+from derivations.kernel.algebra.hypotheses import Contradiction
+from derivations.kernel.algebra.prove import Attempt, normal_difference, prove
+from derivations.kernel.claim import (
+    Claim,
+    LimitExceeded,
+    Outcome,
+    Undefined,
+    Unsupported,
+    Verdict,
+)
+from derivations.kernel.points.compare import Search
+from derivations.kernel.prepare import prepared
+from derivations.kernel.trees import leaves
+
+# How many points must agree before a proof is tried; after one with conditions; and for `tested`.
+SCREENING_POINTS, DOMAIN_POINTS, TESTING_POINTS = 2, 10, 24
+# The same, where each point takes numerical integration or differentiation.
+APPROXIMATE_POINTS = (1, 2, 6)
+_CONTRADICTORY = "the hypotheses contradict each other"
+
+
+def decide(claim: Claim) -> Outcome:
+    try:
+        return _decide(prepared(claim))
+    except Contradiction:
+        return Outcome(Verdict.UNKNOWN, _CONTRADICTORY)
+    except (Unsupported, Undefined) as error:
+        return Outcome(Verdict.UNKNOWN, _obstacle(error))
+    except RecursionError:
+        return Outcome(Verdict.UNKNOWN, "past a limit: nesting that is too deep")
+
+
+def _decide(claim: Claim) -> Outcome:
+    search = Search(claim)
+    screening, domain, testing = (
+        APPROXIMATE_POINTS
+        if search.is_approximate
+        else (SCREENING_POINTS, DOMAIN_POINTS, TESTING_POINTS)
+    )
+    search.run(screening)
+    if search.counterexample:
+        return _refuted(search)
+    if not search.has_witness:
+        return Outcome(Verdict.UNKNOWN, "no values were found that meet the hypotheses")
+    obstacle = ""
+    try:
+        attempt = prove(claim)
+    except (Unsupported, Undefined) as error:
+        attempt, obstacle = Attempt(False, (), ()), _obstacle(error)
+    if attempt.is_proved:
+        if any(not isinstance(condition, sympy.Ne) for condition in attempt.conditions):
+            search.run(domain)
+        return _proved(search, attempt)
+    search.run(testing, sharply=True)
+    if search.counterexample:
+        return _refuted(search)
+    if search.sharp_agreements >= testing and search.is_faithful and not attempt.is_surely_false:
+        method = f"equal at {search.sharp_agreements} points"
+        return _narrowed(search) or Outcome(Verdict.TESTED, method, conditions=attempt.conditions)
+    is_limit = obstacle.startswith("past a limit")
+    reason = (
+        obstacle if is_limit else search.obstacle or obstacle or "too few points could be tested"
+    )
+    return Outcome(Verdict.UNKNOWN, f"not proved, and not tested: {reason}")
+
+
+def _proved(search: Search, attempt: Attempt) -> Outcome:
+    claim = search.claim
+    if search.counterexample:
+        return Outcome(Verdict.UNKNOWN, "internal error: a counterexample contradicts the proof")
+    is_plain = not search.is_approximate and not search.is_unsupported and not search.sampler.unmet
+    if not search.agreements and is_plain and not search.is_too_large:
+        return Outcome(Verdict.UNKNOWN, "no values were found at which both sides are defined")
+    known = leaves(sympy.Tuple(claim.left, claim.right, *claim.hypotheses))
+    provisos = tuple(proviso for proviso in attempt.provisos if leaves(proviso) <= known)
+    if provisos:
+        search.needs |= dict.fromkeys(search.violated(provisos, DOMAIN_POINTS))
+    conditions = attempt.conditions + attempt.provisos
+    return _narrowed(search) or Outcome(Verdict.PROVED, "normal form", conditions=conditions)
+
+
+def _refuted(search: Search) -> Outcome:
+    method = "numerical analysis" if search.is_approximate else "ball arithmetic"
+    return Outcome(Verdict.REFUTED, method, counterexample=search.counterexample)
+
+
+def _narrowed(search: Search) -> Outcome | None:
+    if not search.needs:
+        return None
+    method = "holds only on part of the stated domain"
+    return Outcome(Verdict.UNKNOWN, method, needs=tuple(search.needs))
+
+
+def _obstacle(error: Exception) -> str:
+    if isinstance(error, LimitExceeded):
+        return f"past a limit: {error}"
+    return str(error) if isinstance(error, Undefined) else f"no rule for {error}"
+
+
+def agrees(claim: Claim) -> bool | None:
+    """Whether the sides agree at a few points, or None if they cannot be evaluated. No verdict."""
+    try:
+        search = Search(prepared(claim))
+        search.run(1 if search.is_approximate else 3)
+    except (Unsupported, Undefined, RecursionError):
+        return None
+    return False if search.counterexample else True if search.agreements else None
+
+
+def difference(claim: Claim) -> sympy.Expr | None:
+    """left − right (the ratio, if proportional) in normal form, less what is free of `varying`."""
+    try:
+        return normal_difference(prepared(claim))
+    except (Unsupported, Undefined, Contradiction, RecursionError):
+        return None

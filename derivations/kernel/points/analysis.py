@@ -1,0 +1,143 @@
+"""Integrals, series, limits and derivatives, numerically.
+
+These are not rigorous. Each result is widened far beyond its estimated error, and one that does
+not converge is no result.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache, reduce
+from itertools import pairwise
+from typing import Any
+
+from flint import arb, fmpq
+
+from derivations.kernel.claim import Undefined, Unsupported
+from derivations.kernel.points.numbers import (
+    add,
+    ball,
+    magnitude,
+    multiply,
+    subtract,
+    widened,
+)
+
+Function = Callable[[Any], Any]
+_SAFETY = 1000
+_REACH, _LEVELS = 5, 8
+_TOLERANCE, _NEGLIGIBLE = arb(2) ** -42, arb(2) ** -70
+_MAX_SERIES_TERMS = 1500
+_SCAN = 48
+
+
+@lru_cache(maxsize=8192)
+def _node(position: fmpq) -> tuple[arb, arb]:
+    """w = exp(π/2·sinh u) and dw/du, which every double-exponential map is made from."""
+    u, quarter = arb(position), arb.pi() / 2
+    w = (quarter * u.sinh()).exp()
+    return w.mid(), (w * quarter * u.cosh()).mid()
+
+
+def _term(function: Function, low: Any, high: Any, position: fmpq) -> Any:
+    w, slope = _node(position)
+    if low is None and high is None:
+        point, weight = (w - 1 / w) / 2, (1 + 1 / (w * w)) / 2
+    elif low is None or high is None:
+        point, weight = (high - w if low is None else low + w), arb(1)
+    else:
+        point, weight = low + (high - low) * w / (1 + w), (high - low) / ((1 + w) * (1 + w))
+    return multiply(function(point), weight * slope)
+
+
+def integrate(function: Function, low: Any, high: Any, kinks: list[Function]) -> Any:
+    """None is an infinite end. The range is cut where one of `kinks` changes sign."""
+    if low is not None and high is not None and not high > low:
+        if low > high:
+            return -integrate(function, high, low, kinks)
+        return multiply(function(low), high - low)
+    cuts = sorted((cut for kink in kinks for cut in _roots(kink, low, high)), key=float)
+    pieces = (_double_exponential(function, a, b) for a, b in pairwise([low, *cuts, high]))
+    return reduce(add, pieces)
+
+
+def _roots(function: Function, low: Any, high: Any) -> list[arb]:
+    def point(share: float) -> arb:
+        odds = arb(share) / (1 - arb(share))
+        if low is None and high is None:
+            return (odds - 1 / odds).mid()
+        if low is None or high is None:
+            return (high - 1 / odds if low is None else low + odds).mid()
+        return (low + (high - low) * arb(share)).mid()
+
+    found = []
+    for left, right in pairwise(point((step + 0.37) / _SCAN) for step in range(_SCAN)):
+        if (side := function(left) > 0) != (function(right) > 0):
+            for _ in range(60):
+                middle = ((left + right) / 2).mid()
+                left, right = (middle, right) if (function(middle) > 0) == side else (left, middle)
+            found.append(left)
+    return found
+
+
+def _double_exponential(function: Function, low: Any, high: Any) -> Any:
+    step = fmpq(1, 2)
+    terms = {
+        step * k: _term(function, low, high, step * k) for k in range(-2 * _REACH, 2 * _REACH + 1)
+    }
+    sizes = {position: magnitude(term) for position, term in terms.items()}
+    total = reduce(add, terms.values())
+    for level in range(_LEVELS):
+        peak = max(sizes.values())
+        matter = [position for position, own in sizes.items() if own >= peak * _NEGLIGIBLE]
+        start, end = max(min(matter) - step, -_REACH), min(max(matter) + step, _REACH)
+        before = multiply(total, step)
+        for k in range(int(((end - start) / step).floor())):
+            position = start + step * k + step / 2
+            term = _term(function, low, high, position)
+            total, sizes[position] = add(total, term), magnitude(term)
+        step /= 2
+        value, scale = multiply(total, step), sum(sizes.values()) * step
+        error = magnitude(subtract(value, before)) + sizes[fmpq(-_REACH)] + sizes[fmpq(_REACH)]
+        if level >= 2 and error <= scale * _TOLERANCE:
+            return widened(value, error * _SAFETY + scale * _NEGLIGIBLE * _SAFETY)
+    raise Undefined("an integral that does not converge numerically")
+
+
+def series(term: Callable[[int], Any]) -> Any:
+    """Σ term(k) for k = 0, 1, ..., if the terms die out geometrically."""
+    total, peak, last, quiet = fmpq(0), arb(0), arb(0), 0
+    for k in range(_MAX_SERIES_TERMS):
+        value = ball(term(k))
+        total, own = add(total, value), magnitude(value)
+        peak = max(peak, own)
+        quiet = quiet + 1 if own <= peak * _NEGLIGIBLE and own <= last and peak > 0 else 0
+        last = own
+        if quiet == 6:
+            return widened(total, peak * _NEGLIGIBLE * _SAFETY * _SAFETY)
+    raise Undefined("a series that does not converge quickly")
+
+
+def limit(function: Function, point: Any, side: int) -> Any:
+    """From above (side 1) or below (−1); where `point` is None, at infinity with that sign."""
+    distances = [fmpq(3) ** power + extra for extra, power in enumerate((20, 40, 60))]
+    first, second, third = (
+        function(far * side if point is None else point + side / far) for far in distances
+    )
+    earlier, error = magnitude(subtract(first, second)), magnitude(subtract(second, third))
+    if not error <= earlier * arb(2) ** -12 + magnitude(third) * arb(2) ** -100:
+        raise Undefined("a limit that does not settle numerically")
+    return widened(third, error * _SAFETY + magnitude(third) * arb(2) ** -100)
+
+
+def derivative(function: Function, depth: int) -> Any:
+    """The slope at 0. An inner derivative takes a finer step, so the outer one can divide by its own."""
+    if depth > 2:
+        raise Unsupported("a derivative of order above 3")
+    step = fmpq(1, 2 ** (64 * (depth + 1)))
+    before, here, after = function(-step), function(fmpq(0)), function(step)
+    backward, forward = (
+        multiply(subtract(b, a), 1 / step) for a, b in ((before, here), (here, after))
+    )
+    value = multiply(add(backward, forward), fmpq(1, 2))
+    return widened(value, magnitude(subtract(forward, backward)) + (magnitude(value) + 1) * step)

@@ -1,0 +1,212 @@
+"""Comparing a claim's sides at one point after another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import cycle
+from typing import Any
+
+import sympy
+from flint import arb, ctx
+from sympy.core.function import AppliedUndef
+
+from derivations.kernel import facts, matrices, nodes
+from derivations.kernel.claim import Claim, Point, Relation, Undefined, Unsupported
+from derivations.kernel.points import numbers
+from derivations.kernel.points.draws import Style
+from derivations.kernel.points.evaluate import compiled
+from derivations.kernel.points.numbers import OutsideDomain, ball, entries, excludes_zero
+from derivations.kernel.points.probability import shown_function
+from derivations.kernel.points.sampler import Sampler
+from derivations.kernel.points.world import World
+from derivations.kernel.trees import contains, parts_of
+
+PRECISION, HIGH_PRECISION = 384, 8192
+_FIRST_STYLES = (
+    Style.SMALL,
+    Style.SIGNED,
+    Style.GENERIC,
+    Style.SIGNED,
+    Style.LEAST,
+    Style.POSITIVE,
+)
+_LATER_STYLES = (
+    Style.GENERIC,
+    Style.NEARBY,
+    Style.WIDE,
+    Style.POSITIVE,
+    Style.NEARBY,
+    Style.GENERIC,
+)
+_MAX_FAILURES, _MAX_EVALUATIONS = 60, 25_000
+
+
+@dataclass
+class Search:
+    """What the points tried so far have shown."""
+
+    claim: Claim
+    sampler: Sampler = field(init=False)
+    counterexample: tuple[Point, ...] = ()
+    # Points where the sides cannot be told apart, and those among them that are sharp.
+    agreements: int = 0
+    sharp_agreements: int = 0
+    has_witness: bool = False
+    # Conditions that failed on one side alone.
+    needs: dict[sympy.Basic, None] = field(default_factory=dict)
+    obstacle: str = ""
+    is_unsupported: bool = False
+    is_too_large: bool = False
+
+    def __post_init__(self) -> None:
+        self.sampler = Sampler(self.claim)
+        self._seeds = enumerate(_styles())
+        self._failures = self._evaluations = 0
+        self.is_approximate = contains(
+            self.sampler.whole, sympy.Integral, nodes.Limit, nodes.Derivative, type(sympy.oo)
+        )
+
+    @property
+    def is_faithful(self) -> bool:
+        """Whether the points have no more independence than the hypotheses state."""
+        groups = [set(f.args) for f in self.claim.hypotheses if isinstance(f, facts.Independent)]
+        return not groups or any(set(self.sampler.random) <= group for group in groups)
+
+    def run(self, wanted: int, *, sharply: bool = False) -> None:
+        """Go on until this many points agree, one does not, or there is no use in going on."""
+        while (
+            (self.sharp_agreements if sharply else self.agreements) < wanted
+            and not (self.counterexample or self.is_unsupported)
+            and self._failures < _MAX_FAILURES
+            and self._evaluations < _MAX_EVALUATIONS
+        ):
+            seed, style = next(self._seeds)
+            try:
+                if not self._compare(seed, style, PRECISION, sharply) and sharply:
+                    if self.is_approximate or not self._compare(seed, style, HIGH_PRECISION, True):
+                        raise Undefined("too little precision is left to compare the sides")
+            except Undefined as error:
+                self._failures += 1
+                self.obstacle = (
+                    str(error) if not isinstance(error, OutsideDomain) else self.obstacle
+                )
+            except Unsupported as error:
+                self._failures += 20
+                self.is_too_large = True
+                self.obstacle = str(error)
+                self.is_unsupported = self.has_witness and not self.agreements and seed > 0
+
+    def violated(self, conditions: tuple[sympy.Basic, ...], tries: int) -> list[sympy.Basic]:
+        """Those of the conditions that fail at some point that meets the hypotheses."""
+        found = []
+        with ctx.workprec(PRECISION):
+            for seed, style in zip(range(tries), _styles(), strict=False):
+                try:
+                    world = self.sampler.world(seed, style)
+                    found += [own for own in conditions if not compiled(own)(world)]
+                except (Undefined, Unsupported):
+                    continue
+        return list(dict.fromkeys(found))
+
+    def _compare(self, seed: int, style: Style, precision: int, sharply: bool) -> bool:
+        """Whether the point settled anything."""
+        with ctx.workprec(precision):
+            worlds = [self.sampler.world(seed, style)]
+            self.has_witness = True
+            sides = [self._sides(worlds[0], sharply)]
+            if self.claim.relation is not Relation.EQUAL:
+                worlds.append(self._twin(worlds[0], style))
+                sides.append(self._sides(worlds[1], sharply))
+            left, right = self._to_compare(sides)
+            gap = entries(numbers.finite(numbers.subtract(left, right)))
+            if any(map(excludes_zero, gap)):
+                if self.sampler.unmet:
+                    raise Unsupported("no point could be drawn that meets every hypothesis")
+                pairs = zip(worlds, sides, strict=True)
+                self.counterexample = tuple(self._point(world, *own) for world, own in pairs)
+                return True
+            self.agreements += 1
+            is_sharp = sharply and self._is_sharp(gap, left, right, worlds)
+            self.sharp_agreements += is_sharp
+            return is_sharp
+
+    def _twin(self, world: World, style: Style) -> World:
+        varying = set(self.claim.varying)
+        for _ in range(4):
+            twin = self.sampler.twin(world, style)
+            moving = [cell for cell in world.cells if cell[0] in varying]
+            for cell in moving:
+                if cell not in twin.cells:
+                    twin.cells[cell] = twin.draw(twin, cell)
+            if not moving or any(
+                not numbers.is_same(twin.cells[c], world.cells[c]) for c in moving
+            ):
+                return twin
+        raise Undefined("no second point meets the hypotheses")
+
+    def _sides(self, world: World, sharply: bool) -> tuple[Any, Any]:
+        world.finest = arb.pos_inf() if sharply else None
+        values: list[Any] = []
+        for side in (self.claim.left, self.claim.right):
+            world.evaluations = 0
+            try:
+                values.append(numbers.finite(compiled(side)(world)))
+            except OutsideDomain as error:
+                values.append(error)
+            except ZeroDivisionError:
+                raise Undefined("division by zero") from None
+            finally:
+                self._evaluations += world.evaluations
+        outside = [value for value in values if isinstance(value, OutsideDomain)]
+        if len(outside) == 1 and not self.sampler.unmet:
+            self.needs[outside[0].condition] = None
+        if outside:
+            raise outside[0]
+        return values[0], values[1]
+
+    def _to_compare(self, sides: list[tuple[Any, Any]]) -> tuple[Any, Any]:
+        (left, right), (other_left, other_right) = sides[0], sides[-1]
+        if self.claim.relation is Relation.EQUAL:
+            return left, right
+        if self.claim.relation is Relation.UP_TO_CONSTANT:
+            return numbers.subtract(left, right), numbers.subtract(other_left, other_right)
+        if not all(excludes_zero(numbers.real(own)) for pair in sides for own in pair):
+            raise Undefined("a side is zero, so there is no ratio")
+        return left / right, other_left / other_right
+
+    def _is_sharp(self, gap: list[Any], left: Any, right: Any, worlds: list[World]) -> bool:
+        """Whether even the smallest term of either side would have shown."""
+        sizes = [
+            ball(own).abs_lower() for own in (*entries(left), *entries(right)) if excludes_zero(own)
+        ]
+        scale = min(max(sizes, default=arb(1)), *(world.finest or arb(1) for world in worlds))
+        tolerance = arb(2) ** (-24 if self.is_approximate else -160)
+        return all(ball(own).abs_upper() <= scale * tolerance for own in gap)
+
+    def _point(self, world: World, left: Any, right: Any) -> Point:
+        outcomes: dict[sympy.Basic, dict[int | None, sympy.Basic]] = {}
+        for (leaf, indices, outcome), value in list(world.cells.items()):
+            if isinstance(leaf, sympy.Basic):
+                at = tuple(map(numbers.shown, indices))
+                name = (
+                    leaf
+                    if not at
+                    else leaf(*at)
+                    if isinstance(leaf, matrices.MatrixSymbol)
+                    else leaf[at]
+                )
+                outcomes.setdefault(name, {})[outcome] = numbers.shown(value)
+        values = {
+            name: own[None] if None in own else sympy.Tuple(*(own[k] for k in sorted(own, key=str)))
+            for name, own in outcomes.items()
+        }
+        for part in parts_of(self.sampler.whole):
+            if isinstance(part, AppliedUndef) and all(arg.is_commutative for arg in part.args):
+                values[part.func] = shown_function(world, part.func, len(part.args))
+        return Point(values, numbers.shown(left), numbers.shown(right))
+
+
+def _styles() -> Iterator[Style]:
+    yield from _FIRST_STYLES
+    yield from cycle(_LATER_STYLES)

@@ -1,0 +1,115 @@
+"""Drawing a value for a leaf. Early points have small numbers; later ones vary sign and size."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from random import Random
+
+from flint import fmpq, fmpq_mat
+
+from derivations.kernel.points.numbers import table
+
+
+class Style(Enum):
+    SMALL = auto()
+    SIGNED = auto()
+    LEAST = auto()
+    GENERIC = auto()
+    POSITIVE = auto()
+    WIDE = auto()
+    # Near the numbers that the claim mentions, where cases tend to change.
+    NEARBY = auto()
+
+
+@dataclass(frozen=True)
+class Domain:
+    """The ends are excluded unless the leaf is an integer. Other hypotheses are checked later."""
+
+    low: fmpq | None = None
+    high: fmpq | None = None
+    is_integer: bool = False
+    # The greatest value worth drawing for a size, if the leaf is one.
+    largest_size: int | None = None
+    # Whether the leaf picks an element, and so should lie inside any range.
+    is_index: bool = False
+
+    def admits(self, value: fmpq) -> bool:
+        if self.is_integer:
+            return (self.low is None or value >= self.low) and (
+                self.high is None or value <= self.high
+            )
+        return (self.low is None or value > self.low) and (self.high is None or value < self.high)
+
+
+def _magnitude(rng: Random, style: Style, landmarks: tuple[fmpq, ...]) -> fmpq:
+    if style is Style.SMALL:
+        return fmpq(rng.choice((1, 2, 3, 2, 3, 4)))
+    if style in (Style.SIGNED, Style.LEAST):
+        return fmpq(rng.choice((1, 2, 3, 4, 5, 6)), rng.choice((1, 1, 2)))
+    generic = fmpq(rng.randint(8, 127), rng.choice((23, 29, 31, 37, 41)))
+    if style is Style.WIDE:
+        return generic * fmpq(10) ** rng.choice((-6, -3, -2, -1, -1, 1, 1, 2, 3, 6))
+    if style is Style.NEARBY and landmarks and rng.random() < 0.7:
+        mark = rng.choice(landmarks)
+        return rng.choice(
+            (mark + generic, mark * (1 + generic), mark * mark * generic, generic / mark)
+        )
+    return generic
+
+
+def number(rng: Random, style: Style, domain: Domain, landmarks: tuple[fmpq, ...]) -> fmpq:
+    if domain.is_integer:
+        return _integer(rng, style, domain, landmarks)
+    value = _magnitude(rng, style, landmarks)
+    if style not in (Style.SMALL, Style.POSITIVE) and rng.random() < 0.5 and domain.admits(-value):
+        return -value
+    if domain.admits(value):
+        return value
+    if domain.low is not None and domain.high is not None:
+        return domain.low + (domain.high - domain.low) / (1 + value)
+    return domain.high - value if domain.low is None else domain.low + value
+
+
+def _integer(rng: Random, style: Style, domain: Domain, landmarks: tuple[fmpq, ...]) -> fmpq:
+    largest = domain.largest_size
+    if style is Style.LEAST:
+        value = 1 if largest or domain.is_index else rng.choice((0, 1))
+    elif domain.is_index:
+        value = rng.choice((1, 2))
+    elif style in (Style.SMALL, Style.SIGNED):
+        value = rng.choice((2, 3) if largest else (1, 2, 3, 4))
+    elif style is Style.NEARBY and landmarks:
+        value = int(rng.choice(landmarks).ceil()) + rng.randint(0, 3)
+        value = min(value, 300 if largest is None or largest > 6 else largest)
+    else:
+        value = (
+            rng.randint(2, largest) if largest else rng.randint(0, 30 if style is Style.WIDE else 7)
+        )
+    is_signed = style not in (Style.SMALL, Style.POSITIVE) and not (largest or domain.is_index)
+    if is_signed and rng.random() < 0.4 and domain.admits(fmpq(-value)):
+        return fmpq(-value)
+    if domain.admits(fmpq(value)):
+        return fmpq(value)
+    if domain.low is not None and domain.high is not None:
+        return domain.low + rng.randint(0, max(0, int((domain.high - domain.low).floor())))
+    return domain.high - rng.randint(0, 3) if domain.low is None else domain.low + rng.randint(0, 3)
+
+
+def matrix(rng: Random, style: Style, shape: tuple[int, int], structure: str) -> fmpq_mat:
+    def cell(*_: int) -> fmpq:
+        if style in (Style.SMALL, Style.SIGNED, Style.LEAST):
+            return fmpq(rng.choice((-2, -1, 0, 1, 1, 2, 3)))
+        return fmpq(rng.randint(-20, 20), 7)
+
+    drawn = table(*shape, cell)
+    if structure == "symmetric":
+        return table(*shape, lambda i, j: drawn[min(i, j), max(i, j)])
+    if structure == "diagonal":
+        return table(*shape, lambda i, j: drawn[i, j] if i == j else fmpq(0))
+    if structure == "positive-definite":
+        lower = table(*shape, lambda i, j: drawn[i, j] if j < i else abs(drawn[i, j]) * (i == j))
+        return lower * lower.transpose() + table(
+            *shape, lambda i, j: fmpq(int(i == j), rng.choice((1, 2)))
+        )
+    return drawn

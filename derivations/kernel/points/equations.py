@@ -1,0 +1,142 @@
+"""Making an equation true at a point, by changing values that no earlier equation rests on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Set
+from functools import lru_cache
+from typing import Any
+
+import sympy
+from flint import fmpq
+
+from derivations.kernel import matrices
+from derivations.kernel.claim import Undefined, Unsupported
+from derivations.kernel.points import numbers
+from derivations.kernel.points.evaluate import compiled
+from derivations.kernel.points.world import Cell, World
+from derivations.kernel.trees import arguments, head, leaves
+
+_NAMES = (sympy.Symbol, sympy.Indexed, matrices.MatrixSymbol, matrices.Member)
+
+
+def solve(world: World, equation: Any, locked: set[Cell], fixed: Set[Any]) -> list[Cell]:
+    """The cells that were changed. Raises `Unsupported` if there is no way to solve it."""
+    changed: list[Cell] = []
+
+    def at_one_outcome(own: World) -> None:
+        own.touched = []
+        gap = _gap(own, equation)
+        cells = list(dict.fromkeys(own.touched))
+        free = [cell for cell in cells if cell not in locked and cell[0] not in fixed]
+        if not all(isinstance(part, fmpq) and part == 0 for part in numbers.entries(gap)):
+            if found := _isolate(own, equation, free, cells) or _along_a_line(
+                own, equation, free, gap
+            ):
+                changed.extend(found)
+            elif not numbers.is_same(gap, fmpq(0)) or free:
+                raise Unsupported("an equation that cannot be solved") if free else Undefined()
+        locked.update(cells)
+
+    list(world.each_outcome(at_one_outcome))
+    return changed
+
+
+def _gap(world: World, equation: Any) -> Any:
+    left, right = (compiled(side)(world) for side in equation.args)
+    return numbers.subtract(left, right)
+
+
+@lru_cache(maxsize=1024)
+def _solutions(equation: Any) -> list[tuple[sympy.Expr, sympy.Expr]]:
+    left, right = equation.args
+    return [*_solved(left, right), *_solved(right, left)]
+
+
+def _solved(side: Any, value: Any) -> Iterator[tuple[sympy.Expr, sympy.Expr]]:
+    """Each name that can be brought to one side by undoing what is done to it."""
+    if isinstance(side, _NAMES):
+        if head(side) not in leaves(value) or arguments(side):
+            yield side, value
+    elif side.is_Add:
+        for term in side.args:
+            yield from _solved(term, value - (side - term))
+    elif side.is_Mul:
+        for at, factor in enumerate(side.args):
+            rest = sympy.Mul(*side.args[:at], *side.args[at + 1 :])
+            if rest.is_commutative:
+                yield from _solved(factor, value / rest)
+    elif side.is_Pow and side.exp.is_Rational and side.is_commutative:
+        yield from _solved(side.base, sympy.Pow(value, 1 / side.exp, evaluate=False))
+    elif isinstance(side, sympy.exp):
+        yield from _solved(side.args[0], sympy.log(value, evaluate=False))
+    elif isinstance(side, sympy.log):
+        yield from _solved(side.args[0], sympy.exp(value, evaluate=False))
+    elif isinstance(side, matrices.Inverse | matrices.Transpose):
+        yield from _solved(side.args[0], side.func(value))
+
+
+def _sizes(world: World, equation: Any) -> set[Any]:
+    """Leaves that set a range or a shape: changing one would change which cells there are."""
+    found: set[Any] = set()
+    for part in sympy.preorder_traversal(equation):
+        if isinstance(part, sympy.Sum | sympy.Product):
+            found |= {leaf for own in part.limits for end in own[1:] for leaf in leaves(end)}
+    for leaf, _, _ in world.cells:
+        if isinstance(leaf, matrices.MatrixSymbol):
+            found |= leaves(leaf) - {leaf}
+    return found
+
+
+def _isolate(world: World, equation: Any, free: list[Cell], cells: list[Cell]) -> list[Cell]:
+    for name, value in _solutions(equation):
+        cell = world.cell(head(name), tuple(compiled(at)(world) for at in arguments(name)))
+        if cell not in free or name in world.bound or cell[0] in _sizes(world, equation):
+            continue
+        is_random = [own[2] is not None for own in (cell, *cells)]
+        if not is_random[0] and world.outcomes:
+            continue  # One number cannot follow a random one.
+        world.touched = []
+        solution, before = compiled(value)(world), world.cells[cell]
+        if cell in world.touched or numbers.size(solution) != numbers.size(before):
+            continue
+        world.cells[cell] = solution
+        # Undoing a power or a product is not always valid, so the result is checked.
+        if not numbers.is_same(_gap(world, equation), fmpq(0)):
+            raise Undefined("no solution here")
+        return [cell]
+    return []
+
+
+def _along_a_line(world: World, equation: Any, free: list[Cell], gap: Any) -> list[Cell]:
+    """Scale a whole sequence, or move one value, where the gap is exactly linear in that."""
+    if not isinstance(gap, fmpq):
+        return []
+    sizes = _sizes(world, equation)
+    free = [
+        cell
+        for cell in free
+        if isinstance(world.cells[cell], fmpq)
+        and isinstance(cell[0], sympy.Basic)
+        and cell[0] not in sizes
+    ]
+    sequences = dict.fromkeys(cell[0] for cell in free if cell[1] and not cell[0].is_integer)
+    lines = [{cell: world.cells[cell] for cell in free if cell[0] == leaf} for leaf in sequences]
+    lines = [line for line in lines if all(value > 0 for value in line.values())]
+    lines += [{cell: fmpq(1)} for cell in reversed(free)]
+    for line in lines:
+        start = {cell: world.cells[cell] for cell in line}
+
+        def gap_at(distance: fmpq, line: Any = line, start: Any = start) -> Any:
+            world.cells.update({cell: start[cell] + line[cell] * distance for cell in line})
+            return _gap(world, equation)
+
+        try:
+            rise = gap_at(fmpq(1)) - gap
+            is_line = isinstance(rise, fmpq) and rise != 0
+            if is_line and -gap / rise != -1 or (is_line and len(line) == 1):
+                if isinstance(left := gap_at(-gap / rise), fmpq) and left == 0:
+                    return list(line)
+        except Undefined:
+            pass
+        world.cells.update(start)
+    return []

@@ -1,0 +1,325 @@
+"""An expression, compiled to a function of the point."""
+
+from __future__ import annotations
+
+import operator
+from functools import lru_cache, reduce
+from typing import Any
+
+import sympy
+from flint import acb, fmpq
+from sympy.core.function import AppliedUndef
+
+from derivations.kernel import matrices, nodes
+from derivations.kernel.claim import Undefined, Unsupported
+from derivations.kernel.points import analysis, numbers, probability
+from derivations.kernel.points.numbers import OutsideDomain, ball, finite, sign, whole
+from derivations.kernel.points.probability import Compiled
+from derivations.kernel.points.special import CONSTANTS, FUNCTIONS, dimension
+from derivations.kernel.points.world import World
+from derivations.kernel.trees import arguments, head, leaves, outermost
+
+_COMPARISONS = {
+    ">": operator.gt,
+    ">=": operator.ge,
+    "<": operator.lt,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+
+
+@lru_cache(maxsize=16384)
+def compiled(expr: Any) -> Compiled:
+    if expr.is_Rational:
+        number = fmpq(expr.p, expr.q)
+        return lambda _: number
+    if expr in CONSTANTS:
+        return lambda _: CONSTANTS[expr]()
+    if isinstance(expr, sympy.Symbol | matrices.MatrixSymbol):
+        return lambda world: world.bound[expr] if expr in world.bound else world.read(expr)
+    if isinstance(expr, sympy.Indexed | matrices.Member):
+        leaf, indices = head(expr), [compiled(index) for index in arguments(expr)]
+        return lambda world: world.read(leaf, tuple(_index(own(world)) for own in indices))
+    if expr.is_Add or expr.is_Mul:
+        return _chain(expr)
+    if expr.is_Pow:
+        return _power(expr)
+    if type(expr) in FUNCTIONS:
+        function, parts = FUNCTIONS[type(expr)], [compiled(arg) for arg in expr.args]
+        return lambda world: function(*[part(world) for part in parts])
+    if isinstance(expr, sympy.Sum | sympy.Product | sympy.Integral):
+        return _ranged(expr)
+    if isinstance(expr, nodes.Node):
+        return _node(expr)
+    if isinstance(expr, AppliedUndef):
+        parts = [compiled(arg) for arg in expr.args]
+        return lambda w: probability.unknown_function(w, expr.func, [part(w) for part in parts])
+    if isinstance(expr, sympy.log) and len(expr.args) == 1:
+        return _logarithm(expr.args[0])
+    if isinstance(expr, sympy.Piecewise):
+        return _piecewise(expr)
+    if isinstance(expr, sympy.logic.boolalg.Boolean):
+        return _condition(expr)
+    raise Unsupported("an infinite value" if expr.is_infinite else type(expr).__name__)
+
+
+def _index(value: Any) -> fmpq:
+    if not isinstance(value, fmpq):
+        raise Undefined("an index that is not exact")
+    return value
+
+
+def _chain(expr: sympy.Expr) -> Compiled:
+    first, *rest = map(compiled, expr.args)
+    if expr.is_commutative:
+        combine = operator.add if expr.is_Add else operator.mul
+    else:
+        combine = numbers.add if expr.is_Add else numbers.multiply
+
+    def evaluate(world: World) -> Any:
+        result = first(world)
+        for part in rest:
+            result = combine(result, part(world))
+        return result
+
+    def evaluate_sum(world: World) -> Any:
+        if world.finest is None:
+            return evaluate(world)
+        terms = [first(world), *(part(world) for part in rest)]
+        cells = (cell for term in terms for cell in numbers.entries(term))
+        sizes = [ball(cell).abs_lower() for cell in cells if numbers.excludes_zero(cell)]
+        world.finest = min([world.finest, *sizes])
+        return reduce(combine, terms)
+
+    return evaluate_sum if expr.is_Add else evaluate
+
+
+def _power(expr: sympy.Pow) -> Compiled:
+    base, exponent = map(compiled, expr.args)
+
+    def evaluate(world: World) -> Any:
+        value, count = base(world), exponent(world)
+        if isinstance(value, numbers.MATRICES):
+            times = whole(count)
+            value = numbers.inverse(value) if times < 0 else value
+            return reduce(numbers.multiply, [value] * dimension(fmpq(abs(times))))
+        if isinstance(count, fmpq) and count.q == 1:
+            return numbers.whole_power(value, int(count.p))
+        if isinstance(value, acb) or (side := sign(value)) > 0:
+            return numbers.positive_power(value, count)
+        if side < 0:
+            raise OutsideDomain(sympy.Gt(expr.base, 0, evaluate=False))
+        if sign(count) > 0:
+            return fmpq(0)
+        raise Undefined("a power of zero")
+
+    return evaluate
+
+
+def _logarithm(argument: sympy.Expr) -> Compiled:
+    inner = compiled(argument)
+
+    def evaluate(world: World) -> Any:
+        value = inner(world)
+        if sign(value) < 0:
+            raise OutsideDomain(sympy.Gt(argument, 0, evaluate=False))
+        return fmpq(0) if isinstance(value, fmpq) and value == 1 else finite(ball(value).log())
+
+    return evaluate
+
+
+def _condition(expr: Any) -> Compiled:
+    if expr.is_Relational:
+        left, right, compare = compiled(expr.lhs), compiled(expr.rhs), _COMPARISONS[expr.rel_op]
+        return lambda world: compare(sign(left(world) - right(world)), 0)
+    if isinstance(expr, sympy.And | sympy.Or):
+        parts, join = (
+            [compiled(arg) for arg in expr.args],
+            all if isinstance(expr, sympy.And) else any,
+        )
+        return lambda world: join(part(world) for part in parts)
+    if expr in (sympy.true, sympy.false):
+        return lambda _: bool(expr)
+    raise Unsupported(type(expr).__name__)
+
+
+def _piecewise(expr: sympy.Piecewise) -> Compiled:
+    cases = [(compiled(value), compiled(condition)) for value, condition in expr.args]
+
+    def evaluate(world: World) -> Any:
+        for value, condition in cases:
+            if condition(world):
+                return value(world)
+        raise Undefined("no case applies")
+
+    return evaluate
+
+
+def _kinks(body: sympy.Expr, variable: sympy.Symbol) -> list[Compiled]:
+    found = []
+    for part in sympy.preorder_traversal(body):
+        if isinstance(part, sympy.Abs | sympy.sign):
+            found.append(part.args[0])
+        elif isinstance(part, sympy.Max | sympy.Min | sympy.Rel):
+            found.append(part.args[0] - part.args[1])
+    scope = leaves(body)
+    return [
+        compiled(k) for k in dict.fromkeys(found) if variable in leaves(k) and leaves(k) <= scope
+    ]
+
+
+def _zero(world: World, expr: sympy.Expr) -> Any:
+    if expr.is_commutative:
+        return fmpq(0)
+    return numbers.table(*shape_at(world, expr), lambda *_: fmpq(0))
+
+
+def shape_at(world: World, expr: sympy.Expr) -> tuple[int, int]:
+    rows, columns = (dimension(compiled(own)(world)) for own in matrices.shape(expr))
+    return rows, columns
+
+
+def _ranged(expr: Any) -> Compiled:
+    inner, (variable, *limits) = outermost(expr)
+    if len(limits) != 2 or limits[0] is sympy.oo or limits[1] is -sympy.oo:
+        raise Unsupported("this range")
+    body, ends = compiled(inner), [None if end.is_infinite else compiled(end) for end in limits]
+    kinks = _kinks(inner, variable) if isinstance(expr, sympy.Integral) else []
+
+    def evaluate(world: World) -> Any:
+        low, high = (None if end is None else numbers.real(end(world)) for end in ends)
+
+        def at(value: Any, function: Compiled = body) -> Any:
+            return world.at(function, variable, value)
+
+        if isinstance(expr, sympy.Integral):
+            with world.changed(finest=None):
+                cuts = [lambda value, kink=kink: at(value, kink) for kink in kinks]
+                return analysis.integrate(at, low, high, cuts)  # type: ignore[arg-type]
+        if low is None or (high is None and isinstance(expr, sympy.Product)):
+            raise Unsupported("this range")
+        if high is None:
+            with world.changed(finest=None):
+                return analysis.series(lambda k: at(fmpq(whole(low) + k)))
+        if whole(high) < whole(low) - 1:
+            raise Undefined("a range that runs backwards")
+        terms = (at(fmpq(k)) for k in range(whole(low), whole(high) + 1))
+        if isinstance(expr, sympy.Product):
+            return reduce(numbers.multiply, terms, fmpq(1))
+        return reduce(numbers.add, terms) if high >= low else _zero(world, inner)
+
+    return evaluate
+
+
+def _node(expr: Any) -> Compiled:
+    if isinstance(expr, nodes.Density):
+        return _density(expr)
+    if isinstance(expr, matrices.Block):
+        return _block(expr)
+    body = compiled(expr.args[0])
+    match expr:
+        case nodes.Expectation():
+            return lambda world: probability.expectation(world, body)
+        case nodes.Variance() | nodes.Covariance():
+            other = compiled(expr.args[-1])
+            return lambda world: probability.covariance(world, body, other)
+        case nodes.Total():
+            return lambda world: _total(world, body, *expr.args[1:])
+        case nodes.At():
+            value = compiled(expr.args[2])
+            return lambda world: world.at(body, expr.variable, value(world))
+        case nodes.Limit():
+            return lambda world: _limit(world, body, *expr.args[1:])
+        case nodes.Derivative():
+            return lambda world: _derivative(world, body, expr.args[1])
+    raise Unsupported(type(expr).__name__)
+
+
+def _density(expr: nodes.Density) -> Compiled:
+    law = str(expr.args[0])
+    of, given = ({str(name): compiled(value) for name, value in side} for side in expr.args[1:])
+    if not of.keys().isdisjoint(given):
+        raise Unsupported("a variable on both sides of a density's bar")
+
+    def evaluate(world: World) -> Any:
+        below = {name: value(world) for name, value in given.items()}
+        above = {name: value(world) for name, value in of.items()} | below
+        return probability.joint_density(world, law, above) / probability.joint_density(
+            world, law, below
+        )
+
+    return evaluate
+
+
+def _block(expr: matrices.Block) -> Compiled:
+    cells = [[compiled(cell) for cell in row] for row in expr.args]
+    sizes = [[compiled(size) for size in own] for own in matrices.block_sizes(expr)]
+
+    def evaluate(world: World) -> Any:
+        rows, columns = (
+            [(at, k) for at, size in enumerate(own) for k in range(dimension(size(world)))]
+            for own in sizes
+        )
+        values = [[cell(world) for cell in row] for row in cells]
+
+        def cell(i: int, j: int) -> Any:
+            value = values[rows[i][0]][columns[j][0]]
+            return (
+                value[rows[i][1], columns[j][1]] if isinstance(value, numbers.MATRICES) else value
+            )
+
+        return numbers.table(len(rows), len(columns), cell)
+
+    return evaluate
+
+
+def _total(world: World, body: Compiled, variable: sympy.Expr, space: sympy.Basic) -> Any:
+    shape = None if variable.is_commutative else shape_at(world, variable)
+    members = probability.members(world, space, shape)
+    return reduce(numbers.add, (world.at(body, variable, member) for member in members))
+
+
+def _limit(world: World, body: Compiled, variable: Any, point: Any, side: Any) -> Any:
+    target = None if point.is_infinite else compiled(point)(world)
+    sides = [1 if point > 0 else -1] if target is None else [int(side)] if side else [1, -1]
+    with world.changed(finest=None):
+        found = [
+            analysis.limit(lambda x: world.at(body, variable, x), target, own) for own in sides
+        ]
+    if not numbers.is_same(found[0], found[-1]):
+        raise Undefined("a limit whose two sides differ")
+    return found[0]
+
+
+def _derivative(world: World, body: Compiled, variable: Any) -> Any:
+    here, depth = compiled(variable)(world), world.derivative_depth
+    if head(variable) in world.random:
+        raise Unsupported("a derivative in a random variable")
+
+    def moved(value: Any) -> Any:
+        if not arguments(variable):
+            return world.at(body, variable, value)
+        cell = world.cell(head(variable), tuple(compiled(i)(world) for i in arguments(variable)))
+        world.cells[cell] = value
+        try:
+            return body(world)
+        finally:
+            world.cells[cell] = here
+
+    def along(direction: Any) -> Any:
+        with world.changed(derivative_depth=depth + 1, finest=None):
+            return analysis.derivative(
+                lambda step: moved(numbers.add(here, numbers.multiply(direction, step))), depth
+            )
+
+    if not isinstance(variable, sympy.Symbol | sympy.Indexed | matrices.MatrixSymbol):
+        raise Unsupported("a derivative in this variable")
+    if variable.is_commutative:
+        return along(fmpq(1))
+
+    def unit(i: int, j: int) -> Any:
+        own = numbers.table(*numbers.size(here), lambda a, b: fmpq(int((a, b) == (i, j))))
+        return own if variable.structure == "general" else (own + own.transpose()) / 2
+
+    return numbers.table(*numbers.size(here), lambda i, j: along(unit(i, j)))

@@ -1,0 +1,105 @@
+"""One point: the values of a claim's leaves, drawn when they are first read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+from flint import arb
+
+from derivations.kernel.claim import LimitExceeded
+
+MAX_EVALUATIONS = 5_000
+SHARED = "shared"
+
+# A leaf, its indices, and for a random leaf the outcome that this value belongs to.
+Cell = tuple[Any, tuple[Any, ...], int | None]
+
+
+class NeedsOutcome(Exception):
+    """A random leaf was read before an outcome was chosen for its source of randomness."""
+
+    def __init__(self, source: Any) -> None:
+        self.source = source
+
+
+@dataclass
+class World:
+    draw: Callable[[World, Cell], Any]
+    rng: Random
+    # Each random leaf, and whether it is independent of all the others.
+    random: Mapping[Any, bool]
+    # The space that each variable of an abstract density is summed over.
+    spaces: Mapping[str, Any]
+    cells: dict[Cell, Any] = field(default_factory=dict)
+    bound: dict[Any, Any] = field(default_factory=dict)
+    # None outside an expectation, where a random leaf has its first outcome.
+    outcomes: dict[Any, int] | None = None
+    touched: list[Cell] = field(default_factory=list)
+    evaluations: int = 0
+    derivative_depth: int = 0
+    # The smallest term added so far, if that is being tracked: a test must resolve it.
+    finest: arb | None = None
+
+    def read(self, leaf: Any, indices: tuple[Any, ...] = ()) -> Any:
+        cell = self.cell(leaf, indices)
+        value = self.cells.get(cell)
+        if value is None:
+            value = self.cells[cell] = self.draw(self, cell)
+        self.touched.append(cell)
+        return value
+
+    def cell(self, leaf: Any, indices: tuple[Any, ...]) -> Cell:
+        if not self.random or leaf not in self.random:
+            return leaf, indices, None
+        if self.outcomes is None:
+            return leaf, indices, 0
+        source = (leaf, indices) if self.random[leaf] else SHARED
+        if source not in self.outcomes:
+            raise NeedsOutcome(source)
+        return leaf, indices, self.outcomes[source]
+
+    def spend(self) -> None:
+        self.evaluations += 1
+        if self.evaluations > MAX_EVALUATIONS:
+            raise LimitExceeded(f"more than {MAX_EVALUATIONS} terms to evaluate at one point")
+
+    def at(self, function: Callable[[World], Any], variable: Any, value: Any) -> Any:
+        """Evaluate with a variable bound."""
+        self.spend()
+        before = self.bound.get(variable)
+        self.bound[variable] = value
+        try:
+            return function(self)
+        finally:
+            if before is None:
+                del self.bound[variable]
+            else:
+                self.bound[variable] = before
+
+    @contextmanager
+    def changed(self, **values: Any) -> Iterator[None]:
+        before = {name: getattr(self, name) for name in values}
+        vars(self).update(values)
+        try:
+            yield
+        finally:
+            vars(self).update(before)
+
+    def each_outcome(self, function: Callable[[World], Any]) -> Iterator[tuple[int, Any]]:
+        """The value at each outcome that `function` can tell apart, and 1/its probability."""
+        pending: list[tuple[dict[Any, int], int]] = [({}, 1)]
+        while pending:
+            outcomes, share = pending.pop()
+            self.spend()
+            try:
+                with self.changed(outcomes=outcomes):
+                    value = function(self)
+            except NeedsOutcome as need:
+                count = 4 if need.source == SHARED else 3
+                pending += [({**outcomes, need.source: k}, share * count) for k in range(count)]
+            else:
+                yield share, value
