@@ -16,12 +16,14 @@ from derivations.kernel.claim import (
 )
 from derivations.kernel.points.compare import Search
 from derivations.kernel.prepare import prepared
-from derivations.kernel.trees import leaves
+from derivations.kernel.trees import contains, leaves
 
 # How many points must agree before a proof is tried; after one with conditions; and for `tested`.
 SCREENING_POINTS, DOMAIN_POINTS, TESTING_POINTS = 2, 10, 24
 # The same, where each point takes numerical integration or differentiation.
 APPROXIMATE_POINTS = (1, 2, 6)
+# What holds on one side of a threshold says nothing of the other, so these get more points.
+_CASES = (sympy.Abs, sympy.sign, sympy.Max, sympy.Min, sympy.Piecewise, sympy.floor, sympy.ceiling)
 _CONTRADICTORY = "the hypotheses contradict each other"
 
 
@@ -58,6 +60,10 @@ def _decide(claim: Claim) -> Outcome:
             search.run(domain)
         return _proved(search, attempt)
     search.run(testing, sharply=True)
+    if not search.counterexample and search.sharp_agreements >= testing:
+        if contains(search.sampler.survey.whole, *_CASES):
+            search.run(search.agreements + 3 * testing)
+        search.run_at_high_precision()
     if search.counterexample:
         return _refuted(search)
     if search.sharp_agreements >= testing and search.is_faithful and not attempt.is_surely_false:

@@ -6,6 +6,7 @@ A vector is a matrix with one column. Add and scale matrices with `+` and `*`; m
 
 from __future__ import annotations
 
+import itertools
 from functools import lru_cache
 
 from sympy import Add, Basic, Expr, Integral, Mul, Pow, S, Sum, Tuple
@@ -206,7 +207,7 @@ def _size(value: Expr) -> Expr:
 
 
 def _product_shape(shapes: list[Shape]) -> Shape:
-    if any(left[1] != right[0] for left, right in zip(shapes, shapes[1:], strict=False)):
+    if any(left[1] != right[0] for left, right in itertools.pairwise(shapes)):
         raise ShapeError("a product of matrices whose inner sizes differ")
     return shapes[0][0], shapes[-1][1]
 

@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 from flint import fmpq
 
-from derivations.kernel.algebra.powers import IMAGINARY, exp, log, power, settle
+from derivations.kernel.algebra.powers import IMAGINARY, by_cases, exp, log, power, settle
 from derivations.kernel.algebra.ring import (
     ANY,
     NEGATIVE,
@@ -94,6 +94,8 @@ def _shifted(argument: Scalar) -> tuple[Scalar, list[Scalar], int]:
 
 
 def gamma(argument: Scalar) -> Scalar:
+    if (cases := by_cases(gamma, argument)) is not None:
+        return cases
     ring = argument.ring
     base, between, shift = _shifted(argument)
     if base == 1:
@@ -256,6 +258,7 @@ DELTA = Kind(
     lambda gap: sympy.KroneckerDelta(show(gap), 0),
     sign=lambda _: NONNEGATIVE,
     is_integer=lambda _: True,
+    is_indicator=True,
     is_continuous=False,
 )
 OPAQUE = Kind(

@@ -26,7 +26,6 @@ from derivations.kernel.algebra.ring import (
 )
 from derivations.kernel.algebra.signs import is_within, require
 from derivations.kernel.algebra.variables import (
-    INTEGRAL,
     bound,
     on,
     polynomial_in,
@@ -62,12 +61,12 @@ def closed_form(variable: Atom, part: Scalar) -> Scalar | None:
 def _moved(variable: Atom, part: Scalar) -> Scalar | None:
     """Move a half-line to (0, ∞) and an interval to (0, 1)."""
     ring, span = part.ring, range_of(variable)
-    if span.low is None and span.high is None:
+    origin = span.high if span.low is None else span.low
+    if origin is None:
         return None
     if span.low is not None and span.high is not None:
-        origin, scale, end = span.low, span.high - span.low, ring.one
+        scale, end = span.high - span.low, ring.one
     else:
-        origin = span.high if span.low is None else span.low
         scale, end = ring.number(-1 if span.low is None else 1), None
     if not origin and scale == 1:
         return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 import sympy
@@ -115,7 +116,7 @@ def multiply_kroneckers(value: Matrix) -> Matrix:
     result = Matrix(value.shape)
     for word, coefficient in value.terms.items():
         factors = [letter(atom) for atom in word]
-        for at, (left, right) in enumerate(zip(word, word[1:], strict=False)):
+        for at, (left, right) in enumerate(itertools.pairwise(word)):
             pairs = list(zip(left.args, right.args, strict=False))
             if left.kind is right.kind is KRONECKER and all(
                 a.shape[1] == b.shape[0] for a, b in pairs

@@ -6,6 +6,9 @@ apart, as powers of −1, and vanish where the hypotheses settle them.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import suppress
+
 import sympy
 from flint import fmpq, fmpz
 
@@ -23,18 +26,31 @@ from derivations.kernel.algebra.ring import (
     Scalar,
     show,
 )
-from derivations.kernel.algebra.signs import assume, is_integer, is_within, sign
+from derivations.kernel.algebra.signs import assume, is_indicator, is_integer, is_within, sign
 from derivations.kernel.claim import Undefined
 
 _FACTORED_BITS = 16
+
+
+def by_cases(function: Callable[[Scalar], Scalar], value: Scalar) -> Scalar | None:
+    """f(δ) = f(0) + δ·(f(1) − f(0)), if `value` has an atom δ that is 0 or 1."""
+    ring = value.ring
+    for atom in value.atoms:
+        if is_indicator(atom):
+            with suppress(Undefined):
+                off, on = (function(value.replace({atom: own})) for own in (ring.zero, ring.one))
+                return off + atom.value * (on - off)
+    return None
 
 
 def exp(exponent: Scalar) -> Scalar:
     """Whole multiples of a logarithm leave the exponent, so x^(3/2) is x·exp(½ ln x)."""
     ring = exponent.ring
     exponent, outside = settle(exponent), ring.one
+    if (cases := by_cases(exp, exponent)) is not None:
+        return cases
     for atom in exponent.atoms:
-        if atom.kind is LOG and len(parts := exponent.coefficients(atom) or ()) == 2:
+        if atom.kind is LOG and len(parts := exponent.coefficients(atom) or []) == 2:
             whole = int(parts[1].constant_term.floor())
             if whole:
                 exponent = exponent - atom.value * whole
@@ -46,6 +62,8 @@ def log(value: Scalar) -> Scalar:
     """ln|value|."""
     if not value:
         raise Undefined("the logarithm of zero")
+    if (cases := by_cases(log, value)) is not None:
+        return cases
     number, factors = value.factors()
     ring = value.ring
     parts = [_log_irreducible(factor) * power for factor, power in factors]
@@ -93,6 +111,14 @@ def absolute(value: Scalar) -> Scalar:
     return value * parity(negativity(value)) if value else value
 
 
+def extreme(is_greatest: bool, left: Scalar, right: Scalar) -> Scalar:
+    result = (left + right + absolute(left - right) * (1 if is_greatest else -1)) / 2
+    for mask, is_helped in ((POSITIVE, is_greatest), (NEGATIVE, not is_greatest)):
+        if (any if is_helped else all)(is_within(value, mask) for value in (left, right)):
+            assume(result, mask)
+    return result
+
+
 def negativity(value: Scalar) -> Scalar:
     """An integer that is odd where `value` is negative and even where it is positive."""
     ring = value.ring
@@ -100,6 +126,8 @@ def negativity(value: Scalar) -> Scalar:
         return ring.zero
     if is_within(value, NONPOSITIVE):
         return ring.one
+    if (cases := by_cases(negativity, value)) is not None:
+        return cases
     number, factors = value.factors()
     count = ring.number(int(number < 0))
     for factor, multiplicity in factors:
@@ -144,6 +172,8 @@ def settle(value: Scalar) -> Scalar:
 
     Arithmetic leaves exponentials as they are, since that is what lets factors cancel.
     """
+    if (cases := by_cases(settle, value)) is not None:
+        return cases
     while any(atom.kind in _REGROUPED for atom in value.atoms):
         value.ring.spend()
         top, bottom = _regrouped(value.numerator), _regrouped(value.denominator)

@@ -42,6 +42,7 @@ class Kind:
     # Whether the arguments are `(variables, body)`.
     binds: bool = False
     is_continuous: bool = True
+    is_indicator: bool = False
     # Of letters: the transpose, if it is no new letter; and the weight in the order of words.
     transpose: Callable[..., Any] = lambda *_: None
     weight: int = 1

@@ -69,6 +69,13 @@ def is_integer(value: Scalar) -> bool:
     )
 
 
+def is_indicator(atom: Atom) -> bool:
+    """Whether the atom is known to be 0 or 1."""
+    if not atom.kind.is_integer(*atom.args) or _atom_sign(atom) != NONNEGATIVE:
+        return False
+    return atom.kind.is_indicator or not atom.ring.facts.get(atom.value - 1, ANY) & POSITIVE
+
+
 def sign(value: Scalar) -> int:
     if value.constant is not None:
         return number_sign(value.constant)

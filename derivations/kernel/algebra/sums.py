@@ -6,6 +6,8 @@ peeled until it reads 1..N. Polynomial, geometric, binomial and exponential sums
 
 from __future__ import annotations
 
+import itertools
+
 from flint import fmpq
 
 from derivations.kernel.algebra.binders import BINDER, bind
@@ -107,7 +109,7 @@ def _newton(polynomial: Scalar, index: Atom, start: Scalar) -> list[Scalar]:
     found = []
     for order in range(1, degree + 1):
         found.append(values[0])
-        values = [(b - a) / order for a, b in zip(values, values[1:], strict=False)]
+        values = [(b - a) / order for a, b in itertools.pairwise(values)]
     return found
 
 

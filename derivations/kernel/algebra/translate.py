@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial, reduce
 from typing import Any
 
 import sympy
@@ -227,10 +228,8 @@ class Translator:
             case sympy.sign() if is_within(value := self._real(first), NONZERO):
                 return powers.parity(powers.negativity(value))
             case sympy.Max() | sympy.Min():
-                result, direction = self._real(first), 1 if isinstance(expr, sympy.Max) else -1
-                for other in map(self._real, expr.args[1:]):
-                    result = (result + other + powers.absolute(result - other) * direction) / 2
-                return result
+                values = [self._real(arg) for arg in expr.args]
+                return reduce(partial(powers.extreme, isinstance(expr, sympy.Max)), values)
             case sympy.Piecewise():
                 return self._piecewise(expr)
             case sympy.Function():

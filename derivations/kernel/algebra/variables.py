@@ -130,8 +130,7 @@ def substitute(item: Any, values: Mapping[Any, Any], *, everywhere: bool = False
             touched = (atom for atom in part.atoms if everywhere or is_touched(atom))
             return part.replace({atom: atom_value(atom) for atom in touched})
         if isinstance(part, Range):
-            ends = walk((part.low, part.high))
-            return Range(part.measure, *ends, part.sign, walk(part.shape))
+            return Range(part.measure, walk(part.low), walk(part.high), part.sign, walk(part.shape))
         return part.mapped(walk, atom_value) if hasattr(part, "mapped") else part
 
     return walk(item)

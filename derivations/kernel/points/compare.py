@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import cycle
+from itertools import cycle, islice
 from typing import Any
 
 import sympy
@@ -23,22 +24,8 @@ from derivations.kernel.points.world import World
 from derivations.kernel.trees import contains, parts_of
 
 PRECISION, HIGH_PRECISION = 384, 8192
-_FIRST_STYLES = (
-    Style.SMALL,
-    Style.SIGNED,
-    Style.GENERIC,
-    Style.SIGNED,
-    Style.LEAST,
-    Style.POSITIVE,
-)
-_LATER_STYLES = (
-    Style.GENERIC,
-    Style.NEARBY,
-    Style.WIDE,
-    Style.POSITIVE,
-    Style.NEARBY,
-    Style.GENERIC,
-)
+_FIRST_STYLES = "SMALL SIGNED GENERIC SIGNED LEAST POSITIVE"
+_LATER_STYLES = "GENERIC NEARBY WIDE POSITIVE NEARBY LEAST"
 _MAX_FAILURES, _MAX_EVALUATIONS = 60, 25_000
 
 
@@ -64,14 +51,14 @@ class Search:
         self._seeds = enumerate(_styles())
         self._failures = self._evaluations = 0
         self.is_approximate = contains(
-            self.sampler.whole, sympy.Integral, nodes.Limit, nodes.Derivative, type(sympy.oo)
+            self.sampler.survey.whole, sympy.Integral, nodes.Limit, nodes.Derivative, type(sympy.oo)
         )
 
     @property
     def is_faithful(self) -> bool:
         """Whether the points have no more independence than the hypotheses state."""
         groups = [set(f.args) for f in self.claim.hypotheses if isinstance(f, facts.Independent)]
-        return not groups or any(set(self.sampler.random) <= group for group in groups)
+        return not groups or any(set(self.sampler.survey.random) <= group for group in groups)
 
     def run(self, wanted: int, *, sharply: bool = False) -> None:
         """Go on until this many points agree, one does not, or there is no use in going on."""
@@ -83,9 +70,9 @@ class Search:
         ):
             seed, style = next(self._seeds)
             try:
-                if not self._compare(seed, style, PRECISION, sharply) and sharply:
-                    if self.is_approximate or not self._compare(seed, style, HIGH_PRECISION, True):
-                        raise Undefined("too little precision is left to compare the sides")
+                precisions = [PRECISION] if self.is_approximate else [PRECISION, HIGH_PRECISION]
+                if not any(self._compare(seed, style, own, sharply) for own in precisions):
+                    raise Undefined("too little precision is left to compare the sides")
             except Undefined as error:
                 self._failures += 1
                 self.obstacle = (
@@ -97,11 +84,18 @@ class Search:
                 self.obstacle = str(error)
                 self.is_unsupported = self.has_witness and not self.agreements and seed > 0
 
+    def run_at_high_precision(self) -> None:
+        """One more point, for differences like 1 − erf(60) that no term of the claim hints at."""
+        for seed, style in islice(enumerate(_styles()), 0 if self.is_approximate else 6):
+            with suppress(Undefined, Unsupported):
+                self._compare(seed, style, HIGH_PRECISION, False)
+                return
+
     def violated(self, conditions: tuple[sympy.Basic, ...], tries: int) -> list[sympy.Basic]:
         """Those of the conditions that fail at some point that meets the hypotheses."""
         found = []
         with ctx.workprec(PRECISION):
-            for seed, style in zip(range(tries), _styles(), strict=False):
+            for seed, style in islice(enumerate(_styles()), tries):
                 try:
                     world = self.sampler.world(seed, style)
                     found += [own for own in conditions if not compiled(own)(world)]
@@ -129,7 +123,7 @@ class Search:
             self.agreements += 1
             is_sharp = sharply and self._is_sharp(gap, left, right, worlds)
             self.sharp_agreements += is_sharp
-            return is_sharp
+            return is_sharp or not sharply
 
     def _twin(self, world: World, style: Style) -> World:
         varying = set(self.claim.varying)
@@ -201,12 +195,12 @@ class Search:
             name: own[None] if None in own else sympy.Tuple(*(own[k] for k in sorted(own, key=str)))
             for name, own in outcomes.items()
         }
-        for part in parts_of(self.sampler.whole):
+        for part in parts_of(self.sampler.survey.whole):
             if isinstance(part, AppliedUndef) and all(arg.is_commutative for arg in part.args):
                 values[part.func] = shown_function(world, part.func, len(part.args))
         return Point(values, numbers.shown(left), numbers.shown(right))
 
 
 def _styles() -> Iterator[Style]:
-    yield from _FIRST_STYLES
-    yield from cycle(_LATER_STYLES)
+    yield from (Style[name] for name in _FIRST_STYLES.split())
+    yield from cycle(Style[name] for name in _LATER_STYLES.split())

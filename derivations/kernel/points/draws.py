@@ -52,9 +52,8 @@ def _magnitude(rng: Random, style: Style, landmarks: tuple[fmpq, ...]) -> fmpq:
         return generic * fmpq(10) ** rng.choice((-6, -3, -2, -1, -1, 1, 1, 2, 3, 6))
     if style is Style.NEARBY and landmarks and rng.random() < 0.7:
         mark = rng.choice(landmarks)
-        return rng.choice(
-            (mark + generic, mark * (1 + generic), mark * mark * generic, generic / mark)
-        )
+        near = (mark + generic, mark * (1 + generic), mark / (1 + generic))
+        return rng.choice((*near, *near, mark * mark * generic, generic / mark))
     return generic
 
 
@@ -68,13 +67,13 @@ def number(rng: Random, style: Style, domain: Domain, landmarks: tuple[fmpq, ...
         return value
     if domain.low is not None and domain.high is not None:
         return domain.low + (domain.high - domain.low) / (1 + value)
-    return domain.high - value if domain.low is None else domain.low + value
+    return domain.low + value if domain.high is None else domain.high - value
 
 
 def _integer(rng: Random, style: Style, domain: Domain, landmarks: tuple[fmpq, ...]) -> fmpq:
     largest = domain.largest_size
     if style is Style.LEAST:
-        value = 1 if largest or domain.is_index else rng.choice((0, 1))
+        value = 1 if domain.is_index or (largest and domain.low != 0) else rng.choice((0, 1))
     elif domain.is_index:
         value = rng.choice((1, 2))
     elif style in (Style.SMALL, Style.SIGNED):
@@ -93,7 +92,8 @@ def _integer(rng: Random, style: Style, domain: Domain, landmarks: tuple[fmpq, .
         return fmpq(value)
     if domain.low is not None and domain.high is not None:
         return domain.low + rng.randint(0, max(0, int((domain.high - domain.low).floor())))
-    return domain.high - rng.randint(0, 3) if domain.low is None else domain.low + rng.randint(0, 3)
+    step = rng.randint(0, 3)
+    return domain.low + step if domain.high is None else domain.high - step
 
 
 def matrix(rng: Random, style: Style, shape: tuple[int, int], structure: str) -> fmpq_mat:

@@ -29,9 +29,7 @@ def solve(world: World, equation: Any, locked: set[Cell], fixed: Set[Any]) -> li
         cells = list(dict.fromkeys(own.touched))
         free = [cell for cell in cells if cell not in locked and cell[0] not in fixed]
         if not all(isinstance(part, fmpq) and part == 0 for part in numbers.entries(gap)):
-            if found := _isolate(own, equation, free, cells) or _along_a_line(
-                own, equation, free, gap
-            ):
+            if found := _isolate(own, equation, free) or _along_a_line(own, equation, free, gap):
                 changed.extend(found)
             elif not numbers.is_same(gap, fmpq(0)) or free:
                 raise Unsupported("an equation that cannot be solved") if free else Undefined()
@@ -66,7 +64,10 @@ def _solved(side: Any, value: Any) -> Iterator[tuple[sympy.Expr, sympy.Expr]]:
             if rest.is_commutative:
                 yield from _solved(factor, value / rest)
     elif side.is_Pow and side.exp.is_Rational and side.is_commutative:
-        yield from _solved(side.base, sympy.Pow(value, 1 / side.exp, evaluate=False))
+        root = sympy.Pow(value, 1 / side.exp, evaluate=False)
+        yield from _solved(side.base, root)
+        if side.exp.is_even and not side.base.is_nonnegative:
+            yield from _solved(side.base, sympy.Mul(-1, root, evaluate=False))
     elif isinstance(side, sympy.exp):
         yield from _solved(side.args[0], sympy.log(value, evaluate=False))
     elif isinstance(side, sympy.log):
@@ -87,16 +88,19 @@ def _sizes(world: World, equation: Any) -> set[Any]:
     return found
 
 
-def _isolate(world: World, equation: Any, free: list[Cell], cells: list[Cell]) -> list[Cell]:
-    for name, value in _solutions(equation):
+def _isolate(world: World, equation: Any, free: list[Cell]) -> list[Cell]:
+    # In any order, so that each branch of xy = 0 or x² = 4 is visited.
+    for name, value in world.rng.sample(_solutions(equation), len(_solutions(equation))):
         cell = world.cell(head(name), tuple(compiled(at)(world) for at in arguments(name)))
         if cell not in free or name in world.bound or cell[0] in _sizes(world, equation):
             continue
-        is_random = [own[2] is not None for own in (cell, *cells)]
-        if not is_random[0] and world.outcomes:
+        if cell[2] is None and world.outcomes:
             continue  # One number cannot follow a random one.
         world.touched = []
-        solution, before = compiled(value)(world), world.cells[cell]
+        try:
+            solution, before = numbers.finite(compiled(value)(world)), world.cells[cell]
+        except Undefined:
+            continue
         if cell in world.touched or numbers.size(solution) != numbers.size(before):
             continue
         world.cells[cell] = solution
@@ -132,9 +136,10 @@ def _along_a_line(world: World, equation: Any, free: list[Cell], gap: Any) -> li
 
         try:
             rise = gap_at(fmpq(1)) - gap
-            is_line = isinstance(rise, fmpq) and rise != 0
-            if is_line and -gap / rise != -1 or (is_line and len(line) == 1):
-                if isinstance(left := gap_at(-gap / rise), fmpq) and left == 0:
+            # Scaling a sequence to zero solves many an equation, and tests nothing.
+            if isinstance(rise, fmpq) and rise != 0 and (rise != gap or len(line) == 1):
+                left = gap_at(-gap / rise)
+                if isinstance(left, fmpq) and left == 0:
                     return list(line)
         except Undefined:
             pass

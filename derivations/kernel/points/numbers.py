@@ -134,6 +134,8 @@ def whole_power(base: Any, count: int) -> Any:
     if isinstance(base, fmpq) and (base.height_bits() - 1) * count <= _MAX_EXACT_BITS:
         return base**count
     if count.bit_length() > 64:
+        if isinstance(base, fmpq | arb) and base > 0:
+            return finite((ball(base).log() * count).exp())
         raise LimitExceeded("an exponent above 2⁶⁴")
     base = ball(base)
     if count < 2:

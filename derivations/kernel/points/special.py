@@ -14,12 +14,12 @@ from derivations.kernel.claim import Undefined
 from derivations.kernel.points import numbers
 from derivations.kernel.points.numbers import as_matrix, ball, finite, real, sign, table, whole
 
+_SAME_NAMES = """
+    sin cos tan cot sec csc sinh cosh tanh coth sech csch asin acos atan asinh acosh atanh
+    erf erfc erfi erfinv erfcinv
+"""
 _ARB_NAMES = {
-    **{
-        name: name
-        for name in "sin cos tan cot sec csc sinh cosh tanh coth sech csch erf erfc erfi".split()
-    },
-    **{name: name for name in "asin acos atan asinh acosh atanh erfinv erfcinv".split()},
+    **{name: name for name in _SAME_NAMES.split()},
     "Ei": "ei",
     "Si": "si",
     "Ci": "ci",
