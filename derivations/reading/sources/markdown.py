@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -61,7 +62,7 @@ class MarkdownScanner(Scanner):
         self.leave_out(0, start)
         for label in _BOOKDOWN_LABEL.finditer(self.text):
             self.blank(*label.span())
-        self._lines = self.text.split("\n")
+        self._lines = self.text.replace("\r", " ").split("\n")
         self._offsets = [0, *accumulate(len(line) + 1 for line in self._lines)]
         blocks = self._find_blocks(self.text.count("\n", 0, start), len(self._lines), 0)
         self._blocks = {block.start: block for block in blocks}
@@ -126,7 +127,7 @@ class MarkdownScanner(Scanner):
         if self.text.startswith(":::", at) and (end := self._colon_fence(at)):
             return end
         if self.text.startswith("% ", at):  # a MyST comment
-            end = at + len(self.text[at : at + 10_000].partition("\n")[0])
+            end = self._offsets[bisect_right(self._offsets, at)] - 1
             return self.add_comment(mark, at, end, end)
         if inner := self._within_line.match(self.text, at):
             return getattr(self, str(inner.lastgroup))(inner)

@@ -40,9 +40,12 @@ _COMMENTS = re.compile(r"\\.|(%.*)")
 _DIRECTIVE = re.compile(r"[\s%]*derivations\s*:\s*(.*\S)", re.DOTALL)
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _INLINE_ENDS = re.compile(r"\\.|[{}$]|\n[ \t]*\n")
+_OPENS_DISPLAY = re.compile(r"(?<=\s)\$\$")
 _WORDS_IN_MATH = re.compile(r"%.*|\\(?:text\w*|\w*box|\w*intertext|math\w+|tag)\*?\s*\{[^{}]*\}")
 _PROSE = re.compile(r"(?<!\\)\$|^#+ |(?<![\\\w])(?:[^\W\d_]{2,} +){2}[^\W\d_]{3}|[。、]", re.M)
 _MAX_INLINE = 5_000
+_MAX_INNER_DOLLARS = 8
+MAX_PROBLEMS = 200
 
 
 class Scanner:
@@ -120,8 +123,9 @@ class Scanner:
         return self.blank(mark.start(), after)
 
     def warn(self, code: str, message: str, mark: re.Match[str], help: str | None = None) -> int:
-        place = self._whole.place(mark.start(), len(mark[0]))
-        self.problems.append(Diagnostic("warning", code, message, place, help=help))
+        if len(self.problems) < MAX_PROBLEMS:
+            place = self._whole.place(mark.start(), len(mark[0]))
+            self.problems.append(Diagnostic("warning", code, message, place, help=help))
         return mark.end()
 
     def unclosed(self, mark: re.Match[str], closer: str) -> int:
@@ -189,19 +193,17 @@ class Scanner:
         return self.add_math(Kind.INLINE, mark, close, close + 1)
 
     def _closing_dollar(self, start: int) -> int | None:
-        depth, first = 0, None
+        """The first `$` outside braces or, if the braces never balance, simply the first."""
+        depth, inner = 0, list[int]()
         for found in _INLINE_ENDS.finditer(self.text, start, start + _MAX_INLINE):
             depth += {"{": 1, "}": -1}.get(found[0], 0)
+            if found[0] == "$" and depth <= 0:
+                return None if _OPENS_DISPLAY.match(self.text, found.start()) else found.start()
             if found[0] == "$":
-                if depth <= 0:
-                    opens_display = re.match(
-                        r"\s\$\$", self.text[found.start() - 1 : found.end() + 1]
-                    )
-                    return None if opens_display else found.start()
-                first = first or found.start()
-            elif found[0].startswith("\n"):
+                inner.append(found.start())
+            if found[0].startswith("\n") or len(inner) > _MAX_INNER_DOLLARS:
                 break
-        return first
+        return inner[0] if inner else None
 
     def _is_math(self, start: int, close: int) -> bool:
         """Whether two dollars enclose math, and not the words between two prices."""
