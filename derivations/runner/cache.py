@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -38,10 +37,6 @@ _RECORDS: dict[str, type] = {
 }
 
 
-def digests(paths: Iterable[Path]) -> tuple[tuple[str, str], ...]:
-    return tuple((str(path), _file_digest(path)) for path in paths)
-
-
 def recall(folder: Path, target: Target) -> Checked | None:
     try:
         seal, _, body = _entry(folder, target).read_bytes().partition(b"\n")
@@ -50,7 +45,7 @@ def recall(folder: Path, target: Target) -> Checked | None:
     if seal != _seal(target, body):
         return None
     checked: Checked = json.loads(body, object_hook=_revived)
-    unchanged = digests(Path(name) for name, _ in checked.inputs) == checked.inputs
+    unchanged = all(file_digest(Path(name)) == digest for name, digest in checked.inputs)
     return checked if unchanged else None
 
 
@@ -83,7 +78,7 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def _file_digest(path: Path) -> str:
+def file_digest(path: Path) -> str:
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:

@@ -16,7 +16,7 @@ from derivations.reading.options import Options
 from derivations.reading.sources import TEX_SUFFIXES, Loaded, load
 from derivations.report.result import Report
 from derivations.runner.baseline import apply_baseline
-from derivations.runner.cache import CACHE_FOLDER, Checked, digests, recall, remember
+from derivations.runner.cache import CACHE_FOLDER, Checked, file_digest, recall, remember
 from derivations.runner.discovery import Target, find_targets, shared_settings
 from derivations.runner.pool import Answer, Pool, available_cores
 from derivations.runner.settings import Settings
@@ -130,14 +130,21 @@ class Run:
         cache = self._cache_for(target)
         if cache and (checked := recall(cache, target)):
             return checked
-        # Before the file is read: if it changes in between, the entry is stale, never wrong.
-        inputs = digests([target.path]) if cache else ()
+        inputs: dict[str, str] = {}
+
+        def note(path: Path) -> None:
+            # Before the file is read: if it changes in between, the entry is stale, never wrong.
+            if cache and str(path) not in inputs:
+                inputs[str(path)] = file_digest(path)
+
         try:
             macros = target.settings.macro_files
-            loaded = load(target.path, text=target.text, root=target.root, macros=macros)
+            loaded = load(
+                target.path, text=target.text, root=target.root, macros=macros, consulting=note
+            )
         except InputError as error:
             return error
-        return _Unchecked(loaded, inputs + digests(loaded.consulted if cache else ()))
+        return _Unchecked(loaded, tuple(inputs.items()))
 
     def _close(self, target: Target, opened: _Unchecked, answer: Answer) -> Checked | InputError:
         if isinstance(answer.result, InputError):

@@ -38,6 +38,13 @@ MODEL = """
     upper= Dirichlet( Categorical( MultivariateNormal( covariance= Wishart( df= λ ² ٣
     mu~Normal(mean=m,sd=s) x[n]~Normal(mean=mu,precision= x[n]~Poisson(rate= a=1
 """
+# Random text is seldom a model, so it is also put in the place of one part of a valid one.
+MODEL_FRAMES = (
+    "?",
+    "mu ~ Normal(mean=m, sd=s)\nx[n] ~ Normal(mean=mu, precision=?)",
+    "mu ~ ?\nx[n] ~ Poisson(rate=mu)",
+    "mu ~ Gamma(shape=a, rate=b)\nx[n] ~ Poisson(rate=mu)\n?",
+)
 
 
 def latex():
@@ -66,7 +73,12 @@ def source(name):
 def model():
     from derivations.bayes import parse_model
 
-    return MODEL, parse_model
+    def run(text):
+        for frame in MODEL_FRAMES:
+            with contextlib.suppress(InputError):
+                parse_model(frame.replace("?", text))
+
+    return MODEL, run
 
 
 def steps():

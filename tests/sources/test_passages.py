@@ -91,7 +91,7 @@ def test_math_and_macros_in_either_format(text, expected, name):
         ),
         ("::: {.callout-note}\n$$a = b$$ {#eq-one}\n:::", ["display a = b"]),
         ("$$a = b (\\#eq:one)$$", ["display a = b"]),
-        ("\r\r```math", []),
+        ("\r\r```math\na\n```", ["display a"]),
         ("50% of $x$", ["inline x"]),
     ],
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,8 +35,6 @@ class Loaded:
     sources: tuple[Source, ...]
     # The files whose text, not only whose macros, is part of the document.
     included: tuple[Path, ...]
-    # Every other file that was looked for: if one appears or changes, so may the document.
-    consulted: tuple[Path, ...]
 
 
 def read_document(path: str | Path) -> Document:
@@ -44,17 +42,26 @@ def read_document(path: str | Path) -> Document:
 
 
 def load(
-    path: Path, *, text: str | None = None, root: Path | None = None, macros: Sequence[Path] = ()
+    path: Path,
+    *,
+    text: str | None = None,
+    root: Path | None = None,
+    macros: Sequence[Path] = (),
+    consulting: Callable[[Path], None] = lambda path: None,
 ) -> Loaded:
-    """Read the file at `path`, or `text` under that name. No include may leave `root`."""
+    """Read the file at `path`, or `text` under that name. No include may leave `root`.
+
+    `consulting` is told of each file before it is read or looked for.
+    """
     suffix = path.suffix.lower()
     if text is None:
+        consulting(path)
         text = read_text(path, limit=size_limit(path))
     if not text.strip():
         raise InputError(f"{path}: the file is empty")
-    project = _Project(path.parent, (root or path.parent).resolve(), [path])
+    project = _Project(path.parent, (root or path.parent).resolve(), consulting, [path])
     for shared in macros:
-        project.consulted.append(shared)
+        consulting(shared)
         project.read(shared, macros_only=True)
     if suffix in TEX_SUFFIXES or (suffix not in SUFFIXES and _LOOKS_LIKE_TEX.search(text)):
         project.sources.append(Source(str(path), text))
@@ -68,7 +75,6 @@ def load(
         tuple(dict.fromkeys(project.problems)),
         tuple(project.sources),
         tuple(dict.fromkeys(project.included)),
-        tuple(dict.fromkeys(project.consulted)),
     )
 
 
@@ -93,13 +99,13 @@ def _cells(path: Path, text: str) -> Iterator[Source]:
 class _Project:
     folder: Path
     root: Path
+    consulting: Callable[[Path], None]
     # The chain of files being read, outermost first.
     reading: list[Path]
     passages: list[Passage] = field(default_factory=list)
     problems: list[Diagnostic] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
     included: list[Path] = field(default_factory=list)
-    consulted: list[Path] = field(default_factory=list)
     openers: set[str] = field(default_factory=set)
     closers: set[str] = field(default_factory=set)
     size: int = 0
@@ -119,7 +125,8 @@ class _Project:
             inside = [path for path in candidates if path.resolve().is_relative_to(self.root)]
             if not inside:
                 return "it is outside the project's folder"
-            self.consulted += inside
+            for candidate in inside:
+                self.consulting(candidate)
             path = next((path for path in inside if path.is_file()), None)
             if path is None:
                 return "there is no such file in the project's folder"
