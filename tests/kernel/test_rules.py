@@ -365,6 +365,16 @@ RULES = {
         beta(a + 1, b) / c**b,
         beta(a, b) / c**b,
     ),
+    "student integral": (
+        Integral(t**2 * (c + (t - m) ** 2) ** (-a - 2), (t, -oo, oo)),
+        beta(half, a + 3 * half) * c ** (-a - 3 * half) * (m**2 + c / (2 * a + 1)),
+        beta(half, a + 3 * half) * c ** (-a - 3 * half) * (m**2 + c),
+    ),
+    "log-normal integral": (
+        Integral(exp(-((log(t) - m) ** 2) / 2), (t, 0, oo)),
+        sqrt(2 * pi) * exp(m + half),
+        sqrt(2 * pi) * exp(m),
+    ),
     "antiderivative": (
         Integral(1 / t + t**2, (t, a, a + b)),
         log(1 + b / a) + ((a + b) ** 3 - a**3) / 3,

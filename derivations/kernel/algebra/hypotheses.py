@@ -155,6 +155,6 @@ class _Instances:
                 try:
                     _state(Translator(self.ring, values, learns=False), statement, self.varying)
                 except Contradiction:
-                    pass  # The index may lie outside the sequence; the search for a point will tell.
+                    pass  # The index may lie outside the sequence; the sampler will tell.
                 finally:
                     self.depth -= 1

@@ -1,4 +1,4 @@
-"""Definite integrals of a single term: known kernels, and antiderivatives checked by differentiation."""
+"""Definite integrals of one term: known kernels, substitutions, and checked antiderivatives."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ def closed_form(variable: Atom, part: Scalar) -> Scalar | None:
             return span.high - span.low
     if not part.ring.evaluates_integrals:
         return None
-    for rule in (_by_kernel, _by_antiderivative, _moved):
+    for rule in (_by_kernel, _by_antiderivative, _by_logarithm, _moved):
         try:
             if (value := rule(variable, part)) is not None:
                 return value
@@ -75,6 +75,20 @@ def _moved(variable: Atom, part: Scalar) -> Scalar | None:
     return bind((moved,), body) * (1 if end is None else scale)
 
 
+def _by_logarithm(variable: Atom, part: Scalar) -> Scalar | None:
+    """Put t = eˢ where the exponent is a polynomial in ln t, as a log-normal density's is."""
+    ring, span, exponent = part.ring, range_of(variable), as_term(part, variable).exponent
+    if span.low is None or not is_within(variable.value, POSITIVE):
+        return None
+    if [atom.value for atom in exponent.atoms if variable in atom.free] != [log(variable.value)]:
+        return None
+    if span.low and not is_within(span.low, POSITIVE):
+        return None
+    low, high = (log(end) if end else None for end in (span.low, span.high))
+    moved = bound(ring, replace(span, low=low, high=high), part.free - {variable})
+    return bind((moved,), substitute(part * variable.value, {variable: exp(moved.value)}))
+
+
 def _converges(*positive: Scalar) -> bool:
     return all(require(value, POSITIVE, value.ring.provisos) for value in positive)
 
@@ -82,7 +96,7 @@ def _converges(*positive: Scalar) -> bool:
 def _by_kernel(variable: Atom, part: Scalar) -> Scalar | None:
     ring, span, term = part.ring, range_of(variable), as_term(part, variable)
     if span.low is None and span.high is None:
-        return _gaussian(variable, term)
+        return _gaussian(variable, term) if term.exponent else _student(variable, term)
     if span.low != 0 or span.high not in (None, 1):
         return None
     t = variable.value
@@ -126,6 +140,30 @@ def _gaussian(variable: Atom, term: Term) -> Scalar | None:
         moments.append(mean * moments[-1] + moments[-2] * below / precision)
     width = gamma(ring.number(HALF)) * power(ring.number(2) / precision, ring.number(HALF))
     return width * exp(square[0] + square[1] * mean / 2) * moments[-1]
+
+
+def _student(variable: Atom, term: Term) -> Scalar | None:
+    """∫ tᵏ·q(t)ᵉ over the line, for a positive quadratic q and k up to 2."""
+    t, half = variable.value, variable.ring.number(HALF)
+    bases, order = [base for base in term.bases if base != t], term.total(t).integer
+    if len(bases) != 1 or t in term.absolute or order not in (0, 1, 2):
+        return None
+    square, e = polynomial_in(bases[0], variable) or [], term.total(bases[0])
+    if len(square) != 3 or not is_within(square[2], POSITIVE):
+        return None
+    centre = -square[1] / square[2] / 2
+    least = square[0] - square[2] * centre * centre
+    if not is_within(least, POSITIVE) or not _converges(-e * 2 - order - 1):
+        return None
+    mass = (
+        power(least, e + half)
+        * power(square[2], -half)
+        * gamma(half)
+        * gamma(-e - half)
+        / gamma(-e)
+    )
+    spread = least / square[2] / (-e * 2 - 3) if order == 2 else 0
+    return mass * (centre**order + spread)
 
 
 def _gamma(variable: Atom, a: Scalar, exponent: Scalar, has_log: bool) -> Scalar | None:

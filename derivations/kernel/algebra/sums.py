@@ -89,7 +89,8 @@ def _sifted(index: Atom, part: Scalar) -> Scalar | None:
             gaps += [span.high - where] if span.high is not None else []
             is_sure = all(is_within(gap, NONNEGATIVE) for gap in gaps)
             # A free index is meant to be in range; a bound one runs where its own range says.
-            is_free_index = not any(isinstance(name, Atom) for name in where.free)
+            own = where.free - span.free
+            is_free_index = bool(own) and not any(isinstance(name, Atom) for name in where.free)
             if is_integer(where) and (
                 is_sure
                 or (is_free_index and all(require(g, NONNEGATIVE, ring.provisos) for g in gaps))
@@ -133,7 +134,7 @@ def _by_ratio(index: Atom, part: Scalar) -> Scalar | None:
     core = part / weight
     ratio = settle(_at(index, core, index.value + 1) / core)
     top, bottom = (polynomial_in(side, index) for side in (ratio.numerator, ratio.denominator))
-    if top is None or bottom is None or len(bottom) > 2 or len(top) > len(bottom):
+    if not top or not bottom or len(bottom) > 2 or len(top) > len(bottom):
         return None
     x = top[-1] / bottom[-1]
     start = span.low if len(bottom) == 1 else ring.one - bottom[0] / bottom[1]
@@ -160,7 +161,7 @@ def _by_ratio(index: Atom, part: Scalar) -> Scalar | None:
 
 
 def _ends(index: Atom, part: Scalar, low: Scalar, high: Scalar | None) -> Scalar | None:
-    """The sum over the index's own range less that over low..high, if they are a few terms apart."""
+    """The sum over the index's range less that over low..high, if they are a few terms apart."""
     span, ring = range_of(index), part.ring
     assert span.low is not None
     total = ring.zero

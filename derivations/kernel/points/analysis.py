@@ -88,7 +88,9 @@ def _double_exponential(function: Function, low: Any, high: Any) -> Any:
     sizes = {position: magnitude(term) for position, term in terms.items()}
     total = reduce(add, terms.values())
     for level in range(_LEVELS):
-        peak = max(sizes.values())
+        peak, edges = max(sizes.values()), sizes[fmpq(-_REACH)] + sizes[fmpq(_REACH)]
+        if not edges <= peak * _TOLERANCE * 16:
+            break
         matter = [position for position, own in sizes.items() if own >= peak * _NEGLIGIBLE]
         start, end = max(min(matter) - step, -_REACH), min(max(matter) + step, _REACH)
         before = multiply(total, step)
@@ -98,7 +100,7 @@ def _double_exponential(function: Function, low: Any, high: Any) -> Any:
             total, sizes[position] = add(total, term), magnitude(term)
         step /= 2
         value, scale = multiply(total, step), sum(sizes.values()) * step
-        error = magnitude(subtract(value, before)) + sizes[fmpq(-_REACH)] + sizes[fmpq(_REACH)]
+        error = magnitude(subtract(value, before)) + edges
         if level >= 2 and error <= scale * _TOLERANCE:
             return widened(value, error * _SAFETY + scale * _NEGLIGIBLE * _SAFETY)
     raise Undefined("an integral that does not converge numerically")
@@ -131,7 +133,7 @@ def limit(function: Function, point: Any, side: int) -> Any:
 
 
 def derivative(function: Function, depth: int) -> Any:
-    """The slope at 0. An inner derivative takes a finer step, so the outer one can divide by its own."""
+    """The slope at 0. An inner derivative takes a finer step than the one around it."""
     if depth > 2:
         raise Unsupported("a derivative of order above 3")
     step = fmpq(1, 2 ** (64 * (depth + 1)))

@@ -93,7 +93,7 @@ def _integer(rng: Random, style: Style, domain: Domain, landmarks: tuple[fmpq, .
     if domain.low is not None and domain.high is not None:
         return domain.low + rng.randint(0, max(0, int((domain.high - domain.low).floor())))
     step = rng.randint(0, 3)
-    return domain.low + step if domain.high is None else domain.high - step
+    return fmpq(domain.low) + step if domain.high is None else domain.high - step
 
 
 def matrix(rng: Random, style: Style, shape: tuple[int, int], structure: str) -> fmpq_mat:

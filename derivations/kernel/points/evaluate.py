@@ -97,6 +97,7 @@ def _chain(expr: sympy.Expr) -> Compiled:
 
 def _power(expr: sympy.Pow) -> Compiled:
     base, exponent = map(compiled, expr.args)
+    scope = {leaf for leaf in leaves(expr.exp) if leaf.is_integer is not True}
 
     def evaluate(world: World) -> Any:
         value, count = base(world), exponent(world)
@@ -104,7 +105,9 @@ def _power(expr: sympy.Pow) -> Compiled:
             times = whole(count)
             value = numbers.inverse(value) if times < 0 else value
             return reduce(numbers.multiply, [value] * dimension(fmpq(abs(times))))
-        if isinstance(count, fmpq) and count.q == 1:
+        # A negative base has no real power, even where a real exponent happens to be whole.
+        is_allowed = scope <= world.integers or isinstance(value, acb) or not value < 0
+        if isinstance(count, fmpq) and count.q == 1 and is_allowed:
             return numbers.whole_power(value, int(count.p))
         if isinstance(value, acb) or (side := sign(value)) > 0:
             return numbers.positive_power(value, count)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import product
 from random import Random
@@ -36,7 +36,7 @@ class Sampler:
         def draw(world: World, cell: Cell) -> Any:
             return self._draw(world, cell, style)
 
-        world = World(draw, Random(seed), self.survey.random, self.survey.spaces)
+        world = self._empty(draw, Random(seed))
         self._meet(world, set())
         return world
 
@@ -54,9 +54,12 @@ class Sampler:
                 raise Undefined("no second point meets the hypotheses")
             return world.cells[cell]
 
-        world = World(draw, first.rng, self.survey.random, self.survey.spaces)
+        world = self._empty(draw, first.rng)
         self._meet(world, leaves(self.survey.whole) - varying)
         return world
+
+    def _empty(self, draw: Callable[[World, Cell], Any], rng: Random) -> World:
+        return World(draw, rng, self.survey.random, self.survey.spaces, self.survey.integers)
 
     def _draw(self, world: World, cell: Cell, style: Style) -> Any:
         leaf, rng = cell[0], world.rng

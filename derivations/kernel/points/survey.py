@@ -26,6 +26,9 @@ class Survey:
         self.landmarks = tuple(sorted(mark for mark in marks if mark > 3 or 0 < mark < fmpq(1, 4)))
         self.spaces = self._spaces()
         self.domains = self._domains(claim.hypotheses)
+        self.integers = {leaf for leaf, domain in self.domains.items() if domain.is_integer}
+        sums = (part for part in self.parts if isinstance(part, sympy.Sum | sympy.Product))
+        self.integers.update(index for part in sums for index in part.variables)
         # Each random leaf, and whether it is independent of all the others.
         self.random: dict[Any, bool] = {}
         self.relations: list[sympy.Basic] = []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from random import Random
@@ -34,6 +34,7 @@ class World:
     random: Mapping[Any, bool]
     # The space that each variable of an abstract density is summed over.
     spaces: Mapping[str, Any]
+    integers: Set[Any]
     cells: dict[Cell, Any] = field(default_factory=dict)
     bound: dict[Any, Any] = field(default_factory=dict)
     # None outside an expectation, where a random leaf has its first outcome.
