@@ -12,7 +12,7 @@ from derivations.printing.layout import Printable, lay_out
 from derivations.printing.tex import tex
 from derivations.printing.text import text
 
-_PROPORTIONAL = Glyph(r"\propto", "∝", Role.RELATION)
+PROPORTIONAL = Glyph(r"\propto", "∝", Role.RELATION)
 
 
 def latex(thing: Printable, varying: Iterable[Basic] = ()) -> str:
@@ -29,7 +29,7 @@ def lay_out_step(right: Expr, relation: Relation, varying: Iterable[Basic]) -> t
     box = lay_out(right, varying)
     if relation is Relation.UP_TO_CONSTANT:
         box = CONSTANT if right == 0 else row(box, PLUS, CONSTANT)
-    return _PROPORTIONAL if relation is Relation.PROPORTIONAL else EQUALS, box
+    return PROPORTIONAL if relation is Relation.PROPORTIONAL else EQUALS, box
 
 
 def latex_step(right: Expr, relation: Relation, varying: Iterable[Basic] = ()) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -25,7 +26,7 @@ from sympy import (
 
 from derivations.kernel.matrices import Entry, Inner, MatrixSymbol, Member, Trace, Transpose
 from derivations.kernel.nodes import Density, Derivative, Limit, LogMultiGamma, Total
-from derivations.kernel.trees import leaves
+from derivations.kernel.trees import head, leaves
 from derivations.printing.names import GREEK, name_box
 from derivations.printing.notation import Notated
 from derivations.printing.text import text
@@ -154,7 +155,9 @@ def _powers(term: Expr) -> dict[Basic, float]:
 
 
 def _spelling(name: Basic) -> str:
-    return text(name_box(str(getattr(name, "name", name.args[:1] and name.args[0]))))
+    """How a name looks, with its numbers padded so that x₂ sorts before x₁₀."""
+    spelling = text(name_box(head(name).name))
+    return re.sub("[₀-₉]+", lambda digits: digits[0].rjust(6, "₀"), spelling)
 
 
 def _term_name_key(name: Basic) -> tuple[object, ...]:

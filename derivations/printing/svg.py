@@ -19,6 +19,9 @@ _RESPELLINGS = (
     (r"\\[lr]vert(?![A-Za-z])", "|"),
     (r"\\[lr]Vert(?![A-Za-z])", r"\\|"),
     (r"\\bm(?![A-Za-z])", r"\\boldsymbol"),
+    (r"\\binom\{", r"\\binom {"),
+    (r"(^|[(\[=,&]|\\\{|\\propto)\s*-", r"\1 {-}"),
+    (r"\\(sum|prod)(?![A-Za-z])", r"\\, \\\1"),
 )
 
 logging.getLogger("ziamath").setLevel(logging.ERROR)

@@ -40,7 +40,7 @@ def text(box: Box) -> str:
             below, above = _script(box.below, "_", _BELOW), _script(box.above, "^", _ABOVE)
             return text(box.base) + below + above
         case Fence():
-            return brackets(box) + text(box.body) + _CLOSING[brackets(box)]
+            return text(box.body).join(fence_text(box))
         case Root():
             return "√" + (text(box.body) if isinstance(box.body, Glyph) else f"({text(box.body)})")
         case Grid(kind="binom"):
@@ -49,6 +49,10 @@ def text(box: Box) -> str:
             return "{" + "; ".join(" ".join(map(text, line)) for line in box.rows) + "}"
         case Grid():
             return "[" + "; ".join(", ".join(map(text, line)) for line in box.rows) + "]"
+
+
+def fence_text(fence: Fence) -> tuple[str, str]:
+    return brackets(fence), _CLOSING[brackets(fence)]
 
 
 def _in_row(items: tuple[Box, ...], at: int) -> str:
@@ -62,7 +66,8 @@ def _in_row(items: tuple[Box, ...], at: int) -> str:
     role = _role(item)
     if role in (Role.BINARY, Role.RELATION):
         return f" {text(item)} "
-    takes_space = role is Role.FUNCTION and not isinstance(after, Fence | Fraction | None)
+    is_closed = after is None or isinstance(after, Fraction) or text(after)[:1] in _CLOSING
+    takes_space = role is Role.FUNCTION and not is_closed
     return text(item) + (" " if takes_space or role in (Role.COMMA, Role.OPERATOR) else "")
 
 

@@ -1,0 +1,158 @@
+"""The section that states each named density, in letters that agree with the rest of the page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+
+from sympy import (
+    Add,
+    Basic,
+    Expr,
+    KroneckerDelta,
+    Mul,
+    Pow,
+    Product,
+    S,
+    Sum,
+    exp,
+    factorial,
+    gamma,
+    log,
+    loggamma,
+    preorder_traversal,
+)
+
+from derivations.families import Distribution, Family
+from derivations.families.domains import COMPONENT, Domain, Kind, support
+from derivations.families.family import Pdf, whole
+from derivations.kernel.nodes import LogMultiGamma
+from derivations.printing.boxes import Box, Glyph, Scripts, number, row
+from derivations.printing.formulas import pretty
+from derivations.printing.layout import lay_out
+from derivations.printing.names import name_box
+from derivations.printing.products import over_one_bar
+from derivations.printing.text import text
+from derivations.render.document import Block, Display, Equation, Paragraph, Prose
+from derivations.render.ranges import DEFINITE, inline, stated_range
+from derivations.render.wording import Wording
+
+_SPARE_LETTERS = {
+    Kind.SCALAR: "ytuscrhvwzgl",
+    Kind.SEQUENCE: "yutscrhvwzgl",
+    Kind.VECTOR: "yuvcrhtszg",
+    Kind.MATRIX: "YUVCRHTSZG",
+}
+
+
+def distributions_in(rows: Iterable[Basic]) -> list[Distribution]:
+    """One distribution of each family that the rows name, in order of appearance."""
+    found: dict[Family, Distribution] = {}
+    for node in chain.from_iterable(map(preorder_traversal, rows)):
+        if isinstance(node, Pdf):
+            found.setdefault(node.distribution.family, node.distribution)
+    return list(found.values())
+
+
+def density_blocks(
+    used: list[Distribution], taken: Mapping[Basic, Domain | None], words: Wording
+) -> Iterator[Block]:
+    """`taken` has the page's symbols, each with its domain if another use may share the letter."""
+    letters = {pretty(leaf): domain for leaf, domain in taken.items()}
+    notes: dict[str, Prose] = {}
+    for distribution in used:
+        value, generic = _in_free_letters(distribution, letters)
+        family, size = generic.family, generic.size
+        parameters = [
+            words.say(
+                "densities.parameter",
+                name=words.term("parameter", name),
+                range=words.listed(stated_range(argument, family.parameter(name).domain, size)),
+            )
+            for name, argument in generic.parameters.items()
+        ]
+        yield Paragraph(
+            words.say(
+                "densities.family",
+                name=words.term("family", family.name),
+                value=words.listed(stated_range(value, generic.support, size)),
+                parameters=words.listed([*parameters, *map(inline, generic.requirements)]),
+            )
+        )
+        yield Display((_definition(value, generic),))
+        for key, values in _notes(value, generic):
+            notes.setdefault(key, words.say(f"densities.{key}", **values))
+    if notes:
+        yield words.paragraph(*notes.values())
+
+
+def _in_free_letters(
+    distribution: Distribution, letters: dict[str, Domain | None]
+) -> tuple[Expr, Distribution]:
+    """The family in its usual letters, but for those that have another range on this page."""
+    family, size = distribution.family, distribution.size
+    mine: set[str] = set()
+
+    def choose(usual: str, domain: Domain, shared: bool = True) -> Expr:
+        numbered = (f"y_{at}" for at in range(1, len(letters) + 9))
+        for name in chain([usual], _SPARE_LETTERS[domain.kind], numbered):
+            spelling = text(name_box(name))
+            is_free = spelling not in letters or (shared and letters[spelling] is domain)
+            if is_free and spelling not in mine:
+                break
+        mine.add(spelling)
+        letters[spelling] = domain if shared else None
+        leaf = domain.leaf(name, size)
+        return leaf[COMPONENT] if domain.kind is Kind.SEQUENCE else leaf
+
+    arguments = {p.name: choose(p.spellings[0].letter, p.domain) for p in family.parameters}
+    generic = Distribution(family, arguments, size)
+    usual = _SPARE_LETTERS[family.domain.kind][0]
+    return choose(usual, family.domain, generic.support == support(family.domain)), generic
+
+
+def _definition(value: Expr, generic: Distribution) -> Equation:
+    formula, varying = generic.log_density(value), [*whole(value).free_symbols]
+    if formula.has(LogMultiGamma):  # which exists only as a logarithm
+        return Equation(lay_out(generic.log_pdf(value)), lay_out(formula, varying))
+    return Equation(lay_out(generic.pdf(value)), lay_out(exponentiated(formula), varying))
+
+
+def exponentiated(log_density: Expr) -> Expr:
+    """exp of a log density, with each logarithm turned back into a factor."""
+    factors, rest = [], []
+    for term in Add.make_args(log_density):
+        logs = [f for f in Mul.make_args(term) if isinstance(f, log | loggamma | Sum)]
+        if len(logs) != 1:
+            rest.append(term)
+            continue
+        power = over_one_bar(term / logs[0])
+        base = _antilogarithm(logs[0])
+        factors.append(base if power == 1 else Pow(base, power, evaluate=False))
+    return Mul(*factors, exp(Add(*rest), evaluate=False) if rest else S.One, evaluate=False)
+
+
+def _antilogarithm(logarithm: Expr) -> Expr:
+    argument = logarithm.args[0]
+    if isinstance(logarithm, Sum):
+        return Product(exponentiated(argument), *logarithm.limits)
+    if isinstance(logarithm, log):
+        return argument
+    if argument.is_integer and argument.as_coeff_Add()[0] == 1:
+        return factorial(argument - 1, evaluate=False)
+    return gamma(argument, evaluate=False)
+
+
+def _notes(value: Expr, generic: Distribution) -> Iterator[tuple[str, dict[str, Box]]]:
+    """The notation that this density brings, each with the formulas that explain it."""
+    formula = generic.log_density(value)
+    for name, argument in generic.arguments.items():
+        kind = generic.family.parameter(name).domain.kind
+        if kind is Kind.MATRIX:
+            yield "definite", {"example": row(inline(argument), DEFINITE, number(0))}
+        if kind is Kind.SEQUENCE:
+            yield "sequence", {"whole": inline(whole(argument)), "component": inline(argument)}
+    for delta in formula.atoms(KroneckerDelta):
+        yield "delta", {"delta": inline(delta)}
+    if formula.has(LogMultiGamma):
+        yield "multigamma", {"gamma": Scripts(Glyph(r"\Gamma", "Γ"), inline(generic.size))}
