@@ -44,7 +44,7 @@ class Statement:
 
 @dataclass(frozen=True)
 class Model:
-    """Build one with `model`, `parse_model` or `load_model`, which check it."""
+    """Build one with `make_model`, `parse_model` or `load_model`, which check it."""
 
     name: str
     # Each comes after those that it depends on.

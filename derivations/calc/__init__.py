@@ -1,6 +1,28 @@
 """Derivations in Python: symbols, observations, definitions, and chains that the kernel checks."""
 
-from derivations.calc.chain import Chain, Step
+from derivations.calc.chain import Chain, Step, StepError, calc
 from derivations.calc.reasons import Reason
+from derivations.calc.symbols import (
+    Observations,
+    count,
+    define,
+    observations,
+    positive,
+    probability,
+    real,
+)
 
-__all__ = ["Chain", "Reason", "Step"]
+__all__ = [
+    "Chain",
+    "Observations",
+    "Reason",
+    "Step",
+    "StepError",
+    "calc",
+    "count",
+    "define",
+    "observations",
+    "positive",
+    "probability",
+    "real",
+]

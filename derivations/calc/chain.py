@@ -2,13 +2,31 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
-from sympy import Basic, Expr
+from sympy import Basic, Expr, Indexed, S, Symbol, Tuple
 
 from derivations.calc.reasons import Reason
+from derivations.calc.symbols import Observations, carried
+from derivations.errors import InputError
+from derivations.families.family import as_expression, written_out
 from derivations.kernel.claim import Claim, Definition, Outcome, Relation, Verdict
+from derivations.kernel.decide import decide, difference
+from derivations.kernel.facts import Fact
+from derivations.kernel.matrices import MatrixSymbol, Member
+from derivations.kernel.trees import head, leaves
+from derivations.printing import explain, headline, latex, latex_step, pretty, pretty_step
+
+
+class StepError(AssertionError):
+    """A step of a chain is not proved. `step` is the first such step."""
+
+    def __init__(self, message: str, step: Step | None = None) -> None:
+        super().__init__(message)
+        self.step = step
 
 
 @dataclass(frozen=True)
@@ -30,8 +48,6 @@ class Step:
 
     @cached_property
     def outcome(self) -> Outcome:
-        from derivations.kernel.decide import decide
-
         return decide(self.claim)
 
     @property
@@ -39,7 +55,7 @@ class Step:
         return self.outcome.verdict is Verdict.PROVED
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Chain:
     """A first row and the steps from it. Each method returns a chain that is one step longer."""
 
@@ -49,6 +65,17 @@ class Chain:
     definitions: tuple[Definition, ...] = ()
     steps: tuple[Step, ...] = ()
 
+    def equals(self, row: Any, *, note: str = "") -> Chain:
+        return extended(self, Relation.EQUAL, row, note=note)
+
+    def up_to_constant(self, row: Any, *, note: str = "") -> Chain:
+        """The last row is `row` plus something that is free of `varying`."""
+        return extended(self, Relation.UP_TO_CONSTANT, row, note=note)
+
+    def proportional_to(self, row: Any, *, note: str = "") -> Chain:
+        """The last row is `row` times something that is free of `varying`."""
+        return extended(self, Relation.PROPORTIONAL, row, note=note)
+
     @property
     def end(self) -> Expr:
         return self.steps[-1].right if self.steps else self.start
@@ -56,3 +83,140 @@ class Chain:
     @property
     def proved(self) -> bool:
         return all(step.proved for step in self.steps)
+
+    def require_proved(self) -> Chain:
+        """The chain itself. Raises `StepError` unless it has steps and every one is proved."""
+        if not self.steps:
+            raise StepError("this chain has no step, so nothing is proved")
+        for number, step in enumerate(self.steps, 1):
+            if not step.proved:
+                raise StepError(self._diagnostic(number), step)
+        return self
+
+    def __repr__(self) -> str:
+        rows = [pretty(self.start, self.varying)]
+        for number, step in enumerate(self.steps, 1):
+            rows.append(f"  {self._row(number)}    [{step.outcome.verdict}]")
+        return "\n".join(rows)
+
+    def _repr_latex_(self) -> str:
+        rows = [f"& {latex(self.start, self.varying)}"]
+        for number, step in enumerate(self.steps, 1):
+            sign, row = latex_step(step.right, self._shown_relation(number), self.varying)
+            rows.append(rf"& \quad {sign} {row} && \text{{{step.outcome.verdict}}}")
+        return "$$\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}$$"
+
+    def _shown_relation(self, number: int) -> Relation:
+        """Once a row has `+ const.`, the rows equal to it keep it."""
+        step = self.steps[number - 1]
+        if step.relation is Relation.EQUAL and number > 1:
+            before = self._shown_relation(number - 1)
+            return before if before is Relation.UP_TO_CONSTANT else step.relation
+        return step.relation
+
+    def _row(self, number: int) -> str:
+        if number == 0:
+            return f"  {pretty(self.start, self.varying)}"
+        right = self.steps[number - 1].right
+        return " ".join(pretty_step(right, self._shown_relation(number), self.varying))
+
+    def _diagnostic(self, number: int) -> str:
+        step = self.steps[number - 1]
+        is_wrong = step.outcome.verdict is Verdict.REFUTED
+        gap = difference(step.claim) if is_wrong else None
+        notes = explain(step.claim, step.outcome, f"row {number - 1}", f"row {number}", gap)
+        title = headline(step.claim, step.outcome)
+        if step.outcome.verdict is Verdict.TESTED:
+            title, notes = f"{title}, but not proved", (step.outcome.method, *notes)
+        label = step.note or step.reason
+        return "\n".join(
+            [
+                f"error[{'wrong' if is_wrong else 'unproved'}-step]: {title}",
+                f"  --> step {number}" + (f" ({label})" if label else ""),
+                "   |",
+                *(f"{row:>2} | {self._row(row)}" for row in (number - 1, number)),
+                "   |",
+                *(f"   = {note}" for note in notes),
+            ]
+        )
+
+
+def calc(start: Any, *, varying: Any = (), assuming: Any = ()) -> Chain:
+    """Begin a chain at `start`.
+
+    `varying` is the symbol, or symbols, that a constant must be free of. `assuming` holds
+    relations that the steps may use, beyond the domains of the symbols.
+    """
+    start = as_expression(start, "the first row")
+    names = [item.base if isinstance(item, Observations) else item for item in _listed(varying)]
+    for name in names:
+        if not isinstance(name, Basic) or not _is_variable(name):
+            raise InputError(f"varying= takes symbols or observations, not {name!r}")
+    hypotheses = [fact for fact in _listed(assuming) if fact not in (True, S.true)]
+    for fact in hypotheses:
+        if not isinstance(fact, Fact) and not getattr(fact, "is_Relational", False):
+            raise InputError(
+                f"assuming= takes relations such as a > 1 or Eq(a + b, 1), not {fact!r}"
+            )
+    definitions, facts = carried([start, *names, *hypotheses])
+    return Chain(start, tuple(map(head, names)), (*hypotheses, *facts), tuple(definitions))
+
+
+def extended(
+    chain: Chain,
+    relation: Relation,
+    row: Any,
+    *,
+    reason: Reason | None = None,
+    note: str = "",
+    about: tuple[Basic, ...] = (),
+    given: Mapping[Expr, Expr] | None = None,
+) -> Chain:
+    """`chain` with one more step. `given` has values for abstract densities in its last row."""
+    row = as_expression(row, "a row")
+    if relation is not Relation.EQUAL and not chain.varying:
+        raise InputError("say what the constant is free of, with calc(..., varying=symbol)")
+    new_definitions, new_facts = carried([row])
+    definitions = tuple(dict.fromkeys((*chain.definitions, *new_definitions)))
+    hypotheses = tuple(dict.fromkeys((*chain.hypotheses, *new_facts)))
+    left, right = written_out(chain.end.xreplace(given or {})), written_out(row)
+    used, involved = _reachable(leaves(Tuple(left, right, *chain.varying)), definitions)
+    bearing = _bearing_on(involved, hypotheses, definitions)
+    used, _ = _reachable(involved | leaves(Tuple(*bearing)), definitions)
+    varying = () if relation is Relation.EQUAL else chain.varying
+    step = Step(
+        chain.end, row, Claim(left, right, relation, varying, bearing, used), reason, note, about
+    )
+    return replace(
+        chain, hypotheses=hypotheses, definitions=definitions, steps=(*chain.steps, step)
+    )
+
+
+def _reachable(
+    names: frozenset[Basic], definitions: tuple[Definition, ...]
+) -> tuple[tuple[Definition, ...], frozenset[Basic]]:
+    """The definitions that `names` lead to, and every name met on the way."""
+    used = []
+    for definition in reversed(definitions):  # each uses only those before it
+        if head(definition.name) in names:
+            used.append(replace(definition, value=written_out(definition.value)))
+            names |= leaves(definition.value)
+    return tuple(reversed(used)), names
+
+
+def _bearing_on(
+    names: frozenset[Basic], hypotheses: tuple[Basic, ...], definitions: tuple[Definition, ...]
+) -> tuple[Basic, ...]:
+    """The hypotheses that share a symbol with `names`, or with another such hypothesis."""
+    mentioned = {fact: _reachable(leaves(fact), definitions)[1] for fact in hypotheses}
+    for _ in hypotheses:
+        names = names.union(*(own for own in mentioned.values() if own & names))
+    return tuple(fact for fact, own in mentioned.items() if own & names)
+
+
+def _is_variable(name: Basic) -> bool:
+    return isinstance(name, Symbol | MatrixSymbol | Indexed | Member) or leaves(name) == {name}
+
+
+def _listed(items: Any) -> Iterable[Any]:
+    return items if isinstance(items, list | tuple | set | frozenset) else [items]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sympy import Expr, KroneckerDelta, log, loggamma
+from sympy import Expr, KroneckerDelta, exp, log, loggamma
 
 from derivations.families.discrete import TRIALS
 from derivations.families.domains import COMPONENT, Domain, over_components
@@ -27,6 +27,7 @@ Categorical = Family(
     (P,),
     lambda x, p: over_components(KroneckerDelta(x, COMPONENT) * log(p.p), p.size),
     limits=lambda p: {"lower": 1, "upper": p.size},
+    from_coefficient=lambda logit, size: exp(logit) / over_components(exp(logit), size),
 )
 
 Multinomial = Family(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sympy import Expr, log, loggamma
+from sympy import Expr, exp, log, loggamma
 
 from derivations.families.continuous import ALPHA, BETA, log_beta
 from derivations.families.domains import Domain
@@ -30,6 +30,7 @@ Bernoulli = Family(
     (P,),
     lambda x, p: x * log(p.p) + (1 - x) * log(1 - p.p),
     limits=lambda p: {"upper": 1},
+    from_coefficient=lambda log_odds, size: exp(log_odds) / (1 + exp(log_odds)),
     mean=lambda p: p.p,
     variance=lambda p: p.p * (1 - p.p),
 )

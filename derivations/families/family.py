@@ -76,6 +76,9 @@ class Family:
     limits: Callable[[Any], Mapping[str, Any]] = lambda p: {}
     # What the parameters must meet beyond their domains.
     requires: Callable[[Any], Iterable[Basic]] = lambda p: ()
+    # The one parameter from the coefficient of the one statistic, where no chain of inverse
+    # functions leads from one to the other. It takes the coefficient and the dimension.
+    from_coefficient: Callable[[Expr, Expr], Expr] | None = None
     mean: Callable[[Any], Expr] | None = None
     variance: Callable[[Any], Expr] | None = None
 
@@ -91,7 +94,8 @@ class Family:
         }
         for name, value in arguments.items():
             domain = self.parameter(name).domain
-            if value.is_commutative == (domain.kind in (Kind.VECTOR, Kind.MATRIX)):
+            shaped = domain.kind in (Kind.VECTOR, Kind.MATRIX)
+            if value.is_commutative == shaped and not (domain is Domain.VECTOR and value == 0):
                 raise InputError(f"{self.name}'s {name} must be {domain.description}")
             if not value.is_commutative:
                 size = shape(value)[0]
@@ -208,7 +212,7 @@ class Distribution:
 
 
 class Pdf(ScalarNode):
-    """`Pdf(family, value, arguments, size)`: a density kept by name. `Distribution.pdf` builds it."""
+    """`Pdf(family, value, arguments, size)`: a named density, from `Distribution.pdf`."""
 
     is_positive = True
 

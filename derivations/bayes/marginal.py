@@ -1,0 +1,232 @@
+"""Integrating unknowns out with no integral: p(x) = p(x | θ) p(θ) / p(θ | x), whatever θ is.
+
+The predictive, a marginal posterior and the evidence are all this one identity.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sympy import Add, Basic, Expr, KroneckerDelta, Sum, log
+
+from derivations.bayes.algebra.products import depends, split_logs, summed, without_constants
+from derivations.bayes.algebra.recognition import recognise
+from derivations.bayes.algebra.statistics import collect, collect_in_turn
+from derivations.bayes.algebra.tidy import (
+    by_cases,
+    by_determinant_lemma,
+    completed_square,
+    simplified,
+    with_shifted_gammas,
+)
+from derivations.bayes.bounds import widest
+from derivations.bayes.derivation import Result, Section, Topic
+from derivations.bayes.model import Statement, Variable
+from derivations.bayes.names import plain_name
+from derivations.bayes.notebook import DATA, Draft, Factor, Notebook, formulas, p
+from derivations.bayes.parameters import Namer
+from derivations.bayes.posterior import (
+    Problem,
+    Solved,
+    Stuck,
+    at,
+    begin,
+    centres,
+    definitions_of,
+    is_binary,
+    result_of,
+    solve,
+)
+from derivations.calc.chain import Chain
+from derivations.calc.reasons import Reason
+from derivations.families.domains import Support
+from derivations.families.family import Spelling
+from derivations.kernel.claim import Definition
+from derivations.kernel.matrices import MatrixSymbol
+from derivations.kernel.trees import head, unfold
+
+# A value with its hats written out is shown only while it has no more operations than this.
+_MAX_SHOWN_OPERATIONS = 60
+
+
+def marginal(
+    book: Notebook,
+    target: Factor,
+    posterior: Sequence[Solved],
+    topic: Topic,
+    hats: Sequence[Definition],
+) -> list[Section]:
+    """The sections that lead to p(x | D) from `target`, p(x | θ, D). None if the update fails."""
+    [statement] = target.statements
+    variable = statement.variable
+    factors = (target, *(item.factor for item in posterior))
+    priors = tuple(item.statement for item in posterior)
+    accent = "tilde" if topic is Topic.PREDICTIVE else "bar"
+    update = solve(book, Problem(factors, priors, (variable.leaf, DATA), Topic.UPDATE, accent))
+    where = widest(statement.distribution.support, [item.result for item in posterior])
+    if isinstance(update, Stuck) or where is None:
+        return []
+    sections, shortest = _with_squares(book, update, variable)
+    density = p([variable.leaf], [DATA])
+
+    draft = book.draft(log(density), [variable.leaf], definitions_of(update))
+    row = _up_to_constant(book, draft, target, update, shortest)
+    like = statement.distribution
+    match = recognise(collect(row, variable.leaf), variable, where, like, book.model.dimension)
+    if match is None:
+        return [*sections, _as_formula(book, factors, update, shortest, where, topic)]
+
+    namer = Namer(book, variable, "star" if topic is Topic.PREDICTIVE else variable.name)
+
+    def settle(spelling: Spelling, value: Expr) -> Expr:
+        value = simplified(unfold(value, namer.definitions))
+        domain = match.family.parameter(spelling.name).domain
+        return namer.named(value, plain_name(spelling.letter), domain)
+
+    distribution = match.distribution(settle)
+    draft.knowing(namer.definitions)
+    draft.add(Reason.RECOGNISE, distribution.log_pdf(variable.value))
+    chains = (draft.chain, *_hats_put_in(book, namer.definitions, hats))
+    result = result_of(variable, density, distribution)
+    return [*sections, Section(topic, chains, tuple(namer.definitions), result)]
+
+
+def evidence(
+    book: Notebook, factors: Sequence[Factor], posterior: Sequence[Solved]
+) -> tuple[Chain, Expr]:
+    """The chain to ln p(D), and its last row again with squares taken about the posterior mean."""
+    draft = book.draft(log(p([DATA])), (), definitions_of(posterior))
+    written = begin(book, draft, factors, [item.factor for item in posterior])
+    unknowns = [item.result.variable.leaf for item in posterior]
+    _cancel(draft, written, unknowns)
+    around = at(Add(*written), centres(posterior))
+    centred = _sums_opened(collect_in_turn(around, unknowns)[1])
+    return draft.chain, centred
+
+
+def _cancel(draft: Draft, groups: Sequence[Expr], unknowns: Sequence[Basic]) -> Expr:
+    """The unknowns' terms collected, so that each coefficient is seen to vanish; then the rest."""
+    found, rest = collect_in_turn(Add(*groups), unknowns)
+    rest = _sums_opened(rest)
+    if draft.chain.varying:
+        rest = without_constants(rest, _moving(draft.chain))
+    if terms := [collected.terms for collected in found if collected.coefficients]:
+        draft.add(Reason.COLLECT, [*terms, rest])
+    draft.add(Reason.CANCEL, rest, about=unknowns)
+    return rest
+
+
+def _moving(chain: Chain) -> list[Basic]:
+    """The varying names, and the defined names that hold them."""
+    names = list(chain.varying)
+    for definition in chain.definitions:
+        if depends(definition.value, names):
+            names.append(head(definition.name))
+    return names
+
+
+def _up_to_constant(
+    book: Notebook,
+    draft: Draft,
+    target: Factor,
+    update: Sequence[Solved],
+    shortest: Sequence[Definition],
+) -> Expr:
+    """The rows from Bayes' theorem to a function of the variable that a family could have."""
+    [statement] = target.statements
+    leaf, moving = statement.variable.leaf, _moving(draft.chain)
+    written = begin(book, draft, [target], [item.factor for item in update])
+    groups = [without_constants(group, moving) for group in written]
+    draft.add(Reason.DROP_CONSTANTS, groups)
+    row = _cancel(draft, groups, [item.result.variable.leaf for item in update])
+    row = split_logs(unfold(row, [d for d in shortest if head(d.name) in moving]))
+    draft.add(Reason.SUBSTITUTE, row := without_constants(row, [leaf]))
+    draft.add(Reason.DETERMINANT_LEMMA, row := by_determinant_lemma(row, leaf))
+    if indicator := _indicator(statement):
+        row = without_constants(by_cases(row, indicator), [leaf])
+        draft.add(Reason.CASES, row, about=[leaf])
+    row = unfold(row, shortest)
+    square = without_constants(completed_square(row, statement.variable.value), [leaf])
+    if square == row or not row.has(MatrixSymbol):
+        collected = collect(row, leaf)
+        tidy = {statistic: simplified(value) for statistic, value in collected.coefficients.items()}
+        kept = {statistic: value for statistic, value in tidy.items() if value != 0}
+        draft.add(Reason.SIMPLIFY, replace(collected, coefficients=kept).terms)
+    if square != row:
+        draft.add(Reason.COMPLETE_SQUARE, square)
+    return draft.chain.end
+
+
+def _indicator(statement: Statement) -> Expr | None:
+    """The quantity, 0 or 1, that the variable enters its density through."""
+    if is_binary(statement.distribution.support):
+        return statement.variable.value
+    [formula] = formulas([log(statement.pdf)])
+    return next(iter(formula.atoms(KroneckerDelta)), None)
+
+
+def _as_formula(
+    book: Notebook,
+    factors: Sequence[Factor],
+    update: Sequence[Solved],
+    shortest: Sequence[Definition],
+    where: Support,
+    topic: Topic,
+) -> Section:
+    variable = factors[0].statements[0].variable
+    density = p([variable.leaf], [DATA])
+    draft = book.draft(log(density), (), definitions_of(update))
+    written = begin(book, draft, factors, [item.factor for item in update])
+    row = _cancel(draft, written, [item.result.variable.leaf for item in update])
+    draft.add(Reason.SUBSTITUTE, row := split_logs(unfold(row, shortest)))
+    draft.add(Reason.SIMPLIFY, row := with_shifted_gammas(row))
+    return Section(topic, (draft.chain,), (), Result(variable, density, None, row, where))
+
+
+def _with_squares(
+    book: Notebook, update: Sequence[Solved], variable: Variable
+) -> tuple[list[Section], list[Definition]]:
+    """The update's sections, with a chain for each parameter whose square can be completed."""
+    definitions = definitions_of(update)
+    sections, shortest = [], []
+    for item in update:
+        chains = list(item.section.chains)
+        for definition in item.section.definitions:
+            full = unfold(definition.value, definitions)
+            square = completed_square(full, variable.value)
+            if square != full:
+                draft = book.draft(definition.name, (), definitions)
+                draft.add(Reason.SUBSTITUTE, full)
+                draft.add(Reason.COMPLETE_SQUARE, square)
+                chains.append(draft.chain)
+            shortest.append(
+                replace(definition, value=square if square != full else definition.value)
+            )
+        sections.append(replace(item.section, chains=tuple(chains)))
+    return sections, shortest
+
+
+def _hats_put_in(
+    book: Notebook, own: Sequence[Definition], hats: Sequence[Definition]
+) -> list[Chain]:
+    chains = []
+    for definition in own:
+        value = unfold(definition.value, hats)
+        if value.count_ops() > _MAX_SHOWN_OPERATIONS:
+            value = definition.value.xreplace({hat.name: hat.value for hat in hats})
+        if value != definition.value:
+            draft = book.draft(definition.name, (), [*hats, *own])
+            draft.add(Reason.SUBSTITUTE, value)
+            chains.append(draft.chain)
+    return chains
+
+
+def _sums_opened(row: Expr) -> Expr:
+    """Each Σ of several terms as one Σ for each."""
+    terms = []
+    for term in Add.make_args(row):
+        number, rest = term.as_coeff_Mul()
+        is_single = isinstance(rest, Sum) and len(rest.limits) == 1
+        terms.append(number * summed(rest.function, rest.limits[0]) if is_single else term)
+    return Add(*terms)

@@ -1,0 +1,57 @@
+"""Saying which term keeps a model from being conjugate."""
+
+from __future__ import annotations
+
+from sympy import Add, Expr, log
+
+from derivations.bayes.algebra.products import depends, without_constants
+from derivations.bayes.algebra.statistics import collect
+from derivations.bayes.derivation import Obstacle
+from derivations.bayes.notebook import Factor, Notebook, formulas
+from derivations.bayes.posterior import Stuck, definitions_of
+from derivations.kernel.trees import unfold
+from derivations.printing import pretty
+
+
+def obstacle(book: Notebook, factors: tuple[Factor, ...], stuck: Stuck) -> Obstacle:
+    variable, prior = stuck.prior.variable, stuck.prior.distribution
+    name = pretty(variable.leaf)
+    opening = f"{book.model.name} is not conjugate"
+    if stuck.bounded:
+        term = log(stuck.bounded.pdf)
+        cause = f"the support of {pretty(stuck.bounded.pdf)} moves with {name}"
+        return Obstacle(variable, term, f"{opening}: {cause} in a way that no family follows")
+
+    own = collect(*formulas([log(stuck.prior.pdf)]), variable.leaf)
+    foreign = [s for s in stuck.row.coefficients if s not in own.coefficients]
+    term = Add(*map(stuck.row.term, foreign or stuck.row.coefficients))
+    gone = [item.result.variable.leaf for item in stuck.earlier]
+    ties = _ties(book, factors, stuck)
+    if ties != 0:
+        leftover = [s for s in foreign if isinstance(s, log)] or foreign
+        shown = unfold(Add(*map(stuck.row.term, leftover)), definitions_of(stuck.earlier))
+        others = " and ".join(pretty(leaf) for leaf in gone if depends(ties, [leaf]))
+        cause = (
+            f"the term {pretty(ties)} of the log joint ties {name} to {others}. Integrating "
+            f"{others} out leaves {pretty(shown, [variable.leaf])}, which no family has"
+        )
+        return Obstacle(variable, ties, f"{opening}: {cause}")
+
+    shown_term = pretty(term, [variable.leaf])
+    if foreign and own.coefficients:
+        allowed = " and ".join(pretty(statistic) for statistic in own.coefficients)
+        reach = f"its {prior.family.name} prior has only {allowed}, and no family has them all"
+    else:
+        reach = f"no family has it on the support of its {prior.family.name} prior"
+    cause = f"the log joint has the term {shown_term} in {name}; {reach}"
+    return Obstacle(variable, term, f"{opening}: {cause}")
+
+
+def _ties(book: Notebook, factors: tuple[Factor, ...], stuck: Stuck) -> Expr:
+    """The terms that join the variable to those integrated out, if the fault is made by that."""
+    leaf = stuck.prior.variable.leaf
+    joint = Add(*formulas(term for factor in factors for term in book.logs(factor)))
+    if set(stuck.row.coefficients) <= set(collect(joint, leaf).coefficients):
+        return Add()
+    gone = [item.result.variable.leaf for item in stuck.earlier]
+    return without_constants(without_constants(joint, [leaf]), gone)
