@@ -52,7 +52,7 @@ def command(
         if output.is_file() and Path(model).is_file() and output.samefile(model):
             raise InputError(f"{output} is the model file; write the document to another name")
     derivation = derive(load_model(model))
-    if derivation.obstacle:
+    if derivation.obstacle and derivation.sections:
         print(f"note: {derivation.obstacle.message}", file=sys.stderr)
     try:
         if output is None:

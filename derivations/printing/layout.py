@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import sympy as sp
 from sympy import Basic, Expr, S
@@ -31,8 +32,8 @@ from derivations.printing.boxes import (
 )
 from derivations.printing.names import name_box, with_subscript
 from derivations.printing.notation import Notated
-from derivations.printing.order import OPERATORS, Order, factors_of, is_density
-from derivations.printing.products import over_one_bar, signed_product
+from derivations.printing.order import OPERATORS, Order, factors_of, is_density, over_one_bar
+from derivations.printing.products import signed_product
 from derivations.printing.text import text
 
 Printable = Basic | Definition | FunctionClass
@@ -84,6 +85,8 @@ _OPERATOR_NAMES = {
     "Covariance": "Cov",
 }
 _FENCES = {sp.Abs: "|", matrices.Determinant: "|", sp.floor: "⌊", sp.ceiling: "⌈"}
+# These end with a bracket of their own, so a power or a logarithm needs no other.
+_CALLS = (sp.gamma, sp.beta, sp.Max, sp.Min, AppliedUndef, nodes.Expectation)
 _PARTIAL = Glyph(r"\partial", "∂")
 _DIFFERENTIAL = Glyph(r"\mathrm{d}", "d")
 _TRANSPOSED = Glyph(r"\top", "T")
@@ -106,6 +109,7 @@ class Layout:
     # In scripts and running text, fractions are written with a slash.
     small: bool = False
 
+    @lru_cache(maxsize=8192)  # noqa: B019 (a layout is a small value)
     def box(self, expr: Basic) -> Box:
         if isinstance(expr, sp.MatrixBase):
             return self._grid(expr.tolist())
@@ -163,16 +167,15 @@ class Layout:
         if isinstance(box, Scripts) and box.above is None:
             return replace(box, above=exponent)
         is_closed = isinstance(box, Glyph | Fence | Grid) and not isinstance(base, sp.Float)
-        is_call = isinstance(base, sp.gamma | sp.beta | AppliedUndef | nodes.Expectation)
-        return Scripts(
-            box if is_closed or is_call or is_density(base) else Fence(box), above=exponent
-        )
+        is_call = isinstance(base, _CALLS) or is_density(base)
+        return Scripts(box if is_closed or is_call else Fence(box), above=exponent)
 
     def _parameter(self, expr: Expr) -> Box:
         """In a density, a reciprocal is written as a power: N(x | μ, λ⁻¹)."""
         factors = factors_of(expr)
-        if all(isinstance(factor, sp.Pow) and factor.exp == -1 for factor in factors):
-            return self._raised(sp.Mul(*(f.base for f in factors), evaluate=False), _MINUS_ONE)
+        if all(isinstance(f, matrices.Inverse) or (f.is_Pow and f.exp == -1) for f in factors):
+            product = sp.Mul(*(factor.args[0] for factor in factors[::-1]), evaluate=False)
+            return self._raised(product, _MINUS_ONE)
         return self.box(expr)
 
     def _density(self, expr: nodes.Density) -> Box:
@@ -235,7 +238,7 @@ class Layout:
         """The argument of `ln`, in brackets unless nobody could doubt where it ends."""
         box = self.box(expr)
         is_name = isinstance(expr, sp.Atom | sp.Indexed | matrices.Entry) and not boxes.is_sum(box)
-        is_call = isinstance(expr, sp.gamma | sp.beta | AppliedUndef) or is_density(expr)
+        is_call = isinstance(expr, _CALLS) or is_density(expr)
         is_closed = isinstance(box, Fraction | Fence | Grid)
         return (
             box

@@ -33,8 +33,8 @@ Measure = Callable[[Box], float]
 
 _CROSS = Glyph(r"\times", "×", Role.BINARY)
 _LINE_COST = 2.0
-_DEPTH_COST = 2.5
-_BREAK_COSTS = {Role.BINARY: 0.0, Role.RELATION: 3.0, Role.COMMA: 1.0, Role.TIMES: 2.0}
+_DEPTH_COST = 4.0
+_BREAK_COSTS = {Role.BINARY: 0.0, Role.RELATION: 3.0, Role.COMMA: 1.0, Role.TIMES: 3.5}
 _SLACK_COST = 2.0
 _OVERFLOW_COST = 1000.0
 
@@ -110,6 +110,7 @@ def _on_one_level(box: Fraction | Root, is_too_wide: Callable[[Box], bool]) -> B
     """The same value with no bar over or under the wide part, so that it can be broken."""
     if isinstance(box, Root):
         return Scripts(Fence(box.body), above=number("1/2"))
-    if not is_too_wide(box.bottom):
-        return row(Fraction(number(1), box.bottom), TIMES, Fence(box.top))
-    return row(Scripts(Fence(box.bottom), above=row(NEGATIVE, number(1))), TIMES, Fence(box.top))
+    reciprocal: Box = Fraction(number(1), box.bottom)
+    if is_too_wide(reciprocal):
+        reciprocal = Scripts(Fence(box.bottom), above=row(NEGATIVE, number(1)))
+    return reciprocal if box.top == number(1) else row(reciprocal, TIMES, Fence(box.top))

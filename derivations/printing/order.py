@@ -15,6 +15,8 @@ from sympy import (
     Mul,
     Pow,
     Product,
+    Rational,
+    S,
     Sum,
     Symbol,
     default_sort_key,
@@ -41,8 +43,24 @@ _ABOVE_ANY_POWER = 1000
 def factors_of(term: Expr) -> list[Expr]:
     """The factors of a product, through any products left unevaluated inside it."""
     if isinstance(term, Mul):
-        return [factor for arg in term.args for factor in factors_of(arg)]
+        return [factor for arg in term.args for factor in factors_of(over_one_bar(arg))]
+    if isinstance(term, Sum) and is_negative(term.function):  # −∑ x, not ∑ (−x)
+        return [S.NegativeOne, Sum(Mul(-1, term.function, evaluate=False), *term.limits)]
     return [term]
+
+
+def over_one_bar(expr: Basic) -> Basic:
+    """Undo SymPy's spreading of a denominator over a sum: (ν + 1)/2, not ν/2 + 1/2."""
+    if not isinstance(expr, Add):
+        return expr
+    coefficients = [term.as_coeff_Mul(rational=True)[0] for term in expr.args]
+    denominator, *others = {coefficient.q for coefficient in coefficients}
+    if others or denominator == 1:
+        return expr
+    if all(coefficient < 0 for coefficient in coefficients):
+        denominator = -denominator
+    numerator = Add(*(term * denominator for term in expr.args), evaluate=False)
+    return Mul(Rational(1, denominator), numerator, evaluate=False)
 
 
 def is_negative(term: Expr) -> bool:
@@ -70,7 +88,9 @@ class Order:
         if any(isinstance(term, Add) for term in terms):  # grouped by hand
             return [t for group in terms for t in self.terms(Add.make_args(group))]
         names = sorted({n for term in terms for n in _powers(term)}, key=_term_name_key)
-        ordered = sorted(terms, key=lambda term: self._term_key(term, names))
+        # A name that stands alone comes first, as a prior's parameter does in b + Nx².
+        lone = {t for t in terms if t in names and sum(other.has(t) for other in terms) == 1}
+        ordered = sorted(terms, key=lambda term: self._term_key(term, names, lone))
         if len(ordered) == 2 and ordered[1] == 1 and _is_ratio(ordered[0]):
             return ordered[::-1]
         positive = [term for term in ordered if not is_negative(term)]
@@ -82,7 +102,7 @@ class Order:
     def factors(self, factors: Iterable[Expr]) -> list[Expr]:
         return sorted(factors, key=self._factor_key)
 
-    def _term_key(self, term: Expr, names: list[Basic]) -> tuple[object, ...]:
+    def _term_key(self, term: Expr, names: list[Basic], lone: set[Expr]) -> tuple[object, ...]:
         factors, powers = factors_of(term), _powers(term)
         has_sum = term.has(Sum, Product)
         if densities := [node for node in preorder_traversal(term) if is_density(node)]:
@@ -94,9 +114,11 @@ class Order:
             degrees = [-_degree(term, frozenset([v])) for v in sorted(self.varying, key=str)]
             rank = -self._degree(term), size, degrees, not has_sum
             return 1, rank, exponents, default_sort_key(term)
+        if logarithms := [factor for factor in factors if isinstance(factor, LOGARITHMS)]:
+            return 3, _logarithm_key(logarithms[0]), is_negative(term), default_sort_key(term)
         functions = sum(not isinstance(base_of(f), (*_NAMES, Add)) for f in factors if f.args)
-        rank = term.is_number, term.is_Number, bool(functions), has_sum
-        return 2, rank, term.has(Transpose), exponents, _size(term), default_sort_key(term)
+        rank = term not in lone, bool(functions), has_sum, term.has(Transpose)
+        return 4 if term.is_number else 2, term.is_Number, rank, exponents, _size(term), str(term)
 
     def _degree(self, term: Expr) -> float:
         return _degree(term, self.varying)
@@ -106,7 +128,8 @@ class Order:
         if isinstance(node, Density):
             return 0, -len(node.args[2]), str(node)
         notation = node.notation()
-        return 1, any(map(self.varies, notation.of)), -sum(map(self.varies, notation.given))
+        is_prior = any(map(self.varies, notation.of))
+        return 1, not self.varies(node), is_prior, -len(leaves(node)), str(node)
 
     def _factor_key(self, factor: Expr) -> tuple[object, ...]:
         base, varies = base_of(factor), self.varies(factor)
@@ -173,6 +196,13 @@ def _factor_name_key(name: Basic) -> tuple[object, ...]:
     is_observation = isinstance(name, Indexed | Member) or "*" in spelling
     is_count = spelling[0].isupper() and bool(name.is_integer)
     return is_observation, not is_count, spelling[0] not in GREEK.values(), spelling
+
+
+def _logarithm_key(logarithm: Expr) -> tuple[object, ...]:
+    """Like logarithms stand together: ln Γ(â) − ln Γ(a) + a ln b − â ln b̂ − ln 2π."""
+    names = (leaf for leaf in leaves(logarithm) if not isinstance(leaf, type))
+    letters = sorted(_spelling(name)[0] for name in names)
+    return logarithm.is_number, isinstance(logarithm, log), len(letters), letters
 
 
 def _size(expr: Basic) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from sympy import Add, Basic, Expr, Integer, Mul, Pow, Rational, S, Symbol, exp, factorial, gamma
+from sympy import Add, Expr, Integer, Mul, Pow, Rational, S, Symbol, exp, factorial, gamma
 
 from derivations.kernel.matrices import Inner, Kronecker, Trace
 from derivations.printing import boxes
@@ -45,20 +45,6 @@ def signed_product(layout: Layout, term: Expr) -> tuple[bool, Box]:
     return parts.negative, _chain(layout, beside + parts.matrices, after=fraction)
 
 
-def over_one_bar(expr: Basic) -> Basic:
-    """Undo SymPy's spreading of a denominator over a sum: (ν + 1)/2, not ν/2 + 1/2."""
-    if not isinstance(expr, Add):
-        return expr
-    coefficients = [term.as_coeff_Mul(rational=True)[0] for term in expr.args]
-    denominator, *others = {coefficient.q for coefficient in coefficients}
-    if others or denominator == 1:
-        return expr
-    if all(coefficient < 0 for coefficient in coefficients):
-        denominator = -denominator
-    numerator = Add(*(term * denominator for term in expr.args), evaluate=False)
-    return Mul(Rational(1, denominator), numerator, evaluate=False)
-
-
 def _split(term: Expr) -> _Parts:
     parts, coefficient = _Parts(), S.One
     for factor in factors_of(term):
@@ -70,7 +56,7 @@ def _split(term: Expr) -> _Parts:
         elif not factor.is_commutative:
             parts.matrices.append(factor)
         elif isinstance(factor, Pow) and factor.exp.is_Rational and factor.exp < 0:
-            parts.bottom.append(_power(factor.base, -factor.exp))
+            parts.bottom.append(inert_power(factor.base, -factor.exp))
         else:
             parts.top.append(factor)
     parts.negative = bool(coefficient < 0)
@@ -80,7 +66,7 @@ def _split(term: Expr) -> _Parts:
     return parts
 
 
-def _power(base: Expr, exponent: Expr) -> Expr:
+def inert_power(base: Expr, exponent: Expr) -> Expr:
     return base if exponent == 1 else Pow(base, exponent, evaluate=False)
 
 
@@ -102,9 +88,9 @@ def _gather_roots(parts: _Parts, coefficient: Rational) -> Rational:
             coefficient *= whole
     if over:
         under = [Pow(radicand, -1, evaluate=False) for radicand in under]
-        parts.top.append(_power(Mul(*over, *under, evaluate=False), S.Half))
+        parts.top.append(inert_power(Mul(*over, *under, evaluate=False), S.Half))
     elif under:
-        parts.bottom.append(_power(Mul(*under, evaluate=False), S.Half))
+        parts.bottom.append(inert_power(Mul(*under, evaluate=False), S.Half))
     return coefficient
 
 
@@ -115,7 +101,7 @@ def _stands_beside(layout: Layout, factor: Expr, parts: _Parts) -> bool:
     if factor.is_number or isinstance(factor, gamma):
         return False
     if boxes.is_tall(layout.box(factor)):
-        return not (isinstance(factor, Add) and _is_lone_numerator(factor, parts))
+        return not (isinstance(factor, Add) and _fits_on_bar(layout, factor, parts))
     varies = layout.order.varies
     others = [other for other in parts.top if other != factor and not other.is_number]
     if all(below.is_Number for below in parts.bottom):
@@ -126,8 +112,10 @@ def _stands_beside(layout: Layout, factor: Expr, parts: _Parts) -> bool:
     return varies(factor) and is_coefficient and not is_density(factor)
 
 
-def _is_lone_numerator(factor: Add, parts: _Parts) -> bool:
-    """A sum with ∑ in it can stand on a bar; one with fractions in it cannot."""
+def _fits_on_bar(layout: Layout, factor: Add, parts: _Parts) -> bool:
+    """A sum with ∑ in it can stand on a bar; one with fractions, only over others like it."""
+    if any(boxes.is_tall(layout.box(below)) for below in parts.bottom):
+        return True
     has_fractions = any(_split(term).bottom for term in factor.args)
     is_halved = all(below.is_Number for below in parts.bottom)
     return parts.top == [factor] and not has_fractions and not is_halved

@@ -27,7 +27,7 @@ def chain_document(chains: Sequence[Chain], words: Wording, title: str | None) -
     names = _names([*rows, *hypotheses])
     _require_distinct(map(head, names))
     free = [name for name in names if head(name) not in {head(d.name) for d in definitions}]
-    ranges = words.listed(box for name in free for box in assumed_range(name))
+    ranges = words.listed(map(assumed_range, free))
     conditions = words.listed(map(inline, hypotheses))
     blocks: list[Block] = [
         words.paragraph(assurance([step for chain in chains for step in chain.steps], words)),

@@ -11,7 +11,6 @@ from sympy import (
     Expr,
     KroneckerDelta,
     Mul,
-    Pow,
     Product,
     S,
     Sum,
@@ -31,7 +30,8 @@ from derivations.printing.boxes import Box, Glyph, Scripts, number, row
 from derivations.printing.formulas import pretty
 from derivations.printing.layout import lay_out
 from derivations.printing.names import name_box
-from derivations.printing.products import over_one_bar
+from derivations.printing.order import is_negative, over_one_bar
+from derivations.printing.products import inert_power
 from derivations.printing.text import text
 from derivations.render.document import Block, Display, Equation, Paragraph, Prose
 from derivations.render.ranges import DEFINITE, inline, stated_range
@@ -67,7 +67,7 @@ def density_blocks(
             words.say(
                 "densities.parameter",
                 name=words.term("parameter", name),
-                range=words.listed(stated_range(argument, family.parameter(name).domain, size)),
+                range=stated_range(argument, family.parameter(name).domain, size),
             )
             for name, argument in generic.parameters.items()
         ]
@@ -75,7 +75,7 @@ def density_blocks(
             words.say(
                 "densities.family",
                 name=words.term("family", family.name),
-                value=words.listed(stated_range(value, generic.support, size)),
+                value=stated_range(value, generic.support, size),
                 parameters=words.listed([*parameters, *map(inline, generic.requirements)]),
             )
         )
@@ -115,10 +115,10 @@ def _definition(value: Expr, generic: Distribution) -> Equation:
     formula, varying = generic.log_density(value), [*whole(value).free_symbols]
     if formula.has(LogMultiGamma):  # which exists only as a logarithm
         return Equation(lay_out(generic.log_pdf(value)), lay_out(formula, varying))
-    return Equation(lay_out(generic.pdf(value)), lay_out(exponentiated(formula), varying))
+    return Equation(lay_out(generic.pdf(value)), lay_out(exponentiated(formula, value), varying))
 
 
-def exponentiated(log_density: Expr) -> Expr:
+def exponentiated(log_density: Expr, value: Expr) -> Expr:
     """exp of a log density, with each logarithm turned back into a factor."""
     factors, rest = [], []
     for term in Add.make_args(log_density):
@@ -127,15 +127,17 @@ def exponentiated(log_density: Expr) -> Expr:
             rest.append(term)
             continue
         power = over_one_bar(term / logs[0])
-        base = _antilogarithm(logs[0])
-        factors.append(base if power == 1 else Pow(base, power, evaluate=False))
+        base = _antilogarithm(logs[0], value)
+        if is_negative(power) and not base.has(value):  # a normaliser goes under the bar
+            base, power = inert_power(base, over_one_bar(-term / logs[0])), S.NegativeOne
+        factors.append(inert_power(base, power))
     return Mul(*factors, exp(Add(*rest), evaluate=False) if rest else S.One, evaluate=False)
 
 
-def _antilogarithm(logarithm: Expr) -> Expr:
+def _antilogarithm(logarithm: Expr, value: Expr) -> Expr:
     argument = logarithm.args[0]
     if isinstance(logarithm, Sum):
-        return Product(exponentiated(argument), *logarithm.limits)
+        return Product(exponentiated(argument, value), *logarithm.limits)
     if isinstance(logarithm, log):
         return argument
     if argument.is_integer and argument.as_coeff_Add()[0] == 1:

@@ -76,9 +76,8 @@ def _model_blocks(derivation: Derivation, words: Wording) -> Iterator[Block]:
 
     def ranges(variables: Iterable[Variable]) -> Prose:
         return words.listed(
-            box
+            stated_range(v.value, supports.get(v.name, v.domain), model.dimension)
             for v in variables
-            for box in stated_range(v.value, supports.get(v.name, v.domain), model.dimension)
         )
 
     observed = [statement.variable for statement in model.observed]
@@ -129,10 +128,7 @@ def _topic_blocks(
         if is_first:
             yield Heading(words.say(f"heading.{topic}"))
         if is_first and derivation.obstacle:
-            term, variable = derivation.obstacle.term, derivation.obstacle.variable.leaf
-            yield Paragraph(
-                words.say("section.obstacle", term=inline(term), variable=inline(variable))
-            )
+            yield Paragraph(words.say("section.obstacle", term=inline(derivation.obstacle.term)))
         is_later_factor = section.topic is Topic.POSTERIOR and not is_first
         lead = "section.factor" if is_later_factor else f"section.{section.topic}"
         yield from _section_blocks(derivation.model, section, lead, at == 0, words)
@@ -153,7 +149,7 @@ def _section_blocks(
         yield Paragraph(words.say("section.where"))
         yield Display(tuple(_definitions(section, words)))
     if result:
-        yield from _result_blocks(model, result, words)
+        yield from _result_blocks(model, result, is_first, words)
     defined = {definition.name for definition in section.definitions}
     for other in section.chains[1:]:
         if other.start not in defined:
@@ -173,12 +169,13 @@ def _definitions(section: Section, words: Wording) -> Iterator[Equation]:
                     yield replace(equation, left=None)
 
 
-def _result_blocks(model: Model, result: Result, words: Wording) -> Iterator[Block]:
+def _result_blocks(model: Model, result: Result, is_first: bool, words: Wording) -> Iterator[Block]:
     if result.distribution:
         name = words.term("family", result.distribution.family.name)
-        yield Paragraph(words.say("section.result", name=name))
+        yield Paragraph(words.say("section.result" if is_first else "section.hence", name=name))
     else:
-        yield Paragraph(words.say("section.formula"))
+        where = stated_range(result.variable.value, result.support, model.dimension)
+        yield Paragraph(words.say("section.formula", range=where))
     left, right = _stated(result)
     yield Display((Equation(lay_out(left), lay_out(right, [result.variable.leaf])),))
 
@@ -190,12 +187,8 @@ def _stated(result: Result) -> tuple[Basic, Basic]:
 
 
 def _summary(derivation: Derivation, sections: list[Section], words: Wording) -> Iterator[Entry]:
-    model = derivation.model
-    for density, value in derivation.givens:
-        if any(value == statement.pdf for statement in model.priors):
-            yield Entry(words["summary.prior"], lay_out(density), lay_out(value))
-        elif value.has(model.size):
-            yield Entry(words["summary.likelihood"], lay_out(density), lay_out(value))
+    for label, given in zip(("likelihood", "prior"), derivation.givens, strict=False):
+        yield Entry(words[f"summary.{label}"], *map(lay_out, given))
     for section in sections:
         if section.topic is Topic.UPDATE:
             continue

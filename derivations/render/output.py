@@ -84,6 +84,8 @@ def output_format(path: Path, lang: str, fragment: bool) -> str:
 def compose(source: Source, lang: str, title: str | None = None) -> Document:
     words = wording(lang)
     if isinstance(source, Derivation):
+        if source.obstacle and not source.sections:
+            raise InputError(f"there is nothing to derive: {source.obstacle.message}")
         return model_document(source.require_proved(), words, title)
     chains = list(source) if isinstance(source, list | tuple) else [source]
     if not chains or not all(isinstance(chain, Chain) for chain in chains):

@@ -6,7 +6,7 @@ from sympy import Basic, Expr
 
 from derivations.families.domains import Domain, Kind, Support, over_components, support
 from derivations.kernel.facts import Every
-from derivations.kernel.matrices import shape
+from derivations.kernel.matrices import shape, transpose
 from derivations.kernel.trees import head
 from derivations.printing.boxes import (
     EQUALS,
@@ -20,6 +20,7 @@ from derivations.printing.boxes import (
     row,
 )
 from derivations.printing.layout import Printable, lay_out
+from derivations.render.document import Prose
 
 DOTS = Glyph(r"\dots", "…")
 DEFINITE = Glyph(r"\succ", "≻", Role.RELATION)
@@ -37,8 +38,8 @@ def inline(thing: Printable) -> Box:
     return lay_out(thing.args[1] if isinstance(thing, Every) else thing, small=True)
 
 
-def stated_range(value: Expr, where: Support | Domain, size: Expr | None = None) -> list[Box]:
-    """One formula, or two where a matrix is definite or components have a fixed total."""
+def stated_range(value: Expr, where: Support | Domain, size: Expr | None = None) -> Prose:
+    """One formula, with another in brackets if a matrix is definite or components have a total."""
     where = support(where) if isinstance(where, Domain) else where
     if where.domain.kind in (Kind.VECTOR, Kind.MATRIX):
         return _matrix_range(value)
@@ -52,23 +53,23 @@ def stated_range(value: Expr, where: Support | Domain, size: Expr | None = None)
     else:
         found = row(lower, _LESS, name, _LESS, upper)
     if where.total is None:
-        return [found]
-    return [found, row(inline(over_components(value, size)), EQUALS, inline(where.total))]
+        return (found,)
+    return found, " (", row(inline(over_components(value, size)), EQUALS, inline(where.total)), ")"
 
 
-def assumed_range(value: Basic) -> list[Box]:
+def assumed_range(value: Basic) -> Prose:
     """The range that a symbol's own assumptions give it."""
     if not value.is_commutative:
         return _matrix_range(value)
     name = inline(value)
     if value.is_integer and value.is_nonnegative:
         start = int(bool(value.is_positive))
-        return [row(name, _IN, Fence(joined([number(start), number(start + 1), DOTS]), "{"))]
+        return (row(name, _IN, Fence(joined([number(start), number(start + 1), DOTS]), "{")),)
     if value.is_integer:
-        return [row(name, _IN, _INTEGERS)]
+        return (row(name, _IN, _INTEGERS),)
     if value.is_nonnegative:
-        return [row(name, _GREATER if value.is_positive else _AT_LEAST, number(0))]
-    return [row(name, _LESS, number(0)) if value.is_negative else row(name, _IN, _REALS)]
+        return (row(name, _GREATER if value.is_positive else _AT_LEAST, number(0)),)
+    return (row(name, _LESS, number(0)) if value.is_negative else row(name, _IN, _REALS),)
 
 
 def _members(lower: Expr, upper: Expr) -> list[Box]:
@@ -79,12 +80,12 @@ def _members(lower: Expr, upper: Expr) -> list[Box]:
     return [inline(lower), DOTS, inline(upper)]
 
 
-def _matrix_range(value: Expr) -> list[Box]:
+def _matrix_range(value: Expr) -> Prose:
     name, (rows, columns) = inline(value), shape(value)
     size = inline(rows) if columns == 1 else row(inline(rows), _BY, inline(columns))
-    found = [row(name, _IN, Scripts(_REALS, above=size))]
+    found = row(name, _IN, Scripts(_REALS, above=size))
     if head(value).structure == "positive-definite":
-        found.append(row(name, DEFINITE, number(0)))
-    elif head(value).structure != "general":
-        found.append(row(Scripts(name, above=Glyph(r"\top", "T")), EQUALS, name))
-    return found
+        return found, " (", row(name, DEFINITE, number(0)), ")"
+    if head(value).structure == "general":
+        return (found,)
+    return found, " (", row(inline(transpose(value)), EQUALS, name), ")"

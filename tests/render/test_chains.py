@@ -40,10 +40,7 @@ def test_a_chain_comes_with_its_densities_ranges_and_definitions(posterior):
     assert r"\mathrm{Gam}(" in page.partition("Let")[0]
     assert r"$\lambda>0$" in page
     assert r"\hat{a} &= a + \frac{N}{2}" in page
-    assert (
-        r"\ln \lambda - \hat{b} \lambda + \mathrm{const.} \tag*{\footnotesize collect terms}"
-        in page
-    )
+    assert r"\hat{b} \lambda + \mathrm{const.} \tag*{\footnotesize collect terms}" in page
 
 
 def test_a_fragment_has_no_preamble(posterior):
