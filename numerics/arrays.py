@@ -1,11 +1,12 @@
 """The array types that the numerics pass around."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+Array = NDArray[Any]
 
 #: Takes points as the rows of one array, and returns one value (or one gradient) for each.
 Field = Callable[[Array], Array]

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from numerics.arrays import Array, inverse, transposed
+from numerics.arrays import Array, inverse, log_determinant, transposed
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +32,8 @@ def _trace(a: Array) -> Array:
     return np.trace(a, axis1=-2, axis2=-1)[..., None, None]
 
 
-def _determinant(a: Array) -> Array:
-    return np.linalg.det(a)[..., None, None]
+def _log_determinant(a: Array) -> Array:
+    return log_determinant(a)[..., None, None]
 
 
 #: The function, then for each argument the map (gradient of the result, result, *arguments) to
@@ -50,9 +50,8 @@ OPERATIONS: dict[str, tuple[Callable[..., Array], ...]] = {
     "exp": (np.exp, lambda g, y, a: g * y),
     "log": (np.log, lambda g, y, a: g / a),
     "abs": (np.abs, lambda g, y, a: g * np.sign(a)),
-    "sin": (np.sin, lambda g, y, a: g * np.cos(a)),
-    "cos": (np.cos, lambda g, y, a: -g * np.sin(a)),
     "loggamma": (special.gammaln, lambda g, y, a: g * special.digamma(a)),
+    "equal": (lambda a, b: 1.0 * (a == b), lambda g, *_: 0 * g, lambda g, *_: 0 * g),
     "maximum": (np.maximum, lambda g, y, a, b: g * (a >= b), lambda g, y, a, b: g * (a < b)),
     "minimum": (np.minimum, lambda g, y, a, b: g * (a <= b), lambda g, y, a, b: g * (a > b)),
     "matmul": (
@@ -63,7 +62,7 @@ OPERATIONS: dict[str, tuple[Callable[..., Array], ...]] = {
     "transpose": (transposed, lambda g, *_: transposed(g)),
     "inverse": (inverse, lambda g, y, a: -transposed(y) @ g @ transposed(y)),
     "trace": (_trace, lambda g, y, a: g * np.eye(a.shape[-1])),
-    "determinant": (_determinant, lambda g, y, a: g * y * transposed(inverse(a))),
+    "log_determinant": (_log_determinant, lambda g, y, a: g * transposed(inverse(a))),
 }
 
 
@@ -129,4 +128,5 @@ def _summed(gradient: Array, shape: tuple[int, ...]) -> Array:
     if gradient.shape == shape:
         return gradient
     repeated = tuple(axis for axis, size in enumerate(shape) if size == 1)
-    return np.broadcast_to(gradient.sum(axis=repeated, keepdims=True), shape)
+    total = gradient.sum(axis=repeated, keepdims=True)
+    return total if total.shape == shape else np.broadcast_to(total, shape)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from numerics.adaptation import DualAveraging, fit_axes, windows
 from numerics.arrays import Array, Field, impossible_if_undefined
@@ -62,7 +63,7 @@ _Move = tuple[_State, Array, np.ndarray]  # the new state, acceptance probabilit
 @np.errstate(all="ignore")
 def sample(
     log_density: Field,
-    start: Array,
+    start: ArrayLike,
     *,
     rng: np.random.Generator,
     gradient: Field | None = None,
@@ -110,11 +111,11 @@ def sample(
         state, chance, diverged = move(state, tuning)
         kept[:, draw] = state.position
         acceptance += chance.sum() / (chains * draws)
-        divergences += np.count_nonzero(diverged)
+        divergences += int(diverged.sum())
     if transform:
         values, _ = transform.constrain(kept.reshape(-1, dimension))
         kept = values.reshape(chains, draws, *values.shape[1:])
-    return Chains(kept, float(acceptance), int(divergences), tuning.step_size)
+    return Chains(kept, float(acceptance), divergences, tuning.step_size)
 
 
 def _transition(
@@ -152,6 +153,8 @@ def _transition(
 def _begin(
     log_density: Field, gradient: Field, start: Array, chains: int, rng: np.random.Generator
 ) -> tuple[_State, _Tuning]:
+    if np.shape(log_density(np.tile(np.atleast_2d(start)[0], (2, 1)))) != (2,):
+        raise ValueError("log_density must return one number for each row of its argument")
     if start.ndim == 1:
         mode = find_mode(log_density, gradient, start)
         position, axes = mode.draw(rng, chains), mode.axes
@@ -159,8 +162,8 @@ def _begin(
     else:
         position, axes = start, np.eye(start.shape[1])
     state = _State(position, log_density(position), gradient(position))
-    if state.log_density.shape != position.shape[:1] or state.gradient.shape != position.shape:
-        raise ValueError("log_density must return one number for each row, and gradient one row")
+    if state.gradient.shape != position.shape:
+        raise ValueError("gradient must return an array with the shape of its argument")
     if not np.isfinite(state.log_density).all():
         raise ValueError("the log density is not finite at the start")
     return state, _Tuning(axes)

@@ -23,7 +23,15 @@ class _Factor:
 
     statement: Statement
     value: Array | str
-    repeats: Array
+    rows: int = 1
+    # How often each row stands in the data, where equal rows were merged.
+    repeats: Array | None = None
+
+    def weighted(self, terms: Array) -> Array:
+        """`terms` has four axes. One that is the same in every row may have only one row."""
+        if self.repeats is not None:
+            return terms * self.repeats[:, None, None]
+        return terms if terms.shape[1] == self.rows else terms * np.ones((self.rows, 1, 1))
 
 
 class Joint:
@@ -37,7 +45,7 @@ class Joint:
     def __init__(self, statements: Sequence[Statement], constants: Values, data: Values) -> None:
         known = {name: padded(value) for name, value in constants.items()}
         self._factors = [f for each in statements for f in _factors(each, known, data)]
-        self._rows = max((len(factor.repeats) for factor in self._factors), default=1)
+        self._rows = max((factor.rows for factor in self._factors), default=1)
         self._blocks: dict[str, tuple[slice, Transform]] = {}
         self._shapes: dict[str, tuple[int, ...]] = {}
         self.dimension = 0
@@ -68,13 +76,13 @@ class Joint:
         totals = []
         for batch in self._batches(points):
             values, total = self._unknowns(batch)
-            terms = [total]
+            total = total.astype(np.longdouble)  # a million rows come in many large parts
             for factor in self._factors:
                 statement = factor.statement
                 x = unpadded(evaluate(factor.value, values), statement.rank("x"))
-                each = statement.density(values).log_pdf(x) * factor.repeats
-                terms.append(np.broadcast_to(each.sum(axis=1), total.shape))
-            totals.append(np.sum(terms, axis=0, dtype=np.longdouble).astype(float))
+                terms = statement.density(values).log_pdf(x)
+                total += factor.weighted(terms[..., None, None]).sum(axis=(1, 2, 3))
+            totals.append(total.astype(float))
         return impossible_if_undefined(np.concatenate(totals))
 
     @np.errstate(all="ignore")
@@ -141,20 +149,23 @@ def _where(holds: Callable[[float], bool], lower: float, upper: float) -> tuple[
 
 def _factors(statement: Statement, known: Mapping[str, Array], data: Values) -> Iterator[_Factor]:
     if statement.name not in data:
-        yield _Factor(statement.given(known), known.get(statement.name, statement.name), np.ones(1))
+        yield _Factor(statement.given(known), known.get(statement.name, statement.name))
         return
     used = {statement.name} | statement.inputs() & data.keys()
     columns = {name: np.asarray(data[name], dtype=float) for name in sorted(used)}
-    repeats = np.ones(len(columns[statement.name]))
-    if statement.family.discrete and repeats.size:
-        columns, repeats = _distinct_rows(columns)
-    for at in range(0, repeats.size, _BLOCK):
-        rows = slice(at, at + _BLOCK)
-        block = {name: padded(column[rows], leading=1) for name, column in columns.items()}
-        yield _Factor(statement.given({**known, **block}), block[statement.name], repeats[rows])
+    count = len(columns[statement.name])
+    if statement.family.discrete and count:
+        parts = [_distinct_rows(columns)]
+    else:
+        starts = range(0, count, _BLOCK)
+        parts = [({k: v[at : at + _BLOCK] for k, v in columns.items()}, None) for at in starts]
+    for part, repeats in parts:
+        block = {name: padded(column, leading=1) for name, column in part.items()}
+        value = block[statement.name]
+        yield _Factor(statement.given({**known, **block}), value, value.shape[1], repeats)
 
 
-def _distinct_rows(columns: dict[str, Array]) -> tuple[dict[str, Array], Array]:
+def _distinct_rows(columns: dict[str, Array]) -> tuple[dict[str, Array], Array | None]:
     table = np.column_stack([column.reshape(len(column), -1) for column in columns.values()])
     order = np.lexsort(table.T)
     starts = np.flatnonzero(np.diff(table[order], axis=0, prepend=np.nan).any(axis=1))
@@ -172,4 +183,4 @@ def _add_gradient(factor: _Factor, values: Mapping[str, Array], totals: dict[str
     for name, (_, pull_back) in traced.items():
         if not isinstance(inputs[name], np.ndarray):
             slope = padded(density.derivative(name, x), leading=2)
-            pull_back(slope * factor.repeats[:, None, None], totals)
+            pull_back(factor.weighted(slope), totals)

@@ -4,7 +4,9 @@ Each takes points as rows. `constrain` gives the values and ln |Jacobian|. `pull
 gradient of a log density in the values into that of log density + ln |Jacobian| in the points.
 """
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -44,7 +46,7 @@ class Unbounded:
 
     @property
     def size(self) -> int:
-        return int(np.prod(self.shape))
+        return math.prod(self.shape)
 
     def constrain(self, points: Array) -> tuple[Array, Array]:
         return points.reshape(-1, *self.shape), np.zeros(len(points))
@@ -116,7 +118,10 @@ class Simplex:
 
 @dataclass(frozen=True)
 class PositiveDefinite:
-    """Matrices LLᵀ, by the lower triangle of L with the logs of its diagonal."""
+    """Matrices LDLᵀ, by the logs of the diagonal D, then what is below the unit diagonal of L.
+
+    Given D, those entries are Gaussian under a Wishart and an inverse Wishart alike.
+    """
 
     order: int
 
@@ -125,21 +130,26 @@ class PositiveDefinite:
         return self.order * (self.order + 1) // 2
 
     def constrain(self, points: Array) -> tuple[Array, Array]:
-        factor = self._factor(points)
-        return factor @ transposed(factor), self.order * np.log(2) + points @ self._powers()
+        triangle, scaled = self._factors(points)
+        return scaled @ transposed(triangle), points[:, : self.order] @ self._powers
 
     def pull_back(self, points: Array, gradient: Array) -> Array:
-        rows, columns = np.tril_indices(self.order)
-        in_factor = ((gradient + transposed(gradient)) @ self._factor(points))[:, rows, columns]
-        return in_factor * np.where(rows == columns, np.exp(points), 1) + self._powers()
+        triangle, scaled = self._factors(points)
+        in_triangle = (gradient + transposed(gradient)) @ scaled
+        in_diagonal = (in_triangle * triangle).sum(axis=1) / 2 + self._powers
+        return np.hstack([in_diagonal, in_triangle[:, self._below]])
 
-    def _factor(self, points: Array) -> Array:
-        rows, columns = np.tril_indices(self.order)
-        factor = np.zeros((len(points), self.order, self.order))
-        factor[:, rows, columns] = np.where(rows == columns, np.exp(points), points)
-        return factor
+    def _factors(self, points: Array) -> tuple[Array, Array]:
+        """L and LD."""
+        triangle = np.tile(np.eye(self.order), (len(points), 1, 1))
+        triangle[:, self._below] = points[:, self.order :]
+        return triangle, triangle * np.exp(points[:, None, : self.order])
 
+    @cached_property
+    def _below(self) -> np.ndarray:
+        return np.tri(self.order, k=-1, dtype=bool)
+
+    @cached_property
     def _powers(self) -> Array:
-        """The Jacobian is 2ᵈ ∏ Lᵢᵢ^(d − i + 2), counting i from 1."""
-        rows, columns = np.tril_indices(self.order)
-        return np.where(rows == columns, self.order - rows + 1.0, 0.0)
+        """The Jacobian is ∏ Dᵢ^(d − i + 1), counting i from 1."""
+        return np.arange(self.order, 0.0, -1)

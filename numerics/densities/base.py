@@ -24,6 +24,8 @@ class Range:
     whole: bool = False
 
     def excludes(self, x: Array) -> np.ndarray:
+        if self is REAL:
+            return np.isinf(x)
         if self.closed:
             outside = (x < self.lower) | (x > self.upper)
         else:
@@ -96,7 +98,7 @@ class Density:
         value = self.formula(x)
         faults = [limits.excludes(getattr(self, name)) for name, limits in self.ranges.items()]
         for fault in (self.excludes(x), *faults):
-            if np.any(fault):
+            if np.count_nonzero(fault):
                 value = np.where(fault, -np.inf, value)
         return value
 

@@ -73,7 +73,7 @@ class Pareto(Density):
 
     @property
     def support(self) -> Range:
-        return Range(np.fmax(self.scale, 0), closed=True)
+        return POSITIVE if np.isnan(self.scale).any() else Range(self.scale, closed=True)
 
     def formula(self, x: Array) -> Array:
         return np.log(self.shape / x) + self.shape * np.log(self.scale / x)
@@ -103,7 +103,7 @@ class Power(Density):
 
     @property
     def support(self) -> Range:
-        return Range(0.0, self.upper, closed=True)
+        return POSITIVE if np.isnan(self.upper).any() else Range(0.0, self.upper, closed=True)
 
     def formula(self, x: Array) -> Array:
         return np.log(self.shape / self.upper) + xlogy(self.shape - 1, x / self.upper)

@@ -41,7 +41,7 @@ class _Elliptical(Density):
         return Unbounded(self.value_shape)
 
     def excludes(self, x: Array) -> np.ndarray:
-        return np.isinf(x).any(axis=-1)
+        return np.isinf(x.sum(axis=-1))
 
     def distance(self, offset: Array) -> Array:
         return (offset * _times(self.precision, offset)).sum(axis=-1)

@@ -1,0 +1,140 @@
+"""`derivations fit` at the terminal: from options to the fit, its figures and its report."""
+
+from __future__ import annotations
+
+import re
+import sys
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from derivations.bayes import derive
+from derivations.bayes.model import Model
+from derivations.catalogue import load_model
+from derivations.cli._progress import progress
+from derivations.errors import InputError
+from derivations.files import replace_file
+from derivations.fitting import report
+from derivations.fitting.cells import MARKS, number
+from derivations.fitting.columns import Wanted
+from derivations.fitting.fit import new_covariates, require_closed_forms, solve
+from derivations.fitting.inputs import labelled, pose, require_known, shaped
+from derivations.fitting.problem import Problem, columns, rank, unknowns
+from derivations.fitting.sampling import DRAWS, WARMUP, run_hmc
+from derivations.fitting.table import read_table
+from derivations.report.text import printable
+from numerics.arrays import Array
+
+
+@dataclass(frozen=True)
+class Invocation:
+    model: str
+    path: Path
+    columns: list[str]
+    constants: list[str]
+    at: list[str]
+    truth: list[str]
+    hmc: bool
+    plots: Path | None
+    decimal: str | None
+    seed: int
+    as_json: bool
+
+
+def carry_out(asked: Invocation) -> None:
+    _require_plots_possible(asked)
+    model = load_model(asked.model)
+    constants = _assignments(asked.constants, "--set", [v.name for v in model.constants])
+    table = read_table(asked.path, _wanted(model), asked.columns, MARKS.get(asked.decimal or ""))
+    problem = pose(model, table.data, constants, table.place)
+    new = new_covariates(
+        problem, _assignments(asked.at, "--at", [v.name for v in model.covariates])
+    )
+    truth = _truth(problem, asked.truth)
+
+    found = report.Findings(problem, table, new)
+    derivation = derive(model)
+    if derivation.conjugate or not asked.hmc:
+        found = replace(found, solution=solve(require_closed_forms(derivation), problem, new))
+    figures = {}
+    with progress() as stage:
+        if asked.hmc or asked.plots:
+            rng, advance = np.random.default_rng(asked.seed), stage("sampling", WARMUP + DRAWS)
+            found = replace(found, samples=run_hmc(problem, new, rng, progress=advance))
+        if asked.plots:
+            from derivations.fitting.plots import draw_all
+
+            figures = draw_all(derivation, found, truth, stage)
+
+    shown = found if asked.hmc else replace(found, samples=None)
+    output = report.as_json(shown) if asked.as_json else report.as_text(shown)
+    if asked.plots:
+        _write(asked.plots, figures)
+    print(output)
+    for note in report.notes(found):
+        print(printable(note), file=sys.stderr)
+
+
+def _require_plots_possible(asked: Invocation) -> None:
+    if asked.truth and not asked.plots:
+        raise InputError("--true marks values in the figures, so it needs --plots DIR")
+    if asked.plots and not find_spec("matplotlib"):
+        raise InputError("--plots needs matplotlib: pip install 'derivations[plot]'")
+    if asked.plots and asked.plots.exists() and not asked.plots.is_dir():
+        raise InputError(f"--plots takes a folder, and {asked.plots} is a file")
+
+
+def _wanted(model: Model) -> list[Wanted]:
+    return [Wanted(v.name, bool(rank(v)), v in labelled(model)) for v in columns(model)]
+
+
+def _truth(problem: Problem, options: list[str]) -> dict[str, Array]:
+    variables = {variable.name: variable for variable in unknowns(problem.model)}
+    given = _assignments(options, "--true", list(variables))
+    require_known(given, list(variables), "unknown")
+    return {name: shaped(problem, variables[name], value) for name, value in given.items()}
+
+
+def _assignments(options: list[str], flag: str, valid: list[str]) -> dict[str, Array]:
+    found = {}
+    for option in options:
+        name, equals, text = (part.strip() for part in option.partition("="))
+        if not (name and equals):
+            listing = f" The names are {', '.join(valid)}." * bool(valid)
+            raise InputError(f"{flag} takes NAME=VALUE, not `{option}`.{listing}")
+        if name in found:
+            raise InputError(f"{flag} gives {name} twice")
+        found[name] = _numbers(text, f"{flag} {name}")
+    return found
+
+
+def _numbers(text: str, where: str) -> Array:
+    """A number or fraction, a list of them, or a matrix's rows; brackets are optional."""
+    lines = re.split(r";|\]\s*,?\s*\[", text.strip("[]() "))
+    rows = [
+        [_quotient(cell, where) for cell in re.split(r"\s*,\s*|\s+", line.strip())]
+        for line in lines
+    ]
+    if len(set(map(len, rows))) > 1:
+        raise InputError(f"{where}: the rows of `{text}` differ in length")
+    return np.array(rows).squeeze()
+
+
+def _quotient(cell: str, where: str) -> float:
+    above, slash, below = cell.partition("/")
+    numerator, denominator = number(above, "."), number(below, ".") if slash else 1.0
+    if numerator is None or not denominator:
+        raise InputError(f"{where}: `{cell}` is not a number")
+    return numerator / denominator
+
+
+def _write(folder: Path, figures: dict[str, bytes]) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
+    for name, content in figures.items():
+        replace_file(folder / name, content)
+    print(f"Wrote {', '.join(figures)} in {folder}", file=sys.stderr)

@@ -1,0 +1,62 @@
+"""`derivations fit`: its arguments. The work is in `_fitting`, which `--help` need not load."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+
+def command(
+    model: Annotated[str, Argument(metavar="MODEL", help="A catalogue name or a model file.")],
+    data: Annotated[Path, Argument(metavar="DATA.csv", help="One row for each observation.")],
+    column: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="The column to read, by heading or number. VARIABLE=NAME says which variable it "
+            "holds; a vector takes NAME,NAME,...",
+        ),
+    ] = None,
+    constant: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="A constant: 2, 1/25, a list 0,1 or 2,0;0,2."),
+    ] = None,
+    at: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="A covariate to predict at; by default, the last row's."),
+    ] = None,
+    hmc: Annotated[
+        bool, Option("--hmc", help="Also sample by HMC; the model need not be conjugate.")
+    ] = False,
+    plots: Annotated[
+        Path | None, Option(metavar="DIR", help="Write the animation and the figures here.")
+    ] = None,
+    true: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="An unknown's true value, to mark in the figures."),
+    ] = None,
+    decimal: Annotated[
+        Literal["point", "comma"] | None,
+        Option(help="The table's decimal mark, where its numbers do not show it."),
+    ] = None,
+    seed: Annotated[int, Option(min=0, metavar="N", help="For the sampler.")] = 0,
+    format: Annotated[Literal["text", "json"], Option(help="How to show the results.")] = "text",
+) -> None:
+    """Fit a model to a table: the posterior, the predictive and the evidence."""
+    from derivations.cli._fitting import Invocation, carry_out
+
+    carry_out(
+        Invocation(
+            model=model,
+            path=data,
+            columns=column or [],
+            constants=constant or [],
+            at=at or [],
+            truth=true or [],
+            hmc=hmc,
+            plots=plots,
+            decimal=decimal,
+            seed=seed,
+            as_json=format == "json",
+        )
+    )

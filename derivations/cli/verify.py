@@ -1,0 +1,35 @@
+"""`derivations verify`."""
+
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+
+def command(
+    models: Annotated[
+        list[str] | None,
+        Argument(metavar="[MODEL]...", help="Catalogue names or model files; by default, all."),
+    ] = None,
+    format: Annotated[Literal["text", "json"], Option(help="How to show the results.")] = "text",
+    seed: Annotated[int, Option(min=0, metavar="N", help="For the data and the sampler.")] = 0,
+    jobs: Annotated[
+        int | None,
+        Option("--jobs", "-j", min=1, metavar="N", help="Models at once; by default, one a core."),
+    ] = None,
+) -> None:
+    """Prove each model's derivation, and hold it against quadrature and HMC."""
+    from derivations.catalogue import CATALOGUE
+    from derivations.cli._progress import progress
+    from derivations.crosscheck import table
+    from derivations.crosscheck.verify import verify_all
+
+    names = models or list(CATALOGUE)
+    results = []
+    with progress() as stage:
+        advance = stage("verifying", len(names))
+        for result in verify_all(names, seed=seed, jobs=jobs):
+            results.append(result)
+            advance()
+    print(table.as_json(results) if format == "json" else table.as_text(results))
+    raise typer.Exit(int(any(result.failed for result in results)))

@@ -1,0 +1,111 @@
+"""Each closed form against HMC on the log joint.
+
+Beside every HMC draw go a few exact draws from the derived distribution, given that draw's other
+unknowns. The two must agree in each entry's mean and variance, within the Monte Carlo error.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from derivations.bayes.derivation import Derivation, Result
+from derivations.crosscheck.by_quadrature import conditioned_results, describe
+from derivations.crosscheck.outcome import CrossCheck, Status
+from derivations.crosscheck.scenarios import conditioning
+from derivations.fitting.exact import Exact
+from derivations.fitting.problem import Problem
+from derivations.fitting.sampling import DRAWS, Samples, pooled, run_hmc
+from numerics.arrays import Array
+from numerics.diagnostics import standard_error
+from numerics.expressions import padded
+
+MAX_Z = 4.0
+
+_EXACT_DRAWS = 4  # for each HMC draw
+_TAIL = 0.001  # clipped from each side, so that the moments exist whatever the tails
+
+Score = tuple[float, str]
+
+
+def check_by_hmc(
+    derivation: Derivation,
+    problem: Problem,
+    row: dict[str, Array],
+    rng: np.random.Generator,
+    *,
+    draws: int = DRAWS,
+) -> CrossCheck:
+    """Among hundreds of z-scores one is large by chance, so a fresh, longer run must confirm it."""
+    if not (derivation.conjugate or derivation.conditionals):
+        return CrossCheck(Status.SKIPPED, reason="there is no closed form to compare with")
+    first = _run(derivation, problem, row, rng, draws)
+    return first if first.status is Status.PASS else _run(derivation, problem, row, rng, 3 * draws)
+
+
+@np.errstate(all="ignore")
+def _run(
+    derivation: Derivation,
+    problem: Problem,
+    row: dict[str, Array],
+    rng: np.random.Generator,
+    draws: int,
+) -> CrossCheck:
+    covariates = {variable.name: row[variable.name] for variable in problem.model.covariates}
+    samples = run_hmc(problem, covariates, rng, draws=draws)
+    if samples.doubt:
+        return CrossCheck(Status.INCONCLUSIVE, reason=samples.doubt)
+    z, what = max(_scores(Exact(derivation, problem), samples, row, rng))
+    if z <= MAX_Z:
+        return CrossCheck(Status.PASS, z)
+    return CrossCheck(Status.FAIL, z, f"{what} is {z:.3g} standard errors from the sampler's")
+
+
+def _scores(
+    exact: Exact, samples: Samples, row: dict[str, Array], rng: np.random.Generator
+) -> Iterator[Score]:
+    unknowns = pooled(samples.posterior)
+    for result, given in conditioned_results(exact.derivation):
+        draws = samples.posterior[result.variable.name]
+        yield from _moments(exact.given(unknowns), result, draws, describe(result, given), rng)
+    for result in exact.derivation.predictives:
+        name, problem = result.variable.name, exact.problem
+        new = conditioning(problem, name, row)
+        what, form = describe(result, [], "*"), exact.given(new=new)
+        # The predictive density is the posterior mean of the likelihood; it needs no name.
+        values = problem.at(unknowns) | {key: padded(value) for key, value in new.items()}
+        likelihood = np.exp(problem.statements[name].density(values).log_pdf(row[name][None, None]))
+        gaps = likelihood - np.exp(form.log_pdf(result, row[name][None]))
+        if gaps.size > 1:
+            yield _z(gaps.reshape(samples.chains.draws.shape[:2])), what
+        if new.keys().isdisjoint(problem.statements):
+            yield from _moments(form, result, samples.predictive[name], what, rng)
+
+
+def _moments(
+    form: Exact, result: Result, draws: Array, what: str, rng: np.random.Generator
+) -> Iterator[Score]:
+    if result.distribution is None:
+        return
+    chains, length = draws.shape[:2]
+    try:
+        exact = form.density(result).draw(rng, (chains * length, _EXACT_DRAWS))
+    except ValueError:  # NumPy refuses parameters that are out of range
+        yield np.inf, what
+        return
+    exact = exact.reshape(chains, length, _EXACT_DRAWS, -1)
+    for entry, sampled in enumerate(np.moveaxis(draws.reshape(chains, length, -1), -1, 0)):
+        low, high = np.quantile(sampled, [_TAIL, 1 - _TAIL])
+        ours, theirs = (
+            np.clip(x, low, high) - sampled.clip(low, high).mean()
+            for x in (sampled, exact[..., entry])
+        )
+        for power, moment in ((1, "mean"), (2, "variance")):
+            yield _z(ours**power - (theirs**power).mean(axis=-1)), f"the {moment} of {what}"
+
+
+def _z(gaps: Array) -> float:
+    if not np.isfinite(gaps).all():
+        return np.inf
+    return float(abs(gaps.mean() / np.float64(standard_error(gaps)))) if gaps.any() else 0.0

@@ -1,0 +1,159 @@
+"""Derived results as frozen `scipy.stats` distributions, and their summaries."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from derivations.bayes.derivation import Result
+from derivations.errors import InputError
+from derivations.fitting.exact import Exact
+from derivations.fitting.formula import Formula
+from derivations.fitting.problem import rank
+from numerics.arrays import Array
+
+LEVELS = (0.025, 0.25, 0.5, 0.75, 0.975)
+
+Frozen = Any  # SciPy's frozen distributions have no common public type
+_inverse = np.linalg.inv
+
+
+def _symmetric(matrix: Array) -> Array:
+    return (matrix + matrix.T) / 2
+
+
+#: Each takes one of the numerics' densities. It gives None where SciPy's version does not reach.
+_IN_SCIPY: dict[str, Callable[[Any], Frozen]] = {
+    "Normal": lambda d: stats.norm(d.mean, d.precision**-0.5),
+    "LogNormal": lambda d: stats.lognorm(d.precision**-0.5, scale=np.exp(d.mean)),
+    "HalfNormal": lambda d: stats.halfnorm(scale=d.precision**-0.5),
+    "StudentT": lambda d: stats.t(d.df, d.location, d.precision**-0.5),
+    "Laplace": lambda d: stats.laplace(d.location, 1 / d.rate),
+    "Gamma": lambda d: stats.gamma(d.shape, scale=1 / d.rate),
+    "InverseGamma": lambda d: stats.invgamma(d.shape, scale=d.scale),
+    "Exponential": lambda d: stats.expon(scale=1 / d.rate),
+    "Weibull": lambda d: stats.weibull_min(d.shape, scale=d.scale),
+    "Rayleigh": lambda d: stats.rayleigh(scale=d.scale),
+    "Lomax": lambda d: stats.lomax(d.shape, scale=d.scale),
+    "BetaPrime": lambda d: stats.betaprime(d.alpha, d.beta, scale=d.scale),
+    "Beta": lambda d: stats.beta(d.alpha, d.beta),
+    "Uniform": lambda d: stats.uniform(d.lower, d.upper - d.lower),
+    "Pareto": lambda d: stats.pareto(d.shape, scale=d.scale),
+    "Power": lambda d: stats.powerlaw(d.shape, scale=d.upper),
+    "Bernoulli": lambda d: stats.bernoulli(d.p),
+    "Binomial": lambda d: stats.binom(int(d.trials), d.p),
+    "Poisson": lambda d: stats.poisson(d.rate),
+    "Geometric": lambda d: stats.geom(d.p, loc=-1),
+    "NegativeBinomial": lambda d: stats.nbinom(d.successes, d.p),
+    "BetaBinomial": lambda d: stats.betabinom(int(d.trials), d.alpha, d.beta),
+    "BetaGeometric": lambda d: stats.betanbinom(1, d.alpha, d.beta),
+    "BetaNegativeBinomial": lambda d: (
+        None if d.successes % 1 else stats.betanbinom(int(d.successes), d.alpha, d.beta)
+    ),
+    "Categorical": lambda d: stats.rv_discrete(values=(np.arange(len(d.p)) + 1, d.p))(),
+    "Dirichlet": lambda d: stats.dirichlet(d.alpha),
+    "Multinomial": lambda d: stats.multinomial(int(d.trials), d.p),
+    "DirichletMultinomial": lambda d: stats.dirichlet_multinomial(d.alpha, int(d.trials)),
+    # Given as a plain matrix, a covariance whose sizes differ by 1e10 is refused as singular.
+    "MultivariateNormal": lambda d: stats.multivariate_normal(
+        d.mean, stats.Covariance.from_precision(_symmetric(d.precision))
+    ),
+    "MultivariateStudentT": lambda d: stats.multivariate_t(
+        d.location, _symmetric(_inverse(d.precision)), float(d.df), allow_singular=True
+    ),
+    "Wishart": lambda d: stats.wishart(float(d.df), _symmetric(d.scale)),
+    "InverseWishart": lambda d: stats.invwishart(float(d.df), _symmetric(d.scale)),
+}
+
+#: The marginals of a vector's entries, or of a matrix's diagonal, as one vectorised distribution.
+_ENTRIES: dict[str, Callable[[Any], Frozen]] = {
+    "Dirichlet": lambda d: stats.beta(d.alpha, d.alpha.sum() - d.alpha),
+    "Multinomial": lambda d: stats.binom(int(d.trials), d.p),
+    "DirichletMultinomial": lambda d: stats.betabinom(
+        int(d.trials), d.alpha, d.alpha.sum() - d.alpha
+    ),
+    "MultivariateNormal": lambda d: stats.norm(d.mean, np.diag(_inverse(d.precision)) ** 0.5),
+    "MultivariateStudentT": lambda d: stats.t(
+        d.df, d.location, np.diag(_inverse(d.precision)) ** 0.5
+    ),
+    "Wishart": lambda d: stats.gamma(d.df / 2, scale=2 * np.diag(d.scale)),
+    "InverseWishart": lambda d: stats.invgamma(
+        (d.df - d.order + 1) / 2, scale=np.diag(d.scale) / 2
+    ),
+}
+
+# SciPy finds these quantiles by adding up terms without a limit, which a heavy tail never ends.
+_SLOW_QUANTILES = {"BetaGeometric", "BetaNegativeBinomial"}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Each has the variable's shape; `quantiles` has one such array for each of `LEVELS`."""
+
+    mean: Array
+    sd: Array
+    quantiles: Array
+
+
+@dataclass(frozen=True)
+class Marginal:
+    """A derived distribution with numbers put in."""
+
+    result: Result
+    exact: Exact
+
+    @property
+    def family(self) -> str | None:
+        return self.result.distribution.family.name if self.result.distribution else None
+
+    def arguments(self) -> dict[str, Array]:
+        """The family's parameters, as the derivation spells them."""
+        if self.result.distribution is None:
+            return {}
+        family, found = self.result.distribution.family, {}
+        for name, expr in self.result.distribution.arguments.items():
+            axes = rank(family.parameter(name))
+            found[name] = self.exact.value(expr).reshape((self.exact.problem.dimension,) * axes)
+        return found
+
+    def frozen(self) -> Frozen:
+        named = _IN_SCIPY[self.family](self._density()) if self.family in _IN_SCIPY else None
+        return named or self._formula()
+
+    def entries(self) -> Frozen:
+        """The distribution of a scalar, of each entry of a vector, or of a matrix's diagonal."""
+        if self.family in _SLOW_QUANTILES:
+            return self._formula()
+        return _ENTRIES[self.family](self._density()) if self.family in _ENTRIES else self.frozen()
+
+    def estimate(self) -> Estimate:
+        axes = rank(self.result.variable)
+        with warnings.catch_warnings(action="ignore"):  # a moment that does not exist is NaN or ∞
+            entries = self.entries()
+            quantiles = entries.ppf(np.array(LEVELS)[:, None] if axes else LEVELS)
+            moments = entries if axes == 1 else self.frozen()
+            mean, variance = (np.array(m, dtype=float) for m in (moments.mean(), moments.var()))
+        if axes < 2:
+            return Estimate(mean, np.sqrt(variance), quantiles)
+        diagonal = np.where(np.eye(quantiles.shape[1]), 1, np.nan)
+        filled = np.zeros_like(diagonal)
+        return Estimate(filled + mean, filled + np.sqrt(variance), quantiles[:, None] * diagonal)
+
+    def _density(self) -> Any:
+        density = self.exact.density(self.result)
+        return replace(
+            density, **{name: getattr(density, name)[0, 0] for name in density.parameters()}
+        )
+
+    def _formula(self) -> Formula:
+        if rank(self.result.variable):
+            raise InputError(
+                f"the distribution of the vector {self.result.variable.name} has no name"
+            )
+        return Formula(partial(self.exact.log_pdf, self.result), self.exact.support(self.result))

@@ -1,0 +1,43 @@
+"""The figures of a fit. Matplotlib is needed here and nowhere else."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+import matplotlib
+
+from derivations.bayes.derivation import Derivation
+from derivations.fitting.plots.animation import animate, frame_sizes
+from derivations.fitting.plots.chains import against_exact, traces
+from derivations.fitting.plots.graph import model_graph
+from derivations.fitting.plots.panels import STYLE, as_png, panels
+from derivations.fitting.report import Findings
+from numerics.arrays import Array
+
+
+def draw_all(
+    derivation: Derivation,
+    found: Findings,
+    truth: Mapping[str, Array],
+    stage: Callable[[str, int], Callable[[], None]],
+) -> dict[str, bytes]:
+    """Each file's name and content. `stage` begins a stage of progress with so many parts."""
+    shown = panels(found, truth)
+    unknown = [panel for panel in shown if not panel.quantity.predicted]
+    predicted = [panel for panel in shown if panel.quantity.predicted]
+    stills = {
+        "traces.png": lambda: traces(unknown),
+        "hmc-posterior.png": lambda: against_exact(unknown, "Posterior"),
+        "hmc-predictive.png": lambda: against_exact(predicted, "Predictive"),
+        "graph.png": lambda: model_graph(found.problem),
+    }
+    sizes = frame_sizes(found.problem.size) if found.solution else []
+    advance = stage("drawing", len(sizes) + len(stills))
+    files = {}
+    with matplotlib.rc_context(STYLE):
+        if sizes:
+            files["learning.gif"] = animate(derivation, found, shown, sizes, advance)
+        for name, draw in stills.items():
+            files[name] = as_png(draw())
+            advance()
+    return files
