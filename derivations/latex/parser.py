@@ -124,9 +124,10 @@ class _Parser:
     def factor(self) -> Node:
         node = self.scripts(self.atom())
         while self.token.text == "!":
-            node = Node("factorial", "", (node,), node.start, self.advance().end)
-            if self.token.text == "!":
-                raise self.unexpected()
+            marks = self.leaf("name")
+            while self.token.text == "!":
+                marks = Node("name", marks.text + "!", (), marks.start, self.advance().end)
+            node = Node("factorial", marks.text, (node,), node.start, marks.end)
             node = self.scripts(node)
         return node
 
@@ -230,12 +231,21 @@ class _Parser:
             inside = inside.become("command", command, inside[0], lower)
         return Node("group", text, (inside,), opener.start, end)
 
+    def cell(self) -> Node:
+        """A table's cell, without the punctuation that may end it."""
+        end = self.at
+        while self.tokens[end].text not in ("&", "\\\\", "") and self.tokens[end].kind != "end":
+            end += 1
+        if end > self.at + 1 and self.tokens[end - 1].text in (",", ".", ";"):
+            del self.tokens[end - 1]
+        return self.items()
+
     def table(self) -> Node:
         opener = self.advance()
         self.enter(opener)
         rows: list[list[Node]] = [[]]
         while self.token.kind != "end":
-            rows[-1].append(self.items())
+            rows[-1].append(self.cell())
             if self.token.text == "\\\\":
                 rows.append([])
             if self.token.text in ("&", "\\\\"):

@@ -65,7 +65,7 @@ def spell(node: Node) -> str:
         case "command":
             return node.text + "".join(f"{{{part}}}" for part in parts if part)
         case "factorial":
-            return parts[0] + "!"
+            return parts[0] + node.text
         case "words":
             return rf"\text{{{node.text}}}"
         case "row":

@@ -1,0 +1,1 @@
+"""What the rest of a document says: its outline, declarations and equations."""

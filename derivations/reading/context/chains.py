@@ -1,0 +1,115 @@
+"""Statements with their sides resolved into terms."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from derivations.latex.lexer import LatexError, Token
+from derivations.latex.rows import Side, Statement
+from derivations.latex.tree import Node, spanning
+from derivations.reading.context.outline import Item
+from derivations.reading.document import Place
+from derivations.reading.notation import densities
+from derivations.reading.notation.resolver import Resolver
+from derivations.reading.notation.terms import without_constant
+from derivations.reading.notation.vocabulary import Vocabulary
+
+EQUALS = ("=", ":=", "=:", r"\equiv")
+STEPS = ("=", ":=", "=:", r"\propto")
+
+
+@dataclass(frozen=True)
+class Row:
+    """One side of a chain. `term` is None if it could not be read, and is without `+ const.`."""
+
+    item: Item
+    side: Side
+    term: Node | None
+    has_constant: bool = False
+    ambiguities: frozenset[str] = frozenset()
+    error: LatexError | None = None
+
+    @property
+    def place(self) -> Place:
+        return self.item.place(self.side.start, self.side.end)
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    item: Item
+    statement: Statement
+    rows: tuple[Row, ...]
+    order: int
+    # The chain that this one carries on, if it starts with a relation.
+    continues: Chain | None = None
+
+    @property
+    def relations(self) -> tuple[Token, ...]:
+        return self.statement.relations
+
+    @property
+    def head(self) -> Node | None:
+        return self.continues.head if self.continues else self.rows[0].term
+
+    @property
+    def line(self) -> int:
+        return self.item.place(self.relations[0].start if self.relations else 0).line
+
+    def step_place(self, at: int) -> Place:
+        token = self.relations[at]
+        return self.item.place(token.start, token.end)
+
+
+def read_row(item: Item, side: Side, vocabulary: Vocabulary, others: frozenset[str] = frozenset()) -> Row:
+    if side.tree is None:
+        return Row(item, side, None, error=side.error)
+    resolver = Resolver(vocabulary, others)
+    try:
+        term, has_constant = without_constant(resolver.term(side.tree))
+    except LatexError as error:
+        return Row(item, side, None, False, frozenset(resolver.met), error)
+    return Row(item, side, term, has_constant, frozenset(resolver.met))
+
+
+def chains_of(items: Sequence[Item], vocabulary: Vocabulary) -> list[Chain]:
+    chains: list[Chain] = []
+    last: Chain | None = None
+    for item in items:
+        for at, statement in enumerate(item.formula.statements):
+            rows = [read_row(item, side, vocabulary) for side in statement.sides]
+            is_headless = not (at or rows[0].side.text or rows[0].error)
+            continues = last if is_headless and item.is_display else None
+            if continues:
+                rows[0] = continues.rows[-1]
+            elif len(rows) > 1:
+                rows[1] = _with_value(rows[0].term, rows[1])
+            chains.append(Chain(item, statement, tuple(rows), len(chains), continues))
+            if item.is_display and statement.relations and (not last or last.item is not item or len(rows) > 2):
+                last = chains[-1]
+    return chains
+
+
+def applied_to(value: Node, law: Node | None) -> Node | None:
+    """`N(x | μ, σ²)` from `x` and `N(μ, σ²)`, if that is a standard family."""
+    if law is None or law.kind != "function" or not densities.family_named(law.text):
+        return None
+    name = densities.density_function(law.text, len(law.children))
+    return law.become("function", name, value, *law.children)
+
+
+def _with_value(head: Node | None, row: Row) -> Row:
+    """In `p(x) = N(μ, σ²)` the variable is understood."""
+    if head is None or head.kind != "density" or len(head[0].children) != 1:
+        return row
+    return replace(row, term=applied_to(head[0][0][0], row.term) or row.term)
+
+
+def density_in(term: Node | None) -> Node | None:
+    """The abstract density that a term is, or is the logarithm of."""
+    inner = term[0] if term and (term.kind, term.text) == ("call", "log") else term
+    return inner if inner and inner.kind == "density" else None
+
+
+def exponential(term: Node) -> Node:
+    return spanning("call", "exp", term)

@@ -1,0 +1,90 @@
+"""The words that the reader listens for. In other languages it goes by the formulas alone."""
+
+from __future__ import annotations
+
+import re
+
+# What stands in for a formula in the prose around it.
+FORMULA = "□"
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+_MARKUP = re.compile(r"\]\([^()\s]*\)|<br\s*/?>|\\(?:emph|textbf|textit|noindent|item)\b|[\[\]*_~]")
+SENTENCE_END = re.compile(r"(?<!i\.e)(?<!e\.g)(?<!i\.d)[.!?](?=\s|$)|。|\n\s*\n")
+REFERENCE = re.compile(r"\\(?:eq|c|C|auto)?ref\{([^}]*)\}|\((\d+(?:\.\d+)*[a-z]?)\)")
+
+_THEOREMS = "theorem|lemma|proposition|corollary|claim|thm|prop"
+LANDMARK = _words(
+    rf"(?P<theorem>\\begin\{{(?:{_THEOREMS})\*?\}}|^\W{{0,6}}(?:{_THEOREMS})\b[ \d.]*(?:\([^)]*\))?[*_]*[:.*]"
+    rf"|\{{(?:prf:)?(?:{_THEOREMS})\}}|^\W{{0,6}}(?:定理|補題|命題))"
+    r"|(?P<proof>\\begin\{proof\}|^\W{0,6}(?:proof\b[*_]*[:.*]|証明)|\{(?:prf:)?proof\})"
+    rf"|(?P<stated>\\end\{{(?:{_THEOREMS})\*?\}})"
+    r"|(?P<proved>\\end\{proof\}|\\qed\b|∎|q\.e\.d)"
+)
+LANDMARK = re.compile(LANDMARK.pattern, re.IGNORECASE | re.MULTILINE)
+THEOREM_HEADING = _words(rf"\W*(?:\\\w+\*?\{{)?(?:(?P<theorem>(?:{_THEOREMS})\b)|(?P<proof>proof\b))")
+PREMISE = _words(
+    r"\W*(?:(?:moreover|further\w*|also|additionally|now|and|we)\W+)*"
+    r"(?:let|assume|suppose|consider|given|define|denote|if|under|for|here|write|put)\b"
+)
+CONCLUSION = _words(r"\bthen\b|このとき|ならば")
+WHERE = _words(r"\W*(?:where|with|in which|such that|here|wobei|où|donde)\b|\W*(?:ただし|但し|ここで|其中)")
+DEFINING = _words(
+    r"\b(?:(?:re)?defin\w+|let|set|setting|put|denot\w+|choos\w+|take|now|instead|case|if|for|when)\b"
+    r"|定義|とお[くき]|と置"
+)
+# An equation that is imposed, not derived.
+IMPOSING = _words(
+    r"\b(?:assum\w+|suppos\w+|satisf\w+|solv\w+|solution|requir\w+|condition|constraint|such that|if"
+    r"|iff|set|setting|equat(?:e|ing)|look for|find|subject to|let|defin\w+|model|hypothesis|when\w*"
+    r"|want|need|must|impos\w+|given|consider|wrong|false|incorrect|mistake)\b|仮定|満た|とする|解く|条件"
+)
+# A fact that only the prose states.
+APPEALING = _words(
+    r"\b(?:because|since|using|use[sd]?|by|due to|from|recall\w*|appl\w+|substitut\w+|plug\w*|insert\w*"
+    r"|orthogonal|orthonormal|idempotent|commut\w+|independen\w+|uncorrelated|centred|centered"
+    r"|normali[sz]ed|unbiased|approximat\w+|neglect\w*|drop\w*|ignor\w+|modulo|sums? to|unit|zero)\b"
+    r"|代入|独立|近似|無視"
+)
+INDEPENDENT = _words(r"(?<!not )\bindependent(?:ly)?\b(?! of)|\bi\.?i\.?d\b|独立")
+VARYING = _words(
+    r"(?:function of|free of|independent of|not (?:depend(?:ing|ent)? on|involv\w+|contain\w*)"
+    r"|constant (?:in|with respect to|w\.r\.t\.?))\s*$"
+)
+VARYING_AFTER = _words(r"\s*(?:に(?:は)?(?:関わらない|関係ない|依存しない|よらない|依らない)|を含まない|の関数)")
+COPULA = _words(r"\s*(?:be|is|are|denotes?|being|as)\b|\s*[はをが]")
+
+_TRAITS = {
+    "matrix": r"matri(?:x|ces)|行列",
+    "vector": r"vectors?\b|ベクトル",
+    "symmetric": r"symmetric|対称",
+    "positive-definite": r"positive[- ]definite|(?:covariance|precision|correlation) (?:matri|structure)|正定値",
+    "diagonal": r"diagonal matri|対角行列",
+    "random": r"random (?:variable|vector|matri)|確率変数",
+    "constant": r"\bconstants?\b|\bfixed\b|non-?random|deterministic|定数",
+    "integer": r"integers?\b|natural number|整数|自然数",
+    "positive": r"(?<!non-)\bpositive\b(?![- ](?:semi|definite))|正の|natural number",
+    "non-negative": r"non-?negative|非負",
+    "real": r"\breal\b|実数",
+    "scalar": r"\bscalars?\b|スカラー",
+    "independent": INDEPENDENT.pattern,
+}
+_TRAIT_PATTERNS = {trait: _words(pattern) for trait, pattern in _TRAITS.items()}
+
+
+def cleaned(text: str) -> str:
+    """Prose without its markup. References keep their spelling."""
+    parts = re.split(r"(\\\w*ref\{[^}]*\})", text)
+    return "".join(part if at % 2 else _MARKUP.sub(" ", part) for at, part in enumerate(parts))
+
+
+def traits(phrase: str) -> set[str]:
+    return {trait for trait, pattern in _TRAIT_PATTERNS.items() if pattern.search(phrase)}
+
+
+def references(text: str) -> list[str]:
+    found = (label or number for label, number in REFERENCE.findall(text))
+    return [label.strip() for labels in found for label in labels.split(",")]

@@ -1,0 +1,132 @@
+"""An equation of the document as a rewriting rule."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from derivations.kernel.claim import LimitExceeded
+from derivations.latex.tree import Node
+from derivations.reading.context.chains import Chain
+from derivations.reading.notation.terms import (
+    BINDERS,
+    MINUS_ONE,
+    ONE,
+    added,
+    density_name,
+    factors_of,
+    multiplied,
+    names,
+    rebuilt,
+    substituted,
+)
+
+MAX_TERM_LENGTH = 400_000
+
+Bindings = dict[str, Node]
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """`pattern = value`, for all values of the `parameters`."""
+
+    pattern: Node
+    value: Node
+    chain: Chain | None
+    parameters: frozenset[str] = frozenset()
+    # Whether it holds only up to a factor that is free of the pattern's own variables.
+    is_loose: bool = False
+    # The rule in words, if no chain states it.
+    origin: str = ""
+    _done: dict[Node, Node] = field(default_factory=dict, repr=False)
+
+    @property
+    def is_definition(self) -> bool:
+        return is_name(self.pattern) and name_of(self.pattern) not in names(self.value)
+
+    def __call__(self, term: Node) -> Node:
+        """The term with every occurrence of the pattern replaced."""
+        if (found := self._done.get(term)) is None:
+            found = self._done[term] = self._rewrite(term)
+            if len(found.key) > MAX_TERM_LENGTH:
+                raise LimitExceeded("definitions that unfold to too many terms")
+        return term if found == term else found
+
+    def _rewrite(self, term: Node) -> Node:
+        pattern = self.pattern
+        needed = names(pattern) - self.parameters
+        if pattern.kind != "density" and not needed <= names(term):
+            return term
+        if term.kind == "derivative" and term[1] == pattern:
+            return term
+        if term.kind == "variable" and term[0].kind in ("symbol", "element"):
+            return term  # p(y | θ) is no function of what y is modelled as.
+        values: Bindings = {}
+        if self._matches(pattern, term, values):
+            return substituted(self.value, {name: self(own) for name, own in values.items()})
+        if term.kind == pattern.kind == "product":
+            return multiplied(map(self, self._within_product(term)))
+        if term.kind == pattern.kind == "sum" and not self.parameters:
+            if set(pattern.children) < set(term.children):
+                rest = [(own.text, own[0]) for own in term.children if own not in pattern.children]
+                return added(("+", self.value), *rest)
+        if term.kind in BINDERS and term[1].text in needed:
+            return rebuilt(term, [*term.children[:2], *map(self, term.children[2:])])
+        return rebuilt(term, map(self, term.children))
+
+    def _within_product(self, term: Node) -> list[Node]:
+        wanted, factors = self.pattern.children, list(term.children)
+        for at in range(len(factors) - len(wanted), -1, -1):
+            values: Bindings = {}
+            pairs = zip(wanted, factors[at:], strict=False)
+            if at + len(wanted) <= len(factors) and all(self._matches(*own, values) for own in pairs):
+                self._done.update((own, own) for own in factors_of(substituted(self.value, values)))
+                factors[at : at + len(wanted)] = factors_of(substituted(self.value, values))
+        return factors
+
+    def _matches(self, pattern: Node, term: Node, values: Bindings, bound: frozenset[str] = frozenset()) -> bool:
+        if pattern.kind == "symbol" and (pattern.text in self.parameters or pattern.text in bound):
+            return values.setdefault(pattern.text, term) == term
+        if pattern.kind == "power" and pattern[0].text in self.parameters and not names(pattern[1]):
+            if term.kind != "power" or term[1] != pattern[1]:
+                return values.setdefault(pattern[0].text, root(term, pattern[1])) == root(term, pattern[1])
+        if (pattern.kind, pattern.text) != (term.kind, term.text):
+            return False
+        if pattern.kind == "density":
+            return self._same_density(pattern, term, values)
+        if pattern.kind in BINDERS:
+            bound |= {pattern[1].text}
+        pairs = list(zip(pattern.children, term.children, strict=False))
+        if len(pattern.children) != len(term.children):
+            return False
+        matches = all(self._matches(*pair, values, bound) for pair in pairs)
+        if pattern.kind in BINDERS:
+            values.pop(pattern[1].text, None)
+        return matches
+
+    def _same_density(self, pattern: Node, term: Node, values: Bindings) -> bool:
+        """Conditioning on a name that the formula already holds changes nothing."""
+        ours, theirs = ([{own.text: own[0] for own in part.children} for part in side.children] for side in (pattern, term))
+        extra = theirs[1].keys() - ours[1].keys()
+        if ours[0].keys() != theirs[0].keys() or not ours[1].keys() <= theirs[1].keys():
+            return False
+        if not all(theirs[1][name].kind == "symbol" and theirs[1][name].text in names(self.value) for name in extra):
+            return False
+        return all(self._matches(value, theirs[at][name], values) for at in (0, 1) for name, value in ours[at].items())
+
+
+def root(term: Node, exponent: Node) -> Node:
+    inverse = exponent if exponent == MINUS_ONE else Node("quotient", "", (ONE, exponent))
+    return Node("power", "", (term, inverse))
+
+
+def is_name(term: Node) -> bool:
+    return term.kind in ("symbol", "element", "function", "density")
+
+
+def name_of(term: Node) -> str:
+    return density_name(term) if term.kind == "density" else term.text
+
+
+def index_key(name: str) -> str:
+    """Densities are filed under their variables, whatever they are conditioned on."""
+    return name.partition("|")[0].rstrip(")") if name.endswith(")") else name

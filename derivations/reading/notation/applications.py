@@ -1,0 +1,258 @@
+"""When a name before brackets is a function, and how far a function without brackets reaches."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from derivations.latex.lexer import LatexError
+from derivations.latex.tree import EMPTY, Node, concatenate, spanning, spell
+from derivations.reading.notation.terms import MINUS_ONE, call, names, symbol
+from derivations.reading.notation.vocabulary import (
+    big_operator,
+    brackets,
+    letter,
+    plain,
+    split_name,
+    use_key,
+)
+
+if TYPE_CHECKING:
+    from derivations.reading.notation.resolver import Resolver
+
+Found = tuple[Node, Sequence[Node]] | None
+
+# Functions that need no brackets.
+_ELEMENTARY = {
+    name: name
+    for name in "exp log sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan det tr".split()
+} | {"ln": "log", "Tr": "tr", "trace": "tr"}
+# Functions known by an upright name or a capital Greek one, and by how many arguments they take.
+_KNOWN = {
+    ("Var", 1): "Var",
+    ("var", 1): "Var",
+    ("V", 1): "Var",
+    ("Cov", 1): "Var",
+    ("cov", 1): "Var",
+    ("Cov", 2): "Cov",
+    ("cov", 2): "Cov",
+    ("E", 1): "E",
+    ("B", 2): "beta",
+    ("Beta", 2): "beta",
+    ("max", 2): "max",
+    ("min", 2): "min",
+    ("sgn", 1): "sign",
+    (r"\Gamma", 1): "gamma",
+    (r"\Gamma", 2): "uppergamma",
+    (r"\gamma", 2): "lowergamma",
+    (r"\psi", 1): "digamma",
+    (r"\Psi", 1): "digamma",
+    (r"\Phi", 1): "Phi",
+} | {(name, 1): name for name in ("erf", "erfc", "sign", "vec", "diag", "logit")}
+_LAWS = ("p", "q", "P", "Pr", r"\pi")
+_USUAL_FUNCTIONS = ("f", "g", "h", "p", "q", "F", "G", r"\phi", r"\varphi", r"\Phi", r"\Gamma")
+
+
+def applied(resolver: Resolver, items: Sequence[Node]) -> Found:
+    parts = split_name(items[0])
+    if parts is None or len(items) < 2:
+        return None
+    stem, lower, upper = parts
+    if stem.startswith(r"\mathrm") and plain(stem) in _ELEMENTARY:
+        return _elementary(resolver, items, _ELEMENTARY[plain(stem)], lower, upper)
+    is_upright = stem.startswith((r"\mathrm", r"\mathbb", r"\mathcal"))
+    spaced = items[1].text == r"\," and items[1].kind == "operator"
+    after = items[2:] if spaced else items[1:]
+    group = brackets(after[0])
+    if group is None:
+        if stem == r"\mathbb{E}" and after[0].kind != "operator":
+            argument, rest = resolver.factor(after)
+            return call("E", argument), rest
+        return None
+    if not _is_function(resolver, items[0], stem, group, is_upright, spaced):
+        return None
+    term = _application(resolver, items[0], parts, group, is_upright)
+    term = Node(term.kind, term.text, term.children, items[0].start, group.end)
+    if after[0].kind == "script":
+        term = resolver.raised(after[0], term, after[0][2])
+    return term, after[1:]
+
+
+def _is_function(
+    resolver: Resolver, head: Node, stem: str, group: Node, is_upright: bool, spaced: bool
+) -> bool:
+    known, key, inside = resolver.vocabulary, use_key(head), group[0]
+    if inside.kind == "list":
+        return group.text != "[" or is_upright or key not in known.alone
+    if key not in known.alone:
+        if spaced and key not in known.applied and not is_upright:
+            return False
+        named = is_upright or letter(stem) in (*_USUAL_FUNCTIONS, "E", r"\psi")
+        if named or key in known.applied:
+            return not (inside.kind == "sum" and not is_upright and _multiplies(resolver, key))
+        return False
+    if stem in (r"\Gamma", r"\mathrm{E}", r"\mathbb{E}", r"\mathrm{Var}", r"\mathrm{p}"):
+        return True
+    if spaced or (key not in known.applied and not is_upright):
+        return False
+    is_lone = inside.kind == "number" or split_name(inside) is not None
+    usual = key in known.defined_functions or letter(stem) in _USUAL_FUNCTIONS or is_upright
+    if is_lone and usual:
+        return key in known.defined_functions or not _multiplies(resolver, key)
+    if usual and stem not in ("p", "q") and group.text == "(" and key not in known.introduced:
+        return (inside.kind != "sum") != resolver.prefers(f"`{key}(…)` is read the other way")
+    return resolver.prefers(f"`{key}(…)` is a function")
+
+
+def _multiplies(resolver: Resolver, key: str | None) -> bool:
+    return key != r"\Gamma" and key != "E" and resolver.prefers(f"`{key}(…)` is a product")
+
+
+def _application(
+    resolver: Resolver, head: Node, parts: tuple[str, Node, Node], group: Node, is_upright: bool
+) -> Node:
+    stem, lower, upper = parts
+    items = group[0].children if group[0].kind == "list" else (group[0],)
+    separators = [item.text for item in items[1::2]]
+    if upper != EMPTY and not resolver.is_decoration(upper) and resolver.term(upper) != MINUS_ONE:
+        inner = _application(resolver, head, (stem, lower, EMPTY), group, is_upright)
+        return resolver.raised(head, inner, upper)
+    if plain(stem) in _LAWS and upper == EMPTY:
+        law = "p" if plain(stem) in ("P", "Pr") else plain(stem)
+        law += f"_{{{spell(lower)}}}" if lower != EMPTY else ""
+        if density := _density(resolver, law, items):
+            return density
+    arguments = [_argument(resolver, item) for item in items[::2]]
+    builtin = _KNOWN.get((plain(stem), len(arguments))) if set(separators) <= {","} else None
+    is_own = use_key(head) in resolver.vocabulary.defined_functions and not is_upright
+    if builtin and upper == EMPTY and (not is_own or plain(stem) in ("E", r"\Gamma", "B")):
+        if lower == EMPTY and (is_upright or plain(stem) != "V"):
+            return call(builtin, *arguments)
+        if builtin == "E":
+            return _average(resolver, arguments[0], lower)
+        if builtin == "gamma":
+            return call("exp", call("logmultigamma", arguments[0], resolver.term(lower)))
+    primes = upper.text.count("'")
+    name = resolver.name(head, stem, lower, EMPTY if primes and len(arguments) == 1 else upper)
+    text = name.text if name.kind in ("symbol", "element") else use_key(head) or stem
+    text = re.sub(r"^\\mathrm\{(.)\}", r"\1", text)
+    if set(separators) - {","}:
+        pattern = (part for own in separators for part in (own.replace(";", "|"), r"\cdot"))
+        text = f"{{{text}}}" + "_{" + concatenate(r"\cdot", *pattern) + "}"
+    indices = name.children if name.kind == "element" else ()
+    if not (primes and len(arguments) == 1):
+        return spanning("function", text, *arguments, *indices)
+    variable = symbol(r"\xi'")
+    term = spanning("function", text, variable, *indices)
+    for _ in range(primes):
+        term = spanning("derivative", "", term, variable)
+    return spanning("at", "", term, variable, arguments[0])
+
+
+def _argument(resolver: Resolver, node: Node) -> Node:
+    return symbol(node.text) if node.text == r"\dots" else resolver.term(node)
+
+
+def _density(resolver: Resolver, law: str, items: Sequence[Node]) -> Node | None:
+    """`p(x, Y = 0 | θ)`: each argument names a variable. Anything else is an unknown function."""
+    parts: list[list[Node]] = [[], []]
+    side, at = 0, 0
+    while at < len(items):
+        value = _argument(resolver, items[at])
+        name = _variable_name(value)
+        if at + 1 < len(items) and items[at + 1].text == "=":
+            name = name if value.kind in ("symbol", "element") else None
+            value, at = _argument(resolver, items[at + 2]), at + 2
+        separator = items[at + 1].text if at + 1 < len(items) else ","
+        if name is None or separator not in (",", "|", ";"):
+            return None
+        if value.kind == "power" and value[0].kind == "symbol" and value[1] == MINUS_ONE:
+            value = value[0]
+        parts[side].append(spanning("variable", name, value))
+        side, at = side or separator != ",", at + 2
+    return spanning("density", law, *(spanning("variables", "", *part) for part in parts))
+
+
+def _variable_name(value: Node) -> str | None:
+    """An estimate is a value of the variable that it estimates, and σ² names the same as σ."""
+    if value.kind == "power" and not names(value[1]):
+        value = value[0]
+    if value.kind == "constant" and value.text == "pi":
+        return r"\pi"
+    if value.kind == "element":
+        return f"{value.text}_{{{','.join(index.text for index in value.children)}}}"
+    return re.sub(r"^\\hat\{(.*?)\}$", r"\1", value.text) if value.kind == "symbol" else None
+
+
+def _elementary(
+    resolver: Resolver, items: Sequence[Node], name: str, lower: Node, upper: Node
+) -> Found:
+    head, after = items[0], items[1:]
+    after = after[1:] if after[0].text == r"\," else after
+    group, outer = brackets(after[0]), EMPTY
+    if group and after[0].kind == "script":
+        inside = name in ("log", "det", "tr") and after[0][2].kind != "number"
+        if inside == resolver.prefers(f"the power after `{name}(…)` is read the other way"):
+            outer, after = after[0], [group, *after[1:]]
+    argument, rest = resolver.factor(after)
+    taken = len(after) - len(rest)
+    reach = next((at for at in range(taken, len(after)) if _ends_argument(after[at])), len(after))
+    letters = taken
+    if not group and taken == 1 and after[0].kind in ("number", "name", "script"):
+        while letters < reach and split_name(after[letters]):
+            if letters + 1 < len(after) and brackets(after[letters + 1]):
+                break
+            letters += 1
+    end = letters
+    if letters > taken and resolver.prefers(f"`{name}` applies to one factor only"):
+        end = taken
+    elif reach > letters and outer == EMPTY:
+        if resolver.prefers(f"`{name}` applies to the whole product after it"):
+            end = reach
+    if end > taken:
+        argument, rest = resolver.product(after[:end]), after[end:]
+    if upper != EMPTY and resolver.term(upper) == MINUS_ONE:
+        if name not in ("sin", "cos", "tan"):
+            raise LatexError(f"the inverse of `{name}` was not understood", head.start)
+        name, upper = "arc" + name, EMPTY
+    term = Node("call", name, (argument,), head.start, argument.end)
+    if lower != EMPTY:
+        term = spanning("quotient", "", term, call(name, resolver.term(lower)))
+    term = resolver.raised(term, term, upper)
+    return term if outer == EMPTY else resolver.raised(outer, term, outer[2]), rest
+
+
+def _ends_argument(item: Node) -> bool:
+    stem = (split_name(item) or [""])[0]
+    if item.kind == "operator":
+        return item.text != r"\,"
+    return bool(big_operator(item)) or plain(stem) in _ELEMENTARY or stem in (r"\int", "|")
+
+
+def averaged(resolver: Resolver, group: Node, law: Node) -> Node:
+    return _average(resolver, resolver.term(group[0]), law)
+
+
+def _average(resolver: Resolver, body: Node, law: Node) -> Node:
+    """An expectation that names its distribution: one density is integrated against."""
+    if law.kind in ("run", "list"):
+        weight = resolver.term(law[-1] if law.kind == "list" else law)
+        if weight.kind == "density" and len(weight[0].children) == 1:
+            variable = weight[0][0][0]
+            if variable.kind == "symbol":
+                product = spanning("product", "", weight, body)
+                return spanning("total", f"int {variable.text}", product, variable)
+    return spanning("call", "E", body, Node("label", spell(law)))
+
+
+def listed(resolver: Resolver, group: Node) -> Node:
+    """Brackets around a list: an inner product, or a row of a matrix."""
+    items = group[0].children
+    if all(item.text == "," for item in items[1::2]):
+        if group.text == r"\langle" and len(items) == 3:
+            first, second = resolver.term(items[0]), resolver.term(items[2])
+            return group.become("product", "", spanning("transpose", "", first), second)
+        if group.text == "[":
+            return group.become("block", "", group.become("row", "", *map(resolver.term, items[::2])))
+    raise LatexError("a set or a list is no quantity that can be checked", group.start)

@@ -1,0 +1,1 @@
+"""Deciding one step in its context, and saying what is wrong with it."""

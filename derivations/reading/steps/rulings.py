@@ -1,0 +1,49 @@
+"""What was concluded about a step, before it is put into words."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from derivations.kernel.claim import Verdict
+from derivations.reading.context.chains import Row
+from derivations.reading.steps.claims import Decision
+from derivations.reading.steps.edits import Edit
+
+
+@dataclass(frozen=True)
+class Fix:
+    """An edit to one row, and the decision that accepts the step after it."""
+
+    row: Row
+    edit: Edit
+    decision: Decision
+
+
+@dataclass(frozen=True)
+class Ruling:
+    verdict: Verdict
+    reason: str = ""
+    decision: Decision | None = None
+    fix: Fix | None = None
+    # The refuted ruling whose diagnostic accounts for this one too.
+    cause: Ruling | None = None
+    # What the step was held against, if not the row before it.
+    against: str = ""
+    # A code and a message.
+    warning: tuple[str, str] | None = None
+
+    @property
+    def accepted(self) -> bool:
+        return self.verdict in (Verdict.PROVED, Verdict.TESTED)
+
+
+def ruled(decision: Decision, **details: object) -> Ruling:
+    return Ruling(decision.outcome.verdict, decision.outcome.method, decision, **details)  # type: ignore[arg-type]
+
+
+def given(reason: str) -> Ruling:
+    return Ruling(Verdict.GIVEN, reason)
+
+
+def unknown(reason: str, decision: Decision | None = None) -> Ruling:
+    return Ruling(Verdict.UNKNOWN, reason, decision)

@@ -1,0 +1,256 @@
+"""Looking for the few equations of the document that make a step true."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count, permutations
+
+from derivations.kernel.claim import LimitExceeded, Relation, Unsupported, Verdict
+from derivations.kernel.trees import leaves
+from derivations.latex.tree import Node
+from derivations.reading.context.chains import Chain
+from derivations.reading.context.rules import Rule, is_name, name_of
+from derivations.reading.notation.terms import MOMENTS, factors_of, kinds, names, size
+from derivations.reading.steps.claims import Claims, Decision, Reading, name_of_leaf
+
+_MAX_UNFOLDINGS = 40
+_MAX_EXPANSIONS = 24
+_MAX_RULES = 6
+
+
+@dataclass
+class Result:
+    accepted: Decision | None = None
+    # Readings whose sides differ at some point, and the best one that could not be decided.
+    failed: list[Reading] = field(default_factory=list)
+    undecided: Decision | None = None
+    # The reading with every defined name unfolded.
+    unfolded: Reading | None = None
+
+
+class Search:
+    def __init__(self, claims: Claims, cited: Sequence[Rule] = (), looks_ahead: bool = False) -> None:
+        self.claims, self.cited, self.looks_ahead = claims, cited, looks_ahead
+        self.chain: Chain = claims.chain
+        self.equations = claims.scope.equations
+        self.circle = ""
+        self._definitions: dict[str, list[Rule]] = {}
+
+    def definitions(self, name: str) -> list[Rule]:
+        if name not in self._definitions:
+            found = self.equations.definitions(name, self.chain)
+            if self.looks_ahead and not found:
+                found = self.equations.announced(name, self.chain)
+            cited = [rule for rule in self.cited if rule.is_definition and name_of(rule.pattern) == name]
+            self._definitions[name] = list(dict.fromkeys([*cited, *found]))
+        return self._definitions[name]
+
+    def run(self, readings: Sequence[Reading], budget: int) -> Result:
+        """The first reading is the usual one, and gets the budget of screenings."""
+        result = Result()
+        seen: set[tuple[object, ...]] = set()
+        for reading in self._candidates(readings, budget, result):
+            key = (reading.sides, reading.equations, reading.sizes, reading.varying, reading.others)
+            if key not in seen and self._try(reading, result):
+                break
+            seen.add(key)
+        return result
+
+    def _try(self, reading: Reading, result: Result) -> bool:
+        agrees = self.claims.screen(reading)
+        if agrees is False:
+            result.failed.append(reading)
+            return False
+        if agrees is None and (result.undecided and not reading.equations or not self.claims.can_build(reading)):
+            return False
+        decision = self.claims.decide(reading)
+        if decision.outcome.accepted:
+            result.accepted = decision
+        elif decision.outcome.verdict is Verdict.REFUTED:
+            result.failed.append(reading)
+        else:
+            result.undecided = result.undecided or decision
+        return result.accepted is not None
+
+    def _candidates(self, readings: Sequence[Reading], budget: int, result: Result) -> Iterator[Reading]:
+        first, *others = roots = [self.exposed(reading) for reading in readings]
+        yield first
+        if not first.unmatched or not self._has_rules(first):
+            yield from others
+        best = list(self._rewritten(first, budget))
+        yield from best[:2]
+        result.unfolded = self.unfolded(first)
+        yield result.unfolded
+        yield from others
+        yield from best[2:]
+        for reading in dict.fromkeys([first, *best[:1], result.unfolded]):
+            yield from self._with_sizes(reading)
+        for reading in dict.fromkeys([first, *best[:1], result.unfolded]):
+            yield from self._with_equations(reading, budget // 3)
+        yield from map(self.unfolded, roots[1:])
+
+    def _has_rules(self, reading: Reading) -> bool:
+        return any(self.definitions(name) for name in reading.unmatched)
+
+    def _allows(self, rule: Rule, reading: Reading) -> bool:
+        if rule in reading.rules:
+            return False
+        if rule.is_loose:
+            own = {variable.text for variable in rule.pattern[0].children}
+            return reading.relation is not Relation.EQUAL and reading.varying <= own | names(rule.pattern[0])
+        # A special case such as μ = 0 would hide a slip in every term that it removes.
+        is_special = rule.pattern.kind == "symbol" and not names(rule.value)
+        return not is_special or rule.pattern.text in reading.unmatched
+
+    def unfolded(self, reading: Reading, only: Iterable[str] | None = None) -> Reading:
+        """Replace each defined name by its nearest definition, until none is left."""
+        done: set[str] = set()
+        kept = reading.varying
+        for _ in range(_MAX_UNFOLDINGS):
+            pending = sorted((reading.names if only is None else reading.names & set(only)) - kept)
+            for name in pending:
+                if following := self._unfold_once(reading, name, done):
+                    reading = following
+                    break
+            else:
+                break
+        return reading
+
+    def _unfold_once(self, reading: Reading, name: str, done: set[str]) -> Reading | None:
+        for rule in self.definitions(name)[:6]:
+            if rule.chain in self.equations.models or not self._is_forward(rule):
+                continue
+            if rule in reading.rules:
+                if rule(reading.sides[0]) != reading.sides[0] or rule(reading.sides[1]) != reading.sides[1]:
+                    return self._again(reading, rule)
+            elif self._allows(rule, reading) and (following := reading.using(rule)):
+                if self.claims.can_build(following) or not self.claims.can_build(reading):
+                    return following
+        return None
+
+    def _again(self, reading: Reading, rule: Rule) -> Reading | None:
+        """A name that later definitions brought back is unfolded again, unless it is circular."""
+        name = name_of(rule.pattern)
+        if name in self._depends_on(rule, set()):
+            self.circle = name
+            return None
+        return reading.using(rule)
+
+    def _is_forward(self, rule: Rule) -> bool:
+        """Whether the rule reads as it was written, from a name to its value."""
+        head = rule.chain.head if rule.chain else None
+        if head is None or rule.pattern.kind in ("function", "density"):
+            return head is None or rule.value != head
+        return rule.pattern == head or rule.pattern in head.children
+
+    def _depends_on(self, rule: Rule, found: set[str]) -> set[str]:
+        pending = [rule]
+        while pending:
+            rule = pending.pop()
+            for name in names(rule.value) - rule.parameters - found:
+                found.add(name)
+                pending += self._meanings(name)
+        return found
+
+    def _meanings(self, name: str) -> list[Rule]:
+        rules = self.definitions(name)
+        return [own for own in rules if own.chain not in self.equations.models and self._is_forward(own)][:1]
+
+    def exposed(self, reading: Reading) -> Reading:
+        """Unfold the names that hide a variable of a constant, derivative, integral or moment."""
+        moving = set(reading.varying)
+        for side in reading.sides:
+            if not kinds(side).isdisjoint(["derivative", "int", "total", "limit"]):
+                binders = (node for node in side.walk() if node.kind in ("derivative", "total", "limit") or node.text == "int")
+                moving.update(node[1].text for node in binders if node.children)
+        families = {name for name in reading.names if name in self.equations.own_functions and "|" in name}
+        for _ in range(_MAX_RULES):
+            hiding = {
+                name
+                for name in (reading.names - moving if moving else ())
+                for rule in self._meanings(name)
+                if rule.pattern.kind in ("symbol", "element") and not moving.isdisjoint(self._depends_on(rule, set()))
+            }
+            following = self.unfolded(reading, hiding | families) if hiding or families else reading
+            if following is reading:
+                break
+            reading = following
+        return reading
+
+    def _rules_for(self, reading: Reading) -> Iterator[Rule]:
+        yield from self.cited
+        for name in sorted(reading.names, key=lambda name: (name not in reading.unmatched, name)):
+            if name not in reading.varying:
+                yield from self.definitions(name)[:5]
+            yield from self.equations.others(name, self.chain)
+
+    def _rewritten(self, start: Reading, budget: int) -> list[Reading]:
+        """Readings with a few rules applied, those whose sides look most alike first."""
+        tick = count()
+        pending = [(0.0, next(tick), start)]
+        found: dict[tuple[Node, Node], tuple[float, int, Reading]] = {start.sides: pending[0]}
+        for _ in range(min(_MAX_EXPANSIONS, 2 * budget)):
+            if not pending:
+                break
+            reading = heapq.heappop(pending)[2]
+            for rule in dict.fromkeys(self._rules_for(reading)) if len(reading.rules) < len(start.rules) + _MAX_RULES else ():
+                following = reading.using(rule) if self._allows(rule, reading) else None
+                if following and following.sides not in found:
+                    found[following.sides] = entry = (self._cost(following), next(tick), following)
+                    heapq.heappush(pending, entry)
+                    if following.sides[0] == following.sides[1]:
+                        return [following]
+        del found[start.sides]
+        limit = len(start.unmatched)
+        ranked = [reading for *_, reading in sorted(found.values()) if len(reading.unmatched) <= limit]
+        return ranked[:budget]
+
+    def _cost(self, reading: Reading) -> float:
+        left, right = map(_features, reading.sides)
+        uncited = sum(rule not in self.cited for rule in reading.rules)
+        return len(reading.unmatched) + 0.5 * len(left ^ right) + 0.3 * uncited + 0.01 * len(reading.rules)
+
+    def _with_sizes(self, reading: Reading) -> Iterator[Reading]:
+        """Letters such as n may be the sizes that the document leaves open."""
+        if all(kinds(side).isdisjoint(["bars", "det", "tr", "ones"]) for side in reading.sides):
+            return
+        try:
+            claim = self.claims.build(reading)[0]
+        except Unsupported:
+            return
+        found = sorted(map(name_of_leaf, leaves(claim.left) | leaves(claim.right)))
+        sizes = [name for name in found if name.startswith(r"\mathrm{dim}")]
+        letters = [name for name in found if name in set("ndpkmvqNDK") and name not in self.claims.lowering(reading).arrays]
+        if 0 < len(sizes) <= 3:
+            paired = min(len(sizes), len(letters), 2)
+            choices = {tuple(sorted(zip(own, named, strict=True))) for own in permutations(sizes, paired) for named in permutations(letters, paired)}
+            yield from (replace(reading, sizes=own) for own in sorted(choices)[:6] if own)
+
+    def _with_equations(self, reading: Reading, budget: int) -> Iterator[Reading]:
+        """Equations that are no definitions, left to the kernel to solve."""
+        present, ranked = reading.names, {}
+        for rule in self._rules_for(reading):
+            if rule.is_loose or rule.is_definition or rule in reading.rules:
+                continue
+            if rule.chain in self.claims.scope.settled or is_name(rule.value):
+                continue
+            own = (names(rule.pattern) | names(rule.value)) - rule.parameters
+            pair = frozenset([rule.pattern, rule.value])
+            if len(own - present) <= (rule in self.cited) and "density" not in kinds(rule.pattern) | kinds(rule.value):
+                rank = (rule not in self.cited, -len(own & reading.unmatched), -rule.chain.order if rule.chain else 0)
+                ranked.setdefault(pair, (rank, len(ranked), rule))
+        chosen = [rule for *_, rule in sorted(ranked.values())][:budget]
+        yield from (replace(reading, equations=(rule,)) for rule in chosen)
+        distinct = tuple({rule.chain: rule for rule in reversed(chosen)}.values())
+        if len(distinct) > 1:
+            yield replace(reading, equations=distinct)
+
+
+def _features(term: Node) -> frozenset[str]:
+    """The parts of a term that algebra alone seldom removes."""
+    operators = kinds(term) & {"int", "total", "derivative", "limit", "ranged", "block", *MOMENTS}
+    if operators.isdisjoint(MOMENTS):
+        return operators
+    return operators | {" ".join(sorted(names(node))) + " " for node in term.walk() if node.kind == "call" and node.text in MOMENTS}

@@ -1,0 +1,128 @@
+"""Rulings as steps and diagnostics."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from derivations.kernel.claim import Relation, Verdict
+from derivations.kernel.decide import difference
+from derivations.kernel.matrices import MatrixSymbol, shape
+from derivations.kernel.trees import leaves
+from derivations.printing import explain, headline, pretty
+from derivations.reading.context.chains import Chain
+from derivations.reading.context.rules import Rule, name_of
+from derivations.reading.document import Place
+from derivations.reading.findings import Diagnostic, Step
+from derivations.reading.steps.blame import shown
+from derivations.reading.steps.claims import Decision
+from derivations.reading.steps.rulings import Fix, Ruling
+
+_MAX_SETTLING_LENGTH = 120
+
+
+def step_of(chain: Chain, at: int, ruling: Ruling, explained: bool) -> Step:
+    reason = ruling.reason + (f", against {ruling.against}" if ruling.against else "")
+    decision = ruling.decision
+    if ruling.verdict is Verdict.UNKNOWN and decision and decision.outcome.counterexample:
+        reason += _settling(decision)
+    return Step(
+        chain.step_place(at),
+        r"\propto" if chain.relations[at].text == r"\propto" else "=",
+        ruling.verdict.value,
+        reason,
+        chain.rows[at].side.text,
+        chain.rows[at + 1].side.text,
+        tuple(_assumptions(decision)) if decision and ruling.verdict is not Verdict.UNKNOWN else (),
+        tuple(_explanation(ruling)) if explained else (),
+    )
+
+
+def _settling(decision: Decision) -> str:
+    """The equation that would make an unexplained step true."""
+    claim = decision.claim
+    if claim.relation is not Relation.EQUAL:
+        return ""
+    terms = [set(side.as_two_terms() and side.args) if side.is_Add else {side} for side in (claim.left, claim.right)]
+    left, right = (pretty(sum(own - other)) if own - other else "0" for own, other in (terms, terms[::-1]))
+    return f"; it would be settled by {left} = {right}" if len(left + right) < _MAX_SETTLING_LENGTH else ""
+
+
+def _source(rule: Rule) -> str:
+    if rule.chain is None:
+        return rule.origin
+    place = rule.chain.rows[0].place
+    where = f"line {place.line}" if place.path else "the settings"
+    what = shown([name_of(rule.pattern)]) if rule.is_definition and rule.pattern.kind != "function" else "the equation"
+    return f"{what} from {where}"
+
+
+def _context(decision: Decision) -> Iterator[str]:
+    reading = decision.reading
+    yield from dict.fromkeys(map(_source, reading.rules + reading.equations))
+    yield from (f"read so that {other}" for other in sorted(reading.others))
+    yield from (f"{shown([name])} taken as a size" for _, name in reading.sizes)
+    claim = decision.claim
+    for leaf in sorted(leaves(claim.left) | leaves(claim.right), key=str):
+        if isinstance(leaf, MatrixSymbol) and leaf.structure != "general":
+            yield f"{pretty(leaf)} is {leaf.structure.replace('-', ' ')}"
+
+
+def _assumptions(decision: Decision) -> Iterator[str]:
+    yield from _context(decision)
+    for hypothesis in dict.fromkeys((*decision.claim.hypotheses, *decision.outcome.conditions)):
+        yield pretty(hypothesis) + " (not stated)" * (hypothesis in decision.assumed)
+
+
+def _explanation(ruling: Ruling) -> Iterator[str]:
+    if ruling.decision is None:
+        yield ruling.reason
+        return
+    claim, outcome = ruling.decision.claim, ruling.decision.outcome
+    yield f"left side read as {pretty(claim.left, claim.varying)}"
+    yield f"right side read as {pretty(claim.right, claim.varying)}"
+    for leaf in sorted(leaves(claim.left) | leaves(claim.right), key=str):
+        if isinstance(leaf, MatrixSymbol):
+            yield f"{pretty(leaf)} is {' × '.join(map(pretty, shape(leaf)))}"
+    if claim.varying:
+        yield _constant_note(ruling.decision)
+    yield from (f"using {own}" for own in _context(ruling.decision))
+    yield from explain(claim, outcome, gap=None if outcome.accepted else difference(claim))
+    yield f"{ruling.verdict}: {ruling.reason}"
+
+
+def _constant_note(decision: Decision) -> str:
+    what = "`∝` was read as “up to a factor" if decision.claim.relation is Relation.PROPORTIONAL else "`const.` was read as “terms"
+    return f"{what} free of {shown(decision.reading.varying)}”"
+
+
+def error_of(chain: Chain, at: int, ruling: Ruling, decision: Decision, steps: tuple[Place, ...]) -> Diagnostic:
+    claim, outcome = decision.claim, decision.outcome
+    first, second = (row.place.line for row in chain.rows[at : at + 2])
+    left, right = (f"line {first}", f"line {second}") if first != second else ("left", "right")
+    if ruling.against:
+        left, right = "derived", "stated"
+    notes = list(explain(claim, outcome, left, right, difference(claim)))
+    if claim.varying and not ruling.against:
+        notes.append(_constant_note(decision))
+    if used := list(_context(decision)):
+        notes.append(f"using {', '.join(used)}")
+    fix = ruling.fix
+    return Diagnostic(
+        "error",
+        "wrong-result" if ruling.against else "wrong-step",
+        f"this does not agree with {ruling.against}" if ruling.against else headline(claim, outcome),
+        chain.step_place(at),
+        fix.row.item.place(fix.edit.target.start, fix.edit.target.end) if fix else chain.rows[at + 1].place,
+        first if chain.rows[at].item is chain.item else None,
+        tuple(notes),
+        _help(fix) if fix else None,
+        steps,
+    )
+
+
+def _help(fix: Fix) -> str:
+    source, verdict = fix.row.item.passage.text, fix.decision.outcome.verdict
+    old = source[fix.edit.target.start : fix.edit.target.end]
+    new = " ".join(fix.edit.written(source).split())
+    change = f"with `{new}`" if new else f"without `{' '.join(old.split())}`"
+    return f"{change} the step is {verdict}"
