@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import chain, count
 
 import sympy as sp
 from sympy import Basic, Expr, S
@@ -31,7 +32,7 @@ from derivations.printing.boxes import (
     words,
 )
 from derivations.printing.names import name_box, with_subscript
-from derivations.printing.notation import Notated
+from derivations.printing.notation import is_notated
 from derivations.printing.order import OPERATORS, Order, factors_of, is_density, over_one_bar
 from derivations.printing.products import signed_product
 from derivations.printing.text import text
@@ -95,7 +96,7 @@ _SHOWN_DIGITS = 6
 
 
 def lay_out(thing: Printable, varying: Iterable[Basic] = (), small: bool = False) -> Box:
-    layout = Layout(Order(frozenset(varying)), small)
+    layout = Layout(Order(frozenset(varying)), small, _free_indices(thing))
     if isinstance(thing, Definition):
         return row(layout.box(thing.name), boxes.EQUALS, layout.box(thing.value))
     if isinstance(thing, FunctionClass):
@@ -108,6 +109,8 @@ class Layout:
     order: Order
     # In scripts and running text, fractions are written with a slash.
     small: bool = False
+    # Indices that are free in the whole formula, which no sum in it may use as its own.
+    free_indices: frozenset[Basic] = frozenset()
 
     @lru_cache(maxsize=8192)  # noqa: B019 (a layout is a small value)
     def box(self, expr: Basic) -> Box:
@@ -127,7 +130,7 @@ class Layout:
 
     def single(self, expr: Expr) -> Box:
         """One factor of a product, which has no sign and no fraction bar of its own."""
-        if isinstance(expr, Notated):
+        if is_notated(expr):
             notation = expr.notation()
             given = map(self._parameter, notation.given)
             return _conditional(name_box(notation.name), map(self.box, notation.of), given)
@@ -259,7 +262,7 @@ class Layout:
             body, variable, *ends = expr.args
         else:
             body, (variable, *ends) = outermost(expr)
-        body, variable = _without_clash(body, variable)
+        body, variable = _without_clash(body, variable, self.free_indices)
         name = self.box(variable)
         match expr:
             case nodes.At():
@@ -366,15 +369,24 @@ def _decimal(value: Expr) -> Box:
     return row(mantissa, boxes.DOT_TIMES, Scripts(number(10), above=exponent))
 
 
-def _without_clash(body: Expr, variable: Expr) -> tuple[Expr, Expr]:
-    """Give a bound variable primes until no other symbol in its body is written like it."""
+def _free_indices(thing: Printable) -> frozenset[Basic]:
+    if not isinstance(thing, Expr):
+        return frozenset()
+    return leaves(thing) & {
+        limit[0] for node in thing.atoms(sp.Sum, sp.Product) for limit in node.limits
+    }
+
+
+def _without_clash(body: Expr, variable: Expr, outside: frozenset[Basic]) -> tuple[Expr, Expr]:
+    """Rename a bound variable if another symbol is written like it."""
     if not isinstance(variable, sp.Symbol):
         return body, variable
-    others = (leaf for leaf in leaves(body) - {variable} if isinstance(leaf, sp.Symbol))
-    taken = {text(name_box(leaf.name)) for leaf in others}
-    name = variable.name
-    while text(name_box(name)) in taken:
-        name += "_prime" if name.replace("_", "").isalnum() else "'"
+    others = (leaves(body) - {variable}) | outside
+    taken = {text(name_box(leaf.name)) for leaf in others if isinstance(leaf, sp.Symbol)}
+    prime = "_prime" if variable.name.replace("_", "").isalnum() else "'"
+    primed = (variable.name + prime * primes for primes in count(1))
+    names = chain([variable.name], "jil" if variable.is_integer else "", primed)
+    name = next(name for name in names if text(name_box(name)) not in taken)
     if name == variable.name:
         return body, variable
     renamed = sp.Dummy(name, **variable.assumptions0)

@@ -7,6 +7,7 @@ Knuth and Plass's paragraphs.
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -37,6 +38,9 @@ _DEPTH_COST = 4.0
 _BREAK_COSTS = {Role.BINARY: 0.0, Role.RELATION: 3.0, Role.COMMA: 1.0, Role.TIMES: 3.5}
 _SLACK_COST = 2.0
 _OVERFLOW_COST = 1000.0
+_MAX_RETRIES = 3
+# A line that is wider than this has a piece that no break can help.
+_MAX_EXCESS = 0.25
 
 
 @dataclass(frozen=True)
@@ -51,14 +55,32 @@ def broken(box: Box, measure: Measure, first_width: float, width: float) -> list
     if measure(box) <= first_width:
         return [box]
     pieces = _pieces(box, 0, lambda part: measure(part) > 0.9 * width)
+    lines, shrunk = _cheapest(pieces, measure, first_width, width), 0.0
+    # In Unicode, spaces come between pieces, so a line is wider than its pieces together.
+    for _ in range(_MAX_RETRIES):
+        excess = max(
+            measure(line) - (width if at else first_width) for at, line in enumerate(lines)
+        )
+        if not 0 < excess < _MAX_EXCESS * width:
+            break
+        shrunk += excess
+        lines = _cheapest(pieces, measure, first_width - shrunk, width - shrunk)
+    return lines
+
+
+def _cheapest(
+    pieces: list[_Piece], measure: Measure, first_width: float, width: float
+) -> list[Box]:
     starts = [0, *(at for at, piece in enumerate(pieces) if at and piece.cost is not None)]
     offsets = [0.0]
     for piece in pieces:
         offsets.append(offsets[-1] + measure(piece.box))
     best: dict[int, tuple[float, list[int]]] = {0: (0.0, [])}
     for end in [*starts[1:], len(pieces)]:
-        options = []
-        for start in (start for start in starts if start < end):
+        options: list[tuple[float, list[int]]] = []
+        for start in reversed(starts[: bisect_left(starts, end)]):
+            if options and offsets[end] - offsets[start] > 2 * width:
+                break
             room = width - measure(_CROSS) * _is_joint(pieces[start]) if start else first_width
             slack = (room - offsets[end] + offsets[start]) / width
             badness = _SLACK_COST * slack**2 if slack >= 0 else _OVERFLOW_COST * (1 - slack)

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
 
-from sympy import Expr
+from sympy import Basic, Expr
 
 
 @dataclass(frozen=True)
@@ -17,6 +16,6 @@ class Notation:
     given: tuple[Expr, ...] = ()
 
 
-@runtime_checkable
-class Notated(Protocol):
-    def notation(self) -> Notation: ...
+def is_notated(node: Basic) -> bool:
+    """Whether the node has a method `notation()` that returns its `Notation`."""
+    return hasattr(node, "notation")

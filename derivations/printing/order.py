@@ -21,6 +21,7 @@ from sympy import (
     Symbol,
     default_sort_key,
     exp,
+    gamma,
     log,
     loggamma,
     preorder_traversal,
@@ -30,7 +31,7 @@ from derivations.kernel.matrices import Entry, Inner, MatrixSymbol, Member, Trac
 from derivations.kernel.nodes import Density, Derivative, Limit, LogMultiGamma, Total
 from derivations.kernel.trees import head, leaves
 from derivations.printing.names import GREEK, name_box
-from derivations.printing.notation import Notated
+from derivations.printing.notation import is_notated
 from derivations.printing.text import text
 
 # These reach to the right as far as the product goes, so they stand last or in brackets.
@@ -43,10 +44,27 @@ _ABOVE_ANY_POWER = 1000
 def factors_of(term: Expr) -> list[Expr]:
     """The factors of a product, through any products left unevaluated inside it."""
     if isinstance(term, Mul):
-        return [factor for arg in term.args for factor in factors_of(over_one_bar(arg))]
+        return _without_double_negative(
+            [factor for arg in term.args for factor in factors_of(over_one_bar(arg))]
+        )
     if isinstance(term, Sum) and is_negative(term.function):  # −∑ x, not ∑ (−x)
         return [S.NegativeOne, Sum(Mul(-1, term.function, evaluate=False), *term.limits)]
     return [term]
+
+
+def _without_double_negative(factors: list[Expr]) -> list[Expr]:
+    """β(ν − D + 1), not −β(D − ν − 1)."""
+    if len(factors) > 2 and _has_minus(factors):
+        for at, factor in enumerate(factors):
+            negatives = sum(map(is_negative, factor.args)) if isinstance(factor, Add) else 0
+            if 2 * negatives > len(factor.args) and not factor.has(Sum):
+                flipped = Add(*(-term for term in factor.args), evaluate=False)
+                return [S.NegativeOne, *factors[:at], flipped, *factors[at + 1 :]]
+    return factors
+
+
+def _has_minus(factors: list[Expr]) -> bool:
+    return sum(bool(f.is_Number and f.is_extended_negative) for f in factors) % 2 == 1
 
 
 def over_one_bar(expr: Basic) -> Basic:
@@ -64,7 +82,7 @@ def over_one_bar(expr: Basic) -> Basic:
 
 
 def is_negative(term: Expr) -> bool:
-    return sum(bool(f.is_Number and f.is_extended_negative) for f in factors_of(term)) % 2 == 1
+    return _has_minus(factors_of(term))
 
 
 def base_of(factor: Expr) -> Expr:
@@ -72,7 +90,7 @@ def base_of(factor: Expr) -> Expr:
 
 
 def is_density(expr: Basic) -> bool:
-    return isinstance(expr, Density) or (isinstance(expr, Notated) and bool(expr.notation().given))
+    return isinstance(expr, Density) or (is_notated(expr) and bool(expr.notation().given))
 
 
 @dataclass(frozen=True)
@@ -114,10 +132,16 @@ class Order:
             degrees = [-_degree(term, frozenset([v])) for v in sorted(self.varying, key=str)]
             rank = -self._degree(term), size, degrees, not has_sum
             return 1, rank, exponents, default_sort_key(term)
-        if logarithms := [factor for factor in factors if isinstance(factor, LOGARITHMS)]:
+        if logarithms := [factor for factor in factors if _is_logarithmic(factor)]:
             return 3, _logarithm_key(logarithms[0]), is_negative(term), default_sort_key(term)
         functions = sum(not isinstance(base_of(f), (*_NAMES, Add)) for f in factors if f.args)
-        rank = term not in lone, bool(functions), has_sum, term.has(Transpose)
+        rank = (
+            term not in lone,
+            term in lone and _is_observation(term),
+            bool(functions),
+            has_sum,
+            term.has(Transpose),
+        )
         return 4 if term.is_number else 2, term.is_Number, rank, exponents, _size(term), str(term)
 
     def _degree(self, term: Expr) -> float:
@@ -183,17 +207,19 @@ def _spelling(name: Basic) -> str:
     return re.sub("[₀-₉]+", lambda digits: digits[0].rjust(6, "₀"), spelling)
 
 
+def _is_observation(name: Basic) -> bool:
+    return isinstance(name, Indexed | Member) or "*" in _spelling(name)
+
+
 def _term_name_key(name: Basic) -> tuple[object, ...]:
     """Observations, then small letters, then capitals: xₙ − m, and a + N/2."""
-    spelling = _spelling(name)
-    is_observation = isinstance(name, Indexed | Member) or "*" in spelling
+    spelling, is_observation = _spelling(name), _is_observation(name)
     return not is_observation, spelling[0].isupper(), spelling, str(name)
 
 
 def _factor_name_key(name: Basic) -> tuple[object, ...]:
     """Counts, then Greek, then Latin, then observations: Nλm, and λxₙ."""
-    spelling = _spelling(name)
-    is_observation = isinstance(name, Indexed | Member) or "*" in spelling
+    spelling, is_observation = _spelling(name), _is_observation(name)
     is_count = spelling[0].isupper() and bool(name.is_integer)
     return is_observation, not is_count, spelling[0] not in GREEK.values(), spelling
 
@@ -202,7 +228,14 @@ def _logarithm_key(logarithm: Expr) -> tuple[object, ...]:
     """Like logarithms stand together: ln Γ(â) − ln Γ(a) + a ln b − â ln b̂ − ln 2π."""
     names = (leaf for leaf in leaves(logarithm) if not isinstance(leaf, type))
     letters = sorted(_spelling(name)[0] for name in names)
-    return logarithm.is_number, isinstance(logarithm, log), len(letters), letters
+    is_gamma = logarithm.has(gamma, loggamma, LogMultiGamma)
+    return logarithm.is_number, isinstance(logarithm, Sum), not is_gamma, len(letters), letters
+
+
+def _is_logarithmic(factor: Expr) -> bool:
+    if isinstance(factor, Sum):
+        return any(map(_is_logarithmic, factors_of(factor.function)))
+    return isinstance(factor, LOGARITHMS)
 
 
 def _size(expr: Basic) -> int:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from sympy import Add, Expr, Integer, Mul, Pow, Rational, S, Symbol, exp, factorial, gamma
 
-from derivations.kernel.matrices import Inner, Kronecker, Trace
+from derivations.kernel.matrices import Identity, Inner, Kronecker, Trace
 from derivations.printing import boxes
 from derivations.printing.boxes import Box, Fence, Fraction, Glyph, Role, Root, first, row
 from derivations.printing.order import LOGARITHMS, OPERATORS, base_of, factors_of, is_density
@@ -59,6 +59,9 @@ def _split(term: Expr) -> _Parts:
             parts.bottom.append(inert_power(factor.base, -factor.exp))
         else:
             parts.top.append(factor)
+    parts.matrices = [m for m in parts.matrices if not isinstance(m, Identity)] or parts.matrices[
+        :1
+    ]
     parts.negative = bool(coefficient < 0)
     coefficient = _gather_roots(parts, abs(coefficient))
     parts.top += [Integer(coefficient.p)] * (coefficient.p != 1)
@@ -98,7 +101,7 @@ def _stands_beside(layout: Layout, factor: Expr, parts: _Parts) -> bool:
     """Whether a factor is written after the fraction, not on top of it."""
     if isinstance(factor, (*OPERATORS, *LOGARITHMS, exp, Inner, Trace)):
         return True
-    if factor.is_number or isinstance(factor, gamma):
+    if factor.is_number or isinstance(factor, gamma | factorial):
         return False
     if boxes.is_tall(layout.box(factor)):
         return not (isinstance(factor, Add) and _fits_on_bar(layout, factor, parts))
@@ -108,6 +111,8 @@ def _stands_beside(layout: Layout, factor: Expr, parts: _Parts) -> bool:
         if isinstance(factor, Add):
             return varies(factor) or len(factor.args) > 3 or any(f.is_Symbol for f in others)
         return not base_of(factor).is_Atom or (varies(factor) and not all(map(varies, others)))
+    if others and all(isinstance(below, gamma | factorial) for below in parts.bottom):
+        return varies(factor)
     is_coefficient = not any(map(varies, parts.bottom)) and not all(map(varies, others))
     return varies(factor) and is_coefficient and not is_density(factor)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+from functools import lru_cache
 
 from derivations.printing.boxes import (
     Box,
@@ -65,6 +66,7 @@ def prose_width(text: str) -> float:
     return sum(1.0 if unicodedata.east_asian_width(letter) in "WF" else 0.5 for letter in text)
 
 
+@lru_cache(maxsize=1024)
 def _glyph(glyph: Glyph, depth: int) -> float:
     if glyph.role is Role.OPERATOR:
         return 1.06 if depth else 1.45

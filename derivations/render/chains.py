@@ -74,7 +74,7 @@ def defining(definition: Definition) -> Equation:
 
 
 def equations(chain: Chain, words: Wording, focus: Sequence[Basic] = ()) -> Iterator[Equation]:
-    """The rows of a chain, arranged around its varying symbols or else around `focus`."""
+    """The rows of a chain. `focus` holds the unknowns, if the chain is to be rid of them."""
     varying = chain.varying or focus
     has_constant = False
     for at, step in enumerate(chain.steps):
@@ -83,7 +83,10 @@ def equations(chain: Chain, words: Wording, focus: Sequence[Basic] = ()) -> Iter
             has_constant and step.relation is Relation.EQUAL
         )
         relation = Relation.UP_TO_CONSTANT if has_constant else step.relation
-        sign, right = lay_out_step(step.right, relation, varying)
+        # A row that is about to lose some variables is arranged around them.
+        is_last = at + 1 == len(chain.steps)
+        doomed = chain.steps[at + 1].about if focus and not is_last else ()
+        sign, right = lay_out_step(step.right, relation, doomed or varying)
         left = None if at else lay_out(chain.start, varying)
         yield Equation(left, right, sign, _reason(step, words))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, count
 
 from sympy import (
     Add,
@@ -27,22 +27,15 @@ from derivations.families.domains import COMPONENT, Domain, Kind, support
 from derivations.families.family import Pdf, whole
 from derivations.kernel.nodes import LogMultiGamma
 from derivations.printing.boxes import Box, Glyph, Scripts, number, row
-from derivations.printing.formulas import pretty
+from derivations.printing.formulas import latex
 from derivations.printing.layout import lay_out
-from derivations.printing.names import name_box
 from derivations.printing.order import is_negative, over_one_bar
 from derivations.printing.products import inert_power
-from derivations.printing.text import text
 from derivations.render.document import Block, Display, Equation, Paragraph, Prose
 from derivations.render.ranges import DEFINITE, inline, stated_range
 from derivations.render.wording import Wording
 
-_SPARE_LETTERS = {
-    Kind.SCALAR: "ytuscrhvwzgl",
-    Kind.SEQUENCE: "yutscrhvwzgl",
-    Kind.VECTOR: "yuvcrhtszg",
-    Kind.MATRIX: "YUVCRHTSZG",
-}
+_VALUE_LETTERS = "yutzsw"
 
 
 def distributions_in(rows: Iterable[Basic]) -> list[Distribution]:
@@ -58,7 +51,7 @@ def density_blocks(
     used: list[Distribution], taken: Mapping[Basic, Domain | None], words: Wording
 ) -> Iterator[Block]:
     """`taken` has the page's symbols, each with its domain if another use may share the letter."""
-    letters = {pretty(leaf): domain for leaf, domain in taken.items()}
+    letters = {latex(leaf): domain for leaf, domain in taken.items()}
     notes: dict[str, Prose] = {}
     for distribution in used:
         value, generic = _in_free_letters(distribution, letters)
@@ -93,22 +86,29 @@ def _in_free_letters(
     family, size = distribution.family, distribution.size
     mine: set[str] = set()
 
-    def choose(usual: str, domain: Domain, shared: bool = True) -> Expr:
-        numbered = (f"y_{at}" for at in range(1, len(letters) + 9))
-        for name in chain([usual], _SPARE_LETTERS[domain.kind], numbered):
-            spelling = text(name_box(name))
+    def choose(names: Iterable[str], domain: Domain, shared: bool = True) -> Expr:
+        for name in names:
+            leaf = domain.leaf(name, size)
+            spelling = latex(leaf)
             is_free = spelling not in letters or (shared and letters[spelling] is domain)
             if is_free and spelling not in mine:
                 break
         mine.add(spelling)
         letters[spelling] = domain if shared else None
-        leaf = domain.leaf(name, size)
         return leaf[COMPONENT] if domain.kind is Kind.SEQUENCE else leaf
 
-    arguments = {p.name: choose(p.spellings[0].letter, p.domain) for p in family.parameters}
+    arguments = {
+        parameter.name: choose(_numbered(parameter.spellings[0].letter), parameter.domain)
+        for parameter in family.parameters
+    }
     generic = Distribution(family, arguments, size)
-    usual = _SPARE_LETTERS[family.domain.kind][0]
-    return choose(usual, family.domain, generic.support == support(family.domain)), generic
+    spare = _VALUE_LETTERS.upper() if family.domain.kind is Kind.MATRIX else _VALUE_LETTERS
+    is_unbounded = generic.support == support(family.domain)
+    return choose(chain(spare, _numbered(spare[0])), family.domain, is_unbounded), generic
+
+
+def _numbered(letter: str) -> Iterator[str]:
+    return chain([letter], (f"{letter}_{{{number}}}" for number in count()))
 
 
 def _definition(value: Expr, generic: Distribution) -> Equation:
@@ -139,7 +139,9 @@ def _antilogarithm(logarithm: Expr, value: Expr) -> Expr:
     if isinstance(logarithm, Sum):
         return Product(exponentiated(argument, value), *logarithm.limits)
     if isinstance(logarithm, log):
-        return argument
+        if not isinstance(argument, gamma):
+            return argument
+        argument = argument.args[0]
     if argument.is_integer and argument.as_coeff_Add()[0] == 1:
         return factorial(argument - 1, evaluate=False)
     return gamma(argument, evaluate=False)

@@ -9,6 +9,7 @@ from sympy import Basic, log
 
 from derivations.bayes.derivation import Derivation, Result, Section, Topic
 from derivations.bayes.model import Model, Variable
+from derivations.catalogue import CATALOGUE
 from derivations.families.domains import Domain, support
 from derivations.families.family import whole
 from derivations.kernel.trees import substitute
@@ -51,13 +52,17 @@ def model_document(derivation: Derivation, words: Wording, title: str | None) ->
         *_model_blocks(derivation, words),
         *_topic_blocks(derivation, sections, words),
         Heading(words.say("heading.summary")),
-        Summary(
-            (words["summary.quantity"], words["summary.symbol"], words["summary.value"]),
-            tuple(_summary(derivation, sections, words)),
-        ),
+        _summary(derivation, words),
     )
-    title = words["title.model"].format(name=model.name) if title is None else title
+    title = _title(model, words) if title is None else title
     return Document(title, words.language, blocks)
+
+
+def _title(model: Model, words: Wording) -> str:
+    entry = CATALOGUE.get(model.name)
+    if words.language == "en" and entry and entry.model == model:
+        return entry.title
+    return words["title.model"].format(name=model.name)
 
 
 def _letters(model: Model) -> dict[Basic, Domain | None]:
@@ -72,6 +77,7 @@ def _letters(model: Model) -> dict[Basic, Domain | None]:
 
 def _model_blocks(derivation: Derivation, words: Wording) -> Iterator[Block]:
     model = derivation.model
+    size = model.dimension
     supports = {s.variable.name: s.distribution.support for s in model.statements}
 
     def ranges(variables: Iterable[Variable]) -> Prose:
@@ -82,9 +88,10 @@ def _model_blocks(derivation: Derivation, words: Wording) -> Iterator[Block]:
 
     observed = [statement.variable for statement in model.observed]
     unknowns = [statement.variable for statement in model.priors]
+    names = words.listed(inline(variable.leaf) for variable in unknowns)
     sentences = [
         words.say("model.data", data=_data(model), ranges=ranges(observed)),
-        words.say(_counted("model.unknown", unknowns), ranges=ranges(unknowns)),
+        words.say(_counted("model.unknown", unknowns), names=names, ranges=ranges(unknowns)),
     ]
     if model.constants:
         key = _counted("model.constant", model.constants)
@@ -144,7 +151,9 @@ def _section_blocks(
         words.say(lead, density=inline(density), varying=varying),
         *(conventions(chain, words) if is_first else ()),
     )
-    yield Display(tuple(equations(chain, words, [s.variable.leaf for s in model.priors])))
+    integrates = section.topic in (Topic.MARGINAL, Topic.PREDICTIVE, Topic.EVIDENCE)
+    focus = [statement.variable.leaf for statement in model.priors] if integrates else []
+    yield Display(tuple(equations(chain, words, focus)))
     if section.definitions:
         yield Paragraph(words.say("section.where"))
         yield Display(tuple(_definitions(section, words)))
@@ -186,11 +195,17 @@ def _stated(result: Result) -> tuple[Basic, Basic]:
     return result.density, result.distribution.pdf(result.variable.value)
 
 
-def _summary(derivation: Derivation, sections: list[Section], words: Wording) -> Iterator[Entry]:
-    for label, given in zip(("likelihood", "prior"), derivation.givens, strict=False):
-        yield Entry(words[f"summary.{label}"], *map(lay_out, given))
-    for section in sections:
-        if section.topic is Topic.UPDATE:
+def _summary(derivation: Derivation, words: Wording) -> Summary:
+    header = words["summary.quantity"], words["summary.symbol"], words["summary.value"]
+    givens = zip(("likelihood", "prior"), derivation.givens, strict=False)
+    model = [Entry(words[f"summary.{label}"], *map(lay_out, given)) for label, given in givens]
+    return Summary(header, (*model, *results(derivation, words)))
+
+
+def results(derivation: Derivation, words: Wording) -> Iterator[Entry]:
+    """What was derived, each with the definitions that it brings."""
+    for section in derivation.sections:
+        if section.topic in (Topic.UPDATE, Topic.CENTRED):
             continue
         chain = section.chains[0]
         left, right = _stated(section.result) if section.result else (chain.start, chain.end)

@@ -14,6 +14,8 @@ from derivations.render.page import Line, Page
 # to fit the 34.5 em of a plain article.
 _ARTICLE, _FRAGMENT = Page(45.5), Page(34)
 
+_MAX_UNBROKEN_LINES = 5
+
 _CLASSES = {
     "en": "\\documentclass[a4paper,fleqn]{article}\n",
     "ja": (
@@ -29,6 +31,7 @@ _PREAMBLE = r"""\usepackage[margin=22mm]{geometry}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.5ex}
 \setlength{\emergencystretch}{4em}
+\setlength{\jot}{4pt}
 \allowdisplaybreaks
 """
 _ESCAPES = str.maketrans(
@@ -82,7 +85,7 @@ def _blocks(document: Document, page: Page) -> Iterator[str]:
             case Paragraph():
                 yield "\n" * (not after_display) + _prose(block.text) + "\n"
             case Display():
-                rows = " \\\\\n".join(f"  {_row(line)}" for line in page.lines(block))
+                rows = "".join(_rows(list(page.lines(block))))
                 yield f"\\begin{{align*}}\n{rows}\n\\end{{align*}}\n"
             case Summary():
                 yield from _table(block, page)
@@ -91,6 +94,13 @@ def _blocks(document: Document, page: Page) -> Iterator[str]:
 
 def _prose(prose: Prose) -> str:
     return "".join(escaped(p) if isinstance(p, str) else f"${tex(p, small=True)}$" for p in prose)
+
+
+def _rows(lines: list[Line]) -> Iterator[str]:
+    """A page may end only between two steps of a long display."""
+    for at, line in enumerate(lines):
+        may_break = line.sign is not None and len(lines) > _MAX_UNBROKEN_LINES
+        yield (" \\\\\n" if may_break else " \\\\*\n") * bool(at) + f"  {_row(line)}"
 
 
 def _row(line: Line) -> str:

@@ -103,7 +103,8 @@ def test_conventional_form(expr, varying, expected):
         (Symbol(r"\sigma^2") ** a, r"(\sigma^2)^a"),
         (matmul(transpose(u), v, u), r"(\mathbf{u}^{\top} \mathbf{v}) \mathbf{u}"),
         (transpose(matrices.Inverse(A)), r"(\mathbf{A}^{-1})^{\top}"),
-        (Sum(n * Dummy("n"), (n, 1, N)), r"\sum_{n^{\prime}=1}^N n n^{\prime}"),
+        (Sum(n * Dummy("n"), (n, 1, N)), r"\sum_{j=1}^N j n"),
+        (x[n] / total(x[n]), r"\frac{x_n}{\sum_{j=1}^N x_j}"),
     ],
 )
 def test_nothing_is_left_to_guess(expr, expected):
