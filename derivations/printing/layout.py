@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, count
+from typing import TypeAlias
 
 import sympy as sp
 from sympy import Basic, Expr, S
@@ -37,7 +38,7 @@ from derivations.printing.order import OPERATORS, Order, factors_of, is_density,
 from derivations.printing.products import signed_product
 from derivations.printing.text import text
 
-Printable = Basic | Definition | FunctionClass
+Printable: TypeAlias = Basic | Definition | FunctionClass
 
 _CONSTANTS = {
     S.Pi: Glyph(r"\pi", "π"),

@@ -130,8 +130,15 @@ class Order:
             core = [factor for factor in factors if self.varies(factor)]
             size = sum(_size(f) for f in core if isinstance(f, LOGARITHMS))
             degrees = [-_degree(term, frozenset([v])) for v in sorted(self.varying, key=str)]
-            rank = -self._degree(term), size, degrees, not has_sum
-            return 1, rank, exponents, default_sort_key(term)
+            return (
+                1,
+                -self._degree(term),
+                size,
+                degrees,
+                not has_sum,
+                exponents,
+                default_sort_key(term),
+            )
         if logarithms := [factor for factor in factors if _is_logarithmic(factor)]:
             return 3, _logarithm_key(logarithms[0]), is_negative(term), default_sort_key(term)
         functions = sum(not isinstance(base_of(f), (*_NAMES, Add)) for f in factors if f.args)

@@ -77,7 +77,6 @@ def _letters(model: Model) -> dict[Basic, Domain | None]:
 
 def _model_blocks(derivation: Derivation, words: Wording) -> Iterator[Block]:
     model = derivation.model
-    size = model.dimension
     supports = {s.variable.name: s.distribution.support for s in model.statements}
 
     def ranges(variables: Iterable[Variable]) -> Prose:
@@ -107,7 +106,7 @@ def _model_blocks(derivation: Derivation, words: Wording) -> Iterator[Block]:
     if derivation.new:
         sentences.append(words.say("model.new", ranges=ranges(derivation.new)))
     yield words.paragraph(*sentences, words.say("model.statement"))
-    yield Display(tuple(Equation(*map(lay_out, given)) for given in derivation.givens))
+    yield Display(tuple(Equation(lay_out(a), lay_out(b)) for a, b in derivation.givens))
 
 
 def _counted(key: str, items: Iterable[Variable]) -> str:

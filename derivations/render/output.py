@@ -87,7 +87,7 @@ def compose(source: Source, lang: str, title: str | None = None) -> Document:
         if source.obstacle and not source.sections:
             raise InputError(f"there is nothing to derive: {source.obstacle.message}")
         return model_document(source.require_proved(), words, title)
-    chains = list(source) if isinstance(source, list | tuple) else [source]
+    chains = source if isinstance(source, Sequence) else [source]
     if not chains or not all(isinstance(chain, Chain) for chain in chains):
         raise InputError("a document is made from a derivation, a chain or a list of chains")
     for chain in chains:

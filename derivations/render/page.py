@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from derivations.printing.boxes import Box, Glyph
 from derivations.printing.lines import broken
-from derivations.printing.widths import prose_width, width
+from derivations.printing.widths import prose_width
+from derivations.printing.widths import width as tex_width
 from derivations.render.document import Display, Prose, Summary
 
 # A left side wider than this part of the page gets a line of its own.
@@ -35,7 +36,7 @@ class Page:
     width: float
     # Whether reasons form a column, which every row must then keep clear of.
     has_reason_column: bool = False
-    measure: Callable[[Box], float] = width
+    measure: Callable[[Box], float] = tex_width
     measure_text: Callable[[str], float] = lambda text: _REASON_SCALE * prose_width(text)
     indent: float = 1.0
 
