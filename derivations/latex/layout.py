@@ -76,7 +76,9 @@ class _Cleaner:
             after += len(content)
         elif text in (r"\label", r"\tag", r"\intertext") or text in table.REFERENCES:
             content, after = argument(tokens, after + (peek(tokens, after) == "*"))
-            if text in (r"\label", r"\tag"):
+            if text == r"\tag" and re.search(r"[ \\]|[^\x00-\x7f]", joined(content).strip()):
+                self.out.append(token._replace(text=joined(content), kind="remark"))
+            elif text in (r"\label", r"\tag"):
                 self.layout.labels.append(token._replace(text=joined(content).strip()))
             else:
                 self.out.append(token._replace(text=f"{text}{{{joined(content)}}}", kind="words"))
@@ -89,9 +91,11 @@ class _Cleaner:
                 after = argument(tokens, skip_spaces(tokens, after) + 1)[1]
         elif text in (r"\overset", r"\underset"):
             return self._stacked(tokens, at)
-        elif text == "\\\\" and re.match(r"\[-?[\d.]+ ?[a-z]{2}\]", joined(tokens[after : at + 12])):
+        elif text == "\\\\":
             self.out.append(token)
-            after = argument(tokens, after, "[]")[1]
+            after += joined(tokens[after : after + 1]) == "*"
+            if re.match(r"\[-?[\d.]+ ?(?:[a-z]{2}|\\\w+)\]", joined(tokens[after : after + 12])):
+                after = argument(tokens, after, "[]")[1]
         elif text == "." and joined(tokens[at : at + 3]) == "...":
             self.out.append(Token(r"\dots", token.start, token.start + 3, "name"))
             after = at + 3

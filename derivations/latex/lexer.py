@@ -15,7 +15,7 @@ class Token(NamedTuple):
     text: str
     start: int
     end: int
-    # Set by `layout`: name, words, open, close, begin or end.
+    # Set by `layout`: name, words, remark, open, close, begin or end.
     kind: str = ""
     # What is written above a relation, such as a reference.
     note: str = ""

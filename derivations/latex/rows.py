@@ -131,6 +131,19 @@ class _Cutter:
             self.drafts.append(self.current)
 
     def add_row(self, row: _Row) -> None:
+        """A reason in a tag or a column of its own is no part of the mathematics."""
+        remarks = [token.text for token, _ in row if token.kind == "remark"]
+        row = [(token, top) for token, top in row if token.kind != "remark"]
+        for at in range(1, len(row) - 2):
+            if row[at][0].text == row[at + 1][0].text == "&" and _is_reason(row[:at], row[at + 2 :]):
+                remarks.append(" ".join(token.text for token, _ in row[at + 2 :]))
+                row = row[:at]
+                break
+        self._add_cells(row)
+        for remark in remarks:
+            self.main.remark(remark)
+
+    def _add_cells(self, row: _Row) -> None:
         content = [(token, top) for token, top in row if token.text not in _BLANK]
         if not content:
             return
@@ -191,6 +204,14 @@ class _Cutter:
             self.main.remark(concatenate(*(item.text for item, _ in rest)))
             return True
         return token.text == "&" or any(top and item.text in table.RELATIONS for item, top in rest)
+
+
+def _is_reason(before: _Row, cell: _Row) -> bool:
+    tokens = [token for token, _ in cell if token.text not in _BLANK]
+    if not tokens or all(token.text in _BLANK for token, _ in before):
+        return False
+    is_text = tokens[0].kind == "words" or re.match(r"\\mathrm\{\w\w", tokens[0].text)
+    return bool(is_text) and not any(token.text in table.RELATIONS or token.kind == "end" for token in tokens)
 
 
 def _side(tokens: list[Token], remark: str) -> Side:

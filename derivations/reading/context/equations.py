@@ -71,13 +71,17 @@ class Equations:
             runs[0].insert(0, chain.head)
         yield from self._loose(chain)
         for terms in (run for run in runs if len(run) > 1):
-            pairs = [(terms[0], terms[-1]), (terms[0], terms[1]), (terms[-1], terms[0])]
-            for before, after in pairwise(terms):
-                pairs += [(before, after)] * is_name(before) + [(after, before)] * is_name(after)
+            pairs = [(terms[0], terms[-1]), (terms[0], terms[1])]
+            pairs += [pair for pair in pairwise(terms) if is_name(pair[0])]
             pairs += [(terms[0], term) for term in terms[2:-1][-2:]]
             for left, right in dict.fromkeys(pairs):
                 if left != right and names(left):
                     yield from self._oriented(left, right, chain)
+            backward = [(terms[-1], terms[0]), (terms[-1], terms[-2])]
+            backward += [(after, before) for before, after in pairwise(terms) if is_name(after)]
+            for left, right in dict.fromkeys(backward):
+                if left != right and names(left):
+                    yield Rule(left, right, chain, self._free_indices(left), is_reversed=True)
         if chain.relations and chain.relations[0].text == r"\sim" and chain.head:
             if chain.head.kind in ("symbol", "element") and (law := applied_to(chain.head, chain.rows[1].term)):
                 yield from self._moments(law, chain)
@@ -107,15 +111,19 @@ class Equations:
         parameters = self._parameters(left, right)
         yield Rule(left, right, chain, parameters)
         if left.kind == "function" and all(own.kind == "symbol" for own in left.children):
-            if parameters and len(left.text) > 9:
-                yield Rule(symbol(left.text), right, chain)
+            if parameters and left.text.startswith(r"{\mathrm") and "|" not in left.text:
+                yield Rule(symbol(left.text[1:-1]), right, chain)
         if left.kind == "density" and (right.kind, right.text) == ("ranged", "prod"):
             yield from _one_observation(left, right, chain)
 
+    def _free_indices(self, pattern: Node) -> frozenset[str]:
+        elements = (node for node in pattern.walk() if node.kind == "element")
+        indices = {own.text for node in elements for own in node.children}
+        return (names(pattern) & indices) - self._vocabulary.counts
+
     def _parameters(self, pattern: Node, value: Node) -> frozenset[str]:
         """Free indices stand for any index, and a function's arguments for any value."""
-        indices = {own.text for node in pattern.walk() if node.kind == "element" for own in node.children}
-        found = indices & names(pattern) - self._vocabulary.counts
+        found = self._free_indices(pattern)
         if pattern.kind in ("function", "density"):
             given = pattern.children if pattern.kind == "function" else [own[0] for part in pattern.children for own in part.children]
             bases = [own[0] if own.kind == "power" else own for own in given]

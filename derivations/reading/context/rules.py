@@ -35,13 +35,17 @@ class Rule:
     parameters: frozenset[str] = frozenset()
     # Whether it holds only up to a factor that is free of the pattern's own variables.
     is_loose: bool = False
+    # Whether it reads an equation from right to left.
+    is_reversed: bool = False
     # The rule in words, if no chain states it.
     origin: str = ""
     _done: dict[Node, Node] = field(default_factory=dict, repr=False)
 
     @property
     def is_definition(self) -> bool:
-        return is_name(self.pattern) and name_of(self.pattern) not in names(self.value)
+        if self.is_reversed or not is_name(self.pattern):
+            return False
+        return name_of(self.pattern) not in names(self.value)
 
     def __call__(self, term: Node) -> Node:
         """The term with every occurrence of the pattern replaced."""
@@ -56,7 +60,7 @@ class Rule:
         needed = names(pattern) - self.parameters
         if pattern.kind != "density" and not needed <= names(term):
             return term
-        if term.kind == "derivative" and term[1] == pattern:
+        if term.kind == "derivative" and term[1].text in needed and pattern.kind != "density":
             return term
         if term.kind == "variable" and term[0].kind in ("symbol", "element"):
             return term  # p(y | θ) is no function of what y is modelled as.

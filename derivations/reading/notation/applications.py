@@ -140,6 +140,8 @@ def _application(
     if set(separators) - {","}:
         pattern = (part for own in separators for part in (own.replace(";", "|"), r"\cdot"))
         text = f"{{{text}}}" + "_{" + concatenate(r"\cdot", *pattern) + "}"
+    elif use_key(head) in resolver.vocabulary.alone:
+        text = f"{{{text}}}"  # Not to be confused with the symbol of that name.
     indices = name.children if name.kind == "element" else ()
     if not (primes and len(arguments) == 1):
         return spanning("function", text, *arguments, *indices)

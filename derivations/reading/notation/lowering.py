@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Any
 
 import sympy
@@ -15,7 +15,7 @@ from derivations.kernel.matrices import ShapeError, matmul, shape, transpose
 from derivations.latex.tree import Node
 from derivations.reading.notation import densities
 from derivations.reading.notation.shapes import Array, array_key, is_identity
-from derivations.reading.notation.terms import names, symbol
+from derivations.reading.notation.terms import kinds, names, symbol
 
 MAX_DIGITS = 20_000
 MAX_EXPONENT = 10_000
@@ -24,6 +24,7 @@ MAX_FACTORIAL = 5_000
 # The size of an `I` with no subscript, until what it is added to or compared with settles it.
 _ANY_SIZE = sympy.Symbol(r"\mathrm{dim}_{I}", real=True)
 _CONSTANTS = {"e": S.Exp1, "pi": S.Pi, "i": S.ImaginaryUnit, "oo": S.Infinity}
+_LINEAR = frozenset(["number", "symbol", "sum", "term", "product"])
 _RANGED = {"sum": sympy.Sum, "prod": sympy.Product, "int": sympy.Integral}
 RELATIONS = {"<": sympy.Lt, ">": sympy.Gt, r"\le": sympy.Le, r"\ge": sympy.Ge, r"\ne": sympy.Ne}
 _GROWING = {"gamma": sympy.gamma, "!": sympy.factorial, r"\binom": sympy.binomial, "beta": sympy.beta}
@@ -135,9 +136,12 @@ class Lowering:
         return matrices.Ones(*[*sizes, S.One][:2])
 
     def _sum(self, term: Node) -> Expr:
-        parts = [-self(part[0]) if part.text == "-" else self(part[0]) for part in term.children]
+        parts = [
+            _times(term, S.NegativeOne, self(part[0])) if part.text == "-" else self(part[0])
+            for part in term.children
+        ]
         if all(part.is_commutative for part in parts):
-            return sympy.Add(*parts)
+            return sympy.Add(*parts, evaluate=_is_simple(term, parts))
         total = sympy.Add(*fitted(*parts))
         shape(total)
         return total
@@ -145,18 +149,20 @@ class Lowering:
     def _product(self, term: Node) -> Expr:
         factors = [self(factor) for factor in term.children]
         if all(factor.is_commutative for factor in factors):
-            return _bounded(sympy.Mul(*factors))
+            return _times(term, *factors)
         kept = [factor for factor in factors if factor != matrices.Identity(_ANY_SIZE)]
         return matmul(*(factors if all(factor.is_commutative for factor in kept) else kept))
 
     def _quotient(self, term: Node) -> Expr:
-        return _bounded(self(term[0]) / self.number(term[1]))
+        below = self.number(term[1])
+        inverse = sympy.Pow(below, S.NegativeOne, evaluate=below.is_Atom)
+        return inverse if term[0].text == "1" and term[0].kind == "number" else _times(term, self(term[0]), inverse)
 
     def _power(self, term: Node) -> Expr:
         base, exponent = self(term[0]), self.number(term[1])
         _check_power(base, exponent)
         if base.is_commutative:
-            return base**exponent
+            return sympy.Pow(base, exponent, evaluate=base.is_Atom and exponent.is_Atom)
         if shape(base)[0] != shape(base)[1]:
             raise ShapeError("a power of a matrix that is not square")
         if exponent.is_Rational and exponent.q == 2:
@@ -278,8 +284,15 @@ def _digits(value: Expr) -> int:
     return max(value.p.bit_length(), value.q.bit_length()) * 3 // 10 if value.is_Rational else 0
 
 
-def _bounded(value: Expr) -> Expr:
-    if _digits(value.as_coeff_Mul()[0]) > MAX_DIGITS:
+def _is_simple(term: Node, parts: Sequence[Expr]) -> bool:
+    """SymPy tidies numbers and indices. The rest is kept as written: that is much faster."""
+    return kinds(term) <= _LINEAR or all(part.is_Atom for part in parts)
+
+
+def _times(term: Node, *factors: Expr) -> Expr:
+    is_tidied = _is_simple(term, factors) or not all(own.is_commutative for own in factors)
+    value = sympy.Mul(*factors, evaluate=is_tidied)
+    if _digits(value) > MAX_DIGITS:
         raise LimitExceeded(f"a number of more than {MAX_DIGITS} digits")
     return value
 

@@ -85,6 +85,14 @@ def kinds(term: Node) -> frozenset[str]:
     return frozenset(own or [term.kind]).union(*map(kinds, term.children))
 
 
+def outside_moments(term: Node) -> frozenset[str]:
+    if kinds(term).isdisjoint(MOMENTS):
+        return names(term)
+    if term.kind == "call" and term.text in MOMENTS:
+        return frozenset()
+    return frozenset().union(*map(outside_moments, term.children))
+
+
 def substituted(term: Node, values: Mapping[str, Node]) -> Node:
     """Replace free symbols, renaming any bound variable that would capture one."""
     if names(term).isdisjoint(values):

@@ -46,10 +46,11 @@ def find_fix(
     """An edit to one of the rows, the right one first, with which the step is accepted."""
     for side in (1, 0):
         for reading in readings if (row := rows[side]) else ():
-            for edit in islice(propose((reading.left, reading.right)[side]), limit):
+            term, other = (reading.left, reading.right)[side], (reading.right, reading.left)[side]
+            for edit in islice(edits.outside_copies(propose(term), term, other), limit):
                 edited = reading.between(*((edit.term, reading.right), (reading.left, edit.term))[side])
-                if claims.screen(edited) and (decision := claims.decide(edited)).outcome.accepted:
-                    return Fix(row, edit, decision)  # type: ignore[arg-type]
+                if decision := claims.mended(reading, edited):
+                    return Fix(row, edit, decision, reading)  # type: ignore[arg-type]
     return None
 
 

@@ -21,7 +21,7 @@ from derivations.reading.context.scope import Scope
 from derivations.reading.notation.densities import SCALE_READING
 from derivations.reading.notation.lowering import RELATIONS, Lowering, fitted, scalar
 from derivations.reading.notation.shapes import is_capital
-from derivations.reading.notation.terms import MOMENTS, kinds, names, symbol
+from derivations.reading.notation.terms import MOMENTS, kinds, names, outside_moments
 from derivations.reading.notation.vocabulary import letter
 
 _MOMENT_NODES = (nodes.Expectation, nodes.Variance, nodes.Covariance)
@@ -90,6 +90,7 @@ class Claims:
         self.scope, self.chain = scope, chain
         self.order = chain.item.reach
         self.obstacle: Unsupported | None = None
+        self._built: dict[Reading, tuple[Claim, tuple[sympy.Basic, ...]]] = {}
         self._screened: dict[Claim, bool | None] = {}
 
     def lowering(self, reading: Reading) -> Lowering:
@@ -107,9 +108,21 @@ class Claims:
             self._screened[claim] = agrees(claim)
         return self._screened[claim]
 
+    def mended(self, reading: Reading, edited: Reading) -> Decision | None:
+        """The decision on a slightly edited reading, if that is accepted."""
+        try:
+            claim = _assuming(*self.build(reading))
+            left, right, *_ = self._sides(edited)
+            if agrees(replace(claim, left=left, right=right)):
+                decision = self.decide(edited)
+                return decision if decision.outcome.accepted else None
+        except Unsupported:
+            pass
+        return None
+
     def can_build(self, reading: Reading) -> bool:
         try:
-            return bool(self.build(reading))
+            return bool(self._sides(reading))
         except Unsupported:
             return False
 
@@ -145,8 +158,8 @@ class Claims:
         is_stated = [self.scope.declarations.domain(name_of_leaf(leaf), self.order) for leaf in found if not _is_index(leaf, condition)]
         return not all(is_stated) or not is_stated
 
-    def build(self, reading: Reading) -> tuple[Claim, tuple[sympy.Basic, ...]]:
-        """The claim with what the document states, and the open signs that could be assumed."""
+    def _sides(self, reading: Reading) -> sympy.Tuple:
+        """The two sides, and then the equations."""
         lower = self.lowering(reading)
         left, right = fitted(*map(lower, reading.sides))
         if 0 not in (left, right) and matrices.shape(left) != matrices.shape(right) and not reading.sizes:
@@ -155,8 +168,17 @@ class Claims:
         whole = sympy.Tuple(left, right, *stated)
         if reading.sizes:
             whole = whole.xreplace({scalar(size): scalar(name) for size, name in reading.sizes})
-        whole = _with_entries(whole)
-        left, right, *stated = whole
+        return _with_entries(whole) if lower.arrays and "element" in kinds(reading.sides[0]) | kinds(reading.sides[1]) else whole
+
+    def build(self, reading: Reading) -> tuple[Claim, tuple[sympy.Basic, ...]]:
+        """The claim with what the document states, and the open signs that could be assumed."""
+        if reading not in self._built:
+            self._built[reading] = self._build(reading)
+        return self._built[reading]
+
+    def _build(self, reading: Reading) -> tuple[Claim, tuple[sympy.Basic, ...]]:
+        lower = self.lowering(reading)
+        left, right, *stated = whole = self._sides(reading)
         by_name: dict[str, list[Any]] = {}
         for leaf in sorted(leaves(whole), key=name_of_leaf):
             by_name.setdefault(name_of_leaf(leaf), []).append(leaf)
@@ -225,7 +247,7 @@ class Claims:
         """Declared random, or else by convention: a capital, an estimate or noise."""
         declarations = self.scope.declarations
         terms = [*reading.sides, *(own for rule in reading.equations for own in (rule.pattern, rule.value))]
-        outside = frozenset().union(*map(_outside_moments, terms))
+        outside = frozenset().union(*map(outside_moments, terms))
         candidates = {name: [leaf for leaf in found if isinstance(leaf, sympy.Basic) and leaf not in counts] for name, found in by_name.items()}
         random, unclear = set(), set()
         for name, found in candidates.items():
@@ -255,14 +277,6 @@ class Claims:
 
 def _assuming(claim: Claim, hypotheses: tuple[sympy.Basic, ...]) -> Claim:
     return replace(claim, hypotheses=claim.hypotheses + hypotheses) if hypotheses else claim
-
-
-def _outside_moments(term: Node) -> frozenset[str]:
-    if kinds(term).isdisjoint(MOMENTS):
-        return names(term)
-    if term.kind == "call" and term.text in MOMENTS:
-        return frozenset()
-    return frozenset().union(*map(_outside_moments, term.children))
 
 
 def _is_index(leaf: Any, whole: sympy.Basic) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from derivations.latex.tree import Node, concatenate
@@ -51,8 +51,23 @@ def _everywhere(term: Node, change: object, *extra: object) -> Iterator[Edit]:
 
 def slips(term: Node) -> Iterator[Edit]:
     """Changes so small that, if one makes a step provable, the step is surely a slip."""
+    yield from _everywhere(term, _inversions)
     yield from _everywhere(term, _signs)
     yield from _everywhere(term, _numbers)
+
+
+def outside_copies(found: Iterable[Edit], term: Node, other: Node) -> Iterator[Edit]:
+    """A slip does not lie within a part that the other row has letter for letter."""
+    theirs = set(other.walk())
+    copies = [own for own in term.walk() if own.children and own.kind != "term" and own in theirs]
+    for edit in found:
+        target = edit.target
+        if not any(own.start <= target.start and target.end <= own.end and own is not target for own in copies):
+            yield edit
+
+
+def lost_brackets(term: Node) -> Iterator[Edit]:
+    return _everywhere(term, _brackets)
 
 
 def omissions(term: Node) -> Iterator[Edit]:
@@ -66,8 +81,9 @@ def swaps(term: Node, letters: Sequence[Node]) -> Iterator[Edit]:
 
 def repairs(term: Node, letters: Sequence[Node]) -> Iterator[Edit]:
     """Larger changes, which are only ever offered as a fix."""
-    yield from _everywhere(term, _brackets)
-    yield from _everywhere(term, _lost_factors, letters)
+    yield from _everywhere(term, _lost_factors, letters[:1])
+    yield from lost_brackets(term)
+    yield from _everywhere(term, _lost_factors, [*letters[1:], TWO])
     yield from _everywhere(term, _powers)
     yield from swaps(term, letters)
     yield from omissions(term)
@@ -91,6 +107,10 @@ def _numbers(node: Node, parent: Node | None) -> Iterator[_Change]:
             yield node.become("number", str(other)), node, str(other)
     elif node.kind == "call" and node[0].kind == "call" and node.text == node[0].text == "log":
         yield node[0], Node("", "", (), node.start, node[0].start), ""
+
+
+def _inversions(node: Node, parent: Node | None) -> Iterator[_Change]:
+    """A precision for a variance, or a scale for a rate."""
     if parent and parent.kind == "function" and "|" in parent.text and node is parent[-1]:
         yield Node("power", "", (node, MINUS_ONE)), node, _raised(node, "{-1}")
 
@@ -115,9 +135,11 @@ def _swaps(node: Node, parent: Node | None, letters: Sequence[Node]) -> Iterator
 def _lost_factors(node: Node, parent: Node | None, letters: Sequence[Node]) -> Iterator[_Change]:
     if (parent is None and node.kind != "sum") or (parent and parent.kind == "term"):
         for letter in letters:
-            yield multiplied([node, letter]), node, "{} " + letter.text
-        yield multiplied([TWO, node]), node, r"2 \cdot {}"
-        yield Node("quotient", "", (node, TWO)), node, "{} / 2"
+            if letter != TWO:
+                yield multiplied([node, letter]), node, "{} " + letter.text
+            else:
+                yield multiplied([TWO, node]), node, r"2 \cdot {}"
+                yield Node("quotient", "", (node, TWO)), node, "{} / 2"
 
 
 def _dropped_factors(node: Node, parent: Node | None) -> Iterator[_Change]:

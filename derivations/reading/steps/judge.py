@@ -286,7 +286,7 @@ class _Step:
         if not fix and not evidence_only:
             fix = blame.find_fix(self.claims, readings[:1], (None, self.right), blame.mistyped_letters(readings[0]))
         if fix:
-            return self._refuted(fix.decision.reading.between(*self._sides_of(fix, readings)), fix)
+            return self._refuted(fix.reading, fix)
         following = self.chain.relations[self.at + 1 : self.at + 2]
         if following and following[0].text == self.token.text and not evidence_only:
             left, right = map(names, readings[0].sides)
@@ -299,11 +299,6 @@ class _Step:
         lower = self.claims.lowering(reading)
         opaque = [{node for node in side.walk() if node.kind in ("function", "density", "total") and not lower.is_standard(node)} for side in reading.sides]
         return opaque[1] <= opaque[0] and not self.token.note
-
-    def _sides_of(self, fix: Fix, readings: Sequence[Reading]) -> tuple[Node, Node]:
-        edited = fix.decision.reading
-        original = next(own for own in readings if own.others == edited.others and (own.left == edited.left or own.right == edited.right))
-        return original.left, original.right
 
     def _refuted(self, reading: Reading, fix: Fix | None) -> Ruling | None:
         decision = self.claims.refute(reading)

@@ -159,14 +159,14 @@ class StatedResult:
         letters = blame.letters_of(*reading.sides)[:8]
         row = self.chain.rows[1]
         own = [rule for rule in reading.rules if is_parameter(rule, self.chain)]
-        for propose in (edits.slips, lambda term: edits.repairs(term, letters)):
+        for propose in (edits.lost_brackets, edits.slips, lambda term: edits.repairs(term, letters)):
             for rule in sorted(own, key=lambda rule: -len(rule.value.key)):
                 for edit in islice(propose(rule.value), _MAX_EDITS):
                     changed = Rule(rule.pattern, edit.term, rule.chain, rule.parameters)
                     rules = tuple(changed if other is rule else other for other in reading.rules)
                     edited = replace(reading, rules=rules, known=None)
-                    if self.claims.screen(edited) and (decision := self.claims.decide(edited)).outcome.accepted:
-                        return Fix(rule.chain.rows[-1], edit, decision)  # type: ignore[union-attr]
+                    if decision := self.claims.mended(reading, edited):
+                        return Fix(rule.chain.rows[-1], edit, decision, reading)  # type: ignore[union-attr]
             if fix := blame.find_fix(self.claims, [reading], (None, row), propose, _MAX_EDITS):
                 return fix
         return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from derivations.kernel.claim import Verdict
 from derivations.reading.context.chains import Row
-from derivations.reading.steps.claims import Decision
+from derivations.reading.steps.claims import Decision, Reading
 from derivations.reading.steps.edits import Edit
 
 
@@ -17,6 +17,8 @@ class Fix:
     row: Row
     edit: Edit
     decision: Decision
+    # The reading that it mends.
+    reading: Reading
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from derivations.kernel.trees import leaves
 from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import Rule, is_name, name_of
-from derivations.reading.notation.terms import MOMENTS, factors_of, kinds, names, size
+from derivations.reading.notation.terms import MOMENTS, factors_of, kinds, names, outside_moments
 from derivations.reading.steps.claims import Claims, Decision, Reading, name_of_leaf
 
 _MAX_UNFOLDINGS = 40
@@ -100,8 +100,11 @@ class Search:
         if rule.is_loose:
             own = {variable.text for variable in rule.pattern[0].children}
             return reading.relation is not Relation.EQUAL and reading.varying <= own | names(rule.pattern[0])
+        hidden = names(rule.pattern) - names(rule.value) - rule.parameters
+        if rule.pattern.kind != "density" and not hidden.isdisjoint(reading.varying):
+            return False
         # A special case such as μ = 0 would hide a slip in every term that it removes.
-        is_special = rule.pattern.kind == "symbol" and not names(rule.value)
+        is_special = rule.pattern.kind == "symbol" and (rule.is_reversed or not names(rule.value))
         return not is_special or rule.pattern.text in reading.unmatched
 
     def unfolded(self, reading: Reading, only: Iterable[str] | None = None) -> Reading:
@@ -120,7 +123,7 @@ class Search:
 
     def _unfold_once(self, reading: Reading, name: str, done: set[str]) -> Reading | None:
         for rule in self.definitions(name)[:6]:
-            if rule.chain in self.equations.models or not self._is_forward(rule):
+            if rule.chain in self.equations.models:
                 continue
             if rule in reading.rules:
                 if rule(reading.sides[0]) != reading.sides[0] or rule(reading.sides[1]) != reading.sides[1]:
@@ -138,13 +141,6 @@ class Search:
             return None
         return reading.using(rule)
 
-    def _is_forward(self, rule: Rule) -> bool:
-        """Whether the rule reads as it was written, from a name to its value."""
-        head = rule.chain.head if rule.chain else None
-        if head is None or rule.pattern.kind in ("function", "density"):
-            return head is None or rule.value != head
-        return rule.pattern == head or rule.pattern in head.children
-
     def _depends_on(self, rule: Rule, found: set[str]) -> set[str]:
         pending = [rule]
         while pending:
@@ -156,7 +152,7 @@ class Search:
 
     def _meanings(self, name: str) -> list[Rule]:
         rules = self.definitions(name)
-        return [own for own in rules if own.chain not in self.equations.models and self._is_forward(own)][:1]
+        return [own for own in rules if own.chain not in self.equations.models][:1]
 
     def exposed(self, reading: Reading) -> Reading:
         """Unfold the names that hide a variable of a constant, derivative, integral or moment."""
@@ -165,7 +161,7 @@ class Search:
             if not kinds(side).isdisjoint(["derivative", "int", "total", "limit"]):
                 binders = (node for node in side.walk() if node.kind in ("derivative", "total", "limit") or node.text == "int")
                 moving.update(node[1].text for node in binders if node.children)
-        families = {name for name in reading.names if name in self.equations.own_functions and "|" in name}
+        families = self._random_in_disguise(reading) | {name for name in reading.names if name in self.equations.own_functions and "|" in name}
         for _ in range(_MAX_RULES):
             hiding = {
                 name
@@ -178,6 +174,17 @@ class Search:
                 break
             reading = following
         return reading
+
+    def _random_in_disguise(self, reading: Reading) -> set[str]:
+        """Names that would pass for constants, but are defined by what is being averaged."""
+        found = set()
+        for side in (side for side in reading.sides if not kinds(side).isdisjoint(MOMENTS)):
+            outside = outside_moments(reading.sides[0]) | outside_moments(reading.sides[1])
+            averaged = names(side) - outside
+            for name in names(side) & outside:
+                if any(averaged & outside_moments(rule.value) for rule in self._meanings(name)):
+                    found.add(name)
+        return found
 
     def _rules_for(self, reading: Reading) -> Iterator[Rule]:
         yield from self.cited
@@ -232,7 +239,7 @@ class Search:
         """Equations that are no definitions, left to the kernel to solve."""
         present, ranked = reading.names, {}
         for rule in self._rules_for(reading):
-            if rule.is_loose or rule.is_definition or rule in reading.rules:
+            if rule.is_loose or is_name(rule.pattern) or rule in reading.rules:
                 continue
             if rule.chain in self.claims.scope.settled or is_name(rule.value):
                 continue
