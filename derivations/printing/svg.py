@@ -19,8 +19,10 @@ _RESPELLINGS = (
     (r"\\[lr]vert(?![A-Za-z])", "|"),
     (r"\\[lr]Vert(?![A-Za-z])", r"\\|"),
     (r"\\bm(?![A-Za-z])", r"\\boldsymbol"),
+    (r"\\ast(?![A-Za-z])", "∗"),
+    (r"\\hat(?![A-Za-z])", r"\\overset ˆ "),
     (r"\\binom\{", r"\\binom {"),
-    (r"(^|[(\[=,&]|\\\{|\\propto)\s*-", r"\1 {-}"),
+    (r"(^|[(\[=&]|(?<!\\),|\\\{|\\propto)\s*-", r"\1 {-}"),
     (r"\\(sum|prod)(?![A-Za-z])", r"\\, \\\1"),
 )
 

@@ -1,0 +1,112 @@
+"""Every catalogue model's document: it reads back as proved, it compiles, and it fits its page.
+
+Deriving a model is the slow part, so these tests share one derivation of each.
+"""
+
+import re
+import shutil
+from functools import cache
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from rich.cells import cell_len
+
+from derivations.bayes import derive, parse_model
+from derivations.bayes.derivation import Topic
+from derivations.catalogue import CATALOGUE
+from derivations.reading.check import check_document
+from derivations.reading.options import Options
+from derivations.reading.sources import load
+from derivations.render import document_text
+from derivations.render.document import Display, Heading
+from derivations.render.gallery import gallery
+from derivations.render.output import compose
+from derivations.render.pdf import compile_pdf
+
+INDEPENDENT_PRIORS = """
+lambda ~ Gamma(shape=a, rate=b)
+mu ~ Normal(mean=m, precision=lambda_mu)
+x[n] ~ Normal(mean=mu, precision=lambda)
+"""
+NAMES = [*CATALOGUE, "independent-priors"]
+EDITIONS = [("tex", "en"), ("md", "ja"), ("tex", "ja"), ("md", "en")]
+
+
+@cache
+def derived(name):
+    return derive(CATALOGUE[name].model if name in CATALOGUE else parse_model(INDEPENDENT_PRIORS))
+
+
+def read_back(text, format):
+    return check_document(load(Path(f"page.{format}"), text=text).document, Options())
+
+
+def editions():
+    """The models take turns at the four editions; the long profile gives each model all four."""
+    every = settings.default is settings.get_profile("long")
+    for at, name in enumerate(NAMES):
+        for edition in EDITIONS if every or at == 0 else [EDITIONS[at % len(EDITIONS)]]:
+            yield name, *edition
+
+
+def expected_verdicts(derivation):
+    """`given` for the densities, the model and each definition; `proved` for every other row."""
+    defined = sum(len(s.definitions) for s in derivation.sections if s.topic is not Topic.CENTRED)
+    headings, stated, rows = 0, 0, 0
+    for block in compose(derivation, "en").blocks:
+        headings += isinstance(block, Heading)
+        if isinstance(block, Display):
+            rows += len(block.equations)
+            stated += len(block.equations) * (headings <= 2)
+    return {"given": stated + defined, "proved": rows - stated - defined}
+
+
+@pytest.mark.parametrize(("name", "format", "lang"), list(editions()))
+def test_read_back(name, format, lang):
+    text = document_text(derived(name), format, lang=lang)
+    assert "derivations:" not in text
+    findings = read_back(text, format)
+    unsettled = [step for step in findings.steps if step.verdict not in ("proved", "given")]
+    assert [(step.place.line, step.reason) for step in unsettled] == []
+    assert findings.diagnostics == ()
+    verdicts = [step.verdict for step in findings.steps]
+    assert {v: verdicts.count(v) for v in set(verdicts)} == expected_verdicts(derived(name))
+
+
+def test_read_back_catches_a_slip():
+    text = document_text(derived("poisson"), "md")
+    assert r"\hat{b} &= b + N" in text
+    findings = read_back(text.replace(r"\hat{b} &= b + N", r"\hat{b} &= b + 2 N"), "md")
+    assert "refuted" in {step.verdict for step in findings.steps}
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="there is no TeX")
+@pytest.mark.parametrize("fragment", [False, True])
+def test_english_documents_compile_within_their_margins(fragment):
+    texts = [document_text(derived(name), "tex", fragment=fragment) for name in NAMES]
+    if fragment:
+        opening = "\\documentclass{article}\n\\usepackage{amsmath,amssymb}\n\\allowdisplaybreaks\n"
+    else:
+        opening = texts[0].partition(r"\begin{document}")[0]
+        texts = [re.split(r"\\(?:begin|end)\{document\}", text)[1] for text in texts]
+    body = "\\clearpage\n".join(texts)
+    _, log = compile_pdf(f"{opening}\\begin{{document}}\n{body}\\end{{document}}\n", "en")
+    assert re.findall("Overfull.*|Missing character.*", log) == []
+
+
+@pytest.mark.parametrize("lang", ["en", "ja"])
+def test_the_terminal_edition_fits_its_columns(lang):
+    for name in ("normal-gamma", "multinomial", "normal-wishart"):
+        assert max(map(cell_len, document_text(derived(name), lang=lang).splitlines())) <= 100
+
+
+def test_html_needs_nothing_from_outside():
+    page = document_text(derived("binomial"), "html", lang="ja")
+    assert not re.search(r"<code|<script|<link|<img|url\(|https?:", page)
+    assert set(re.findall('href="#(.+?)"', page)) == set(re.findall('<symbol id="(.+?)"', page))
+
+
+def test_the_gallery_is_current():
+    page = Path(__file__).parents[2] / "docs" / "gallery.md"
+    assert page.read_text(encoding="utf-8") == gallery({name: derived(name) for name in CATALOGUE})
