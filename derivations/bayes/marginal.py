@@ -10,7 +10,13 @@ from dataclasses import replace
 
 from sympy import Add, Basic, Expr, KroneckerDelta, Sum, log
 
-from derivations.bayes.algebra.products import depends, split_logs, summed, without_constants
+from derivations.bayes.algebra.products import (
+    depends,
+    put_in,
+    split_logs,
+    summed,
+    without_constants,
+)
 from derivations.bayes.algebra.recognition import recognise
 from derivations.bayes.algebra.statistics import collect, collect_in_turn
 from derivations.bayes.algebra.tidy import (
@@ -44,10 +50,7 @@ from derivations.families.domains import Support
 from derivations.families.family import Spelling
 from derivations.kernel.claim import Definition
 from derivations.kernel.matrices import MatrixSymbol
-from derivations.kernel.trees import head, unfold
-
-# A value with its hats written out is shown only while it has no more operations than this.
-_MAX_SHOWN_OPERATIONS = 60
+from derivations.kernel.trees import head
 
 
 def marginal(
@@ -80,7 +83,7 @@ def marginal(
     namer = Namer(book, variable, "star" if topic is Topic.PREDICTIVE else variable.name)
 
     def settle(spelling: Spelling, value: Expr) -> Expr:
-        value = simplified(unfold(value, namer.definitions))
+        value = simplified(put_in(value, namer.definitions))
         domain = match.family.parameter(spelling.name).domain
         return namer.named(value, plain_name(spelling.letter), domain)
 
@@ -107,7 +110,7 @@ def evidence(
 
 def _cancel(draft: Draft, groups: Sequence[Expr], unknowns: Sequence[Basic]) -> Expr:
     """The unknowns' terms collected, so that each coefficient is seen to vanish; then the rest."""
-    found, rest = collect_in_turn(Add(*groups), unknowns)
+    found, rest = collect_in_turn(with_shifted_gammas(Add(*groups), unknowns), unknowns)
     rest = _sums_opened(rest)
     if draft.chain.varying:
         rest = without_constants(rest, _moving(draft.chain))
@@ -140,21 +143,23 @@ def _up_to_constant(
     groups = [without_constants(group, moving) for group in written]
     draft.add(Reason.DROP_CONSTANTS, groups)
     row = _cancel(draft, groups, [item.result.variable.leaf for item in update])
-    row = split_logs(unfold(row, [d for d in shortest if head(d.name) in moving]))
+    row = split_logs(put_in(row, [d for d in shortest if head(d.name) in moving]))
     draft.add(Reason.SUBSTITUTE, row := without_constants(row, [leaf]))
-    draft.add(Reason.DETERMINANT_LEMMA, row := by_determinant_lemma(row, leaf))
+    row = without_constants(by_determinant_lemma(row, leaf), [leaf])
+    draft.add(Reason.DETERMINANT_LEMMA, row)
     if indicator := _indicator(statement):
         row = without_constants(by_cases(row, indicator), [leaf])
         draft.add(Reason.CASES, row, about=[leaf])
-    row = unfold(row, shortest)
-    square = without_constants(completed_square(row, statement.variable.value), [leaf])
-    if square == row or not row.has(MatrixSymbol):
-        collected = collect(row, leaf)
-        tidy = {statistic: simplified(value) for statistic, value in collected.coefficients.items()}
-        kept = {statistic: value for statistic, value in tidy.items() if value != 0}
-        draft.add(Reason.SIMPLIFY, replace(collected, coefficients=kept).terms)
-    if square != row:
-        draft.add(Reason.COMPLETE_SQUARE, square)
+
+    full = put_in(row, shortest)
+    square = completed_square(full, statement.variable.value)
+    if square != full and full.has(MatrixSymbol):
+        draft.add(Reason.COLLECT, collect(row, leaf).terms)
+        draft.add(Reason.WOODBURY, without_constants(square, [leaf]))
+    else:
+        draft.add(Reason.SIMPLIFY, collect(full, leaf).mapped(simplified).terms)
+        if square != full:
+            draft.add(Reason.COMPLETE_SQUARE, without_constants(square, [leaf]))
     return draft.chain.end
 
 
@@ -179,7 +184,7 @@ def _as_formula(
     draft = book.draft(log(density), (), definitions_of(update))
     written = begin(book, draft, factors, [item.factor for item in update])
     row = _cancel(draft, written, [item.result.variable.leaf for item in update])
-    draft.add(Reason.SUBSTITUTE, row := split_logs(unfold(row, shortest)))
+    draft.add(Reason.SUBSTITUTE, row := split_logs(put_in(row, shortest)))
     draft.add(Reason.SIMPLIFY, row := with_shifted_gammas(row))
     return Section(topic, (draft.chain,), (), Result(variable, density, None, row, where))
 
@@ -193,7 +198,7 @@ def _with_squares(
     for item in update:
         chains = list(item.section.chains)
         for definition in item.section.definitions:
-            full = unfold(definition.value, definitions)
+            full = put_in(definition.value, definitions)
             square = completed_square(full, variable.value)
             if square != full:
                 draft = book.draft(definition.name, (), definitions)
@@ -210,12 +215,12 @@ def _with_squares(
 def _hats_put_in(
     book: Notebook, own: Sequence[Definition], hats: Sequence[Definition]
 ) -> list[Chain]:
+    """Each parameter in terms of the data. A hat that is itself built on hats keeps its name."""
+    names = [head(hat.name) for hat in hats]
+    direct = [hat for hat in hats if not depends(hat.value, names)]
     chains = []
     for definition in own:
-        value = unfold(definition.value, hats)
-        if value.count_ops() > _MAX_SHOWN_OPERATIONS:
-            value = definition.value.xreplace({hat.name: hat.value for hat in hats})
-        if value != definition.value:
+        if (value := put_in(definition.value, direct)) != definition.value:
             draft = book.draft(definition.name, (), [*hats, *own])
             draft.add(Reason.SUBSTITUTE, value)
             chains.append(draft.chain)

@@ -107,8 +107,12 @@ class Draft:
             self.chain, relation, row, reason=reason, about=tuple(about), given=given
         )
 
-    def knowing(self, definitions: Iterable[Definition]) -> None:
-        self.chain = replace(self.chain, definitions=(*self.chain.definitions, *definitions))
+    def knowing(self, definitions: Iterable[Definition], facts: Iterable[Basic] = ()) -> None:
+        self.chain = replace(
+            self.chain,
+            definitions=(*self.chain.definitions, *definitions),
+            hypotheses=(*self.chain.hypotheses, *facts),
+        )
 
 
 def grouped(groups: Sequence[Expr]) -> Expr:

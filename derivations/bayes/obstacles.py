@@ -7,9 +7,10 @@ from sympy import Add, Expr, log
 from derivations.bayes.algebra.products import depends, without_constants
 from derivations.bayes.algebra.statistics import collect
 from derivations.bayes.derivation import Obstacle
+from derivations.bayes.model import Statement
 from derivations.bayes.notebook import Factor, Notebook, formulas
 from derivations.bayes.posterior import Stuck, definitions_of
-from derivations.kernel.trees import unfold
+from derivations.kernel.trees import leaves, unfold
 from derivations.printing import pretty
 
 
@@ -22,8 +23,8 @@ def obstacle(book: Notebook, factors: tuple[Factor, ...], stuck: Stuck) -> Obsta
         cause = f"the support of {pretty(stuck.bounded.pdf)} moves with {name}"
         return Obstacle(variable, term, f"{opening}: {cause} in a way that no family follows")
 
-    own = collect(*formulas([log(stuck.prior.pdf)]), variable.leaf)
-    foreign = [s for s in stuck.row.coefficients if s not in own.coefficients]
+    own = _statistics(stuck.prior)
+    foreign = [statistic for statistic in stuck.row.coefficients if statistic not in own]
     term = Add(*map(stuck.row.term, foreign or stuck.row.coefficients))
     gone = [item.result.variable.leaf for item in stuck.earlier]
     ties = _ties(book, factors, stuck)
@@ -38,13 +39,23 @@ def obstacle(book: Notebook, factors: tuple[Factor, ...], stuck: Stuck) -> Obsta
         return Obstacle(variable, ties, f"{opening}: {cause}")
 
     shown_term = pretty(term, [variable.leaf])
-    if foreign and own.coefficients:
-        allowed = " and ".join(pretty(statistic) for statistic in own.coefficients)
+    if foreign and own:
+        allowed = " and ".join(pretty(statistic) for statistic in own)
         reach = f"its {prior.family.name} prior has only {allowed}, and no family has them all"
     else:
         reach = f"no family has it on the support of its {prior.family.name} prior"
     cause = f"the log joint has the term {shown_term} in {name}; {reach}"
     return Obstacle(variable, term, f"{opening}: {cause}")
+
+
+def _statistics(prior: Statement) -> list[Expr]:
+    """Those of the prior's family, with any that a parameter such as a zero mean hides."""
+    generic = prior.distribution.family.generic(prior.distribution.size, prefix="?")
+    found = []
+    for distribution in (prior.distribution, generic):
+        [formula] = formulas([distribution.log_pdf(prior.variable.value)])
+        found += collect(formula, prior.variable.leaf).coefficients
+    return [s for s in dict.fromkeys(found) if leaves(s) <= leaves(prior.pdf)]
 
 
 def _ties(book: Notebook, factors: tuple[Factor, ...], stuck: Stuck) -> Expr:

@@ -95,12 +95,14 @@ class Namer:
                 return reciprocal(self.named(reciprocal(value), stems[head(base)], domain))
             if power.is_Rational and domain is Domain.POSITIVE:
                 return self.named(value ** (1 / power), stems[head(base)], domain) ** power
-        return self.named(value, self.letter(spelling), domain)
+        return self.named(value, self._letter(spelling), domain)
 
-    def letter(self, spelling: Spelling) -> str:
-        """The parameter's usual letter, unless that would be taken for an unknown of the model."""
-        letter = plain_name(spelling.letter)
+    def _letter(self, spelling: Spelling) -> str:
+        """The parameter's usual letter, marked with the variable where that could be in doubt."""
+        letter, model = plain_name(spelling.letter), self.book.model
         if letter == self.variable.name:
             return spelling.name[0]
-        is_taken = any(s.variable.name == letter for s in self.book.model.statements)
-        return f"{letter}_{self.variable.name}" if is_taken else letter
+        is_taken = any(statement.variable.name == letter for statement in model.statements)
+        families = [prior.distribution.family for prior in model.priors]
+        is_shared = len(set(families)) < len(families)
+        return f"{letter}_{self.variable.name}" if is_taken or is_shared else letter

@@ -6,8 +6,8 @@ p(λ | D), and μ must cancel.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from sympy import Add, Basic, Expr, S, log
 
@@ -104,12 +104,14 @@ def _factor(
     twin = Namer(book.copy(), variable, problem.accent, later)
     namer = Namer(book, variable, problem.accent, later)
     distribution = namer.updated(match, prior.distribution)
-    draft.knowing(namer.definitions)
+    required = [fact for fact in distribution.requirements if fact is not S.true]
+    # Bounds that came from the data are in order only if the model could have made that data.
+    draft.knowing(namer.definitions, required if moving else ())
     conclude(draft, distribution, variable)
-    book.hypotheses += [fact for fact in distribution.requirements if fact is not S.true]
+    book.hypotheses += required
 
     if problem.topic is Topic.POSTERIOR and (means := centres(earlier, [variable.leaf, *later])):
-        around = _free_of(_mapped(raw, lambda value: at(value, means)), gone)
+        around = _free_of(raw.mapped(lambda value: at(value, means)), gone)
         if again := recognise(around, variable, where, prior.distribution, book.model.dimension):
             twin.updated(again, prior.distribution)
     is_alike = [d.name for d in twin.definitions] == [d.name for d in namer.definitions]
@@ -168,21 +170,17 @@ def _cancelled(draft: Draft, row: Collected, gone: Sequence[Basic]) -> Collected
         found, rest = collect_in_turn(coefficient, gone)
         if coefficient.is_commutative:
             return Add(*(collected.terms for collected in found), rest)
-        return Add(*(c * s for collected in found for s, c in collected.coefficients.items()), rest)
+        pairs = [pair for collected in found for pair in collected.coefficients.items()]
+        return Add(*(term * s for s, c in pairs for term in Add.make_args(c)), rest)
 
-    draft.add(Reason.EXPAND, _mapped(row, by_powers).terms)
+    draft.add(Reason.EXPAND, row.mapped(by_powers).terms)
     row = _free_of(row, gone)
     draft.add(Reason.CANCEL, row.terms, about=gone)
     return row
 
 
 def _free_of(row: Collected, gone: Sequence[Basic]) -> Collected:
-    return _mapped(row, lambda coefficient: collect_in_turn(coefficient, gone)[1])
-
-
-def _mapped(row: Collected, change: Callable[[Expr], Expr]) -> Collected:
-    changed = {statistic: change(value) for statistic, value in row.coefficients.items()}
-    return replace(row, coefficients={s: value for s, value in changed.items() if value != 0})
+    return row.mapped(lambda coefficient: collect_in_turn(coefficient, gone)[1])
 
 
 def _bounds_depend(where: Support, names: Sequence[Basic]) -> bool:
@@ -208,7 +206,10 @@ def centres(solved: Sequence[Solved], unknowns: Sequence[Basic] = ()) -> dict[Ba
     for item in reversed(solved):
         distribution = item.statement.distribution
         others = [*unknowns, *(other.result.variable.leaf for other in solved)]
-        if distribution.support.lower.is_infinite and distribution.mean is not None:
+        if (
+            distribution.family.domain in (Domain.REAL, Domain.VECTOR)
+            and distribution.mean is not None
+        ):
             mean = at(distribution.mean, means)
             if not depends(mean, others):
                 means[head(item.result.variable.value)] = mean

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from sympy import Basic, Expr, Indexed, S, Symbol, Tuple
+from sympy import Basic, Expr, Indexed, IndexedBase, S, Symbol, Tuple
 
 from derivations.calc.reasons import Reason
 from derivations.calc.symbols import Observations, carried
@@ -17,6 +17,7 @@ from derivations.kernel.claim import Claim, Definition, Outcome, Relation, Verdi
 from derivations.kernel.decide import decide, difference
 from derivations.kernel.facts import Fact
 from derivations.kernel.matrices import MatrixSymbol, Member
+from derivations.kernel.nodes import Density
 from derivations.kernel.trees import head, leaves
 from derivations.printing import explain, headline, latex, latex_step, pretty, pretty_step
 
@@ -184,12 +185,25 @@ def extended(
     bearing = _bearing_on(involved, hypotheses, definitions)
     used, _ = _reachable(involved | leaves(Tuple(*bearing)), definitions)
     varying = () if relation is Relation.EQUAL else chain.varying
+    # To an abstract density a whole sequence is one value, which the kernel takes as a symbol.
+    if wholes := _whole_sequences(Tuple(left, right)):
+        left, right = left.xreplace(wholes), right.xreplace(wholes)
+        varying += tuple(name.label for name in varying if isinstance(name, IndexedBase))
     step = Step(
         chain.end, row, Claim(left, right, relation, varying, bearing, used), reason, note, about
     )
     return replace(
         chain, hypotheses=hypotheses, definitions=definitions, steps=(*chain.steps, step)
     )
+
+
+def _whole_sequences(expr: Basic) -> dict[Basic, Basic]:
+    """Each abstract density of a sequence, with the sequence's label in its place."""
+    return {
+        density: density.xreplace({base: base.label for base in density.atoms(IndexedBase)})
+        for density in expr.atoms(Density)
+        if density.has(IndexedBase) and not density.has(Indexed)
+    }
 
 
 def _reachable(

@@ -16,6 +16,7 @@ class Reason(StrEnum):
     SUBSTITUTE = "substitute"  # definitions put in
     SIMPLIFY = "simplify"
     DETERMINANT_LEMMA = "determinant-lemma"
+    WOODBURY = "woodbury"  # the square completed, with Woodbury's identity for the inverse
     CASES = "cases"  # an indicator is 0 or 1, and the rows agree in both cases
     RECOGNISE = "recognise"  # the row is a family's log density
     CENTRE = "centre"  # the same value, written around the posterior mean

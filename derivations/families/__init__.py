@@ -35,6 +35,7 @@ from derivations.families.discrete import (
     Poisson,
 )
 from derivations.families.family import Distribution, Family
+from derivations.families.joint import NormalGamma
 from derivations.families.multivariate import (
     InverseWishart,
     MultivariateNormal,
@@ -70,6 +71,7 @@ __all__ = [
     "MultivariateStudentT",
     "NegativeBinomial",
     "Normal",
+    "NormalGamma",
     "Pareto",
     "Poisson",
     "Power",

@@ -122,7 +122,10 @@ class Family:
         for parameter in self.parameters:
             if parameter.spelling(name):
                 return parameter
-        known = [s.name for parameter in self.parameters for s in parameter.spellings]
+        spellings = [s for parameter in self.parameters for s in parameter.spellings]
+        known = {s.letter.lstrip("\\"): s.name for s in spellings} | {
+            s.name: s.name for s in spellings
+        }
         raise InputError(
             f"{self.name} has no parameter `{name}`{suggestion(name, known)} "
             f"The parameters are {self.signature}"
@@ -138,11 +141,11 @@ class Family:
                 choices = " or ".join(f"`{s.name}`" for s in parameter.spellings)
                 raise InputError(f"{self.name} needs {choices}: write {self.signature}")
 
-    def generic(self, size: Expr | None = None) -> Distribution:
+    def generic(self, size: Expr | None = None, *, prefix: str = "") -> Distribution:
         """The family in its usual letters, as a table of densities shows it."""
         values = {}
         for parameter in self.parameters:
-            leaf = parameter.domain.leaf(parameter.spellings[0].letter, size)
+            leaf = parameter.domain.leaf(prefix + parameter.spellings[0].letter, size)
             is_sequence = parameter.domain.kind is Kind.SEQUENCE
             values[parameter.name] = leaf[COMPONENT] if is_sequence else leaf  # type: ignore[index]
         return Distribution(self, values, size if self.sized else None)
@@ -264,8 +267,14 @@ def as_expression(value: Any, role: str) -> Expr:
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """The end of a sentence about an unknown name: the nearest known one, or a full stop."""
-    by_lower = {candidate.lower(): candidate for candidate in known}
+    """The end of a sentence about an unknown name: the nearest known one, or a full stop.
+
+    A mapping gives, for each word that people may write, the name to suggest.
+    """
+    meant = known if isinstance(known, Mapping) else {}
+    by_lower = {
+        word.lower(): own if isinstance(own := meant.get(word), str) else word for word in known
+    }
     nearest = get_close_matches(name.lower(), by_lower, n=1, cutoff=0.5)
     return f"; did you mean `{by_lower[nearest[0]]}`?" if nearest else "."
 

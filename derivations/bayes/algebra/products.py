@@ -8,14 +8,18 @@ from functools import reduce
 from sympy import Add, Basic, Expr, Mul, S, Sum, Tuple, exp, log, pi
 
 from derivations.families.family import reciprocal
+from derivations.kernel.claim import Definition
 from derivations.kernel.matrices import (
     Determinant,
     Identity,
+    Inner,
     Inverse,
+    MatrixSymbol,
+    Member,
     Transpose,
     shape,
 )
-from derivations.kernel.trees import leaves
+from derivations.kernel.trees import leaves, unfold
 
 
 def depends(expr: Basic, names: Iterable[Basic]) -> bool:
@@ -38,7 +42,26 @@ def parted(product: Expr) -> tuple[Expr, list[Expr]]:
 
 def times(*factors: Expr) -> Expr:
     scalar, chain = parted(Mul(*factors))
+    if scalar.is_Number and len(chain) == 1:  # SymPy does this for scalars only
+        return Add(*(scalar * term for term in Add.make_args(chain[0])))
     return Mul(scalar, *chain)
+
+
+def put_in(expr: Expr, definitions: Iterable[Definition]) -> Expr:
+    """Definitions unfolded, with scalars taken out of transposes and inverses that cancel gone."""
+    return _evened(unfold(expr, definitions))
+
+
+def _evened(expr: Expr) -> Expr:
+    if not expr.has(MatrixSymbol) or isinstance(expr, MatrixSymbol | Member | Tuple):
+        return expr
+    parts = [_evened(arg) for arg in expr.args]
+    if isinstance(expr, Transpose | Inverse):
+        return (transposed if isinstance(expr, Transpose) else reciprocal)(parts[0])
+    if isinstance(expr, Inner):
+        scalar, chain = parted(parts[0])
+        return scalar * Inner(Mul(*chain)) if scalar != 0 else scalar
+    return times(*parts) if expr.is_Mul else expr.func(*parts)
 
 
 def transposed(value: Expr) -> Expr:
@@ -82,8 +105,9 @@ def with_common_factors(value: Expr) -> Expr:
     terms = [parted(term) for term in value.args]
     factors = [{f for f in Mul.make_args(scalar) if not f.is_number} for scalar, _ in terms]
     common = Mul(*reduce(set.intersection, factors))
-    shares_matrix = all(len(chain) > 1 and chain[0] == terms[0][1][0] for _, chain in terms)
-    leading = terms[0][1][:1] if shares_matrix and isinstance(terms[0][1][0], Inverse) else []
+    leading = terms[0][1][:1]
+    if any(chain[:1] != leading for _, chain in terms) or len({len(c) > 1 for _, c in terms}) > 1:
+        leading = []
     rest = Add(*(Mul(scalar / common, *chain[len(leading) :]) for scalar, chain in terms))
     return Mul(common, *leading, rest)
 

@@ -40,7 +40,12 @@ class Match:
         """`settle` gives each value, in turn, the form that it is to have, such as a name."""
         settled: dict[Expr, Expr] = {}
         arguments = {}
-        for spelling, placeholder, value in self.solved:
+        order = [self.family.parameter(spelling.name) for spelling, _, _ in self.solved]
+        waiting = [self.solved[order.index(parameter)] for parameter in self.family.parameters]
+        while waiting:  # in the family's order, as far as their dependence allows
+            ready = next(item for item in waiting if not item[2].has(*(w[1] for w in waiting)))
+            waiting.remove(ready)
+            spelling, placeholder, value = ready
             settled[placeholder] = settle(spelling, _put(value, settled))
             arguments[spelling.name] = settled[placeholder]
         return self.family(size=self.size, **arguments)

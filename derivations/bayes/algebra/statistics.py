@@ -7,8 +7,8 @@ coefficient of λ.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
 
@@ -62,6 +62,7 @@ class Collected:
     def term(self, statistic: Expr) -> Expr:
         """A statistic times its coefficient, with common numbers and signs taken outside."""
         number, coefficient = _content(self.coefficients[statistic])
+        coefficient = with_common_factors(coefficient)
         if self.components and depends(statistic, [COMPONENT]):
             return number * Sum(coefficient * statistic, self.components)
         if statistic.is_commutative:
@@ -73,6 +74,10 @@ class Collected:
         if shape(statistic)[1] == 1:
             return Mul(number, scalar, Inner(Mul(Transpose(statistic), *chain)))
         return Mul(number, scalar, Trace(times(*chain, statistic)))
+
+    def mapped(self, change: Callable[[Expr], Expr]) -> Collected:
+        changed = {statistic: change(value) for statistic, value in self.coefficients.items()}
+        return replace(self, coefficients={s: value for s, value in changed.items() if value != 0})
 
     @property
     def terms(self) -> Expr:
@@ -94,8 +99,11 @@ def _content(coefficient: Expr) -> tuple[Expr, Expr]:
 def collect(expr: Expr, variable: Basic) -> Collected:
     coefficients: dict[Expr, Expr] = {}
     components = None
+    alike: dict[tuple[tuple[Tuple, ...], Expr], Expr] = {}
     for limits, term in _expanded(expr, variable):
         coefficient, statistic = _split(term, variable)
+        alike[limits, statistic] = alike.get((limits, statistic), S.Zero) + coefficient
+    for (limits, statistic), coefficient in alike.items():
         for limit in limits:
             if not depends(statistic, [limit[0]]):
                 coefficient = summed(coefficient, limit)

@@ -19,13 +19,13 @@ from sympy import (
     Mul,
     S,
     Sum,
-    cancel,
     expand,
-    factor,
     log,
     loggamma,
+    sqrt,
 )
 
+from derivations.bayes.algebra.fractions import factored
 from derivations.bayes.algebra.products import (
     depends,
     parted,
@@ -54,6 +54,8 @@ from derivations.kernel.trees import leaves
 
 
 def simplified(value: Expr) -> Expr:
+    if value.is_Pow and value.exp == -S.Half:
+        return sqrt(simplified(1 / value.base))
     shadows = _Shadows(value)
     shadow = shadows.of(value)
     return value if shadow is None else _confirmed(value, shadows.lifted(shadow, shape(value)))
@@ -70,14 +72,14 @@ def completed_square(value: Expr, variable: Expr) -> Expr:
         return value
     collected = collect(shadow, stand_in)
     found = collected.coefficients
-    root = next((t for t in found if set(found) == {t, t**2}), None)
+    root = next((t for t in found if len(found) == 2 and set(found) == {t, t**2}), None)
     if root is None:
         return value
-    curvature = cancel(found[root**2])
+    curvature = factored(found[root**2])
     if curvature == 0:
         return value
-    centre = cancel(-found[root] / (2 * curvature))
-    offset = cancel(collected.rest - curvature * centre**2)
+    centre = factored(-found[root] / (2 * curvature))
+    offset = factored(collected.rest - curvature * centre**2)
     is_distance = value.is_commutative and not variable.is_commutative
     size = shape(variable)[0]
     parts = (
@@ -127,21 +129,22 @@ class _Shadows:
     def lifted(self, shadow: Expr, wanted: Shape) -> Expr | None:
         if (direct := self._sum_of_words(shadow, wanted)) is not None or wanted[0] != wanted[1]:
             return direct
-        number, rest = factor(shadow).as_coeff_Mul()
+        number, rest = factored(shadow).as_coeff_Mul()
         inverse = self._sum_of_words(1 / rest, wanted)
         return None if inverse is None else number * reciprocal(inverse)
 
     def _sum_of_words(self, shadow: Expr, wanted: Shape) -> Expr | None:
         stand_ins = list(self.symbols.values())
-        numerator, denominator = factor(shadow).as_numer_denom()
-        if shadow == 0 or (wanted == SCALAR and not (numerator / denominator).has(*stand_ins)):
-            return factor(shadow)
+        shadow = factored(shadow)
+        if shadow == 0 or (wanted == SCALAR and not shadow.has(*stand_ins)):
+            return shadow
+        numerator, denominator = shadow.as_numer_denom()
         divisor, word_below = denominator.as_independent(*stand_ins, as_Add=False)
         scalars: dict[Expr, Expr] = {}
         for term in Add.make_args(expand(numerator)):
             scalar, word = term.as_independent(*stand_ins, as_Add=False)
             scalars[word / word_below] = scalars.get(word / word_below, S.Zero) + scalar
-        words = [(factor(c / divisor), self._word(word, wanted)) for word, c in scalars.items()]
+        words = [(factored(c / divisor), self._word(word, wanted)) for word, c in scalars.items()]
         if any(word is None for _, word in words):
             return None
         return with_common_factors(Add(*(scalar * word for scalar, word in words)))

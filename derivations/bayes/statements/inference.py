@@ -35,18 +35,26 @@ def infer_domains(statements: Sequence[Line], declared: dict[str, Domain]) -> di
     # A name that stands alone says the most about itself.
     for line, tree, domain in sorted(uses, key=lambda use: use[1].kind not in ("name", "element")):
         inference.expect(line, tree, domain)
+    for line in statements:
+        for name, tree in line.arguments:
+            if _bound(line, name):
+                inference.scales_bound(line, tree)
     return inference.domains
 
 
+def _bound(line: Line, parameter: str) -> str | None:
+    """`lower` or `upper`, if the parameter is that end of the support."""
+    generic = FAMILIES[line.family].generic(S.One)
+    value, where = generic.arguments.get(parameter), generic.support
+    return "lower" if value == where.lower else "upper" if value == where.upper else None
+
+
 def _own_domain(line: Line) -> Domain:
-    """A variable is positive if its support starts at a number that is not negative."""
-    family = FAMILIES[line.family]
-    generic = family.generic(S.One)
-    for name, tree in line.arguments:
-        starts_here = generic.support.lower == generic.arguments.get(name)
-        if starts_here and family.domain is Domain.REAL and tree.kind == "number":
-            return Domain.POSITIVE
-    return family.domain
+    """A real variable is positive if its support starts at a number that has no minus sign."""
+    domain = FAMILIES[line.family].domain
+    starts = [tree for name, tree in line.arguments if _bound(line, name) == "lower"]
+    is_positive = domain is Domain.REAL and any(tree.kind == "number" for tree in starts)
+    return Domain.POSITIVE if is_positive else domain
 
 
 class _Inference:
@@ -109,6 +117,14 @@ class _Inference:
             else:
                 part = domain if domain.kind is Kind.SCALAR and not divides else Domain.POSITIVE
             self.expect(line, factor, part)
+
+    def scales_bound(self, line: Line, bound: Tree) -> None:
+        """What multiplies an unknown in a bound is positive, so that the bound moves one way."""
+        for part in bound.walk():
+            factors = [factor for factor, _ in _factors(part) if factor.kind in ("name", "element")]
+            if any(factor.text in self.random for factor in factors):
+                for factor in factors:
+                    self.demand(line, factor.text, Domain.POSITIVE)
 
     def kind(self, tree: Tree) -> Kind | None:
         if tree.kind in ("name", "element"):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, product
 
-from sympy import Basic, Expr, Mul, Rational, S
+from sympy import Abs, Add, Basic, Dummy, Expr, Mul, Pow, Rational, S, exp, log
 from sympy.core.relational import Relational
 
 from derivations.bayes.model import Model, Statement, Variable
@@ -14,6 +15,7 @@ from derivations.bayes.statements.syntax import Line
 from derivations.families import FAMILIES
 from derivations.families.domains import Domain, Kind, Support, support
 from derivations.kernel.facts import Every
+from derivations.kernel.matrices import Inner
 from derivations.kernel.trees import leaves
 from derivations.printing import pretty
 
@@ -25,11 +27,17 @@ _CANDIDATES = {
     Domain.VECTOR: (0,),
 }
 # Large, so that a number which suits only a small dimension is not taken for typical.
-_TRIAL_DIMENSION = 1000
-_FAR = S(10) ** 6
+_TRIAL_DIMENSION = 1000.0
+_FAR = 1e6
 _MAX_PROBES = 125
-
-_Evaluation = Callable[[Basic], Basic]
+_OPERATIONS: dict[type, Callable[..., float]] = {
+    Add: lambda *terms: sum(terms),
+    Mul: lambda *factors: math.prod(factors),
+    Pow: math.pow,
+    Abs: abs,
+    exp: math.exp,
+    log: math.log,
+}
 
 
 @dataclass(frozen=True)
@@ -89,6 +97,12 @@ def _demands(statement: Statement, line: Line, variables: Sequence[Variable]) ->
             domain = Domain.POSITIVE
         if domain.kind is Kind.SCALAR and value.is_commutative:
             yield _Demand(line, f"{family.name}'s {name}", value, domain)
+        if domain is Domain.POSITIVE and value.is_Mul:  # the c + d of (c + d)θ
+            for factor in value.args:
+                if factor.as_base_exp()[0].is_Add and value.as_coeff_Mul()[0] > 0:
+                    base, power = factor.as_base_exp()
+                    what = f"each factor of {family.name}'s {name}"
+                    yield from [_Demand(line, what, base, domain)] if not power.is_even else []
     for relation in statement.distribution.requirements:
         names = " and ".join(statement.distribution.arguments)
         yield _Demand(line, f"{family.name}'s {names}", relation)
@@ -128,77 +142,99 @@ def _typical_values(model: Model, demands: Sequence[_Demand]) -> dict[Expr, Expr
 
 
 def _fault(model: Model, demand: _Demand, values: Mapping[Expr, Expr]) -> str | None:
-    def at_constants(value: Basic) -> Basic:
-        scalars = {name: number for name, number in values.items() if name.is_commutative}
-        return value.xreplace(scalars).xreplace({model.dimension: S(_TRIAL_DIMENSION)})
-
-    random = [
-        statement
-        for statement in model.statements
-        if statement.variable.leaf in leaves(demand.value)
-    ]
+    numbers: dict[Basic, float] = {model.dimension: _TRIAL_DIMENSION}
+    numbers |= {name: _estimate(value, numbers) for name, value in values.items()}
+    random = [s for s in model.statements if s.variable.leaf in leaves(demand.value)]
     if any(statement.variable.domain.kind is not Kind.SCALAR for statement in random):
-        if demand.domain in (None, Domain.REAL) or demand.value.is_positive:
+        if demand.domain in (None, Domain.REAL) or _is_surely_positive(demand.value):
             return None
-        return (
-            f"{demand.what} must be {demand.domain.description}, but a vector can take it anywhere"
-        )
-    probes = [_probes(statement.distribution.support, at_constants) for statement in random]
+        return f"{_need(demand)}, but {pretty(demand.value)} can be any real number"
+    probes = [_probes(statement.distribution.support, numbers) for statement in random]
     for point in islice(product(*probes), _MAX_PROBES):
         chosen = {s.variable.value: number for s, number in zip(random, point, strict=True)}
-        if not _fits(
-            demand, chosen, at_constants, closed=any(s.variable.domain.discrete for s in random)
-        ):
+        # A probe far out may round to an end of the domain, so there the ends count as inside.
+        if not _fits(demand, numbers | chosen, closed=bool(random)):
             return _message(demand, random, point)
     return None
 
 
-def _probes(where: Support, at_constants: _Evaluation) -> list[Expr]:
+def _is_surely_positive(value: Expr) -> bool:
+    return bool(value.xreplace({i: Dummy(real=True) for i in value.atoms(Inner)}).is_positive)
+
+
+def _probes(where: Support, numbers: Mapping[Basic, float]) -> list[float]:
     """Points near both ends of a support, and some between."""
-    ends = zip(map(at_constants, (where.lower, where.upper)), where.domain.bounds, strict=True)
-    lower, upper = (end if end.is_number else bound for end, bound in ends)
+    ends = (_estimate(end, numbers) for end in (where.lower, where.upper))
+    lower, upper = (
+        float(bound) if math.isnan(end) else end
+        for end, bound in zip(ends, where.domain.bounds, strict=True)
+    )
     if where.domain.discrete:
-        return [lower, lower + 1, upper if upper.is_finite else _FAR]
-    if lower.is_finite and upper.is_finite:
-        return [lower + (upper - lower) * part for part in (S(3) / 7, 1 / _FAR, 1 - 1 / _FAR)]
-    steps = (S(3) / 7, S(17) / 7, 1 / _FAR, _FAR)
-    if lower.is_finite or upper.is_finite:
-        return [lower + step if lower.is_finite else upper - step for step in steps]
-    return [S(-1) / 2, S(17) / 7, -S(300), S(300)]
+        return [lower, lower + 1, min(upper, _FAR)]
+    if math.isfinite(lower) and math.isfinite(upper):
+        return [lower + (upper - lower) * part for part in (0.4, 0.9, 0.1, 1 / _FAR, 1 - 1 / _FAR)]
+    steps = (0.4, 2.4, 1 / _FAR, _FAR)
+    if math.isfinite(lower) or math.isfinite(upper):
+        return [lower + step if math.isfinite(lower) else upper - step for step in steps]
+    return [-0.5, 2.4, -_FAR, _FAR]
 
 
-def _fits(
-    demand: _Demand, chosen: Mapping[Expr, Expr], at_constants: _Evaluation, *, closed: bool
-) -> bool:
-    try:
-        value = at_constants(demand.value.xreplace(chosen))
-    except TypeError:  # a comparison with a number that is not real
-        return False
+def _fits(demand: _Demand, numbers: Mapping[Basic, float], *, closed: bool) -> bool:
     if demand.domain is None:
-        return value is not S.false
-    if not value.is_number:
+        if not isinstance(demand.value, Relational):
+            return demand.value is not S.false
+        # With unknowns in it, a requirement only narrows their support.
+        gap = _estimate(demand.value.gts - demand.value.lts, numbers)
+        return closed or not gap <= 0
+    value, (lower, upper) = _estimate(demand.value, numbers), map(float, demand.domain.bounds)
+    if math.isnan(value):
+        return not _is_undefined(demand.value, numbers)
+    if demand.domain.discrete:
+        return lower <= value and value.is_integer()
+    return lower <= value <= upper if closed else lower < value < upper
+
+
+def _estimate(value: Basic, numbers: Mapping[Basic, float]) -> float:
+    """A value in floating point, where a tower of powers cannot run away; NaN if there is none."""
+    try:
+        return _evaluated(value, numbers)
+    except (ArithmeticError, ValueError, KeyError):
+        return math.nan
+
+
+def _is_undefined(value: Basic, numbers: Mapping[Basic, float]) -> bool:
+    try:
+        _evaluated(value, numbers)
+    except ValueError:  # the logarithm or root of a negative number
         return True
-    if not value.is_real or (demand.domain.discrete and not value.is_integer):
-        return False
-    lower, upper = demand.domain.bounds
-    return bool(
-        lower <= value <= upper if closed or demand.domain.discrete else lower < value < upper
-    )
+    except (ArithmeticError, KeyError):
+        pass
+    return False
 
 
-def _message(demand: _Demand, random: Sequence[Statement], point: Sequence[Expr]) -> str:
-    need = (
-        f"{demand.what} must be {demand.domain.description}"
-        if demand.domain
-        else f"{demand.what} must be in order"
-        if demand.value is S.false
-        else f"{demand.what} must satisfy {pretty(demand.value)}"
-    )
+def _evaluated(value: Basic, numbers: Mapping[Basic, float]) -> float:
+    if value in numbers:
+        return numbers[value]
+    if value.is_Number or value.is_NumberSymbol:
+        return float(value)
+    operation = _OPERATIONS[value.func]
+    return operation(*(_evaluated(arg, numbers) for arg in value.args))
+
+
+def _need(demand: _Demand) -> str:
+    if demand.domain:
+        return f"{demand.what} must be {demand.domain.description}"
+    wanted = "be in order" if demand.value is S.false else f"satisfy {pretty(demand.value)}"
+    return f"{demand.what} must {wanted}"
+
+
+def _message(demand: _Demand, random: Sequence[Statement], point: Sequence[float]) -> str:
+    need = _need(demand)
     if not random:
         return f"{need}, which {pretty(demand.value)} is not" if demand.domain else need
     allowed = " and ".join(
         f"the {statement.distribution.family.name} distribution of `{statement.variable.name}` "
-        f"allows {float(number):.6g}"
+        f"allows {number:.6g}"
         for statement, number in zip(random, point, strict=True)
     )
     return f"{need}, but it is {pretty(demand.value)}, and {allowed}{_advice(demand, random)}"

@@ -14,6 +14,17 @@ from derivations.families.family import suggestion
 MAX_UNKNOWNS = 8
 # In a default, this name stands for the length of the model's vectors.
 DIMENSION = "dimension"
+# What other software calls a family, where spelling alone would not lead to it.
+_OTHER_NAMES = {
+    "Gaussian": "Normal",
+    "N": "Normal",
+    "Exp": "Exponential",
+    "InvGamma": "InverseGamma",
+    "MvNormal": "MultivariateNormal",
+    "MVN": "MultivariateNormal",
+    "NegBin": "NegativeBinomial",
+    "T": "StudentT",
+}
 
 
 def organise(lines: Sequence[Line], origin: str) -> tuple[list[Line], dict[str, Line]]:
@@ -49,7 +60,7 @@ def _mentions(line: Line) -> list[Tree]:
 
 def _check_family(line: Line) -> None:
     if line.family not in FAMILIES:
-        nearest = suggestion(line.family, FAMILIES)
+        nearest = suggestion(line.family, _OTHER_NAMES | {name: name for name in FAMILIES})
         listed = f" The families are {', '.join(FAMILIES)}" if nearest == "." else ""
         line.fail(f"there is no family `{line.family}`{nearest}{listed}")
     family = FAMILIES[line.family]
