@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+import warnings
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -56,8 +57,9 @@ def carry_out(asked: Invocation) -> None:
 
     found = report.Findings(problem, table, new)
     derivation = derive(model)
-    if derivation.conjugate or not asked.hmc:
-        found = replace(found, solution=solve(require_closed_forms(derivation), problem, new))
+    with warnings.catch_warnings(record=True, action="always") as doubts:
+        if derivation.conjugate or not asked.hmc:
+            found = replace(found, solution=solve(require_closed_forms(derivation), problem, new))
     figures = {}
     with progress() as stage:
         if asked.hmc or asked.plots:
@@ -73,7 +75,7 @@ def carry_out(asked: Invocation) -> None:
     if asked.plots:
         _write(asked.plots, figures)
     print(output)
-    for note in report.notes(found):
+    for note in [*report.notes(found), *(f"warning: {doubt.message}" for doubt in doubts)]:
         print(printable(note), file=sys.stderr)
 
 

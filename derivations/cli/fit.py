@@ -1,5 +1,8 @@
 """`derivations fit`: its arguments. The work is in `_fitting`, which `--help` need not load."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -43,20 +46,32 @@ def command(
     format: Annotated[Literal["text", "json"], Option(help="How to show the results.")] = "text",
 ) -> None:
     """Fit a model to a table: the posterior, the predictive and the evidence."""
-    from derivations.cli._fitting import Invocation, carry_out
+    # Imports and a long table make millions of objects and no garbage: a third of the time.
+    with nullcontext() if plots else _collector_paused():
+        from derivations.cli._fitting import Invocation, carry_out
 
-    carry_out(
-        Invocation(
-            model=model,
-            path=data,
-            columns=column or [],
-            constants=constant or [],
-            at=at or [],
-            truth=true or [],
-            hmc=hmc,
-            plots=plots,
-            decimal=decimal,
-            seed=seed,
-            as_json=format == "json",
+        carry_out(
+            Invocation(
+                model=model,
+                path=data,
+                columns=column or [],
+                constants=constant or [],
+                at=at or [],
+                truth=true or [],
+                hmc=hmc,
+                plots=plots,
+                decimal=decimal,
+                seed=seed,
+                as_json=format == "json",
+            )
         )
-    )
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

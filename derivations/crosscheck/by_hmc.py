@@ -24,6 +24,8 @@ from numerics.expressions import padded
 MAX_Z = 4.0
 
 _EXACT_DRAWS = 4  # for each HMC draw
+_DENSITY_POINTS = 3
+_EVENNESS = 0.1
 _TAIL = 0.001  # clipped from each side, so that the moments exist whatever the tails
 
 Score = tuple[float, str]
@@ -73,12 +75,15 @@ def _scores(
         name, problem = result.variable.name, exact.problem
         new = conditioning(problem, name, row)
         what, form = describe(result, [], "*"), exact.given(new=new)
-        # The predictive density is the posterior mean of the likelihood; it needs no name.
         values = problem.at(unknowns) | {key: padded(value) for key, value in new.items()}
-        likelihood = np.exp(problem.statements[name].density(values).log_pdf(row[name][None, None]))
-        gaps = likelihood - np.exp(form.log_pdf(result, row[name][None]))
-        if gaps.size > 1:
-            yield _z(gaps.reshape(samples.chains.draws.shape[:2])), what
+        likelihood = problem.statements[name].density(values)
+        for x in samples.predictive[name][:_DENSITY_POINTS, -1]:
+            # The predictive density is the posterior mean of the likelihood, named or not.
+            weights = np.exp(likelihood.log_pdf(x[None, None]))
+            # Where a few draws carry that mean, its standard error is not to be trusted.
+            if weights.size > 1 and weights.mean() ** 2 > _EVENNESS * (weights**2).mean():
+                gaps = weights - np.exp(form.log_pdf(result, x[None]))
+                yield _z(gaps.reshape(samples.chains.draws.shape[:2])), what
         if new.keys().isdisjoint(problem.statements):
             yield from _moments(form, result, samples.predictive[name], what, rng)
 

@@ -14,12 +14,12 @@ from derivations.bayes import derive
 from derivations.bayes.derivation import Derivation
 from derivations.bayes.model import Model
 from derivations.calc import Step
-from derivations.catalogue import CATALOGUE, textbook_chains
+from derivations.catalogue import textbook_chains
 from derivations.crosscheck.by_hmc import check_by_hmc
 from derivations.crosscheck.by_quadrature import Comparison, compare, judge
 from derivations.crosscheck.outcome import CrossCheck, Status
 from derivations.crosscheck.scenarios import empty, held_out, scenario
-from derivations.fitting.fit import ModelLike, as_model
+from derivations.fitting.fit import ModelLike, as_model, catalogue_entry
 from derivations.fitting.inputs import smallest_dimension
 from derivations.kernel.claim import Verdict
 from derivations.printing import pretty
@@ -56,9 +56,8 @@ def verify(model: ModelLike, *, seed: int = 0) -> Verification:
     model = as_model(model)
     derivation = derive(model)
     steps = list(derivation.steps)
-    if model.name in CATALOGUE and CATALOGUE[model.name].model == model:
-        chains = textbook_chains(CATALOGUE[model.name], derivation)
-        steps += [step for chain in chains for step in chain.steps]
+    if entry := catalogue_entry(model):
+        steps += [step for chain in textbook_chains(entry, derivation) for step in chain.steps]
     verdicts = [step.outcome.verdict for step in steps]
     return Verification(
         model.name,

@@ -9,7 +9,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import stats
+import scipy  # which loads scipy.stats when it is first used
+from scipy import special
 
 from derivations.bayes.derivation import Result
 from derivations.errors import InputError
@@ -30,61 +31,77 @@ def _symmetric(matrix: Array) -> Array:
 
 #: Each takes one of the numerics' densities. It gives None where SciPy's version does not reach.
 _IN_SCIPY: dict[str, Callable[[Any], Frozen]] = {
-    "Normal": lambda d: stats.norm(d.mean, d.precision**-0.5),
-    "LogNormal": lambda d: stats.lognorm(d.precision**-0.5, scale=np.exp(d.mean)),
-    "HalfNormal": lambda d: stats.halfnorm(scale=d.precision**-0.5),
-    "StudentT": lambda d: stats.t(d.df, d.location, d.precision**-0.5),
-    "Laplace": lambda d: stats.laplace(d.location, 1 / d.rate),
-    "Gamma": lambda d: stats.gamma(d.shape, scale=1 / d.rate),
-    "InverseGamma": lambda d: stats.invgamma(d.shape, scale=d.scale),
-    "Exponential": lambda d: stats.expon(scale=1 / d.rate),
-    "Weibull": lambda d: stats.weibull_min(d.shape, scale=d.scale),
-    "Rayleigh": lambda d: stats.rayleigh(scale=d.scale),
-    "Lomax": lambda d: stats.lomax(d.shape, scale=d.scale),
-    "BetaPrime": lambda d: stats.betaprime(d.alpha, d.beta, scale=d.scale),
-    "Beta": lambda d: stats.beta(d.alpha, d.beta),
-    "Uniform": lambda d: stats.uniform(d.lower, d.upper - d.lower),
-    "Pareto": lambda d: stats.pareto(d.shape, scale=d.scale),
-    "Power": lambda d: stats.powerlaw(d.shape, scale=d.upper),
-    "Bernoulli": lambda d: stats.bernoulli(d.p),
-    "Binomial": lambda d: stats.binom(int(d.trials), d.p),
-    "Poisson": lambda d: stats.poisson(d.rate),
-    "Geometric": lambda d: stats.geom(d.p, loc=-1),
-    "NegativeBinomial": lambda d: stats.nbinom(d.successes, d.p),
-    "BetaBinomial": lambda d: stats.betabinom(int(d.trials), d.alpha, d.beta),
-    "BetaGeometric": lambda d: stats.betanbinom(1, d.alpha, d.beta),
+    "Normal": lambda d: scipy.stats.norm(d.mean, d.precision**-0.5),
+    "LogNormal": lambda d: scipy.stats.lognorm(d.precision**-0.5, scale=np.exp(d.mean)),
+    "HalfNormal": lambda d: scipy.stats.halfnorm(scale=d.precision**-0.5),
+    "StudentT": lambda d: scipy.stats.t(d.df, d.location, d.precision**-0.5),
+    "Laplace": lambda d: scipy.stats.laplace(d.location, 1 / d.rate),
+    "Gamma": lambda d: scipy.stats.gamma(d.shape, scale=1 / d.rate),
+    "InverseGamma": lambda d: scipy.stats.invgamma(d.shape, scale=d.scale),
+    "Exponential": lambda d: scipy.stats.expon(scale=1 / d.rate),
+    "Weibull": lambda d: scipy.stats.weibull_min(d.shape, scale=d.scale),
+    "Rayleigh": lambda d: scipy.stats.rayleigh(scale=d.scale),
+    "Lomax": lambda d: scipy.stats.lomax(d.shape, scale=d.scale),
+    "BetaPrime": lambda d: scipy.stats.betaprime(d.alpha, d.beta, scale=d.scale),
+    "Beta": lambda d: scipy.stats.beta(d.alpha, d.beta),
+    "Uniform": lambda d: scipy.stats.uniform(d.lower, d.upper - d.lower),
+    "Pareto": lambda d: scipy.stats.pareto(d.shape, scale=d.scale),
+    "Power": lambda d: scipy.stats.powerlaw(d.shape, scale=d.upper),
+    "Bernoulli": lambda d: scipy.stats.bernoulli(d.p),
+    "Binomial": lambda d: scipy.stats.binom(int(d.trials), d.p),
+    "Poisson": lambda d: scipy.stats.poisson(d.rate),
+    "Geometric": lambda d: scipy.stats.geom(d.p, loc=-1),
+    "NegativeBinomial": lambda d: scipy.stats.nbinom(d.successes, d.p),
+    "BetaBinomial": lambda d: scipy.stats.betabinom(int(d.trials), d.alpha, d.beta),
+    "BetaGeometric": lambda d: scipy.stats.betanbinom(1, d.alpha, d.beta),
     "BetaNegativeBinomial": lambda d: (
-        None if d.successes % 1 else stats.betanbinom(int(d.successes), d.alpha, d.beta)
+        None if d.successes % 1 else scipy.stats.betanbinom(int(d.successes), d.alpha, d.beta)
     ),
-    "Categorical": lambda d: stats.rv_discrete(values=(np.arange(len(d.p)) + 1, d.p))(),
-    "Dirichlet": lambda d: stats.dirichlet(d.alpha),
-    "Multinomial": lambda d: stats.multinomial(int(d.trials), d.p),
-    "DirichletMultinomial": lambda d: stats.dirichlet_multinomial(d.alpha, int(d.trials)),
+    "Categorical": lambda d: scipy.stats.rv_discrete(values=(np.arange(len(d.p)) + 1, d.p))(),
+    "Dirichlet": lambda d: scipy.stats.dirichlet(d.alpha),
+    "Multinomial": lambda d: scipy.stats.multinomial(int(d.trials), d.p),
+    "DirichletMultinomial": lambda d: scipy.stats.dirichlet_multinomial(d.alpha, int(d.trials)),
     # Given as a plain matrix, a covariance whose sizes differ by 1e10 is refused as singular.
-    "MultivariateNormal": lambda d: stats.multivariate_normal(
-        d.mean, stats.Covariance.from_precision(_symmetric(d.precision))
+    "MultivariateNormal": lambda d: scipy.stats.multivariate_normal(
+        d.mean, scipy.stats.Covariance.from_precision(_symmetric(d.precision))
     ),
-    "MultivariateStudentT": lambda d: stats.multivariate_t(
+    "MultivariateStudentT": lambda d: scipy.stats.multivariate_t(
         d.location, _symmetric(_inverse(d.precision)), float(d.df), allow_singular=True
     ),
-    "Wishart": lambda d: stats.wishart(float(d.df), _symmetric(d.scale)),
-    "InverseWishart": lambda d: stats.invwishart(float(d.df), _symmetric(d.scale)),
+    "Wishart": lambda d: scipy.stats.wishart(float(d.df), _symmetric(d.scale)),
+    "InverseWishart": lambda d: scipy.stats.invwishart(float(d.df), _symmetric(d.scale)),
 }
 
 #: The marginals of a vector's entries, or of a matrix's diagonal, as one vectorised distribution.
 _ENTRIES: dict[str, Callable[[Any], Frozen]] = {
-    "Dirichlet": lambda d: stats.beta(d.alpha, d.alpha.sum() - d.alpha),
-    "Multinomial": lambda d: stats.binom(int(d.trials), d.p),
-    "DirichletMultinomial": lambda d: stats.betabinom(
+    "Dirichlet": lambda d: scipy.stats.beta(d.alpha, d.alpha.sum() - d.alpha),
+    "Multinomial": lambda d: scipy.stats.binom(int(d.trials), d.p),
+    "DirichletMultinomial": lambda d: scipy.stats.betabinom(
         int(d.trials), d.alpha, d.alpha.sum() - d.alpha
     ),
-    "MultivariateNormal": lambda d: stats.norm(d.mean, np.diag(_inverse(d.precision)) ** 0.5),
-    "MultivariateStudentT": lambda d: stats.t(
+    "MultivariateNormal": lambda d: scipy.stats.norm(d.mean, np.diag(_inverse(d.precision)) ** 0.5),
+    "MultivariateStudentT": lambda d: scipy.stats.t(
         d.df, d.location, np.diag(_inverse(d.precision)) ** 0.5
     ),
-    "Wishart": lambda d: stats.gamma(d.df / 2, scale=2 * np.diag(d.scale)),
-    "InverseWishart": lambda d: stats.invgamma(
+    "Wishart": lambda d: scipy.stats.gamma(d.df / 2, scale=2 * np.diag(d.scale)),
+    "InverseWishart": lambda d: scipy.stats.invgamma(
         (d.df - d.order + 1) / 2, scale=np.diag(d.scale) / 2
+    ),
+}
+
+#: The mean, the variance and the quantiles at `q`. Loading scipy.stats is a quarter of the time
+#: that a fit takes, and the Gaussian models need no more of it than this.
+_SUMMARIES: dict[str, Callable[[Any, Array], tuple[Any, Any, Array]]] = {
+    "Normal": lambda d, q: (d.mean, 1 / d.precision, d.mean + special.ndtri(q) / d.precision**0.5),
+    "StudentT": lambda d, q: (
+        d.location if d.df > 1 else np.nan,
+        d.df / (d.df - 2) / d.precision if d.df > 2 else np.inf,
+        d.location + special.stdtrit(d.df, q) / d.precision**0.5,
+    ),
+    "Gamma": lambda d, q: (
+        d.shape / d.rate,
+        d.shape / d.rate**2,
+        special.gammaincinv(d.shape, q) / d.rate,
     ),
 }
 
@@ -133,6 +150,9 @@ class Marginal:
         return _ENTRIES[self.family](self._density()) if self.family in _ENTRIES else self.frozen()
 
     def estimate(self) -> Estimate:
+        if self.family in _SUMMARIES:
+            mean, variance, quantiles = _SUMMARIES[self.family](self._density(), np.array(LEVELS))
+            return Estimate(np.array(mean), np.sqrt(np.array(variance)), quantiles)
         axes = rank(self.result.variable)
         with warnings.catch_warnings(action="ignore"):  # a moment that does not exist is NaN or ∞
             entries = self.entries()

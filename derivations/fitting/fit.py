@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from sympy import S
 from derivations.bayes import derive
 from derivations.bayes.derivation import Derivation, Topic
 from derivations.bayes.model import Model
-from derivations.catalogue import load_model
+from derivations.catalogue import CATALOGUE, Entry, load_model
 from derivations.errors import InputError
 from derivations.fitting.distributions import Frozen, Marginal
 from derivations.fitting.exact import Exact
@@ -28,6 +30,7 @@ from derivations.fitting.inputs import (
 )
 from derivations.fitting.problem import Problem, columns
 from derivations.fitting.sampling import DRAWS, Samples, run_hmc
+from derivations.kernel.claim import Verdict
 from numerics.arrays import Array
 
 ModelLike = Model | str | os.PathLike[str]
@@ -90,20 +93,32 @@ def as_model(model: ModelLike) -> Model:
     return model if isinstance(model, Model) else load_model(os.fspath(model))
 
 
+def catalogue_entry(model: Model) -> Entry | None:
+    entry = CATALOGUE.get(model.name)
+    return entry if entry and entry.model == model else None
+
+
+@lru_cache(maxsize=64)
 def sound_derivation(model: Model) -> Derivation:
     return require_closed_forms(derive(model))
 
 
 def require_closed_forms(derivation: Derivation) -> Derivation:
-    """No number is computed from a centred form that the kernel has not proved equal."""
+    """Have the kernel check what the numbers will come from. It warns of an undecided step."""
     if derivation.obstacle:
         raise InputError(
             f"{derivation.obstacle.message}\nThere is no closed form to evaluate, but `fit --hmc` "
             "(in Python, `sample_posterior`) samples the model."
         )
-    for section in derivation.sections:
-        for chain in section.chains if section.topic is Topic.CENTRED else ():
-            chain.require_proved()
+    # The catalogue's derivations never change and `verify` proves them, so the centring will do.
+    known = catalogue_entry(derivation.model) is not None
+    sections = [s for s in derivation.sections if s.topic is Topic.CENTRED or not known]
+    verdicts = [step.outcome.verdict for s in sections for c in s.chains for step in c.steps]
+    advice = f"`derivations verify` shows which, for {derivation.model.name}"
+    if Verdict.REFUTED in verdicts:
+        raise InputError(f"a step of the derivation is false, which is a bug of ours; {advice}")
+    if set(verdicts) - {Verdict.PROVED}:
+        warnings.warn(f"the closed forms rest on a step that is not proved; {advice}", stacklevel=4)
     return derivation
 
 

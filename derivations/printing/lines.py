@@ -36,7 +36,7 @@ _CROSS = Glyph(r"\times", "×", Role.BINARY)
 _LINE_COST = 2.0
 _DEPTH_COST = 4.0
 _BREAK_COSTS = {Role.BINARY: 0.0, Role.RELATION: 3.0, Role.COMMA: 1.0, Role.TIMES: 3.5}
-_SLACK_COST = 2.0
+_SLACK_COST, _LAST_SLACK_COST = 2.0, 0.8
 _OVERFLOW_COST = 1000.0
 _MAX_RETRIES = 3
 # A line that is wider than this has a piece that no break can help.
@@ -83,7 +83,8 @@ def _cheapest(
                 break
             room = width - measure(_CROSS) * _is_joint(pieces[start]) if start else first_width
             slack = (room - offsets[end] + offsets[start]) / width
-            badness = _SLACK_COST * slack**2 if slack >= 0 else _OVERFLOW_COST * (1 - slack)
+            weight = _SLACK_COST if end < len(pieces) else _LAST_SLACK_COST
+            badness = weight * slack**2 if slack >= 0 else _OVERFLOW_COST * (1 - slack)
             cost = best[start][0] + _LINE_COST + (pieces[start].cost or 0) + badness
             options.append((cost, [*best[start][1], start]))
         best[end] = min(options)

@@ -65,9 +65,7 @@ def explanation(report: Report, paint: Paint = plain) -> str:
     for step in report.steps:
         lines = [_step_headline(step, paint), *_excerpt(report, step.place, None, "help", paint)]
         margin = " " * len(str(step.place.line))
-        sides = [f"left:  {step.left}", f"right: {step.right}"] if step.left or step.right else []
-        assumed = [f"assuming {assumption}" for assumption in step.assumptions]
-        notes = [*(" ".join(side.split()) for side in sides), *step.explanation, *assumed]
+        notes = step.explanation or [f"assuming {assumption}" for assumption in step.assumptions]
         blocks.append("\n".join([*lines, *_notes(notes, margin, paint)]))
     blocks += ["\n".join(_in_full(report, found, paint)) for found in report.diagnostics]
     return "\n\n".join(blocks)

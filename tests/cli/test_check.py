@@ -72,7 +72,7 @@ def test_explain_shows_one_line(run):
     status, out = run("--explain", "note.md:5")
     assert status == 0
     assert out.startswith("note.md:5:18: proved")
-    assert "right: a^2 + 2ab" in out
+    assert "a² + 2ab" in out
     assert "refuted" not in out
 
 

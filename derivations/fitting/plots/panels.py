@@ -29,6 +29,7 @@ STYLE: Any = {
     "axes.spines.right": False,
     "axes.labelsize": 13,
     "axes.formatter.limits": (-4, 5),
+    "figure.constrained_layout.wspace": 0.07,
     "font.size": 9,
     "legend.frameon": False,
     "mathtext.fontset": "cm",
@@ -90,7 +91,7 @@ class Panel:
         """Label the axes and draw the truth. Returns the height that the truth needs."""
         axes.set(xlim=span, xlabel=self.label, yticks=[])
         axes.spines["left"].set_visible(False)
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=self.discrete))
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=self.discrete))
         if self.true_value is not None:
             axes.axvline(self.true_value, color=TRUE, linestyle="--", linewidth=1.2, label="true")
         if self.true_density is None:

@@ -11,7 +11,7 @@ import sympy
 
 from derivations.kernel import facts, matrices, nodes
 from derivations.kernel.claim import Claim, Outcome, Relation, Unsupported, Verdict
-from derivations.kernel.decide import agrees, decide
+from derivations.kernel.decide import agrees, decide, difference
 from derivations.kernel.trees import contains, head, leaves, parts_of
 from derivations.latex.tree import Node
 from derivations.reading.context import prose
@@ -105,7 +105,7 @@ class Claims:
             return None
         claim = _assuming(claim, open_signs)
         if claim not in self._screened:
-            self._screened[claim] = agrees(claim)
+            self._screened[claim] = _agrees(claim)
         return self._screened[claim]
 
     def mended(self, reading: Reading, edited: Reading) -> Decision | None:
@@ -113,7 +113,7 @@ class Claims:
         try:
             claim = _assuming(*self.build(reading))
             left, right, *_ = self._sides(edited)
-            if agrees(replace(claim, left=left, right=right)):
+            if _agrees(replace(claim, left=left, right=right)):
                 decision = self.decide(edited)
                 return decision if decision.outcome.accepted else None
         except Unsupported:
@@ -129,7 +129,11 @@ class Claims:
     def decide(self, reading: Reading) -> Decision:
         """Assume an open sign only if the claim needs it. Raises `Unsupported`."""
         claim, open_signs = self.build(reading)
-        best = Decision(reading, claim, decide(claim))
+        if open_signs and is_costly(claim):
+            claim, open_signs, assumed = _assuming(claim, open_signs), (), open_signs
+        else:
+            assumed = ()
+        best = Decision(reading, claim, decide(claim), assumed)
         if best.outcome.verdict is Verdict.PROVED:
             return best
         if open_signs and not best.outcome.method.startswith("past a limit"):
@@ -273,6 +277,19 @@ class Claims:
                 members = [leaf for own in sorted(group & random) for leaf in candidates.get(own, ())]
                 if len(members) > 1 or any(isinstance(leaf, sympy.IndexedBase) for leaf in members):
                     yield facts.Independent(*members)
+
+
+def is_costly(claim: Claim) -> bool:
+    """Whether a point takes numerical integration, or the sum of a series."""
+    return contains(sympy.Tuple(claim.left, claim.right), sympy.Integral, nodes.Limit, type(sympy.oo))
+
+
+def _agrees(claim: Claim) -> bool | None:
+    """Where points are costly, the normal form is the cheaper screen, though it misses more."""
+    if not is_costly(claim):
+        return agrees(claim)
+    gap = difference(claim)
+    return None if gap is None else gap == (1 if claim.relation is Relation.PROPORTIONAL else 0)
 
 
 def _assuming(claim: Claim, hypotheses: tuple[sympy.Basic, ...]) -> Claim:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from derivations.kernel.claim import LimitExceeded, Relation, Unsupported, Verdict
+from derivations.kernel.claim import LimitExceeded, Outcome, Relation, Unsupported, Verdict
 from derivations.latex.tree import Node
 from derivations.printing import pretty
 from derivations.reading.context import prose
@@ -16,11 +16,12 @@ from derivations.reading.context.scope import Scope
 from derivations.reading.notation import densities
 from derivations.reading.notation.terms import MOMENTS, kinds, names, size
 from derivations.reading.steps import blame, edits
-from derivations.reading.steps.claims import Claims, Decision, Reading
+from derivations.reading.steps.claims import Claims, Decision, Reading, is_costly
 from derivations.reading.steps.model import Model, stated_density
 from derivations.reading.steps.results import StatedResult, is_parameter
 from derivations.reading.steps.rulings import Fix, Ruling, given, ruled, unknown
 from derivations.reading.steps.search import Result, Search
+from derivations.reading.steps.wording import settling
 from derivations.reading.steps.variables import varying_choices
 
 # How many rewritings are screened for a row that continues a chain, and for its first step.
@@ -310,8 +311,8 @@ class _Step:
             return self._undecided(result)
         if result.undecided or self.search.circle:
             return self._undecided(result)
-        if sign := blame.missing_fact(self.search, reading, self.at):
-            return unknown(f"the sides differ in general, but {sign}", self.claims.refute(blame.closest(result)[0]))
+        if blame.missing_fact(self.search, reading, self.at):
+            return self._undecided(result)
         return self._refuted(reading, None) or self._undecided(result)
 
     def _undecided(self, result: Result) -> Ruling:
@@ -323,5 +324,6 @@ class _Step:
         if result.failed:
             reading = blame.closest(result)[0]
             sign = blame.missing_fact(self.search, reading, self.at) or "it may be meant as a condition"
-            return unknown(f"the sides differ in general, but {sign}", self.claims.refute(reading))
+            claim = self.claims.build(reading)[0]
+            return unknown(f"it is no identity as it stands, and {sign}" + settling(claim) if not is_costly(claim) else f"it was not proved, and {sign}", Decision(reading, claim, Outcome(Verdict.UNKNOWN, "the sides differ")))
         return unknown(f"not read: {self.claims.obstacle or 'no rule applies'}")

@@ -13,7 +13,7 @@ from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import Rule, is_name, name_of
 from derivations.reading.notation.terms import MOMENTS, factors_of, kinds, names, outside_moments
-from derivations.reading.steps.claims import Claims, Decision, Reading, name_of_leaf
+from derivations.reading.steps.claims import Claims, Decision, Reading, is_costly, name_of_leaf
 
 _MAX_UNFOLDINGS = 40
 _MAX_EXPANSIONS = 24
@@ -36,6 +36,7 @@ class Search:
         self.chain: Chain = claims.chain
         self.equations = claims.scope.equations
         self.circle = ""
+        self.is_thorough = True
         self._definitions: dict[str, list[Rule]] = {}
 
     def definitions(self, name: str) -> list[Rule]:
@@ -56,9 +57,22 @@ class Search:
             if key not in seen and self._try(reading, result):
                 break
             seen.add(key)
+        else:
+            self._test_numerically(result)
         return result
 
+    def _test_numerically(self, result: Result) -> None:
+        """Integrals were only screened by normal form: give the likeliest reading its points."""
+        likeliest = min(result.failed, key=lambda own: len(own.unmatched), default=None)
+        if self.is_thorough and likeliest and is_costly(self.claims.build(likeliest)[0]):
+            left, right = map(names, likeliest.sides)
+            if not (left - right and right - left) and (decision := self.claims.decide(likeliest)).outcome.accepted:
+                result.accepted = decision
+
     def _try(self, reading: Reading, result: Result) -> bool:
+        left, right = map(names, reading.sides)
+        if left - right and right - left and result.failed and not (reading.equations or reading.sizes or reading.varying):
+            return False
         agrees = self.claims.screen(reading)
         if agrees is False:
             result.failed.append(reading)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from derivations.kernel.claim import Relation, Verdict
+from sympy import Add
+
+from derivations.kernel.claim import Claim, Relation, Verdict
 from derivations.kernel.decide import difference
 from derivations.kernel.matrices import MatrixSymbol, shape
-from derivations.kernel.trees import leaves
+from derivations.kernel.trees import leaves, parts_of
 from derivations.printing import explain, headline, pretty
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import Rule, name_of
@@ -17,14 +19,12 @@ from derivations.reading.steps.blame import shown
 from derivations.reading.steps.claims import Decision
 from derivations.reading.steps.rulings import Fix, Ruling
 
-_MAX_SETTLING_LENGTH = 120
+_MAX_SETTLING_PARTS = 30
 
 
 def step_of(chain: Chain, at: int, ruling: Ruling, explained: bool) -> Step:
     reason = ruling.reason + (f", against {ruling.against}" if ruling.against else "")
     decision = ruling.decision
-    if ruling.verdict is Verdict.UNKNOWN and decision and decision.outcome.counterexample:
-        reason += _settling(decision)
     return Step(
         chain.step_place(at),
         r"\propto" if chain.relations[at].text == r"\propto" else "=",
@@ -37,14 +37,13 @@ def step_of(chain: Chain, at: int, ruling: Ruling, explained: bool) -> Step:
     )
 
 
-def _settling(decision: Decision) -> str:
+def settling(claim: Claim) -> str:
     """The equation that would make an unexplained step true."""
-    claim = decision.claim
-    if claim.relation is not Relation.EQUAL:
+    terms = [Add.make_args(side) for side in (claim.left, claim.right)]
+    sides = [Add(*(own for own in ours if own not in theirs), evaluate=False) for ours, theirs in (terms, terms[::-1])]
+    if claim.relation is not Relation.EQUAL or sum(len(parts_of(side)) for side in sides) > _MAX_SETTLING_PARTS:
         return ""
-    terms = [set(side.as_two_terms() and side.args) if side.is_Add else {side} for side in (claim.left, claim.right)]
-    left, right = (pretty(sum(own - other)) if own - other else "0" for own, other in (terms, terms[::-1]))
-    return f"; it would be settled by {left} = {right}" if len(left + right) < _MAX_SETTLING_LENGTH else ""
+    return f"; it would be settled by {' = '.join(map(pretty, sides))}"
 
 
 def _source(rule: Rule) -> str:
