@@ -9,7 +9,7 @@ from enum import StrEnum
 from sympy import Basic, Expr, Symbol
 
 from derivations.bayes.model import Model, Variable
-from derivations.calc import Chain, Step
+from derivations.chains import Chain, Step
 from derivations.families import Distribution
 from derivations.families.domains import Support
 from derivations.kernel.claim import Definition

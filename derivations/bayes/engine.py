@@ -15,8 +15,8 @@ from derivations.bayes.model import Model, Statement, Variable
 from derivations.bayes.notebook import DATA, Factor, Notebook, p
 from derivations.bayes.obstacles import obstacle
 from derivations.bayes.posterior import Problem, Solved, Stuck, definitions_of, solve
-from derivations.calc.chain import Chain
-from derivations.calc.reasons import Reason
+from derivations.chains.chain import Chain
+from derivations.chains.reasons import Reason
 from derivations.errors import InputError
 from derivations.families.domains import Domain, Kind, support
 from derivations.kernel.claim import Definition

@@ -44,8 +44,8 @@ from derivations.bayes.posterior import (
     result_of,
     solve,
 )
-from derivations.calc.chain import Chain
-from derivations.calc.reasons import Reason
+from derivations.chains.chain import Chain
+from derivations.chains.reasons import Reason
 from derivations.families.domains import Support
 from derivations.families.family import Spelling
 from derivations.kernel.claim import Definition

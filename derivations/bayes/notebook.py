@@ -12,8 +12,8 @@ from derivations.bayes.algebra.products import split_logs
 from derivations.bayes.derivation import Extreme
 from derivations.bayes.model import Model, Statement, Variable
 from derivations.bayes.names import latex_name, value_of
-from derivations.calc.chain import Chain, extended
-from derivations.calc.reasons import Reason
+from derivations.chains.chain import Chain, extended
+from derivations.chains.reasons import Reason
 from derivations.families.domains import Domain
 from derivations.families.family import written_out
 from derivations.kernel.claim import Definition, Relation

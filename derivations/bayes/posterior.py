@@ -20,7 +20,7 @@ from derivations.bayes.derivation import Result, Section, Topic
 from derivations.bayes.model import Statement, Variable
 from derivations.bayes.notebook import Draft, Factor, Notebook, formulas, p
 from derivations.bayes.parameters import Namer
-from derivations.calc.reasons import Reason
+from derivations.chains.reasons import Reason
 from derivations.families import Distribution
 from derivations.families.domains import Domain, Support
 from derivations.kernel.claim import Definition

@@ -13,8 +13,8 @@ from sympy import Expr, Sum
 
 from derivations.bayes import Derivation, Model, parse_model
 from derivations.bayes.derivation import Result
-from derivations.calc.chain import Chain, StepError, extended
-from derivations.calc.reasons import Reason
+from derivations.chains.chain import Chain, StepError, extended
+from derivations.chains.reasons import Reason
 from derivations.families import Distribution
 from derivations.families.domains import over_components
 from derivations.kernel.claim import Relation

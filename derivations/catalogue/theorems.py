@@ -5,7 +5,7 @@ from __future__ import annotations
 from sympy import Expr, Rational, Sum, exp, pi, sqrt
 
 from derivations.bayes import Derivation
-from derivations.calc import Chain, calc, count, positive, real
+from derivations.chains import Chain, calc, count, positive, real
 from derivations.families import Normal
 from derivations.kernel.trees import head, substitute, unfold
 

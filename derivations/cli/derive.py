@@ -41,8 +41,8 @@ def command(
     import sys
 
     from derivations.bayes import derive
-    from derivations.calc import StepError
     from derivations.catalogue import load_model
+    from derivations.chains import StepError
     from derivations.errors import InputError
     from derivations.render.output import compose, output_format, write_document
     from derivations.render.to_terminal import to_terminal

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sympy import Basic, Expr, Indexed, IndexedBase, Symbol, preorder_traversal
 
-from derivations.calc import Chain, Step
+from derivations.chains import Chain, Step
 from derivations.errors import InputError
 from derivations.kernel.claim import Definition, Relation
 from derivations.kernel.matrices import MatrixSymbol, Member

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from derivations.bayes.derivation import Derivation
-from derivations.calc import Chain
+from derivations.chains import Chain
 from derivations.errors import InputError
 from derivations.files import replace_file
 from derivations.render.chains import chain_document

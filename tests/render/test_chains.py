@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from sympy import Add, expand, log, symbols
 
-from derivations.calc import StepError, calc, define, observations, positive, real
+from derivations.chains import StepError, calc, define, observations, positive, real
 from derivations.errors import InputError
 from derivations.families import Gamma, Normal
 from derivations.kernel.claim import Outcome, Verdict
@@ -120,7 +120,7 @@ def test_bad_input(tmp_path, source, name, options, message):
 
 
 def test_every_language_has_every_word():
-    from derivations.calc import Reason
+    from derivations.chains import Reason
     from derivations.families import FAMILIES
 
     english, japanese = (set(wording(language).templates) for language in LANGUAGES)

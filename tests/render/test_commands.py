@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from derivations import bayes
-from derivations.calc import calc, real
 from derivations.catalogue import CATALOGUE
+from derivations.chains import calc, real
 from derivations.cli import main
 
 

@@ -18,7 +18,7 @@ from derivations.bayes.statements.lowering import Lowering, tree_of
 from derivations.bayes.statements.ranges import checked
 from derivations.bayes.statements.structure import DIMENSION, organise
 from derivations.bayes.statements.syntax import Line, parse_lines
-from derivations.calc.symbols import Observations
+from derivations.chains.symbols import Observations
 from derivations.errors import InputError
 from derivations.families import FAMILIES, Distribution
 from derivations.families.domains import Domain, Kind

@@ -1,8 +1,8 @@
 """Derivations in Python: symbols, observations, definitions, and chains that the kernel checks."""
 
-from derivations.calc.chain import Chain, Step, StepError, calc
-from derivations.calc.reasons import Reason
-from derivations.calc.symbols import (
+from derivations.chains.chain import Chain, Step, StepError, calc
+from derivations.chains.reasons import Reason
+from derivations.chains.symbols import (
     Observations,
     count,
     define,

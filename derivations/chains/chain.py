@@ -9,8 +9,8 @@ from typing import Any
 
 from sympy import Basic, Expr, Indexed, IndexedBase, S, Symbol, Tuple
 
-from derivations.calc.reasons import Reason
-from derivations.calc.symbols import Observations, carried
+from derivations.chains.reasons import Reason
+from derivations.chains.symbols import Observations, carried
 from derivations.errors import InputError
 from derivations.families.family import as_expression, written_out
 from derivations.kernel.claim import Claim, Definition, Outcome, Relation, Verdict
