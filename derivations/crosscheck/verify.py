@@ -13,7 +13,7 @@ from pebble import ProcessPool
 from derivations.bayes import derive
 from derivations.bayes.derivation import Derivation
 from derivations.bayes.model import Model
-from derivations.calc import Step
+from derivations.chains import Step
 from derivations.catalogue import textbook_chains
 from derivations.crosscheck.by_hmc import check_by_hmc
 from derivations.crosscheck.by_quadrature import Comparison, compare, judge
