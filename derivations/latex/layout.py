@@ -188,7 +188,9 @@ class _Cleaner:
             self._braced(font, content)
             for at in range(first, len(self.out)):
                 token = self.out[at]
-                scripted = any(item.text in ("^", "_") for item in self.out[max(at - 2, first) : at])
+                scripted = any(
+                    item.text in ("^", "_") for item in self.out[max(at - 2, first) : at]
+                )
                 if (token.text.isalnum() or token.text in table.GREEK) and not scripted:
                     bold_greek = token.text in table.GREEK and font.text == r"\mathbf"
                     command = r"\boldsymbol" if bold_greek else font.text

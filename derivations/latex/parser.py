@@ -34,7 +34,9 @@ class _Parser:
     def __init__(self, tokens: Sequence[Token]) -> None:
         end = tokens[-1].end if tokens else 0
         self.tokens = [token for token in tokens if token.text not in _SPACES]
-        self.spaced = {b.start for a, b in zip(tokens, tokens[1:], strict=False) if a.text in _SPACES}
+        self.spaced = {
+            b.start for a, b in zip(tokens, tokens[1:], strict=False) if a.text in _SPACES
+        }
         self.tokens.append(Token("", end, end))
         self.at = 0
         self.token = self.tokens[0]

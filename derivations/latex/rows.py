@@ -135,7 +135,9 @@ class _Cutter:
         remarks = [token.text for token, _ in row if token.kind == "remark"]
         row = [(token, top) for token, top in row if token.kind != "remark"]
         for at in range(1, len(row) - 2):
-            if row[at][0].text == row[at + 1][0].text == "&" and _is_reason(row[:at], row[at + 2 :]):
+            if row[at][0].text == row[at + 1][0].text == "&" and _is_reason(
+                row[:at], row[at + 2 :]
+            ):
                 remarks.append(" ".join(token.text for token, _ in row[at + 2 :]))
                 row = row[:at]
                 break
@@ -211,7 +213,9 @@ def _is_reason(before: _Row, cell: _Row) -> bool:
     if not tokens or all(token.text in _BLANK for token, _ in before):
         return False
     is_text = tokens[0].kind == "words" or re.match(r"\\mathrm\{\w\w", tokens[0].text)
-    return bool(is_text) and not any(token.text in table.RELATIONS or token.kind == "end" for token in tokens)
+    return bool(is_text) and not any(
+        token.text in table.RELATIONS or token.kind == "end" for token in tokens
+    )
 
 
 def _side(tokens: list[Token], remark: str) -> Side:

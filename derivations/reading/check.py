@@ -8,14 +8,14 @@ from itertools import groupby
 
 from derivations.kernel.claim import Verdict
 from derivations.reading.context.chains import STEPS, Chain
-from derivations.reading.context.outline import Item, outline_of, place_in
+from derivations.reading.context.outline import outline_of, place_in
 from derivations.reading.context.scope import Scope
 from derivations.reading.document import Document, Passage, Place
 from derivations.reading.findings import Diagnostic, Findings, Step
 from derivations.reading.options import Options
 from derivations.reading.steps import wording
 from derivations.reading.steps.judge import Judge
-from derivations.reading.steps.rulings import Ruling, unknown
+from derivations.reading.steps.rulings import unknown
 
 __all__ = ["Options", "check_document"]
 
@@ -58,7 +58,9 @@ class _Run:
                 if item.is_display and token.text in STEPS:
                     self._step(chain, at, needed)
             self.judge.take_in(chain)
-        self.steps[first:] = sorted(self.steps[first:], key=lambda step: (step.place.line, step.place.column))
+        self.steps[first:] = sorted(
+            self.steps[first:], key=lambda step: (step.place.line, step.place.column)
+        )
         for token in item.formula.misspelt_constants:
             message = f"`{token.text}` was read as `const.`"
             self._warn("misspelt-const", message, item.place(token.start, token.end))

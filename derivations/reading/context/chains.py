@@ -61,7 +61,9 @@ class Chain:
         return self.item.place(token.start, token.end)
 
 
-def read_row(item: Item, side: Side, vocabulary: Vocabulary, others: frozenset[str] = frozenset()) -> Row:
+def read_row(
+    item: Item, side: Side, vocabulary: Vocabulary, others: frozenset[str] = frozenset()
+) -> Row:
     if side.tree is None:
         return Row(item, side, None, error=side.error)
     resolver = Resolver(vocabulary, others)
@@ -85,7 +87,11 @@ def chains_of(items: Sequence[Item], vocabulary: Vocabulary) -> list[Chain]:
             elif len(rows) > 1:
                 rows[1] = _with_value(rows[0].term, rows[1])
             chains.append(Chain(item, statement, tuple(rows), len(chains), continues))
-            if item.is_display and statement.relations and (not last or last.item is not item or len(rows) > 2):
+            if (
+                item.is_display
+                and statement.relations
+                and (not last or last.item is not item or len(rows) > 2)
+            ):
                 last = chains[-1]
     return chains
 

@@ -21,7 +21,9 @@ from derivations.reading.notation.vocabulary import Vocabulary, letter
 _ORDERS = ("<", ">", r"\le", r"\ge", r"\ne")
 _NAMES = ("symbol", "element")
 _LINKS = re.compile(r"\W*(?:and|or|as well as|と|および)?\W*")
-_PHRASE_END = re.compile(r"[,;:]|\b(?:and|with|of|for|such|whose|that|which|where|in|on|let|from|to)\b")
+_PHRASE_END = re.compile(
+    r"[,;:]|\b(?:and|with|of|for|such|whose|that|which|where|in|on|let|from|to)\b"
+)
 _SIZE_FOLLOWS = re.compile(r"\s*(?:be|is|are|denotes?)(?:\s+[\w-]+){0,4}\s*")
 # Formulas that are listed together, each as its chains.
 _Group = list[list[Chain]]
@@ -54,7 +56,9 @@ class Declarations:
         self.numbers: dict[int, set[str]] = {}
         formulas = [list(own) for _, own in groupby(chains, key=lambda chain: chain.item.order)]
         groups = list(_listed_together(formulas))
-        for previous, group, following in zip([[], *groups], groups, [*groups[1:], []], strict=False):
+        for previous, group, following in zip(
+            [[], *groups], groups, [*groups[1:], []], strict=False
+        ):
             self._read(group, previous, following)
 
     def has(self, name: str, trait: str, order: int) -> bool:
@@ -73,10 +77,17 @@ class Declarations:
             chain.rows[-1].side.remark for chain in group[-1] if not chain.relations
         )
         sizes: Sequence[Node] = ()
-        if previous and len(first.before.split()) <= 4 and not re.search("[.,;]| and ", first.before):
+        if (
+            previous
+            and len(first.before.split()) <= 4
+            and not re.search("[.,;]| and ", first.before)
+        ):
             sizes = self._sizes(previous[-1])
         if following and _SIZE_FOLLOWS.fullmatch(last.after) and (own := self._sizes(following[0])):
-            sizes, phrase = own, phrase + _PHRASE_END.split(following[0][0].item.after)[0].split(".")[0]
+            sizes, phrase = (
+                own,
+                phrase + _PHRASE_END.split(following[0][0].item.after)[0].split(".")[0],
+            )
         if (traits := prose.traits(phrase)) and not self._sizes(group[0]):
             self._describe(subjects, traits, sizes)
         if prose.VARYING.search(first.before) or prose.VARYING_AFTER.match(last.after):
@@ -97,7 +108,9 @@ class Declarations:
         items = tree.children if tree.kind == "run" else (tree,)
         cuts = [-1, *(at for at, item in enumerate(items) if item.text == r"\times"), len(items)]
         try:
-            sizes = [Resolver(self._vocabulary).product(items[a + 1 : b]) for a, b in pairwise(cuts)]
+            sizes = [
+                Resolver(self._vocabulary).product(items[a + 1 : b]) for a, b in pairwise(cuts)
+            ]
         except LatexError:
             return ()
         return [*sizes, ONE][:2] if len(sizes) <= 2 else ()
@@ -138,9 +151,15 @@ class Declarations:
                 for subject in subjects if not squared else ():
                     self._member(subject, right.side.tree)
             elif token.text == r"\sim":
-                drawn = _subject(first) or _subject(self._term((left.side.tree or EMPTY).children[0]) if left.side.tree and left.side.tree.kind == "list" else None)
+                drawn = _subject(first) or _subject(
+                    self._term((left.side.tree or EMPTY).children[0])
+                    if left.side.tree and left.side.tree.kind == "list"
+                    else None
+                )
                 noted = prose.INDEPENDENT.search(token.note) or "ind" in token.note
-                self._describe([drawn] if drawn else [], {"random", *["independent"] * bool(noted)}, ())
+                self._describe(
+                    [drawn] if drawn else [], {"random", *["independent"] * bool(noted)}, ()
+                )
             elif token.text == r"\succ" and right.term == ZERO:
                 self._describe(subjects, {"matrix", "positive-definite"}, ())
             elif token.text == r"\perp" and left.term and right.term:
@@ -158,7 +177,9 @@ class Declarations:
         if "constant" in kinds(bound) and Node("constant", "oo") in bound.walk():
             return
         subjects = [side for side in bound.children if side.kind in _NAMES]
-        if len(subjects) == 1 and not any(names(side) for side in bound.children if side not in subjects):
+        if len(subjects) == 1 and not any(
+            names(side) for side in bound.children if side not in subjects
+        ):
             self._narrow(subjects[0], bound)
         elif names(bound) and kinds(bound).isdisjoint(["call", "density", "ranged", "total"]):
             for name in names(bound):
@@ -177,11 +198,21 @@ class Declarations:
         upper = space[2] if space.kind == "script" else EMPTY
         if base and upper.kind != "empty" and upper.text not in ("+", "*", "1"):
             sizes = self._dimensions(upper)
-            traits = {"array"} | ({"positive-definite" if "++" in written else "symmetric"} if base[1] == "S" else set())
+            traits = {"array"} | (
+                {"positive-definite" if "++" in written else "symmetric"}
+                if base[1] == "S"
+                else set()
+            )
             self._describe([subject], traits, sizes[:1] * 2 if base[1] == "S" else sizes)
         elif base:
-            signs = [">"] if re.search(r"\+|>0", written) else [r"\ge"] * (r"\ge" in written or base[1] == "N")
-            self._narrow(subject, *(relation(sign, subject, ZERO) for sign in signs), integer=base[1] != "R")
+            signs = (
+                [">"]
+                if re.search(r"\+|>0", written)
+                else [r"\ge"] * (r"\ge" in written or base[1] == "N")
+            )
+            self._narrow(
+                subject, *(relation(sign, subject, ZERO) for sign in signs), integer=base[1] != "R"
+            )
             self.numbers.setdefault(self._item.section, set()).add(array_key(subject))
         elif space.kind == "group" and space[0].kind == "list":
             self._between(subject, space)
@@ -190,7 +221,15 @@ class Declarations:
         ends = [self._term(own) for own in space[0].children[::2]]
         if space.text == r"\{":
             steps = [int(own.text[:9]) for own in ends if own and own.text.isdecimal()]
-            if ends[0] is None or not ends[0].text.isdecimal() or (len(steps) > 1 and None not in ends and steps != list(range(steps[0], steps[0] + len(ends)))):
+            if (
+                ends[0] is None
+                or not ends[0].text.isdecimal()
+                or (
+                    len(steps) > 1
+                    and None not in ends
+                    and steps != list(range(steps[0], steps[0] + len(ends)))
+                )
+            ):
                 return
             self._narrow(subject, integer=True)
         elif len(ends) != 2:
@@ -208,17 +247,32 @@ class Declarations:
                 self.independent.add(subject.text, order, frozenset(own.text for own in subjects))
         for subject in subjects:
             self.traits.add(subject.text, order, frozenset(traits))
-            if traits & {"array", "matrix", "vector", "positive-definite"} or ("symmetric" in traits and is_capital(subject.text)):
+            if traits & {"array", "matrix", "vector", "positive-definite"} or (
+                "symmetric" in traits and is_capital(subject.text)
+            ):
                 self._array(subject, traits, sizes)
                 continue
             if "scalar" in traits:
                 self.numbers.setdefault(section, set()).add(array_key(subject))
-            signs = [sign for trait, sign in (("positive", ">"), ("non-negative", r"\ge")) if trait in traits]
+            signs = [
+                sign
+                for trait, sign in (("positive", ">"), ("non-negative", r"\ge"))
+                if trait in traits
+            ]
             if signs or traits & {"integer", "real"}:
-                self._narrow(subject, *(relation(sign, subject, ZERO) for sign in signs), integer="integer" in traits)
+                self._narrow(
+                    subject,
+                    *(relation(sign, subject, ZERO) for sign in signs),
+                    integer="integer" in traits,
+                )
 
     def _array(self, subject: Node, traits: set[str], sizes: Sequence[Node]) -> None:
-        if subject.text.startswith(r"\mathcal") or (letter(subject.text) in "nNmpkd" and "array" not in traits and not sizes and subject.text in self._vocabulary.counts):
+        if subject.text.startswith(r"\mathcal") or (
+            letter(subject.text) in "nNmpkd"
+            and "array" not in traits
+            and not sizes
+            and subject.text in self._vocabulary.counts
+        ):
             return
         arrays = self.arrays.setdefault(self._item.section, {})
         array = arrays.get(array_key(subject), Array())
@@ -240,7 +294,12 @@ def _listed_together(formulas: list[list[Chain]]) -> Iterator[list[list[Chain]]]
     group: list[list[Chain]] = []
     for chains in formulas:
         item = chains[0].item
-        linked = bool(group) and not item.is_display and _LINKS.fullmatch(item.before) and "." not in item.before
+        linked = (
+            bool(group)
+            and not item.is_display
+            and _LINKS.fullmatch(item.before)
+            and "." not in item.before
+        )
         if group and not (linked and _only_names(group[-1]) and _only_names(chains)):
             yield group
             group = []
@@ -263,7 +322,11 @@ def _phrase(first: Item, last: Item) -> str:
         words = ""
     after = prose.SENTENCE_END.split(last.after)[0]
     if copula := prose.COPULA.match(after):
-        described = re.sub(r"\b(symmetric|independent|positive|real),? and\b|,(?= \w+ )(?<=[ct],)", r"\1", after[copula.end() :])
+        described = re.sub(
+            r"\b(symmetric|independent|positive|real),? and\b|,(?= \w+ )(?<=[ct],)",
+            r"\1",
+            after[copula.end() :],
+        )
         words += " " + _PHRASE_END.split(described)[0].split("、")[0][:80]
     elif re.match(r"\s*(?:an?|to be) ", after) and "let" in first.sentence.lower():
         words += " " + _PHRASE_END.split(after)[0]

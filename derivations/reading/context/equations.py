@@ -7,12 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from derivations.latex.tree import Node, spanning
-
 from derivations.reading.context.chains import EQUALS, Chain, applied_to, density_in, exponential
 from derivations.reading.context.history import History
 from derivations.reading.context.rules import Rule, index_key, is_name, name_of, root
 from derivations.reading.notation import densities
-from derivations.reading.notation.terms import ONE, added, factors_of, kinds, multiplied, names, size, symbol
+from derivations.reading.notation.terms import (
+    ONE,
+    kinds,
+    names,
+    symbol,
+)
 from derivations.reading.notation.vocabulary import Vocabulary
 
 # How many of a name's latest rules a step may look at.
@@ -51,7 +55,9 @@ class Equations:
         for label in _labels(chain):
             self._labelled.setdefault(label, []).extend(rules)
         is_unread = any(row.term is None for row in chain.rows)
-        if any(own.text == r"\sim" or (is_unread and own.text in EQUALS) for own in chain.relations):
+        if any(
+            own.text == r"\sim" or (is_unread and own.text in EQUALS) for own in chain.relations
+        ):
             trees = (row.side.tree for row in chain.rows if row.side.tree)
             letters = {node.text for tree in trees for node in tree.walk() if node.kind == "name"}
             first = chain.rows[0].term
@@ -83,7 +89,9 @@ class Equations:
                 if left != right and names(left):
                     yield Rule(left, right, chain, self._free_indices(left), is_reversed=True)
         if chain.relations and chain.relations[0].text == r"\sim" and chain.head:
-            if chain.head.kind in ("symbol", "element") and (law := applied_to(chain.head, chain.rows[1].term)):
+            if chain.head.kind in ("symbol", "element") and (
+                law := applied_to(chain.head, chain.rows[1].term)
+            ):
                 yield from self._moments(law, chain)
 
     def _moments(self, law: Node, chain: Chain) -> Iterator[Rule]:
@@ -125,7 +133,11 @@ class Equations:
         """Free indices stand for any index, and a function's arguments for any value."""
         found = self._free_indices(pattern)
         if pattern.kind in ("function", "density"):
-            given = pattern.children if pattern.kind == "function" else [own[0] for part in pattern.children for own in part.children]
+            given = (
+                pattern.children
+                if pattern.kind == "function"
+                else [own[0] for part in pattern.children for own in part.children]
+            )
             bases = [own[0] if own.kind == "power" else own for own in given]
             letters = {own.text for own in bases if own.kind == "symbol"}
             used = letters & names(value)
@@ -139,7 +151,9 @@ class Equations:
         found = history.until(index_key(name), item.reach, _RECENT + 6 * (item.reach - item.order))
         usable = [rule for rule in found if rule.chain and may_use(chain, rule.chain)]
         later = [rule for rule in usable if rule.chain and rule.chain.order > chain.order]
-        return sorted(later, key=lambda rule: rule.chain.order) + [rule for rule in usable if rule not in later]  # type: ignore[union-attr]
+        return sorted(later, key=lambda rule: rule.chain.order) + [
+            rule for rule in usable if rule not in later
+        ]  # type: ignore[union-attr]
 
     def definitions(self, name: str, chain: Chain) -> list[Rule]:
         return self._visible(self._definitions, name, chain) or self._conventional(name)
@@ -150,12 +164,18 @@ class Equations:
     def announced(self, name: str, chain: Chain) -> list[Rule]:
         """The next definition, for a result that is stated before its parameters are found."""
         found = self._definitions.after(name, chain.item.order, 4)
-        nearest = [rule for rule in found if rule.chain and rule.chain.item.section == chain.item.section]
+        nearest = [
+            rule for rule in found if rule.chain and rule.chain.item.section == chain.item.section
+        ]
         return [rule for rule in nearest if rule.chain is nearest[0].chain][::-1][:1]
 
     def cited(self, labels: Iterable[str], chain: Chain) -> list[Rule]:
         rules = (rule for label in labels for rule in self._labelled.get(label, ()))
-        return [rule for rule in rules if rule.chain and rule.chain.order < chain.order and may_use(chain, rule.chain)]
+        return [
+            rule
+            for rule in rules
+            if rule.chain and rule.chain.order < chain.order and may_use(chain, rule.chain)
+        ]
 
     def mentions(self, name: str, chain: Chain) -> list[Chain]:
         found = self._mentions.until(name, chain.item.reach, 3)
@@ -166,14 +186,20 @@ class Equations:
         known = self._vocabulary
         stem = re.fullmatch(r"\\bar\{(.*)\}", name)
         spans = {span for own in known.ranges.values() for span in own}
-        if not stem or {arity for own, arity in known.arities if own == stem[1]} != {1} or len(spans) != 1:
+        if (
+            not stem
+            or {arity for own, arity in known.arities if own == stem[1]} != {1}
+            or len(spans) != 1
+        ):
             return []
         ((start, stop),) = spans
         if start != ONE or stop.kind != "name":
             return []
         index, count = symbol(next(iter(known.ranges))), symbol(stop.text)
         total = Node("ranged", "sum", (Node("element", stem[1], (index,)), index, ONE, count))
-        return [Rule(symbol(name), Node("quotient", "", (total, count)), None, origin="a bar is a mean")]
+        return [
+            Rule(symbol(name), Node("quotient", "", (total, count)), None, origin="a bar is a mean")
+        ]
 
 
 def may_use(chain: Chain, source: Chain) -> bool:
@@ -188,7 +214,16 @@ def may_use(chain: Chain, source: Chain) -> bool:
     lead = source.statement.lead
     if r"\implies" in lead or r"\iff" in lead or source.head == chain.head:
         return False
-    return bool(lead.strip("\\ ")) or density_in(chain.head) is not None or (chain.head is not None and is_name(chain.head) and source.head is not None and is_name(source.head))
+    return (
+        bool(lead.strip("\\ "))
+        or density_in(chain.head) is not None
+        or (
+            chain.head is not None
+            and is_name(chain.head)
+            and source.head is not None
+            and is_name(source.head)
+        )
+    )
 
 
 def _labels(chain: Chain) -> list[str]:
@@ -202,7 +237,9 @@ def _defines_family(rule: Rule) -> bool:
 def _one_observation(joint: Node, product: Node, chain: Chain) -> Iterator[Rule]:
     """If p(D | θ) = ∏ f(xₙ), then p(xₙ | θ) = f(xₙ)."""
     body, index = product[0], product[1]
-    elements = {node for node in body.walk() if node.kind == "element" and node.children == (index,)}
+    elements = {
+        node for node in body.walk() if node.kind == "element" and node.children == (index,)
+    }
     if len(elements) == 1 and "density" not in kinds(body):
         (element,) = elements
         variable = Node("variable", f"{element.text}_{{{index.text}}}", (element,))

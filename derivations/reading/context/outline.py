@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from derivations.errors import InputError
-from derivations.latex.rows import Formula, read_formula
 from derivations.latex.macros import Macros
+from derivations.latex.rows import Formula, read_formula
 from derivations.reading.context import prose
 from derivations.reading.document import Document, Kind, Passage, Place, Source
 from derivations.reading.findings import Diagnostic
@@ -64,7 +64,9 @@ def place_in(passage: Passage, start: int, end: int | None = None) -> Place:
     starts, at = _line_starts(passage.source.text), passage.start + start
     line = bisect_right(starts, at)
     length = len(passage.text[start:end].partition("\n")[0].rstrip()) if end else 1
-    return Place(passage.source.path, line, at - starts[line - 1] + 1, max(length, 1), passage.source.cell)
+    return Place(
+        passage.source.path, line, at - starts[line - 1] + 1, max(length, 1), passage.source.cell
+    )
 
 
 @dataclass
@@ -168,7 +170,9 @@ class _Reader:
         for at, sentence in enumerate(prose.SENTENCE_END.split(words.strip())):
             sentence = sentence.strip()
             if not at and not opens and prose.WHERE.match(sentence):
-                self.asserts = self.asserts and not (self.follows_display or "where" in sentence[:9])
+                self.asserts = self.asserts and not (
+                    self.follows_display or "where" in sentence[:9]
+                )
             elif sentence and (at or opens or (self.follows_display and sentence[0].isupper())):
                 self.asserts = not prose.PREMISE.match(sentence)
             elif self.follows_display and re.match(r"\W*(?:the|we|is|it)\b", sentence):
@@ -189,10 +193,17 @@ class _Reader:
         text = passage.text.replace(verb, " " * len(verb), 1).replace("$", " ")
         formula = read_formula(text, self.macros)
         relations = [own.text for statement in formula.statements for own in statement.relations]
-        has_words = any(statement.lead.strip(", ") or statement.sides[-1].remark for statement in formula.statements)
+        has_words = any(
+            statement.lead.strip(", ") or statement.sides[-1].remark
+            for statement in formula.statements
+        )
         error = self.error_in(formula)
-        if not error and not ({"=", ":="} & {*relations} if verb == "define" else relations or has_words):
-            error = "it holds no `=`" if verb == "define" else "it holds no relation such as `=` or `>`"
+        if not error and not (
+            {"=", ":="} & {*relations} if verb == "define" else relations or has_words
+        ):
+            error = (
+                "it holds no `=`" if verb == "define" else "it holds no relation such as `=` or `>`"
+            )
         if error:
             self.warn("bad-directive", f"this `{verb}` cannot be read: {error}", passage)
         else:
@@ -216,6 +227,8 @@ def _link_where_clauses(items: list[Item]) -> None:
         for following in items[item.order + 1 : item.order + 16]:
             words = following.before.strip()
             begins_anew = following.order > item.order + 1 and items[following.order - 1].is_display
-            if prose.SENTENCE_END.search(words) or (begins_anew and not re.match(r"\W*(?:and\b|$)", words)):
+            if prose.SENTENCE_END.search(words) or (
+                begins_anew and not re.match(r"\W*(?:and\b|$)", words)
+            ):
                 break
             item.reach = following.order

@@ -25,13 +25,17 @@ LANDMARK = _words(
     r"|(?P<proved>\\end\{proof\}|\\qed\b|∎|q\.e\.d)"
 )
 LANDMARK = re.compile(LANDMARK.pattern, re.IGNORECASE | re.MULTILINE)
-THEOREM_HEADING = _words(rf"\W*(?:\\\w+\*?\{{)?(?:(?P<theorem>(?:{_THEOREMS})\b)|(?P<proof>proof\b))")
+THEOREM_HEADING = _words(
+    rf"\W*(?:\\\w+\*?\{{)?(?:(?P<theorem>(?:{_THEOREMS})\b)|(?P<proof>proof\b))"
+)
 PREMISE = _words(
     r"\W*(?:(?:moreover|further\w*|also|additionally|now|and|we)\W+)*"
     r"(?:let|assume|suppose|consider|given|define|denote|if|under|for|here|write|put)\b"
 )
 CONCLUSION = _words(r"\bthen\b|このとき|ならば")
-WHERE = _words(r"\W*(?:where|with|in which|such that|here|wobei|où|donde)\b|\W*(?:ただし|但し|ここで|其中)")
+WHERE = _words(
+    r"\W*(?:where|with|in which|such that|here|wobei|où|donde)\b|\W*(?:ただし|但し|ここで|其中)"
+)
 DEFINING = _words(
     r"\b(?:(?:re)?defin\w+|let|set|setting|put|denot\w+|choos\w+|take|now|instead|case|if|for|when)\b"
     r"|定義|とお[くき]|と置"
@@ -54,7 +58,9 @@ VARYING = _words(
     r"(?:function of|free of|independent of|not (?:depend(?:ing|ent)? on|involv\w+|contain\w*)"
     r"|constant (?:in|with respect to|w\.r\.t\.?))\s*$"
 )
-VARYING_AFTER = _words(r"\s*(?:に(?:は)?(?:関わらない|関係ない|依存しない|よらない|依らない)|を含まない|の関数)")
+VARYING_AFTER = _words(
+    r"\s*(?:に(?:は)?(?:関わらない|関係ない|依存しない|よらない|依らない)|を含まない|の関数)"
+)
 COPULA = _words(r"\s*(?:be|is|are|denotes?|being|as)\b|\s*[はをが]")
 
 _TRAITS = {

@@ -82,17 +82,23 @@ class Rule:
         for at in range(len(factors) - len(wanted), -1, -1):
             values: Bindings = {}
             pairs = zip(wanted, factors[at:], strict=False)
-            if at + len(wanted) <= len(factors) and all(self._matches(*own, values) for own in pairs):
+            if at + len(wanted) <= len(factors) and all(
+                self._matches(*own, values) for own in pairs
+            ):
                 self._done.update((own, own) for own in factors_of(substituted(self.value, values)))
                 factors[at : at + len(wanted)] = factors_of(substituted(self.value, values))
         return factors
 
-    def _matches(self, pattern: Node, term: Node, values: Bindings, bound: frozenset[str] = frozenset()) -> bool:
+    def _matches(
+        self, pattern: Node, term: Node, values: Bindings, bound: frozenset[str] = frozenset()
+    ) -> bool:
         if pattern.kind == "symbol" and (pattern.text in self.parameters or pattern.text in bound):
             return values.setdefault(pattern.text, term) == term
         if pattern.kind == "power" and pattern[0].text in self.parameters and not names(pattern[1]):
             if term.kind != "power" or term[1] != pattern[1]:
-                return values.setdefault(pattern[0].text, root(term, pattern[1])) == root(term, pattern[1])
+                return values.setdefault(pattern[0].text, root(term, pattern[1])) == root(
+                    term, pattern[1]
+                )
         if (pattern.kind, pattern.text) != (term.kind, term.text):
             return False
         if pattern.kind == "density":
@@ -109,13 +115,23 @@ class Rule:
 
     def _same_density(self, pattern: Node, term: Node, values: Bindings) -> bool:
         """Conditioning on a name that the formula already holds changes nothing."""
-        ours, theirs = ([{own.text: own[0] for own in part.children} for part in side.children] for side in (pattern, term))
+        ours, theirs = (
+            [{own.text: own[0] for own in part.children} for part in side.children]
+            for side in (pattern, term)
+        )
         extra = theirs[1].keys() - ours[1].keys()
         if ours[0].keys() != theirs[0].keys() or not ours[1].keys() <= theirs[1].keys():
             return False
-        if not all(theirs[1][name].kind == "symbol" and theirs[1][name].text in names(self.value) for name in extra):
+        if not all(
+            theirs[1][name].kind == "symbol" and theirs[1][name].text in names(self.value)
+            for name in extra
+        ):
             return False
-        return all(self._matches(value, theirs[at][name], values) for at in (0, 1) for name, value in ours[at].items())
+        return all(
+            self._matches(value, theirs[at][name], values)
+            for at in (0, 1)
+            for name, value in ours[at].items()
+        )
 
 
 def root(term: Node, exponent: Node) -> Node:

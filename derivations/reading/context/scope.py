@@ -41,7 +41,9 @@ class Scope:
     def lowering(self, chain: Chain, by_scale: bool = False) -> Lowering:
         key = (chain.item.section, by_scale)
         if key not in self._lowerings:
-            self._lowerings[key] = Lowering(self._arrays[key[0]], self.equations.own_functions, by_scale)
+            self._lowerings[key] = Lowering(
+                self._arrays[key[0]], self.equations.own_functions, by_scale
+            )
         return self._lowerings[key]
 
 
@@ -49,7 +51,9 @@ def _alike(chain: Chain) -> Iterator[list[Node]]:
     """Groups of terms that have one shape."""
     terms: list[Node] = []
     for token, row in zip((None, *chain.relations), chain.rows, strict=True):
-        drawn = applied_to(terms[-1], row.term) if terms and token and token.text == r"\sim" else None
+        drawn = (
+            applied_to(terms[-1], row.term) if terms and token and token.text == r"\sim" else None
+        )
         if token and token.text not in EQUALS:
             yield terms
             terms = []

@@ -26,7 +26,7 @@ Found = tuple[Node, Sequence[Node]] | None
 # Functions that need no brackets.
 _ELEMENTARY = {
     name: name
-    for name in "exp log sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan det tr".split()
+    for name in ["exp", "log", "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "arcsin", "arccos", "arctan", "det", "tr"]
 } | {"ln": "log", "Tr": "tr", "trace": "tr"}
 # Functions known by an upright name or a capital Greek one, and by how many arguments they take.
 _KNOWN = {
@@ -256,5 +256,7 @@ def listed(resolver: Resolver, group: Node) -> Node:
             first, second = resolver.term(items[0]), resolver.term(items[2])
             return group.become("product", "", spanning("transpose", "", first), second)
         if group.text == "[":
-            return group.become("block", "", group.become("row", "", *map(resolver.term, items[::2])))
+            return group.become(
+                "block", "", group.become("row", "", *map(resolver.term, items[::2]))
+            )
     raise LatexError("a set or a list is no quantity that can be checked", group.start)

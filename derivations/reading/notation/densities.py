@@ -30,7 +30,9 @@ _OTHER_NAMES = {
 }
 _BY_NAME = {plain(family.symbol): family for family in FAMILIES.values() if not family.sized}
 _BY_NAME |= {name: FAMILIES[own] for own, others in _OTHER_NAMES.items() for name in others.split()}
-_BY_NAME |= {plain(own.symbol): own for own in FAMILIES.values() if plain(own.symbol) not in _BY_NAME}
+_BY_NAME |= {
+    plain(own.symbol): own for own in FAMILIES.values() if plain(own.symbol) not in _BY_NAME
+}
 _BY_NAME |= FAMILIES
 _FOR_VECTORS = {"Normal": "MultivariateNormal", "StudentT": "MultivariateStudentT"}
 _DENSITY = re.compile(r"\{(.*)\}_\{\\cdot\|[^|]*\}")

@@ -27,12 +27,20 @@ _CONSTANTS = {"e": S.Exp1, "pi": S.Pi, "i": S.ImaginaryUnit, "oo": S.Infinity}
 _LINEAR = frozenset(["number", "symbol", "sum", "term", "product"])
 _RANGED = {"sum": sympy.Sum, "prod": sympy.Product, "int": sympy.Integral}
 RELATIONS = {"<": sympy.Lt, ">": sympy.Gt, r"\le": sympy.Le, r"\ge": sympy.Ge, r"\ne": sympy.Ne}
-_GROWING = {"gamma": sympy.gamma, "!": sympy.factorial, r"\binom": sympy.binomial, "beta": sympy.beta}
-_GROWING |= {"digamma": sympy.digamma, "lowergamma": sympy.lowergamma, "uppergamma": sympy.uppergamma}
+_GROWING = {
+    "gamma": sympy.gamma,
+    "!": sympy.factorial,
+    r"\binom": sympy.binomial,
+    "beta": sympy.beta,
+}
+_GROWING |= {
+    "digamma": sympy.digamma,
+    "lowergamma": sympy.lowergamma,
+    "uppergamma": sympy.uppergamma,
+}
 _SCALAR_FUNCTIONS = _GROWING | {
     name: getattr(sympy, name.replace("arc", "a"))
-    for name in "exp log sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan erf erfc"
-    " sign floor ceiling".split()
+    for name in ["exp", "log", "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "arcsin", "arccos", "arctan", "erf", "erfc", "sign", "floor", "ceiling"]
 }
 _SCALAR_FUNCTIONS |= {"max": sympy.Max, "min": sympy.Min}
 _OTHER_FUNCTIONS: dict[str, Callable[..., Expr]] = {
@@ -156,7 +164,11 @@ class Lowering:
     def _quotient(self, term: Node) -> Expr:
         below = self.number(term[1])
         inverse = sympy.Pow(below, S.NegativeOne, evaluate=below.is_Atom)
-        return inverse if term[0].text == "1" and term[0].kind == "number" else _times(term, self(term[0]), inverse)
+        return (
+            inverse
+            if term[0].text == "1" and term[0].kind == "number"
+            else _times(term, self(term[0]), inverse)
+        )
 
     def _power(self, term: Node) -> Expr:
         base, exponent = self(term[0]), self.number(term[1])
@@ -201,7 +213,9 @@ class Lowering:
                 raise Unsupported("this condition")
             return kind(*map(self.number, relation.children), evaluate=False)
 
-        rows = [(self.number(row[0]), sympy.And(*map(test, row.children[1:]))) for row in term.children]
+        rows = [
+            (self.number(row[0]), sympy.And(*map(test, row.children[1:]))) for row in term.children
+        ]
         return sympy.Piecewise(*rows, evaluate=False)
 
     def _call(self, term: Node) -> Expr:
@@ -209,11 +223,15 @@ class Lowering:
             return nodes.Expectation(self(term[0]))
         if term.text in _OTHER_FUNCTIONS:
             arguments = [self(argument) for argument in term.children]
-            if term.text in ("vec", "diag", r"\otimes") and any(own.is_commutative for own in arguments):
+            if term.text in ("vec", "diag", r"\otimes") and any(
+                own.is_commutative for own in arguments
+            ):
                 raise ShapeError(f"`{term.text}` of a number")
             return _OTHER_FUNCTIONS[term.text](*arguments)
         arguments = [self.number(argument) for argument in term.children]
-        if term.text in _GROWING and any(own.is_Rational and abs(own) > MAX_FACTORIAL for own in arguments):
+        if term.text in _GROWING and any(
+            own.is_Rational and abs(own) > MAX_FACTORIAL for own in arguments
+        ):
             raise LimitExceeded(f"a factorial of more than {MAX_FACTORIAL}")
         if term.text == "exp":
             _check_power(S.One, arguments[0])
@@ -240,7 +258,9 @@ class Lowering:
         family = densities.family_of(term.text)
         if family is None:
             raise Unsupported("a density that is not a standard one")
-        found = densities.distribution(family, [self(own) for own in term.children[1:]], self.by_scale)
+        found = densities.distribution(
+            family, [self(own) for own in term.children[1:]], self.by_scale
+        )
         if self(term[0]).is_commutative == found.family.sized:
             raise ShapeError("a density whose value does not fit its parameters")
         return found
@@ -269,12 +289,17 @@ class Lowering:
         body, variable = term.children
         if variable.kind == "power" and variable[0].kind == "symbol":
             inner = self.number(variable[0])
-            return self(term.become("derivative", "", body, variable[0])) / self(variable).diff(inner)
+            return self(term.become("derivative", "", body, variable[0])) / self(variable).diff(
+                inner
+            )
         if variable.kind not in ("symbol", "element"):
             raise Unsupported("a derivative with respect to an expression")
         if body.kind in ("symbol", "element") and body.text != variable.text:
             # Nobody writes dy/dx for a y that is free of x.
-            return nodes.Derivative(sympy.Function(body.text, real=True)(*map(self, (variable, *body.children))), self(variable))
+            return nodes.Derivative(
+                sympy.Function(body.text, real=True)(*map(self, (variable, *body.children))),
+                self(variable),
+            )
         found = nodes.Derivative(self(body), self(variable))
         shape(found)
         return found
@@ -302,5 +327,8 @@ def _check_power(base: Expr, exponent: Expr) -> None:
     largest = max(abs(part) if part.is_Rational else 0 for part in parts)
     if largest > MAX_EXPONENT:
         raise LimitExceeded(f"an exponent above {MAX_EXPONENT}")
-    if largest > 1 and largest * max(map(_digits, base.atoms(sympy.Rational)), default=0) > MAX_DIGITS:
+    if (
+        largest > 1
+        and largest * max(map(_digits, base.atoms(sympy.Rational)), default=0) > MAX_DIGITS
+    ):
         raise LimitExceeded(f"a number of more than {MAX_DIGITS} digits")

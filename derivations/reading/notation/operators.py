@@ -133,7 +133,9 @@ def _with_whole_integrals(terms: list[Node]) -> list[Node]:
                     spanning("term", terms[last].text, spanning("run", "", *closing[:end])),
                 ]
                 signed = inner[1:] if start == len(items) else inner
-                run = spanning("run", "", *items[:start], spanning("sum", "", *signed), *closing[end:])
+                run = spanning(
+                    "run", "", *items[:start], spanning("sum", "", *signed), *closing[end:]
+                )
                 merged = Node("term", term.text, (run,), term.start, run.end)
                 return [*terms[:first], merged, *_with_whole_integrals(terms[last + 1 :])]
     return terms
@@ -247,7 +249,8 @@ def evaluated(resolver: Resolver, body: Node, script: Node) -> Node:
         moving = [symbol(name) for name in names(body).difference(*map(names, ends))]
         variable = _running_variable(resolver, multiplied(moving) if moving else body, script)
     at = [
-        spanning("limit" if _INFINITY in end.walk() else "at", "", body, variable, end) for end in ends
+        spanning("limit" if _INFINITY in end.walk() else "at", "", body, variable, end)
+        for end in ends
     ]
     return added(("+", at[1]), ("-", at[0])) if len(at) == 2 else at[0]
 
@@ -263,11 +266,15 @@ def _limit(resolver: Resolver, head: Node, items: Sequence[Node]) -> Node:
 
 
 def _derivative(resolver: Resolver, fraction: Node, rest: Sequence[Node]) -> Found | None:
-    above, below = ([own for own in _items(part) if own.text != r"\,"] for part in fraction.children)
+    above, below = (
+        [own for own in _items(part) if own.text != r"\,"] for part in fraction.children
+    )
     sign = _base(above[0])
     if sign not in _DIFFERENTIALS or _base(below[0]) != sign or len(below) % 2:
         return None
-    if any(_base(item) != sign for item in below[::2]) or above[1:2] == [Node("operator", r"\cdot")]:
+    if any(_base(item) != sign for item in below[::2]) or above[1:2] == [
+        Node("operator", r"\cdot")
+    ]:
         return None
     if sign == "d" and "d" in resolver.vocabulary.introduced:
         if not resolver.prefers("d is a differential"):
@@ -283,7 +290,9 @@ def _derivative(resolver: Resolver, fraction: Node, rest: Sequence[Node]) -> Fou
     body = resolver.product(above[1:])
     if body.kind == "function" and variables[0].text not in names(body):
         # In df(x̂)/dx the derivative is taken first, and x̂ put in afterwards.
-        return spanning("function", rf"\partial_{{{len(variables)}}}{body.text}", *body.children, *variables), rest
+        return spanning(
+            "function", rf"\partial_{{{len(variables)}}}{body.text}", *body.children, *variables
+        ), rest
     return _nested(body, variables), rest
 
 
@@ -308,7 +317,11 @@ def dotted(operator: str, before: Sequence[Node], last: Node) -> Node:
     def general(first: Node, other: Node) -> Node:
         if first == other:
             return first
-        alike = (first.kind, first.text, len(first.children)) == (other.kind, other.text, len(other.children))
+        alike = (first.kind, first.text, len(first.children)) == (
+            other.kind,
+            other.text,
+            len(other.children),
+        )
         if alike:
             return rebuilt(first, map(general, first.children, other.children))
         ends.append((first, other))

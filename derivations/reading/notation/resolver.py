@@ -128,7 +128,9 @@ class Resolver:
         if lower == EMPTY and upper == EMPTY and (constant := self._constant(stem)):
             return node.become("constant", constant)
         if plain(stem) == "I" and stem not in self.vocabulary.sequences and upper == EMPTY:
-            if lower.kind in ("name", "sum") or (lower.kind == "run" and len(set(lower.children)) > 1):
+            if lower.kind in ("name", "sum") or (
+                lower.kind == "run" and len(set(lower.children)) > 1
+            ):
                 return node.become("identity", "", self.term(lower))
         if stem in (r"\mathbf{0}", r"\mathbf{1}"):
             return self._filled(node, plain(stem), lower)

@@ -13,7 +13,9 @@ from derivations.reading.notation.vocabulary import letter, plain
 Size = Hashable
 Shape = tuple[Size, Size] | None
 
-_SIGNS_OF_ARRAYS = frozenset(["transpose", "block", "identity", "ones", "norm", "entry", "tr", "det", "vec"])
+_SIGNS_OF_ARRAYS = frozenset(
+    ["transpose", "block", "identity", "ones", "norm", "entry", "tr", "det", "vec"]
+)
 _TAKE_MATRICES = ("tr", "det", "vec", r"\otimes")
 _MAX_PASSES = 6
 
@@ -92,7 +94,10 @@ class _Inference:
 
     def note_arrays(self, node: Node) -> None:
         if node.kind in ("symbol", "element"):
-            if r"\mathbf" in node.text.partition("_")[0] or r"\boldsymbol" in node.text.partition("_")[0]:
+            if (
+                r"\mathbf" in node.text.partition("_")[0]
+                or r"\boldsymbol" in node.text.partition("_")[0]
+            ):
                 self.force(node)
         elif node.kind == "power" and node[1] == MINUS_ONE and node[0].kind == "symbol":
             if is_capital(node[0].text):
@@ -135,9 +140,10 @@ class _Inference:
             able = [own for own in term.children if self.may_be_array(own)]
             for factor in [own for own in able if self.has_capital(own)] or able[-1:]:
                 self.force(factor)
-        elif term.kind in ("quotient", "ranged", "total") or (term.kind, term.text) == ("call", "E"):
-            self.force(term[0])
-        elif term.kind == "power" and term[1] == MINUS_ONE and self.has_capital(term):
+        elif term.kind in ("quotient", "ranged", "total") or (term.kind, term.text) == (
+            "call",
+            "E",
+        ) or (term.kind == "power" and term[1] == MINUS_ONE and self.has_capital(term)):
             self.force(term[0])
 
     def may_be_array(self, term: Node) -> bool:
@@ -203,14 +209,20 @@ class _Inference:
                 if self.has_capital(term[0]) and term.kind == "bars" and self.arrays:
                     self.force(term[0])
                 if term.kind == "bars" or term[1] == MINUS_ONE:
-                    self.weights.update(own.text for own in (term[0], *term[0].children) if is_capital(own.text))
+                    self.weights.update(
+                        own.text for own in (term[0], *term[0].children) if is_capital(own.text)
+                    )
                 shape = self.shape(term[0])
                 if shape and self.find(shape[1]) != ONE:
                     self.join(*shape)
                 return shape if term.kind == "power" else None
             case "ranged" if term.text == "sum" and term[2] == ONE:
                 for part in term[0].walk():
-                    if part.kind == "element" and part.children == (term[1],) and part.text in self.arrays:
+                    if (
+                        part.kind == "element"
+                        and part.children == (term[1],)
+                        and part.text in self.arrays
+                    ):
                         self.join((part.text, 0), term[3])
             case "norm" | "entry":
                 self.force(term[0])
@@ -240,7 +252,9 @@ class _Inference:
                 self.force(own)
                 if spread:
                     self.join(shape[axis], spread[0])
-                    self.weights.update(part.text for part in (own, *own.children) if is_capital(part.text))
+                    self.weights.update(
+                        part.text for part in (own, *own.children) if is_capital(part.text)
+                    )
             if not matrix:
                 self.join(shape[1], ONE)
 
@@ -272,7 +286,11 @@ class _Inference:
         for at, (factor, shape) in enumerate(zip(factors, shapes, strict=True)):
             wanted = bool(chain) and self.find(chain[-1][1]) != ONE
             if not shape and self.may_be_array(factor) and "transpose" not in kinds(factor):
-                is_last = at + 1 == len(factors) or not shapes[at + 1] or factors[at + 1].kind == "transpose"
+                is_last = (
+                    at + 1 == len(factors)
+                    or not shapes[at + 1]
+                    or factors[at + 1].kind == "transpose"
+                )
                 if self.has_capital(factor) or (wanted and is_last):
                     self.force(factor)
                     shape = self.shape(factor)
@@ -280,7 +298,11 @@ class _Inference:
                 continue
             if chain:
                 self.join(chain[-1][1], shape[0])
-                if factors[at - 1].kind == "transpose" and at + 1 < len(factors) and is_capital(factor.text):
+                if (
+                    factors[at - 1].kind == "transpose"
+                    and at + 1 < len(factors)
+                    and is_capital(factor.text)
+                ):
                     self.weights.add(factor.text)
             chain.append(shape)
             rows = [start for start, own in enumerate(chain) if self.find(own[0]) == ONE]
@@ -296,7 +318,9 @@ class _Inference:
                 self.join((name, 1), ONE)
         for name in self.arrays:
             rows, columns = (
-                size if isinstance(size, Node) else unnamed.setdefault(size, symbol(rf"\mathrm{{dim}}_{{{len(unnamed) + 1}}}"))
+                size
+                if isinstance(size, Node)
+                else unnamed.setdefault(size, symbol(rf"\mathrm{{dim}}_{{{len(unnamed) + 1}}}"))
                 for size in (self.find((name, 0)), self.find((name, 1)))
             )
             known = self.declared.get(name, Array())

@@ -59,7 +59,11 @@ def rebuilt(term: Node, children: Iterable[Node]) -> Node:
     children = tuple(children)
     if all(new is old for new, old in zip(children, term.children, strict=True)):
         return term
-    return multiplied(children) if term.kind == "product" else term.become(term.kind, term.text, *children)
+    return (
+        multiplied(children)
+        if term.kind == "product"
+        else term.become(term.kind, term.text, *children)
+    )
 
 
 def density_name(term: Node) -> str:

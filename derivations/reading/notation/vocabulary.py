@@ -37,7 +37,11 @@ def split_name(node: Node) -> tuple[str, Node, Node] | None:
         return inner if node.text == "{" else None
     if node.kind == "command":
         is_mean = node.text == r"\bar" and upper != EMPTY
-        return (f"{node.text}{{{stem}}}", lower, upper) if node.text in ACCENTS and not is_mean else None
+        return (
+            (f"{node.text}{{{stem}}}", lower, upper)
+            if node.text in ACCENTS and not is_mean
+            else None
+        )
     if (lower != EMPTY and node[1] != EMPTY) or (upper != EMPTY and node[2] != EMPTY):
         return None
     return stem, node[1] if lower == EMPTY else lower, node[2] if upper == EMPTY else upper

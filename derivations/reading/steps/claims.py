@@ -14,7 +14,6 @@ from derivations.kernel.claim import Claim, Outcome, Relation, Unsupported, Verd
 from derivations.kernel.decide import agrees, decide, difference
 from derivations.kernel.trees import contains, head, leaves, parts_of
 from derivations.latex.tree import Node
-from derivations.reading.context import prose
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import Rule
 from derivations.reading.context.scope import Scope
@@ -25,7 +24,19 @@ from derivations.reading.notation.terms import MOMENTS, kinds, names, outside_mo
 from derivations.reading.notation.vocabulary import letter
 
 _MOMENT_NODES = (nodes.Expectation, nodes.Variance, nodes.Covariance)
-_SIGN_MATTERS = (sympy.log, sympy.Abs, sympy.gamma, sympy.loggamma, sympy.factorial, sympy.beta, sympy.binomial, sympy.Integral, nodes.Limit, sympy.sign, sympy.digamma)
+_SIGN_MATTERS = (
+    sympy.log,
+    sympy.Abs,
+    sympy.gamma,
+    sympy.loggamma,
+    sympy.factorial,
+    sympy.beta,
+    sympy.binomial,
+    sympy.Integral,
+    nodes.Limit,
+    sympy.sign,
+    sympy.digamma,
+)
 _NOISE = ("e", r"\epsilon", r"\varepsilon")
 
 
@@ -64,7 +75,11 @@ class Reading:
     def using(self, rule: Rule) -> Reading | None:
         """This reading with one more rule, or None if that changes nothing."""
         left, right = sides = rule(self.sides[0]), rule(self.sides[1])
-        return None if sides == self.sides else replace(self, rules=(*self.rules, rule), known=(left, right))
+        return (
+            None
+            if sides == self.sides
+            else replace(self, rules=(*self.rules, rule), known=(left, right))
+        )
 
     def between(self, left: Node, right: Node) -> Reading:
         return replace(self, left=left, right=right, known=None)
@@ -155,24 +170,40 @@ class Claims:
         claim, open_signs = self.build(reading)
         claim = _assuming(claim, open_signs)
         outcome = decide(claim)
-        return Decision(reading, claim, outcome, open_signs) if outcome.verdict is Verdict.REFUTED else None
+        return (
+            Decision(reading, claim, outcome, open_signs)
+            if outcome.verdict is Verdict.REFUTED
+            else None
+        )
 
     def _is_open(self, condition: sympy.Basic) -> bool:
         found = leaves(condition)
-        is_stated = [self.scope.declarations.domain(name_of_leaf(leaf), self.order) for leaf in found if not _is_index(leaf, condition)]
+        is_stated = [
+            self.scope.declarations.domain(name_of_leaf(leaf), self.order)
+            for leaf in found
+            if not _is_index(leaf, condition)
+        ]
         return not all(is_stated) or not is_stated
 
     def _sides(self, reading: Reading) -> sympy.Tuple:
         """The two sides, and then the equations."""
         lower = self.lowering(reading)
         left, right = fitted(*map(lower, reading.sides))
-        if 0 not in (left, right) and matrices.shape(left) != matrices.shape(right) and not reading.sizes:
+        if (
+            0 not in (left, right)
+            and matrices.shape(left) != matrices.shape(right)
+            and not reading.sizes
+        ):
             raise matrices.ShapeError("sides of different shapes")
         stated = [self._equation(rule, lower) for rule in reading.equations]
         whole = sympy.Tuple(left, right, *stated)
         if reading.sizes:
             whole = whole.xreplace({scalar(size): scalar(name) for size, name in reading.sizes})
-        return _with_entries(whole) if lower.arrays and "element" in kinds(reading.sides[0]) | kinds(reading.sides[1]) else whole
+        return (
+            _with_entries(whole)
+            if lower.arrays and "element" in kinds(reading.sides[0]) | kinds(reading.sides[1])
+            else whole
+        )
 
     def build(self, reading: Reading) -> tuple[Claim, tuple[sympy.Basic, ...]]:
         """The claim with what the document states, and the open signs that could be assumed."""
@@ -190,7 +221,12 @@ class Claims:
         stated += self._domains(by_name, counts, whole, lower)
         if contains(whole, *_MOMENT_NODES):
             stated += self._randomness(reading, by_name, counts)
-        varying = tuple(leaf for name in sorted(reading.varying) for leaf in by_name.get(name, ()) if isinstance(leaf, sympy.Basic))
+        varying = tuple(
+            leaf
+            for name in sorted(reading.varying)
+            for leaf in by_name.get(name, ())
+            if isinstance(leaf, sympy.Basic)
+        )
         if reading.relation is not Relation.EQUAL and not varying:
             varying = tuple(map(scalar, sorted(reading.varying)))
         claim = Claim(left, right, reading.relation, varying, tuple(dict.fromkeys(stated)))
@@ -204,36 +240,60 @@ class Claims:
 
     def _for_every_index(self, statement: Any) -> Any:
         counts = self.scope.vocabulary.counts - set("ijk")
-        free = sorted((leaf for leaf in leaves(statement) if _is_index(leaf, statement) and leaf.name not in counts), key=str)
+        free = sorted(
+            (
+                leaf
+                for leaf in leaves(statement)
+                if _is_index(leaf, statement) and leaf.name not in counts
+            ),
+            key=str,
+        )
         return facts.Every(tuple(free), statement) if free else statement
 
-    def _domains(self, by_name: dict[str, list[Any]], counts: set[Any], whole: sympy.Tuple, lower: Lowering) -> Iterator[sympy.Basic]:
+    def _domains(
+        self, by_name: dict[str, list[Any]], counts: set[Any], whole: sympy.Tuple, lower: Lowering
+    ) -> Iterator[sympy.Basic]:
         declarations, vocabulary = self.scope.declarations, self.scope.vocabulary
         for name, found in by_name.items():
             domain = declarations.domain(name, self.order)
-            bounds = [own for own in declarations.bounds.until(name, self.order, 4) if names(own) - vocabulary.indices <= by_name.keys()]
+            bounds = [
+                own
+                for own in declarations.bounds.until(name, self.order, 4)
+                if names(own) - vocabulary.indices <= by_name.keys()
+            ]
             latest = {names(own): own for own in reversed(bounds)}
             for bound in (*(domain.relations if domain else ()), *latest.values()):
                 yield from self._bound(bound, found, whole, lower)
             for leaf in found:
-                is_whole = leaf in counts or (domain and domain.is_integer) or _is_index(leaf, whole)
+                is_whole = (
+                    leaf in counts or (domain and domain.is_integer) or _is_index(leaf, whole)
+                )
                 if is_whole and isinstance(leaf, sympy.Symbol | sympy.IndexedBase):
                     yield facts.IsInteger(leaf)
                 if leaf in counts and not (domain and domain.relations):
                     yield from _positive(leaf, whole)
 
-    def _bound(self, bound: Node, subjects: list[Any], whole: sympy.Tuple, lower: Lowering) -> Iterator[sympy.Basic]:
+    def _bound(
+        self, bound: Node, subjects: list[Any], whole: sympy.Tuple, lower: Lowering
+    ) -> Iterator[sympy.Basic]:
         try:
             left, right = map(lower.number, bound.children)
         except Unsupported:
             return
         kind = RELATIONS[bound.text]
-        if not (left.is_number or right.is_number) or not (isinstance(left, sympy.Symbol | sympy.Indexed) or isinstance(right, sympy.Symbol | sympy.Indexed)):
+        if not (left.is_number or right.is_number) or not (
+            isinstance(left, sympy.Symbol | sympy.Indexed)
+            or isinstance(right, sympy.Symbol | sympy.Indexed)
+        ):
             yield self._for_every_index(kind(left, right, evaluate=False))
             return
         for leaf in subjects:
             for element, indices in _generic_elements(leaf, whole):
-                relation = kind(left, element, evaluate=False) if left.is_number else kind(element, right, evaluate=False)
+                relation = (
+                    kind(left, element, evaluate=False)
+                    if left.is_number
+                    else kind(element, right, evaluate=False)
+                )
                 yield facts.Every(indices, relation) if indices else relation
 
     def _open_signs(self, whole: sympy.Tuple, counts: set[Any]) -> Iterator[sympy.Basic]:
@@ -247,21 +307,39 @@ class Claims:
             if self.scope.declarations.domain(name_of_leaf(leaf), self.order) is None:
                 yield from _positive(leaf, whole)
 
-    def _randomness(self, reading: Reading, by_name: dict[str, list[Any]], counts: set[Any]) -> Iterator[sympy.Basic]:
+    def _randomness(
+        self, reading: Reading, by_name: dict[str, list[Any]], counts: set[Any]
+    ) -> Iterator[sympy.Basic]:
         """Declared random, or else by convention: a capital, an estimate or noise."""
         declarations = self.scope.declarations
-        terms = [*reading.sides, *(own for rule in reading.equations for own in (rule.pattern, rule.value))]
+        terms = [
+            *reading.sides,
+            *(own for rule in reading.equations for own in (rule.pattern, rule.value)),
+        ]
         outside = frozenset().union(*map(outside_moments, terms))
-        candidates = {name: [leaf for leaf in found if isinstance(leaf, sympy.Basic) and leaf not in counts] for name, found in by_name.items()}
+        candidates = {
+            name: [leaf for leaf in found if isinstance(leaf, sympy.Basic) and leaf not in counts]
+            for name, found in by_name.items()
+        }
         random, unclear = set(), set()
         for name, found in candidates.items():
-            if declarations.has(name, "random", self.order) and (name not in outside or is_capital(name)):
+            if declarations.has(name, "random", self.order) and (
+                name not in outside or is_capital(name)
+            ):
                 random.add(name)
-            elif found and not declarations.has(name, "constant", self.order) and name not in self.scope.vocabulary.indices:
+            elif (
+                found
+                and not declarations.has(name, "constant", self.order)
+                and name not in self.scope.vocabulary.indices
+            ):
                 is_scalar = not isinstance(found[0], matrices.MatrixSymbol)
                 if name in outside:
                     continue
-                usual = (is_capital(name) and is_scalar) or letter(name) in _NOISE or name.startswith((r"\hat", r"\bar"))
+                usual = (
+                    (is_capital(name) and is_scalar)
+                    or letter(name) in _NOISE
+                    or name.startswith((r"\hat", r"\bar"))
+                )
                 (random if usual else unclear).add(name)
         for term in terms:
             for node in term.walk():
@@ -269,19 +347,28 @@ class Claims:
                     latin = {name for name in names(node) & unclear if letter(name) in "xyz"}
                     random |= latin or names(node) & unclear
                     if random.isdisjoint(names(node)):
-                        random |= {name for name in names(node) if is_capital(name) and not declarations.has(name, "constant", self.order)}
+                        random |= {
+                            name
+                            for name in names(node)
+                            if is_capital(name)
+                            and not declarations.has(name, "constant", self.order)
+                        }
         if chosen := [leaf for name in sorted(random) for leaf in candidates.get(name, ())]:
             yield facts.Random(*chosen)
         for name in sorted(random):
             for group in declarations.independent.until(name, self.order):
-                members = [leaf for own in sorted(group & random) for leaf in candidates.get(own, ())]
+                members = [
+                    leaf for own in sorted(group & random) for leaf in candidates.get(own, ())
+                ]
                 if len(members) > 1 or any(isinstance(leaf, sympy.IndexedBase) for leaf in members):
                     yield facts.Independent(*members)
 
 
 def is_costly(claim: Claim) -> bool:
     """Whether a point takes numerical integration, or the sum of a series."""
-    return contains(sympy.Tuple(claim.left, claim.right), sympy.Integral, nodes.Limit, type(sympy.oo))
+    return contains(
+        sympy.Tuple(claim.left, claim.right), sympy.Integral, nodes.Limit, type(sympy.oo)
+    )
 
 
 def _agrees(claim: Claim) -> bool | None:
@@ -298,7 +385,9 @@ def _assuming(claim: Claim, hypotheses: tuple[sympy.Basic, ...]) -> Claim:
 
 def _is_index(leaf: Any, whole: sympy.Basic) -> bool:
     return isinstance(leaf, sympy.Symbol) and any(
-        leaf in part.args[1:] for part in parts_of(whole) if isinstance(part, sympy.Indexed | matrices.Member | matrices.Entry)
+        leaf in part.args[1:]
+        for part in parts_of(whole)
+        if isinstance(part, sympy.Indexed | matrices.Member | matrices.Entry)
     )
 
 
@@ -313,11 +402,17 @@ def _counts(whole: sympy.Basic) -> set[Any]:
     return set(leaves(sympy.Tuple(*ends)) & leaves(whole))
 
 
-def _generic_elements(leaf: Any, whole: sympy.Basic) -> Iterator[tuple[sympy.Expr, tuple[sympy.Symbol, ...]]]:
+def _generic_elements(
+    leaf: Any, whole: sympy.Basic
+) -> Iterator[tuple[sympy.Expr, tuple[sympy.Symbol, ...]]]:
     if isinstance(leaf, sympy.Symbol):
         yield leaf, ()
     elif isinstance(leaf, sympy.IndexedBase):
-        arities = {len(part.indices) for part in parts_of(whole) if isinstance(part, sympy.Indexed) and head(part) == leaf}
+        arities = {
+            len(part.indices)
+            for part in parts_of(whole)
+            if isinstance(part, sympy.Indexed) and head(part) == leaf
+        }
         for arity in sorted(arities):
             indices = tuple(scalar("ijkl"[at % 4] + "'" * (at // 4)) for at in range(arity))
             yield leaf[indices], indices

@@ -6,7 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from derivations.latex.tree import Node, concatenate
-from derivations.reading.notation.terms import BINDERS, MINUS_ONE, ONE, added, factors_of, multiplied, names, rebuilt
+from derivations.reading.notation.terms import (
+    BINDERS,
+    MINUS_ONE,
+    ONE,
+    added,
+    factors_of,
+    multiplied,
+    rebuilt,
+)
 
 TWO = Node("number", "2")
 
@@ -62,7 +70,10 @@ def outside_copies(found: Iterable[Edit], term: Node, other: Node) -> Iterator[E
     copies = [own for own in term.walk() if own.children and own.kind != "term" and own in theirs]
     for edit in found:
         target = edit.target
-        if not any(own.start <= target.start and target.end <= own.end and own is not target for own in copies):
+        if not any(
+            own.start <= target.start and target.end <= own.end and own is not target
+            for own in copies
+        ):
             yield edit
 
 
@@ -128,7 +139,9 @@ def _powers(node: Node, parent: Node | None) -> Iterator[_Change]:
 
 
 def _swaps(node: Node, parent: Node | None, letters: Sequence[Node]) -> Iterator[_Change]:
-    if node.kind == "symbol" and not (parent and parent.kind in ("ranged", "total") and node is parent[1]):
+    if node.kind == "symbol" and not (
+        parent and parent.kind in ("ranged", "total") and node is parent[1]
+    ):
         yield from ((other, node, other.text) for other in letters if other != node)
 
 
@@ -148,7 +161,9 @@ def _dropped_factors(node: Node, parent: Node | None) -> Iterator[_Change]:
 
 
 def _dropped_terms(node: Node, parent: Node | None) -> Iterator[_Change]:
-    for at, part in enumerate(node.children if node.kind == "sum" and len(node.children) > 1 else ()):
+    for at, part in enumerate(
+        node.children if node.kind == "sum" and len(node.children) > 1 else ()
+    ):
         yield node.become("sum", "", *node.children[:at], *node.children[at + 1 :]), part, ""
 
 
@@ -160,11 +175,19 @@ def _shifts(node: Node, parent: Node | None) -> Iterator[_Change]:
 
 def _brackets(node: Node, parent: Node | None) -> Iterator[_Change]:
     """`a + b c + d` for `(a + b)(c + d)`."""
-    for at, part in enumerate(node.children if node.kind == "sum" and len(node.children) > 1 else ()):
+    for at, part in enumerate(
+        node.children if node.kind == "sum" and len(node.children) > 1 else ()
+    ):
         before, after, factors = node.children[:at], node.children[at + 1 :], factors_of(part[0])
         for cut in range(1, len(factors)):
             first, second = multiplied(factors[:cut]), multiplied(factors[cut:])
             left = node.become("sum", "", *before, part.become("term", part.text, first))
             right = Node("sum", "", (Node("term", "+", (second,)), *after))
-            whole = Node("brackets", "", (first, second), node.children[0].start, node.children[-1].end)
-            yield multiplied([left, right]), whole, ("({})" if before else "{}") + ("({})" if after else "{}")
+            whole = Node(
+                "brackets", "", (first, second), node.children[0].start, node.children[-1].end
+            )
+            yield (
+                multiplied([left, right]),
+                whole,
+                ("({})" if before else "{}") + ("({})" if after else "{}"),
+            )

@@ -5,24 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from derivations.kernel.claim import LimitExceeded, Outcome, Relation, Unsupported, Verdict
+from derivations.kernel.claim import LimitExceeded, Outcome, Relation, Verdict
 from derivations.latex.tree import Node
 from derivations.printing import pretty
 from derivations.reading.context import prose
-from derivations.reading.context.chains import Chain, Row, density_in, read_row
-from derivations.reading.context.history import History
+from derivations.reading.context.chains import Chain, Row, read_row
 from derivations.reading.context.rules import is_name, name_of
 from derivations.reading.context.scope import Scope
 from derivations.reading.notation import densities
-from derivations.reading.notation.terms import MOMENTS, kinds, names, size
+from derivations.reading.notation.terms import kinds, names, size
 from derivations.reading.steps import blame, edits
 from derivations.reading.steps.claims import Claims, Decision, Reading, is_costly
 from derivations.reading.steps.model import Model, stated_density
 from derivations.reading.steps.results import StatedResult, is_parameter
 from derivations.reading.steps.rulings import Fix, Ruling, given, ruled, unknown
 from derivations.reading.steps.search import Result, Search
-from derivations.reading.steps.wording import settling
 from derivations.reading.steps.variables import varying_choices
+from derivations.reading.steps.wording import settling
 
 # How many rewritings are screened for a row that continues a chain, and for its first step.
 _BUDGET, _FIRST_STEP_BUDGET = 9, 4
@@ -48,7 +47,9 @@ class Judge:
             self.scope.settled.add(chain)
         if chain.relations and chain.relations[0].text == r"\sim":
             self.model.draw(chain)
-        elif (stated := stated_density(chain)) and chain.item.is_display | (not self.model.factors.keys() & names(stated[0])):
+        elif (stated := stated_density(chain)) and chain.item.is_display | (
+            not self.model.factors.keys() & names(stated[0])
+        ):
             if not self.model.is_result(*stated) and not chain.item.is_assertion:
                 self.model.add(*stated, chain)
 
@@ -63,7 +64,11 @@ class Judge:
 
 def _named(term: Node | None) -> Node | None:
     """The name that a side consists of, be it squared or under a logarithm."""
-    if term and (term.kind, term.text) == ("call", "log") or (term and term.kind == "power" and not names(term[1])):
+    if (
+        (term
+        and (term.kind, term.text) == ("call", "log"))
+        or (term and term.kind == "power" and not names(term[1]))
+    ):
         term = term[0]
     return term if term and is_name(term) else None
 
@@ -76,11 +81,16 @@ class _Step:
         self.is_first = not chain.continues and (at == 0 or chain.relations[at - 1].text == r"\sim")
         self.previous = judge.rulings.get((chain, at - 1))
         self.claims = Claims(self.scope, chain)
-        labels = prose.references(f"{self.token.note} {self.right.side.remark} {chain.item.sentence}")
+        labels = prose.references(
+            f"{self.token.note} {self.right.side.remark} {chain.item.sentence}"
+        )
         self.search = Search(self.claims, self.scope.equations.cited(labels, chain))
 
     def ruling(self) -> Ruling:
-        if self.token.text in (":=", "=:") or "def" in self.token.note.replace("eq:", "#").partition("#")[0]:
+        if (
+            self.token.text in (":=", "=:")
+            or "def" in self.token.note.replace("eq:", "#").partition("#")[0]
+        ):
             return given("a definition")
         if self.is_first and (found := self._stated_result()):
             return found
@@ -104,7 +114,9 @@ class _Step:
         right = self.right.term
         if name.kind == "density" and right and "density" in kinds(right):
             return False
-        if self.scope.lowering(self.chain).is_standard(name) or (right and name_of(name) in names(right)):
+        if self.scope.lowering(self.chain).is_standard(name) or (
+            right and name_of(name) in names(right)
+        ):
             return False
         rules = self.search.definitions(name_of(name))
         earlier = [rule for rule in rules if rule.chain and rule.chain.order < self.chain.order]
@@ -119,7 +131,11 @@ class _Step:
             return ruling
         sound = ruling.fix.decision if ruling.fix else ruling.decision
         for rule in sound.reading.rules if sound.outcome.accepted else ():
-            if rule.chain and is_parameter(rule, self.chain) or (rule.chain and ruling.fix and ruling.fix.row is rule.chain.rows[-1]):
+            if (
+                (rule.chain
+                and is_parameter(rule, self.chain))
+                or (rule.chain and ruling.fix and ruling.fix.row is rule.chain.rows[-1])
+            ):
                 if ruling.fix and ruling.fix.row is rule.chain.rows[-1]:
                     self.judge.rulings[rule.chain, 0] = replace(ruling, cause=ruling)
                 elif rule.chain.item is self.chain.item:
@@ -131,13 +147,29 @@ class _Step:
         if self.token.text == r"\propto":
             relation = Relation.PROPORTIONAL
         else:
-            relation = Relation.UP_TO_CONSTANT if left.has_constant or right.has_constant else Relation.EQUAL
+            relation = (
+                Relation.UP_TO_CONSTANT
+                if left.has_constant or right.has_constant
+                else Relation.EQUAL
+            )
         pairs: list[tuple[Row, Row, frozenset[str]]] = [(left, right, frozenset())]
         for ambiguity in sorted(left.ambiguities | right.ambiguities)[:_MAX_AMBIGUITIES]:
             others = frozenset([ambiguity])
-            one, other = (read_row(row.item, row.side, self.scope.vocabulary, others) if ambiguity in row.ambiguities else row for row in (left, right))
+            one, other = (
+                read_row(row.item, row.side, self.scope.vocabulary, others)
+                if ambiguity in row.ambiguities
+                else row
+                for row in (left, right)
+            )
             pairs += [(one, other, others), (one, right, others), (left, other, others)]
-        if any(node.kind == "function" and (family := densities.family_of(node.text)) and densities.has_open_convention(family) for row in (left, right) if row.term for node in row.term.walk()):
+        if any(
+            node.kind == "function"
+            and (family := densities.family_of(node.text))
+            and densities.has_open_convention(family)
+            for row in (left, right)
+            if row.term
+            for node in row.term.walk()
+        ):
             pairs.append((left, right, frozenset([densities.SCALE_READING])))
         choices = self._varying() if relation is not Relation.EQUAL else [frozenset()]
         for one, other, others in pairs:
@@ -148,20 +180,32 @@ class _Step:
         """A chain keeps to the variables with which its earlier steps were accepted."""
         for at in range(self.at):
             earlier = self.judge.rulings.get((self.chain, at))
-            if earlier and earlier.accepted and earlier.decision and earlier.decision.reading.varying:
+            if (
+                earlier
+                and earlier.accepted
+                and earlier.decision
+                and earlier.decision.reading.varying
+            ):
                 return [earlier.decision.reading.varying]
         return varying_choices(self.scope, self.chain)
 
     def _unread(self) -> Ruling:
         for row in (self.left, self.right):
-            if row.error and not str(row.error).startswith("past") and self.is_first and _named(self.left.term):
+            if (
+                row.error
+                and not str(row.error).startswith("past")
+                and self.is_first
+                and _named(self.left.term)
+            ):
                 return given("a definition that was not read")
             if row.error:
                 place = row.item.place(row.error.offset or row.side.start)
                 return unknown(f"not read at line {place.line}, column {place.column}: {row.error}")
         if self.left.term is None or self.right.term is None:
             return unknown("one side is missing, or is in words")
-        return unknown("it is not said what the constant is free of: write “as a function of $x$” before it")
+        return unknown(
+            "it is not said what the constant is free of: write “as a function of $x$” before it"
+        )
 
     def _missing_constant(self, decision: Decision) -> tuple[str, str] | None:
         if decision.reading.relation is Relation.UP_TO_CONSTANT and not self.right.has_constant:
@@ -170,9 +214,14 @@ class _Step:
 
     def _with_lost_constant(self, readings: Sequence[Reading]) -> Ruling | None:
         """In a chain that works up to a constant, a row may only have forgotten to say so."""
-        if readings[0].relation is not Relation.EQUAL or not any(row.has_constant for row in self.chain.rows):
+        if readings[0].relation is not Relation.EQUAL or not any(
+            row.has_constant for row in self.chain.rows
+        ):
             return None
-        loose = [replace(readings[0], relation=Relation.UP_TO_CONSTANT, varying=own) for own in self._varying()]
+        loose = [
+            replace(readings[0], relation=Relation.UP_TO_CONSTANT, varying=own)
+            for own in self._varying()
+        ]
         self.search = Search(self.claims, self.search.cited, looks_ahead=self.is_first)
         decision = self.search.run(loose, _FIRST_STEP_BUDGET).accepted if loose else None
         return decision and ruled(decision, warning=self._missing_constant(decision))
@@ -181,26 +230,54 @@ class _Step:
         item, name = self.chain.item, _named(self.left.term)
         if item.is_assertion:
             return self._assertion(result)
-        if name and name.kind != "density" and not self.scope.lowering(self.chain).is_standard(name):
+        if (
+            name
+            and name.kind != "density"
+            and not self.scope.lowering(self.chain).is_standard(name)
+        ):
             restated = [own for own in blame.closest(result) if self._restates(own, name)]
-            return self._slip(restated, evidence_only=True) or given("a new definition, or a further property")
+            return self._slip(restated, evidence_only=True) or given(
+                "a new definition, or a further property"
+            )
         if name and name.kind == "density":
             return self._about_density(result)
         is_derived = any(lead in self.chain.statement.lead for lead in (r"\implies", r"\iff"))
         if is_derived:
-            follows = [own for own in result.failed if any(rule.chain and rule.chain.order == self.chain.order - 1 for rule in own.equations)]
+            follows = [
+                own
+                for own in result.failed
+                if any(
+                    rule.chain and rule.chain.order == self.chain.order - 1
+                    for rule in own.equations
+                )
+            ]
             return self._slip(follows[:1], evidence_only=True) or given("an equation")
-        several = sum(bool(own.relations) for own in item.formula.statements) > 1 and len(self.chain.relations) == 1
-        if several or prose.IMPOSING.search(item.sentence.rpartition("□")[2] if "let" in item.sentence.lower() else item.sentence):
+        several = (
+            sum(bool(own.relations) for own in item.formula.statements) > 1
+            and len(self.chain.relations) == 1
+        )
+        if several or prose.IMPOSING.search(
+            item.sentence.rpartition("□")[2] if "let" in item.sentence.lower() else item.sentence
+        ):
             if len(self.chain.relations) == 1:
                 return given("an equation that is imposed or being solved")
         plain = [own for own in blame.closest(result) if not own.unmatched and not own.equations]
-        if len(self.chain.relations) > 1 or (plain and len(plain[0].names) > 1 or size(self.left.term) > 6):  # type: ignore[arg-type]
+        if len(self.chain.relations) > 1 or (
+            (plain and len(plain[0].names) > 1) or size(self.left.term) > 6
+        ):  # type: ignore[arg-type]
             if found := self._slip(plain[:2], evidence_only=True):
                 return found
-            if plain and self._looks_like_identity(plain[0]) and (found := self._unexplained_or_refuted(result)).verdict is Verdict.REFUTED:
+            if (
+                plain
+                and self._looks_like_identity(plain[0])
+                and (found := self._unexplained_or_refuted(result)).verdict is Verdict.REFUTED
+            ):
                 return found
-        if result.failed and self.chain.head and kinds(self.chain.head).isdisjoint(["int", "derivative", "ranged", "limit"]):
+        if (
+            result.failed
+            and self.chain.head
+            and kinds(self.chain.head).isdisjoint(["int", "derivative", "ranged", "limit"])
+        ):
             return given("an equation that is no identity")
         return self._undecided(result)
 
@@ -211,7 +288,12 @@ class _Step:
         """Whether the reading holds the name against its latest value, with no sign of a new one."""
         rules = self.search.definitions(name_of(name))
         source = rules[0].chain if rules else None
-        if not source or not reading.rules or reading.rules[0].chain is not source or reading.unmatched:
+        if (
+            not source
+            or not reading.rules
+            or reading.rules[0].chain is not source
+            or reading.unmatched
+        ):
             return False
         item = self.chain.item
         is_near = source.item.section == item.section and source.item is not item
@@ -223,14 +305,43 @@ class _Step:
         if right is None or "density" not in kinds(right):
             if self.token.text == "=" and not self.right.has_constant:
                 return given("part of the model")
-            return self._undecided(result) if result.unfolded and result.unfolded.rules else given("a density, up to a constant")
-        found = [node for side in (self.left.term, right) for node in side.walk() if node.kind == "density"]  # type: ignore[union-attr]
+            return (
+                self._undecided(result)
+                if result.unfolded and result.unfolded.rules
+                else given("a density, up to a constant")
+            )
+        found = [
+            node
+            for side in (self.left.term, right)
+            for node in side.walk()
+            if node.kind == "density"
+        ]  # type: ignore[union-attr]
         named = {own.text for node in found for part in node.children for own in part.children}
-        is_bayes = right.kind == "quotient" and kinds(right) <= {"quotient", "product", "density", "variables", "variable", "symbol"}
-        if is_bayes and len(named) == 2 and len({node.text for node in found}) == 1 and result.failed:
-            if names(right) <= names(self.left.term) | set(map(name_of, found)) and not prose.APPEALING.search(self.chain.item.sentence.replace("by", "").replace("from", "")):  # type: ignore[arg-type]
+        is_bayes = right.kind == "quotient" and kinds(right) <= {
+            "quotient",
+            "product",
+            "density",
+            "variables",
+            "variable",
+            "symbol",
+        }
+        if (
+            is_bayes
+            and len(named) == 2
+            and len({node.text for node in found}) == 1
+            and result.failed
+        ):
+            if names(right) <= names(self.left.term) | set(
+                map(name_of, found)
+            ) and not prose.APPEALING.search(
+                self.chain.item.sentence.replace("by", "").replace("from", "")
+            ):  # type: ignore[arg-type]
                 return self._refuted(result.failed[0], None) or self._undecided(result)
-        return given("a factorisation that the model assumes") if right.kind == "product" else self._undecided(result)
+        return (
+            given("a factorisation that the model assumes")
+            if right.kind == "product"
+            else self._undecided(result)
+        )
 
     def _assertion(self, result: Result) -> Ruling:
         """A theorem's statement is held against its premises and against the end of its proof."""
@@ -239,7 +350,12 @@ class _Step:
             return found
         end = self.judge.conclusions.get((self.chain.item.theorem, self.chain.head))
         last = end.rows[-1] if end and end.order > self.chain.order else None
-        if last is None or last.term is None or self.right.term is None or len(self.chain.relations) > 1:
+        if (
+            last is None
+            or last.term is None
+            or self.right.term is None
+            or len(self.chain.relations) > 1
+        ):
             return given("what a theorem asserts")
         claims = Claims(self.scope, end)  # type: ignore[arg-type]
         held = Search(claims).run([Reading(last.term, self.right.term)], _FIRST_STEP_BUDGET)
@@ -257,17 +373,35 @@ class _Step:
         previous = self.previous
         if previous and previous.verdict is Verdict.REFUTED and result.failed:
             cause = previous.cause or previous
-            mended = replace(self.left, term=cause.fix.edit.term) if cause.fix and cause.fix.row is self.left else self.chain.rows[self.at - 1]
-            if self._agree(mended, self.right) and (decision := self.claims.refute(blame.closest(result)[0])):
+            mended = (
+                replace(self.left, term=cause.fix.edit.term)
+                if cause.fix and cause.fix.row is self.left
+                else self.chain.rows[self.at - 1]
+            )
+            if self._agree(mended, self.right) and (
+                decision := self.claims.refute(blame.closest(result)[0])
+            ):
                 return ruled(decision, cause=cause)
         for row in (self.left, self.right):
             name = _named(row.term)
-            if name and not self.search.definitions(name_of(name)) and not self.scope.lowering(self.chain).is_standard(name):
+            if (
+                name
+                and not self.search.definitions(name_of(name))
+                and not self.scope.lowering(self.chain).is_standard(name)
+            ):
                 other = self.right if row is self.left else self.left
                 if other.term and name_of(name) not in names(other.term) and name.kind != "density":
-                    if row is self.left or all(name_of(name) not in names(own.term) for own in self.chain.rows[: self.at] if own.term):
-                        return given("a definition") if row is self.left else self._undecided(result)
-        return self._slip(blame.closest(result), evidence_only=False) or self._unexplained_or_refuted(result)
+                    if row is self.left or all(
+                        name_of(name) not in names(own.term)
+                        for own in self.chain.rows[: self.at]
+                        if own.term
+                    ):
+                        return (
+                            given("a definition") if row is self.left else self._undecided(result)
+                        )
+        return self._slip(
+            blame.closest(result), evidence_only=False
+        ) or self._unexplained_or_refuted(result)
 
     def _agree(self, left: Row, right: Row) -> Decision | None:
         readings = list(self._readings(left, right))
@@ -279,35 +413,61 @@ class _Step:
 
     def _slip(self, readings: Sequence[Reading], evidence_only: bool) -> Ruling | None:
         """Strong evidence: one small edit mends the step, or the rows around this one agree."""
-        readings = [own for own in readings if not (names(own.sides[0]) - names(own.sides[1]) and names(own.sides[1]) - names(own.sides[0]))]
+        readings = [
+            own
+            for own in readings
+            if not (
+                names(own.sides[0]) - names(own.sides[1])
+                and names(own.sides[1]) - names(own.sides[0])
+            )
+        ]
         if not readings:
             return None
         rows = self._editable()
         fix = blame.find_fix(self.claims, readings, rows, edits.slips)
         if not fix and not evidence_only:
-            fix = blame.find_fix(self.claims, readings[:1], (None, self.right), blame.mistyped_letters(readings[0]))
+            fix = blame.find_fix(
+                self.claims, readings[:1], (None, self.right), blame.mistyped_letters(readings[0])
+            )
         if fix:
             return self._refuted(fix.reading, fix)
         following = self.chain.relations[self.at + 1 : self.at + 2]
         if following and following[0].text == self.token.text and not evidence_only:
             left, right = map(names, readings[0].sides)
-            if right <= left and self._is_transparent(readings[0]) and self._agree(self.left, self.chain.rows[self.at + 2]):
+            if (
+                right <= left
+                and self._is_transparent(readings[0])
+                and self._agree(self.left, self.chain.rows[self.at + 2])
+            ):
                 return self._refuted(readings[0], None)
         return None
 
     def _is_transparent(self, reading: Reading) -> bool:
         """Whether the middle row could not merely be the same thing in other words."""
         lower = self.claims.lowering(reading)
-        opaque = [{node for node in side.walk() if node.kind in ("function", "density", "total") and not lower.is_standard(node)} for side in reading.sides]
+        opaque = [
+            {
+                node
+                for node in side.walk()
+                if node.kind in ("function", "density", "total") and not lower.is_standard(node)
+            }
+            for side in reading.sides
+        ]
         return opaque[1] <= opaque[0] and not self.token.note
 
     def _refuted(self, reading: Reading, fix: Fix | None) -> Ruling | None:
         decision = self.claims.refute(reading)
-        return decision and ruled(decision, fix=fix or blame.find_repair(self.claims, reading, self._editable()))
+        return decision and ruled(
+            decision, fix=fix or blame.find_repair(self.claims, reading, self._editable())
+        )
 
     def _unexplained_or_refuted(self, result: Result) -> Ruling:
         reading = result.unfolded
-        if reading is None or reading not in result.failed and not any(own.sides == reading.sides for own in result.failed):
+        if (
+            reading is None
+            or (reading not in result.failed
+            and not any(own.sides == reading.sides for own in result.failed))
+        ):
             return self._undecided(result)
         if result.undecided or self.search.circle:
             return self._undecided(result)
@@ -317,13 +477,26 @@ class _Step:
 
     def _undecided(self, result: Result) -> Ruling:
         if self.search.circle:
-            return unknown(f"past a limit: definitions that run in a circle through {blame.shown([self.search.circle])}")
+            return unknown(
+                f"past a limit: definitions that run in a circle through {blame.shown([self.search.circle])}"
+            )
         if decision := result.undecided:
             needs = ", ".join(map(pretty, decision.outcome.needs))
-            return unknown(decision.outcome.method + (f"; it would be accepted if {needs}" if needs else ""), decision)
+            return unknown(
+                decision.outcome.method + (f"; it would be accepted if {needs}" if needs else ""),
+                decision,
+            )
         if result.failed:
             reading = blame.closest(result)[0]
-            sign = blame.missing_fact(self.search, reading, self.at) or "it may be meant as a condition"
+            sign = (
+                blame.missing_fact(self.search, reading, self.at)
+                or "it may be meant as a condition"
+            )
             claim = self.claims.build(reading)[0]
-            return unknown(f"it is no identity as it stands, and {sign}" + settling(claim) if not is_costly(claim) else f"it was not proved, and {sign}", Decision(reading, claim, Outcome(Verdict.UNKNOWN, "the sides differ")))
+            return unknown(
+                f"it is no identity as it stands, and {sign}" + settling(claim)
+                if not is_costly(claim)
+                else f"it was not proved, and {sign}",
+                Decision(reading, claim, Outcome(Verdict.UNKNOWN, "the sides differ")),
+            )
         return unknown(f"not read: {self.claims.obstacle or 'no rule applies'}")

@@ -6,11 +6,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from derivations.families.domains import Kind
-from derivations.latex.tree import Node, spanning
+from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain, applied_to, density_in, exponential
 from derivations.reading.context.rules import Rule
 from derivations.reading.notation import densities
-from derivations.reading.notation.terms import ONE, ZERO, added, factors_of, kinds, multiplied, names, rebuilt
+from derivations.reading.notation.terms import (
+    ONE,
+    ZERO,
+    added,
+    factors_of,
+    kinds,
+    names,
+)
 from derivations.reading.notation.vocabulary import letter
 
 INFINITY = Node("constant", "oo")
@@ -62,14 +69,17 @@ class Model:
         """Take in `θ ~ Gam(a, b)`."""
         head = chain.head
         if head and head.kind == "symbol" and (value := applied_to(head, chain.rows[1].term)):
-            self.factors[head.text] = Factor(frozenset([head.text]), names(value) - {head.text}, value, chain)
+            self.factors[head.text] = Factor(
+                frozenset([head.text]), names(value) - {head.text}, value, chain
+            )
 
     def parents(self, factor: Factor, asked: frozenset[str] = frozenset()) -> frozenset[str]:
         """A name in the formula is a parent if it is conditioned on, or gets a prior afterwards."""
         implied = {
             name
             for name in names(factor.value) - factor.of
-            if name in self.factors and (name in asked or self.factors[name].chain.order > factor.chain.order)
+            if name in self.factors
+            and (name in asked or self.factors[name].chain.order > factor.chain.order)
         }
         return frozenset(name for name in factor.given if name in self.factors) | implied
 
@@ -105,7 +115,8 @@ class Model:
         """The variables whose observations, as in ∑ xₙ, a formula holds."""
         sequences = {node.text for node in value.walk() if node.kind == "element"}
         return frozenset(
-            name for name, factor in self.factors.items()
+            name
+            for name, factor in self.factors.items()
             if name not in names(factor.value) and not sequences.isdisjoint(names(factor.value))
         )
 

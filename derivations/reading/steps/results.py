@@ -10,15 +10,22 @@ import sympy
 
 from derivations.kernel.claim import Relation, Unsupported, Verdict
 from derivations.kernel.decide import difference
-from derivations.kernel.trees import contains, leaves
-from derivations.latex.tree import Node, spanning
+from derivations.kernel.trees import contains
+from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import Rule, name_of
 from derivations.reading.notation import densities
 from derivations.reading.notation.terms import ONE, ZERO, kinds, multiplied, names
 from derivations.reading.steps import blame, edits
-from derivations.reading.steps.claims import Claims, Reading, name_of_leaf
-from derivations.reading.steps.model import INFINITY, Factor, Model, is_normalised, support, variables
+from derivations.reading.steps.claims import Claims, Reading
+from derivations.reading.steps.model import (
+    INFINITY,
+    Factor,
+    Model,
+    is_normalised,
+    support,
+    variables,
+)
 from derivations.reading.steps.rulings import Fix, Ruling, ruled, unknown
 from derivations.reading.steps.search import Search
 
@@ -35,10 +42,15 @@ class StatedResult:
     def ruling(self) -> Ruling | None:
         """None if neither the model nor an earlier chain says what the density is."""
         warning = None
-        stated = self.search.unfolded(Reading(ZERO, self.value, varying=self.of | self.given)).sides[1]
+        stated = self.search.unfolded(
+            Reading(ZERO, self.value, varying=self.of | self.given)
+        ).sides[1]
         if omitted := self.model.data(stated) - self.of - self.given:
             self.given |= omitted
-            warning = ("missing-condition", f"this density depends on the data, but is not written as given {blame.shown(omitted)}")
+            warning = (
+                "missing-condition",
+                f"this density depends on the data, but is not written as given {blame.shown(omitted)}",
+            )
         fallback = None
         for reading, against in self._readings():
             ruling = self._hold(reading, against)
@@ -56,7 +68,10 @@ class StatedResult:
             lines = sorted({factor.chain.line for factor in factors})
             try:
                 if reading := self._from_model(factors, normalised):
-                    yield reading, f"the model (line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))})"
+                    yield (
+                        reading,
+                        f"the model (line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))})",
+                    )
             except Unsupported:
                 pass
         for rule in self.search.definitions(name_of(self.density))[:1] if normalised else ():
@@ -73,7 +88,12 @@ class StatedResult:
         if top is None:
             return None
         if normalised:
-            return Reading(self._closed(top, Relation.PROPORTIONAL, known), self.value, Relation.PROPORTIONAL, self.of)
+            return Reading(
+                self._closed(top, Relation.PROPORTIONAL, known),
+                self.value,
+                Relation.PROPORTIONAL,
+                self.of,
+            )
         if not self.given.isdisjoint(known):
             below = self.model.ancestors(self.given, self.of | self.given)
             summed = [name for factor in below for name in sorted(factor.of - self.given)]
@@ -89,9 +109,15 @@ class StatedResult:
         for factor in factors:
             later = [row.term for row in factor.chain.rows[2:] if row.term]
             written = multiplied([factor.value, *later])
-            for rule in self.search.definitions(factor.value.text)[:1] if factor.value.kind == "function" else ():
+            for rule in (
+                self.search.definitions(factor.value.text)[:1]
+                if factor.value.kind == "function"
+                else ()
+            ):
                 written = multiplied([written, rule(factor.value)])
-            drawn = [node[0].text for node in written.walk() if node.kind == "function" and node.children]
+            drawn = [
+                node[0].text for node in written.walk() if node.kind == "function" and node.children
+            ]
             for name in sorted(factor.of, key=lambda name: (*drawn, name).index(name)):
                 if ends := support(name, written) or self._declared_range(name):
                     found[name] = ends
@@ -108,7 +134,9 @@ class StatedResult:
                 ends[(bound.text in ("<", r"\le")) == is_left] = bound[is_left]
         return ends[0], ends[1]
 
-    def _integrated(self, body: Node, hidden: list[str], ranges: dict[str, tuple[Node, Node]]) -> Node | None:
+    def _integrated(
+        self, body: Node, hidden: list[str], ranges: dict[str, tuple[Node, Node]]
+    ) -> Node | None:
         if not set(hidden) <= ranges.keys():
             return None
         for name in (name for name in ranges if name in hidden):
@@ -135,7 +163,13 @@ class StatedResult:
         reading = self.search.unfolded(replace(reading, varying=self.of | self.given))
         reading = replace(reading, varying=kept)
         readings = [reading]
-        if any(node.kind == "function" and (family := densities.family_of(node.text)) and densities.has_open_convention(family) for side in reading.sides for node in side.walk()):
+        if any(
+            node.kind == "function"
+            and (family := densities.family_of(node.text))
+            and densities.has_open_convention(family)
+            for side in reading.sides
+            for node in side.walk()
+        ):
             readings.append(replace(reading, others=frozenset([densities.SCALE_READING])))
         decision = None
         for own in (own for own in readings if self.claims.can_build(own)):
@@ -147,9 +181,22 @@ class StatedResult:
             return unknown(f"it could not be held against {against}", decision)
         lower = self.claims.lowering(reading)
         left, right = reading.sides
-        opaque = {node.text for side in reading.sides for node in side.walk() if node.kind in ("function", "density") and not lower.is_standard(node)}
+        opaque = {
+            node.text
+            for side in reading.sides
+            for node in side.walk()
+            if node.kind in ("function", "density") and not lower.is_standard(node)
+        }
         standard = {node.text for node in right.walk() if lower.is_standard(node)}
-        strangers = (names(right) - names(left) - standard) | opaque | {name for name in self.given if not self.model.factor(name) and name not in names(left)}
+        strangers = (
+            (names(right) - names(left) - standard)
+            | opaque
+            | {
+                name
+                for name in self.given
+                if not self.model.factor(name) and name not in names(left)
+            }
+        )
         if strangers:
             return unknown(f"{against} says nothing of {blame.shown(strangers)}", decision)
         return ruled(decision, against=against, fix=self._fix(reading))
@@ -159,7 +206,11 @@ class StatedResult:
         letters = blame.letters_of(*reading.sides)[:8]
         row = self.chain.rows[1]
         own = [rule for rule in reading.rules if is_parameter(rule, self.chain)]
-        for propose in (edits.lost_brackets, edits.slips, lambda term: edits.repairs(term, letters)):
+        for propose in (
+            edits.lost_brackets,
+            edits.slips,
+            lambda term: edits.repairs(term, letters),
+        ):
             for rule in sorted(own, key=lambda rule: -len(rule.value.key)):
                 for edit in islice(propose(rule.value), _MAX_EDITS):
                     changed = Rule(rule.pattern, edit.term, rule.chain, rule.parameters)
@@ -175,4 +226,9 @@ class StatedResult:
 def is_parameter(rule: Rule, result: Chain) -> bool:
     """Whether a rule is the definition of a parameter, written with or after a result."""
     chain = rule.chain
-    return bool(chain and chain.order > result.order and len(chain.rows) == 2 and rule.value is chain.rows[1].term)
+    return bool(
+        chain
+        and chain.order > result.order
+        and len(chain.rows) == 2
+        and rule.value is chain.rows[1].term
+    )

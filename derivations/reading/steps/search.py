@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, permutations
 
-from derivations.kernel.claim import LimitExceeded, Relation, Unsupported, Verdict
+from derivations.kernel.claim import Relation, Unsupported, Verdict
 from derivations.kernel.trees import leaves
 from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import Rule, is_name, name_of
-from derivations.reading.notation.terms import MOMENTS, factors_of, kinds, names, outside_moments
+from derivations.reading.notation.terms import MOMENTS, kinds, names, outside_moments
 from derivations.reading.steps.claims import Claims, Decision, Reading, is_costly, name_of_leaf
 
 _MAX_UNFOLDINGS = 40
@@ -31,7 +31,9 @@ class Result:
 
 
 class Search:
-    def __init__(self, claims: Claims, cited: Sequence[Rule] = (), looks_ahead: bool = False) -> None:
+    def __init__(
+        self, claims: Claims, cited: Sequence[Rule] = (), looks_ahead: bool = False
+    ) -> None:
         self.claims, self.cited, self.looks_ahead = claims, cited, looks_ahead
         self.chain: Chain = claims.chain
         self.equations = claims.scope.equations
@@ -44,7 +46,9 @@ class Search:
             found = self.equations.definitions(name, self.chain)
             if self.looks_ahead and not found:
                 found = self.equations.announced(name, self.chain)
-            cited = [rule for rule in self.cited if rule.is_definition and name_of(rule.pattern) == name]
+            cited = [
+                rule for rule in self.cited if rule.is_definition and name_of(rule.pattern) == name
+            ]
             self._definitions[name] = list(dict.fromkeys([*cited, *found]))
         return self._definitions[name]
 
@@ -66,18 +70,28 @@ class Search:
         likeliest = min(result.failed, key=lambda own: len(own.unmatched), default=None)
         if self.is_thorough and likeliest and is_costly(self.claims.build(likeliest)[0]):
             left, right = map(names, likeliest.sides)
-            if not (left - right and right - left) and (decision := self.claims.decide(likeliest)).outcome.accepted:
+            if (
+                not (left - right and right - left)
+                and (decision := self.claims.decide(likeliest)).outcome.accepted
+            ):
                 result.accepted = decision
 
     def _try(self, reading: Reading, result: Result) -> bool:
         left, right = map(names, reading.sides)
-        if left - right and right - left and result.failed and not (reading.equations or reading.sizes or reading.varying):
+        if (
+            left - right
+            and right - left
+            and result.failed
+            and not (reading.equations or reading.sizes or reading.varying)
+        ):
             return False
         agrees = self.claims.screen(reading)
         if agrees is False:
             result.failed.append(reading)
             return False
-        if agrees is None and (result.undecided and not reading.equations or not self.claims.can_build(reading)):
+        if agrees is None and (
+            (result.undecided and not reading.equations) or not self.claims.can_build(reading)
+        ):
             return False
         decision = self.claims.decide(reading)
         if decision.outcome.accepted:
@@ -88,7 +102,9 @@ class Search:
             result.undecided = result.undecided or decision
         return result.accepted is not None
 
-    def _candidates(self, readings: Sequence[Reading], budget: int, result: Result) -> Iterator[Reading]:
+    def _candidates(
+        self, readings: Sequence[Reading], budget: int, result: Result
+    ) -> Iterator[Reading]:
         first, *others = roots = [self.exposed(reading) for reading in readings]
         yield first
         if not first.unmatched or not self._has_rules(first):
@@ -113,7 +129,9 @@ class Search:
             return False
         if rule.is_loose:
             own = {variable.text for variable in rule.pattern[0].children}
-            return reading.relation is not Relation.EQUAL and reading.varying <= own | names(rule.pattern[0])
+            return reading.relation is not Relation.EQUAL and reading.varying <= own | names(
+                rule.pattern[0]
+            )
         hidden = names(rule.pattern) - names(rule.value) - rule.parameters
         if rule.pattern.kind != "density" and not hidden.isdisjoint(reading.varying):
             return False
@@ -140,7 +158,10 @@ class Search:
             if rule.chain in self.equations.models:
                 continue
             if rule in reading.rules:
-                if rule(reading.sides[0]) != reading.sides[0] or rule(reading.sides[1]) != reading.sides[1]:
+                if (
+                    rule(reading.sides[0]) != reading.sides[0]
+                    or rule(reading.sides[1]) != reading.sides[1]
+                ):
                     return self._again(reading, rule)
             elif self._allows(rule, reading) and (following := reading.using(rule)):
                 if self.claims.can_build(following) or not self.claims.can_build(reading):
@@ -173,15 +194,22 @@ class Search:
         moving = set(reading.varying)
         for side in reading.sides:
             if not kinds(side).isdisjoint(["derivative", "int", "total", "limit"]):
-                binders = (node for node in side.walk() if node.kind in ("derivative", "total", "limit") or node.text == "int")
+                binders = (
+                    node
+                    for node in side.walk()
+                    if node.kind in ("derivative", "total", "limit") or node.text == "int"
+                )
                 moving.update(node[1].text for node in binders if node.children)
-        families = self._random_in_disguise(reading) | {name for name in reading.names if name in self.equations.own_functions and "|" in name}
+        families = self._random_in_disguise(reading) | {
+            name for name in reading.names if name in self.equations.own_functions and "|" in name
+        }
         for _ in range(_MAX_RULES):
             hiding = {
                 name
                 for name in (reading.names - moving if moving else ())
                 for rule in self._meanings(name)
-                if rule.pattern.kind in ("symbol", "element") and not moving.isdisjoint(self._depends_on(rule, set()))
+                if rule.pattern.kind in ("symbol", "element")
+                and not moving.isdisjoint(self._depends_on(rule, set()))
             }
             following = self.unfolded(reading, hiding | families) if hiding or families else reading
             if following is reading:
@@ -216,7 +244,11 @@ class Search:
             if not pending:
                 break
             reading = heapq.heappop(pending)[2]
-            for rule in dict.fromkeys(self._rules_for(reading)) if len(reading.rules) < len(start.rules) + _MAX_RULES else ():
+            for rule in (
+                dict.fromkeys(self._rules_for(reading))
+                if len(reading.rules) < len(start.rules) + _MAX_RULES
+                else ()
+            ):
                 following = reading.using(rule) if self._allows(rule, reading) else None
                 if following and following.sides not in found:
                     found[following.sides] = entry = (self._cost(following), next(tick), following)
@@ -225,13 +257,20 @@ class Search:
                         return [following]
         del found[start.sides]
         limit = len(start.unmatched)
-        ranked = [reading for *_, reading in sorted(found.values()) if len(reading.unmatched) <= limit]
+        ranked = [
+            reading for *_, reading in sorted(found.values()) if len(reading.unmatched) <= limit
+        ]
         return ranked[:budget]
 
     def _cost(self, reading: Reading) -> float:
         left, right = map(_features, reading.sides)
         uncited = sum(rule not in self.cited for rule in reading.rules)
-        return len(reading.unmatched) + 0.5 * len(left ^ right) + 0.3 * uncited + 0.01 * len(reading.rules)
+        return (
+            len(reading.unmatched)
+            + 0.5 * len(left ^ right)
+            + 0.3 * uncited
+            + 0.01 * len(reading.rules)
+        )
 
     def _with_sizes(self, reading: Reading) -> Iterator[Reading]:
         """Letters such as n may be the sizes that the document leaves open."""
@@ -243,10 +282,18 @@ class Search:
             return
         found = sorted(map(name_of_leaf, leaves(claim.left) | leaves(claim.right)))
         sizes = [name for name in found if name.startswith(r"\mathrm{dim}")]
-        letters = [name for name in found if name in set("ndpkmvqNDK") and name not in self.claims.lowering(reading).arrays]
+        letters = [
+            name
+            for name in found
+            if name in set("ndpkmvqNDK") and name not in self.claims.lowering(reading).arrays
+        ]
         if 0 < len(sizes) <= 3:
             paired = min(len(sizes), len(letters), 2)
-            choices = {tuple(sorted(zip(own, named, strict=True))) for own in permutations(sizes, paired) for named in permutations(letters, paired)}
+            choices = {
+                tuple(sorted(zip(own, named, strict=True)))
+                for own in permutations(sizes, paired)
+                for named in permutations(letters, paired)
+            }
             yield from (replace(reading, sizes=own) for own in sorted(choices)[:6] if own)
 
     def _with_equations(self, reading: Reading, budget: int) -> Iterator[Reading]:
@@ -259,8 +306,14 @@ class Search:
                 continue
             own = (names(rule.pattern) | names(rule.value)) - rule.parameters
             pair = frozenset([rule.pattern, rule.value])
-            if len(own - present) <= (rule in self.cited) and "density" not in kinds(rule.pattern) | kinds(rule.value):
-                rank = (rule not in self.cited, -len(own & reading.unmatched), -rule.chain.order if rule.chain else 0)
+            if len(own - present) <= (rule in self.cited) and "density" not in kinds(
+                rule.pattern
+            ) | kinds(rule.value):
+                rank = (
+                    rule not in self.cited,
+                    -len(own & reading.unmatched),
+                    -rule.chain.order if rule.chain else 0,
+                )
                 ranked.setdefault(pair, (rank, len(ranked), rule))
         chosen = [rule for *_, rule in sorted(ranked.values())][:budget]
         yield from (replace(reading, equations=(rule,)) for rule in chosen)
@@ -274,4 +327,8 @@ def _features(term: Node) -> frozenset[str]:
     operators = kinds(term) & {"int", "total", "derivative", "limit", "ranged", "block", *MOMENTS}
     if operators.isdisjoint(MOMENTS):
         return operators
-    return operators | {" ".join(sorted(names(node))) + " " for node in term.walk() if node.kind == "call" and node.text in MOMENTS}
+    return operators | {
+        " ".join(sorted(names(node))) + " "
+        for node in term.walk()
+        if node.kind == "call" and node.text in MOMENTS
+    }

@@ -22,9 +22,17 @@ def varying_choices(scope: Scope, chain: Chain) -> list[frozenset[str]]:
         of, given = (_free(part) for part in density.children)
         if is_near and said[0] <= of | given:
             return said
-        is_likelihood = all(letter(name) in _DATA for name in of) and not all(letter(name) in _DATA for name in given)
+        is_likelihood = all(letter(name) in _DATA for name in of) and not all(
+            letter(name) in _DATA for name in given
+        )
         parameters = [given, *(frozenset([name]) for name in sorted(given) if len(given) > 1)]
-        return [of, *parameters] if is_likelihood and "likelihood" in item.paragraph.lower() + "likelihood" * (chain.relations[0].text == r"\propto") else [of]
+        return (
+            [of, *parameters]
+            if is_likelihood
+            and "likelihood"
+            in item.paragraph.lower() + "likelihood" * (chain.relations[0].text == r"\propto")
+            else [of]
+        )
     inner = head[0] if head and (head.kind, head.text) == ("call", "log") else head
     if is_near or not (inner and inner.kind == "function"):
         return said
@@ -34,4 +42,6 @@ def varying_choices(scope: Scope, chain: Chain) -> list[frozenset[str]]:
 
 def _free(variables: Node) -> frozenset[str]:
     values = [own[0] for own in variables.children]
-    return frozenset(name for own in values for name in ([own.text] if own.kind == "element" else names(own)))
+    return frozenset(
+        name for own in values for name in ([own.text] if own.kind == "element" else names(own))
+    )

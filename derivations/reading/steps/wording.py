@@ -40,8 +40,14 @@ def step_of(chain: Chain, at: int, ruling: Ruling, explained: bool) -> Step:
 def settling(claim: Claim) -> str:
     """The equation that would make an unexplained step true."""
     terms = [Add.make_args(side) for side in (claim.left, claim.right)]
-    sides = [Add(*(own for own in ours if own not in theirs), evaluate=False) for ours, theirs in (terms, terms[::-1])]
-    if claim.relation is not Relation.EQUAL or sum(len(parts_of(side)) for side in sides) > _MAX_SETTLING_PARTS:
+    sides = [
+        Add(*(own for own in ours if own not in theirs), evaluate=False)
+        for ours, theirs in (terms, terms[::-1])
+    ]
+    if (
+        claim.relation is not Relation.EQUAL
+        or sum(len(parts_of(side)) for side in sides) > _MAX_SETTLING_PARTS
+    ):
         return ""
     return f"; it would be settled by {' = '.join(map(pretty, sides))}"
 
@@ -51,7 +57,11 @@ def _source(rule: Rule) -> str:
         return rule.origin
     place = rule.chain.rows[0].place
     where = f"line {place.line}" if place.path else "the settings"
-    what = shown([name_of(rule.pattern)]) if rule.is_definition and rule.pattern.kind != "function" else "the equation"
+    what = (
+        shown([name_of(rule.pattern)])
+        if rule.is_definition and rule.pattern.kind != "function"
+        else "the equation"
+    )
     return f"{what} from {where}"
 
 
@@ -90,11 +100,17 @@ def _explanation(ruling: Ruling) -> Iterator[str]:
 
 
 def _constant_note(decision: Decision) -> str:
-    what = "`∝` was read as “up to a factor" if decision.claim.relation is Relation.PROPORTIONAL else "`const.` was read as “terms"
+    what = (
+        "`∝` was read as “up to a factor"
+        if decision.claim.relation is Relation.PROPORTIONAL
+        else "`const.` was read as “terms"
+    )
     return f"{what} free of {shown(decision.reading.varying)}”"
 
 
-def error_of(chain: Chain, at: int, ruling: Ruling, decision: Decision, steps: tuple[Place, ...]) -> Diagnostic:
+def error_of(
+    chain: Chain, at: int, ruling: Ruling, decision: Decision, steps: tuple[Place, ...]
+) -> Diagnostic:
     claim, outcome = decision.claim, decision.outcome
     first, second = (row.place.line for row in chain.rows[at : at + 2])
     left, right = (f"line {first}", f"line {second}") if first != second else ("left", "right")
@@ -109,9 +125,13 @@ def error_of(chain: Chain, at: int, ruling: Ruling, decision: Decision, steps: t
     return Diagnostic(
         "error",
         "wrong-result" if ruling.against else "wrong-step",
-        f"this does not agree with {ruling.against}" if ruling.against else headline(claim, outcome),
+        f"this does not agree with {ruling.against}"
+        if ruling.against
+        else headline(claim, outcome),
         chain.step_place(at),
-        fix.row.item.place(fix.edit.target.start, fix.edit.target.end) if fix else chain.rows[at + 1].place,
+        fix.row.item.place(fix.edit.target.start, fix.edit.target.end)
+        if fix
+        else chain.rows[at + 1].place,
         first if chain.rows[at].item is chain.item else None,
         tuple(notes),
         _help(fix) if fix else None,
