@@ -25,6 +25,8 @@ from derivations.runner.worker import Failure, Request, cause_of_death
 
 MAX_GIVEN_UP = 50
 WORKER_CODE = """
+import gc
+gc.disable()  # imports make no garbage; `serve` turns it on again
 from derivations.reading.check import check_document
 from derivations.runner.worker import serve
 serve(check_document)

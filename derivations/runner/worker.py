@@ -1,6 +1,7 @@
 """The process that checks documents, under limits that the operating system enforces.
 
-Signals do not interrupt FLINT and it can abort, so a limit simply ends the process. Before each
+A step that runs out of time is interrupted, and the document goes on. But signals do not interrupt
+FLINT and it can abort, so a little later, as at any other accident, the process ends. Before each
 step the worker says where it is; its parent then starts another and has it give up that step.
 """
 
@@ -17,13 +18,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from derivations.errors import InputError
+from derivations.errors import InputError, OutOfTime
 from derivations.reading.document import Document, Place
 from derivations.reading.findings import Findings
 from derivations.reading.options import Options
 
 # Splitting a whole document into steps takes longer than any one step may.
 _SECONDS_PER_PASSAGE = 0.01
+# From the interruption of a step to the end of a process that has not heeded it.
+_GRACE_SECONDS = 0.5
+# Checking makes many short-lived objects and few cycles; Python's default is 700.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
 @dataclass(frozen=True)
@@ -51,19 +56,31 @@ def serve(check_document: Callable[..., Findings]) -> None:
         replies.flush()
 
     def watch(place: Place) -> None:
+        _allow(request.step_seconds)  # first, so that no interruption cuts the message short
         send(place)
-        _allow(request.step_seconds)
 
+    def interrupt(*_: object) -> None:
+        raise OutOfTime(_time_limit(request))
+
+    if sys.platform != "win32":
+        signal.signal(signal.SIGVTALRM, interrupt)
     gc.freeze()  # SymPy's own objects need not be searched for garbage again and again
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    gc.enable()
     while requests.peek(1):
         request: Request = pickle.load(requests)
         _limit_memory(request.memory_mb)
         _allow(request.step_seconds + _SECONDS_PER_PASSAGE * len(request.document.passages))
         reply: Findings | Failure | InputError
         try:
-            reply = check_document(request.document, request.options, watch=watch)
+            try:
+                reply = check_document(request.document, request.options, watch=watch)
+            finally:
+                _allow(0)
         except InputError as error:
             reply = error
+        except OutOfTime as limit:
+            reply = Failure(str(limit))
         except MemoryError:
             reply = Failure(f"past the memory limit of {request.memory_mb} MB (memory-mb)")
         except RecursionError:
@@ -71,24 +88,28 @@ def serve(check_document: Callable[..., Findings]) -> None:
         except Exception as error:
             traceback.print_exc()
             reply = Failure(f"internal error, please report it: {error!r:.200}")
-        _allow(0)
         send(reply)
 
 
 def cause_of_death(status: int, request: Request) -> Failure:
     out_of_time = 1 if sys.platform == "win32" else -signal.SIGPROF
     if status == out_of_time:
-        return Failure(f"past the time limit of {request.step_seconds:g} s (step-seconds)")
+        return Failure(_time_limit(request))
     limit = f"the memory limit of {request.memory_mb} MB"
     reason = f"the worker died (status {status}), perhaps at {limit}"
     return Failure(reason, by_chance=status != -signal.SIGABRT)
 
 
+def _time_limit(request: Request) -> str:
+    return f"past the time limit of {request.step_seconds:g} s (step-seconds)"
+
+
 def _allow(seconds: float) -> None:
-    """End this process after so much more time; 0 lifts the limit."""
+    """Interrupt this process after so much more time, and then end it; 0 lifts the limit."""
     if sys.platform != "win32":
         # Processor time, so that a busy machine gives the same verdicts as an idle one.
-        signal.setitimer(signal.ITIMER_PROF, seconds)
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+        signal.setitimer(signal.ITIMER_PROF, seconds and seconds + _GRACE_SECONDS)
     elif seconds:
         faulthandler.dump_traceback_later(seconds, exit=True)
     else:

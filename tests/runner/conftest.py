@@ -10,11 +10,13 @@ from derivations.runner import pool
 
 OBEDIENT_CHECKER = """
 import os
+from derivations.errors import OutOfTime
 from derivations.reading.findings import Diagnostic, Findings, Step
 from derivations.runner.worker import serve
 
 ACCIDENTS = {
-    "hang": lambda: 9 ** 9 ** 9,
+    "hang": lambda: sum(range(10 ** 15)),  # like FLINT, this heeds no signal
+    "dawdle": lambda: any(False for _ in range(10 ** 15)),
     "abort": os.abort,
     "killed": lambda: os.kill(os.getpid(), 9),
     "hoard": lambda: bytearray(2 ** 31),
@@ -36,7 +38,11 @@ def check_document(document, options, watch):
             continue
         if left != "unwatched":
             watch(place)
-        ACCIDENTS.get(order, int)()
+        try:
+            ACCIDENTS.get(order, int)()
+        except OutOfTime as limit:
+            steps.append(Step(place, "=", "unknown", str(limit)))
+            continue
         steps.append(Step(place, "=", order, " ".join(options.assume + options.macros)))
         if order == "refuted":
             diagnostics.append(Diagnostic("error", "wrong-step", "wrong", place, steps=(place,)))

@@ -29,6 +29,17 @@ def test_an_accident_loses_one_step(accident, reason, write):
     assert reason in steps[1].reason
 
 
+def test_a_slow_step_does_not_start_the_document_again(write, checked):
+    write("derivations.toml", "step-seconds = 0.1")
+    write("a.md", "$$a = dawdle$$", "$$b = dawdle$$", "$$c = proved$$")
+    steps = check("a.md").steps
+    assert [step.reason for step in steps[:2]] == [
+        "past the time limit of 0.1 s (step-seconds)"
+    ] * 2
+    assert steps[2].verdict == "proved"
+    assert checked() == ["a.md"]
+
+
 def test_an_accident_outside_any_step_loses_one_file(write, run):
     write("a.md", "$$unwatched = abort$$")
     write("b.md", "$$b = proved$$")
