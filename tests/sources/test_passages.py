@@ -152,6 +152,21 @@ def test_unbalanced_math_is_named_and_stops_nothing(broken, name):
     assert cut(broken + rest, name) == cut(rest, name)
 
 
+@pytest.mark.parametrize(
+    ("formula", "column"),
+    [
+        (r"\frac{a = b", 8),
+        (r"a} = b", 4),
+        (r"\left( a = b )", 3),
+        (r"(a \right) = b", 6),
+        (r"\begin{aligned} a &= b", 3),
+        ("\\left\\{ a \\right. \\leftarrow b % {\n", None),
+    ],
+)
+def test_an_unpaired_mark_in_a_display_is_named(formula, column):
+    assert problems(f"$${formula}$$") == ([("unbalanced-math", 1, column)] if column else [])
+
+
 def test_columns_count_code_points():
     display = loaded("一\n𝒩は$$a = b$$").document.passages[-1]
     place = display.place(display.text.index("="))

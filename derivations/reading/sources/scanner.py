@@ -36,6 +36,11 @@ _DEF_HEAD = re.compile(rf"\s*{_CONTROL}[^{{\n]{{0,80}}{_GAP}")
 _ARGUMENT_HEAD = re.compile(rf"\*?{_GAP}(?:\[[^\]\n]{{0,200}}\]{_GAP})*")
 _ONE_CONTROL = re.compile(_CONTROL)
 _BRACES = re.compile(r"\\.|%.*|[{}]")
+_PARTNERS = {"{": "}", r"\left": r"\right", r"\begin": r"\end"}
+_PAIRS = re.compile(
+    r"(?P<brace>[{}])|(?P<fence>\\(?:left|right)(?![A-Za-z]))"
+    r"|(?P<environment>\\(?:begin|end)(?![A-Za-z]))|\\.|%.*"
+)
 _COMMENTS = re.compile(r"\\.|(%.*)")
 _DIRECTIVE = re.compile(r"[\s%]*derivations\s*:\s*(.*\S)", re.DOTALL)
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
@@ -100,6 +105,27 @@ class Scanner:
                 self.add_directive(comment.start(), comment.end())
                 self.blank(comment.start(), comment.end())
         self.add(kind, start, end)
+        if kind is Kind.DISPLAY:
+            self._check_pairs(start, end)
+
+    def _check_pairs(self, start: int, end: int) -> None:
+        """TeX would stop at an unpaired mark, and the steps after it may be hidden in a group."""
+        opened: dict[str, list[re.Match[str]]] = {pair: [] for pair in _PAIRS.groupindex}
+        stray = []
+        for mark in _PAIRS.finditer(self.text, start, end):
+            if not mark.lastgroup:
+                continue
+            if mark[0] in _PARTNERS:
+                opened[mark.lastgroup].append(mark)
+            elif opened[mark.lastgroup]:
+                opened[mark.lastgroup].pop()
+            else:
+                stray.append(mark)
+        if unpaired := [*stray, *(marks[0] for marks in opened.values() if marks)]:
+            first = min(unpaired, key=re.Match.start)
+            partner = (_PARTNERS | {closer: own for own, closer in _PARTNERS.items()})[first[0]]
+            message = f"unbalanced math: this `{first[0]}` has no `{partner}`"
+            self.warn("unbalanced-math", message, first)
 
     def add_math(self, kind: Kind, opener: re.Match[str], start: int, end: int) -> int:
         """Math from `opener` to the closing mark, which spans `start` to `end`."""
