@@ -6,14 +6,12 @@ import os
 import re
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from derivations.cli._progress import progress
 from derivations.errors import InputError
 from derivations.files import decode, replace_file
-from derivations.reading.document import Place
 from derivations.reading.findings import Step
 from derivations.reading.sources import size_limit
 from derivations.report import machine, text
@@ -22,7 +20,7 @@ from derivations.runner.baseline import write_baseline
 from derivations.runner.changes import wait_for_change
 from derivations.runner.discovery import Target, find_targets, shared_settings
 from derivations.runner.pool import Pool, available_cores
-from derivations.runner.run import Progress, Run, cache_folder, judged
+from derivations.runner.run import Run, cache_folder, judged
 from derivations.runner.settings import Settings, find_settings
 
 STDIN = Path("-")
@@ -74,13 +72,14 @@ def _validated(asked: Invocation) -> Invocation:
 
 def _watch(asked: Invocation, pool: Pool) -> None:
     while True:
-        began = time.time()
+        began, read = time.time(), []
         if sys.stdout.isatty():
             print("\x1b[2J\x1b[H", end="")
         try:
-            read = [Path(source.path) for source in _check_and_show(asked, pool).sources]
+            if baseline := _settings(asked).baseline:
+                read.append(baseline)
+            read += [Path(source.path) for source in _check_and_show(asked, pool).sources]
         except InputError as error:
-            read = []
             _complain(str(error))
         print("Watching for changes; Ctrl-C stops.", file=sys.stderr, flush=True)
         wait_for_change(asked.paths, read, since=began)
@@ -91,10 +90,10 @@ def _check_and_show(asked: Invocation, pool: Pool) -> Report:
     targets = find_targets([path for path in asked.paths if path != STDIN])
     if STDIN in asked.paths:
         targets.append(_standard_input(asked.stdin_filename or Path("<stdin>")))
-    with _progress_bar() as progress:
+    with progress() as stage:
         cache = cache_folder(settings) if asked.cache else None
         line = int(_position(asked.explain)["line"]) if asked.explain else None
-        report = Run(pool, cache, line, progress).check(targets)
+        report = Run(pool, cache, line, stage("checking", 1)).check(targets)
     for cause in report.unreadable:
         _complain(cause)
     if asked.new_baseline and not report.unreadable:
@@ -111,7 +110,8 @@ def _check_and_show(asked: Invocation, pool: Pool) -> Report:
     if asked.page and not report.unreadable:
         from derivations.report.page import as_html
 
-        replace_file(asked.page, as_html(report))
+        with progress() as stage:
+            replace_file(asked.page, as_html(report, stage("typesetting", len(report.steps))))
     return report
 
 
@@ -178,22 +178,3 @@ def _wants_colour() -> bool:
 
 def _complain(message: str) -> None:
     print(f"error: {text.printable(message)}", file=sys.stderr)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Progress | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    where = progress.TextColumn("{task.description}", markup=False)
-    columns = progress.BarColumn(24), progress.TaskProgressColumn(), where
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("starting", total=1)
-
-        def show(done: float, place: Place) -> None:
-            bar.update(task, completed=done, description=text.printable(locate(place)))
-
-        yield show

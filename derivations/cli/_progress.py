@@ -4,9 +4,15 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Protocol
+
+
+class Advance(Protocol):
+    def __call__(self, parts: float = 1, /) -> None: ...
+
 
 #: Begins a stage with a description and a number of parts. Call its result after each part.
-Stage = Callable[[str, int], Callable[[], None]]
+Stage = Callable[[str, int], Advance]
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -20,24 +26,24 @@ def progress() -> Iterator[Stage]:
     from rich import progress as bars
     from rich.console import Console
 
-    columns = bars.TextColumn("{task.description}"), bars.BarColumn(24), bars.MofNCompleteColumn()
+    columns = bars.TextColumn("{task.description}"), bars.BarColumn(24), bars.TaskProgressColumn()
     with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
 
-        def stage(description: str, total: int) -> Callable[[], None]:
+        def stage(description: str, total: int) -> Advance:
             task = bar.add_task(description, total=total)
-            return lambda: bar.advance(task)
+            return lambda parts=1: bar.advance(task, parts)
 
         yield stage
 
 
-def _logged(description: str, total: int) -> Callable[[], None]:
-    done, shown = 0, time.monotonic()
+def _logged(description: str, total: int) -> Advance:
+    done, shown = 0.0, time.monotonic()
 
-    def advance() -> None:
+    def advance(parts: float = 1) -> None:
         nonlocal done, shown
-        done += 1
+        done += parts
         if time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
             shown = time.monotonic()
-            print(f"{description}: {done}/{total}", file=sys.stderr, flush=True)
+            print(f"{description}: {done / total:.0%}", file=sys.stderr, flush=True)
 
     return advance

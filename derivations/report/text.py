@@ -120,21 +120,24 @@ def _excerpt(
 
     yield row("", "")
     for number in range(max(first or marked.line, marked.line - _EXCERPT_LINES + 1), marked.line):
-        yield row(number, _window(report.line_at(marked, number), 0, 0)[0])
-    start = marked.column - 1
-    shown, before, within = _window(report.line_at(marked), start, start + marked.length)
-    yield row(marked.line, shown)
-    yield row("", " " * before + paint("^" * max(within, 1), role))
+        yield row(number, "".join(window(report.line_at(marked, number), Place("", number, 1))))
+    before, within, after = window(report.line_at(marked), marked)
+    yield row(marked.line, before + within + after)
+    yield row("", " " * _cells(before) + paint("^" * max(_cells(within), 1), role))
 
 
-def _window(line: str, start: int, end: int) -> tuple[str, int, int]:
-    """The part of a long line around `start:end`, and the cells before and within that span."""
+def window(line: str, marked: Place) -> tuple[str, str, str]:
+    """What is shown of a line before, within and after a place. A long line is cut short."""
     line = printable(line.rstrip())
+    start = marked.column - 1
+    end = start + marked.length
     left = max(0, min((start + end - _EXCERPT_WIDTH) // 2, start, len(line) - _EXCERPT_WIDTH))
     right = left + _EXCERPT_WIDTH
-    before = ("…" if left else "") + line[left:start]
-    shown = before + line[start:right] + ("…" if right < len(line) else "")
-    return shown, _cells(before), _cells(line[start : min(end, right)])
+    return (
+        ("…" if left else "") + line[left:start],
+        line[start : min(end, right)],
+        line[end:right] + ("…" if right < len(line) else ""),
+    )
 
 
 def _cells(text: str) -> int:

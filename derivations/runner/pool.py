@@ -69,10 +69,10 @@ class Pool:
         for process in list(self._running):
             self._bury(process)
 
-    def submit(self, request: Request, on_step: Callable[[Place], None]) -> Future[Answer]:
+    def submit(self, request: Request, on_step: Callable[[], None]) -> Future[Answer]:
         return self._threads.submit(self._check, request, on_step)
 
-    def _check(self, request: Request, on_step: Callable[[Place], None]) -> Answer:
+    def _check(self, request: Request, on_step: Callable[[], None]) -> Answer:
         process, repeatable = self._idle.get(), True
         try:
             while True:
@@ -93,7 +93,7 @@ class Pool:
             self._idle.put(process)
 
     def _ask(
-        self, process: Process, request: Request, on_step: Callable[[Place], None]
+        self, process: Process, request: Request, on_step: Callable[[], None]
     ) -> tuple[Findings | Failure | InputError, Place | None]:
         """The worker's answer, and the last place that it reached."""
         assert process.stdin and process.stdout
@@ -102,7 +102,8 @@ class Pool:
             process.stdin.write(pickle.dumps(request))
             process.stdin.flush()
             while isinstance(reply := pickle.load(process.stdout), Place):
-                on_step(place := reply)
+                place = reply
+                on_step()
         except (EOFError, OSError, pickle.UnpicklingError):
             reply = cause_of_death(process.wait(), request)
         return reply, place

@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 
 from derivations.errors import InputError
-from derivations.reading.document import Place
+from derivations.reading.document import Kind, Place
 from derivations.reading.findings import Diagnostic, Step
 from derivations.reading.options import Options
 from derivations.reading.sources import TEX_SUFFIXES, Loaded, load
@@ -23,8 +23,8 @@ from derivations.runner.settings import Settings
 from derivations.runner.worker import Request
 
 PathLike = str | os.PathLike[str]
-# Told, before each step, the share of the documents that is done and where the step is.
-Progress = Callable[[float, Place], None]
+# Told, from any thread, by what share of the whole the work has just advanced.
+Progress = Callable[[float], None]
 
 
 def check(*paths: PathLike, jobs: int | None = None, cache: bool = False) -> Report:
@@ -83,7 +83,7 @@ class Run:
     pool: Pool
     cache: Path | None = None
     explain: int | None = None
-    progress: Progress | None = None
+    progress: Progress = lambda share: None
 
     def documents(self, targets: Sequence[Target]) -> list[Target]:
         """The targets that no other one includes."""
@@ -93,25 +93,31 @@ class Run:
 
     def check(self, targets: Sequence[Target]) -> Report:
         targets = self.documents(targets)
+        sizes = {target: _size(target) + 1 for target in targets}
+        total = sum(sizes.values())
         results: dict[Target, Checked | InputError] = {}
         pending: dict[Target, tuple[_Unchecked, Future[Answer]]] = {}
-        finished: list[object] = []
-
-        def on_step(place: Place) -> None:
-            if self.progress:
-                self.progress((len(results) + len(finished)) / len(targets), place)
-
         # The longest first, so that no worker is left alone with one at the end.
-        for target in sorted(targets, key=_size, reverse=True):
+        for target in sorted(targets, key=sizes.__getitem__, reverse=True):
             opened = self._open(target)
             if isinstance(opened, _Unchecked):
-                request = self._request(opened.loaded, target.settings)
-                pending[target] = opened, self.pool.submit(request, on_step)
-                pending[target][1].add_done_callback(finished.append)
+                pending[target] = opened, self._submit(target, opened, sizes[target] / total)
             else:
                 results[target] = opened
-        answered = {t: self._close(t, one, job.result()) for t, (one, job) in pending.items()}
-        return _merged([results.get(target) or answered[target] for target in targets])
+                self.progress(sizes[target] / total)
+        for target, (unchecked, job) in pending.items():
+            results[target] = self._close(target, unchecked, job.result())
+        return _merged([results[target] for target in targets])
+
+    def _submit(self, target: Target, opened: _Unchecked, share: float) -> Future[Answer]:
+        passages = opened.loaded.document.passages
+        # Only the worker can tell which of these signs are steps.
+        signs = 1 + sum(own.text.count("=") for own in passages if own.kind is Kind.DISPLAY)
+        parts = iter([share / signs] * signs)
+        request = self._request(opened.loaded, target.settings)
+        job = self.pool.submit(request, lambda: self.progress(next(parts, 0)))
+        job.add_done_callback(lambda _: self.progress(sum(parts)))
+        return job
 
     def _request(self, loaded: Loaded, settings: Settings) -> Request:
         options = Options(

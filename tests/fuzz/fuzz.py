@@ -84,7 +84,6 @@ def model():
 def steps():
     """The whole way from a display to its verdicts."""
     from derivations.reading.check import check_document
-
     from derivations.reading.options import Options
     from derivations.reading.sources import load
 

@@ -133,7 +133,7 @@ def test_the_page_typesets_each_side_once_and_needs_no_other_file():
     page = Page(REPORT)
     drawn = [value for name, value in page.attributes if name == "aria-label" and value != "="]
     assert drawn == ["s", "(a + b)^2", "a^2 - 2ab + b^2"]
-    assert all(words in page.text for words in (WRONG.notes[0], WRONG.help, "a > 0", SUMMARY))
+    assert all(words in page.text for words in (*WRONG.notes, "with + 2ab the", "a > 0", SUMMARY))
     links = {value for name, value in page.attributes if name in ("href", "src")}
     assert links <= {f"#{value}" for name, value in page.attributes if name == "id"}
 
@@ -150,3 +150,18 @@ def test_users_text_stays_text_on_the_page():
     assert not page.tags & {"script", "img"}
     assert "onerror" not in dict(page.attributes)
     assert markup in page.text
+
+
+def test_a_formula_too_deep_to_typeset_is_shown_as_its_source():
+    deep = r"\left(" * 40 + "a" + r"\right)" * 40
+    assert deep in Page(Report((Step(FIRST, "=", "unknown", "", deep, "a"),))).text
+
+
+def test_the_page_has_each_finding_in_its_place_with_its_source():
+    stray = Diagnostic("warning", "code", "stray `mark`", Place("notes.md", 9, 5))
+    wrong = replace(WRONG, place=FIRST, steps=(FIRST, SECOND))
+    html = as_html(replace(REPORT, diagnostics=(stray, wrong)))
+    parts = ['id="finding-2"', "<mark>- 2ab</mark>", 'id="finding-1"', "10:2", 'href="#finding-2"']
+    offsets = [html.rindex(part) for part in parts]
+    assert offsets == sorted(offsets)
+    assert "stray <code>mark</code>" in html

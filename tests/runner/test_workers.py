@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from derivations.errors import InputError
-from derivations.runner.run import check
+from derivations.runner.discovery import find_targets
+from derivations.runner.pool import Pool
+from derivations.runner.run import Run, check
 
 
 @pytest.mark.parametrize(
@@ -98,3 +100,13 @@ def test_watching_checks_again_what_is_saved(write, command, checked):
             assert checked() == ["a.md"]
         finally:
             process.send_signal(signal.SIGINT)
+
+
+def test_progress_moves_with_each_step_and_ends_at_the_whole(write):
+    write("a.md", *["$$a = proved$$"] * 4)
+    write("b.md", "No formula.")
+    shares = []
+    with Pool(2) as pool:
+        Run(pool, progress=shares.append).check(find_targets([Path(), Path("gone.md")]))
+    assert sum(shares) == pytest.approx(1)
+    assert max(shares) < 0.25
