@@ -46,7 +46,7 @@ def _decide(claim: Claim) -> Outcome:
         else (SCREENING_POINTS, DOMAIN_POINTS, TESTING_POINTS)
     )
     search.run(screening)
-    if search.counterexample:
+    if search.witnesses:
         return _refuted(search)
     if not search.has_witness:
         return Outcome(Verdict.UNKNOWN, "no values were found that meet the hypotheses")
@@ -60,11 +60,11 @@ def _decide(claim: Claim) -> Outcome:
             search.run(domain)
         return _proved(search, attempt)
     search.run(testing, sharply=True)
-    if not search.counterexample and search.sharp_agreements >= testing:
+    if not search.witnesses and search.sharp_agreements >= testing:
         if contains(search.sampler.survey.whole, *_CASES):
             search.run(search.agreements + 3 * testing)
         search.run_at_high_precision()
-    if search.counterexample:
+    if search.witnesses:
         return _refuted(search)
     if search.sharp_agreements >= testing and search.is_faithful and not attempt.is_surely_false:
         method = f"equal at {search.sharp_agreements} points"
@@ -78,7 +78,7 @@ def _decide(claim: Claim) -> Outcome:
 
 def _proved(search: Search, attempt: Attempt) -> Outcome:
     claim = search.claim
-    if search.counterexample:
+    if search.witnesses:
         return Outcome(Verdict.UNKNOWN, "internal error: a counterexample contradicts the proof")
     is_plain = not search.is_approximate and not search.is_unsupported and not search.sampler.unmet
     if not search.agreements and is_plain and not search.is_too_large:
@@ -93,7 +93,7 @@ def _proved(search: Search, attempt: Attempt) -> Outcome:
 
 def _refuted(search: Search) -> Outcome:
     method = "numerical analysis" if search.is_approximate else "ball arithmetic"
-    return Outcome(Verdict.REFUTED, method, counterexample=search.counterexample)
+    return Outcome(Verdict.REFUTED, method, counterexample=search.counterexample())
 
 
 def _narrowed(search: Search) -> Outcome | None:
@@ -116,7 +116,7 @@ def agrees(claim: Claim) -> bool | None:
         search.run(1 if search.is_approximate else 3)
     except (Unsupported, Undefined, RecursionError):
         return None
-    return False if search.counterexample else True if search.agreements else None
+    return False if search.witnesses else True if search.agreements else None
 
 
 def difference(claim: Claim) -> sympy.Expr | None:

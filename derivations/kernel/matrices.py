@@ -130,10 +130,12 @@ def inverse(value: Expr) -> Expr:
 
 
 def trace(value: Expr) -> Expr:
+    _size(value)
     return value if value.is_commutative else Trace(value)
 
 
 def determinant(value: Expr) -> Expr:
+    _size(value)
     return value if value.is_commutative else Determinant(value)
 
 

@@ -19,7 +19,7 @@ _SIGNS = {
     "nonnegative": sympy.Ge,
     "nonpositive": sympy.Le,
 }
-_FOREIGN = (sympy.Float, sympy.Derivative, sympy.Limit, sympy.Subs)
+_FOREIGN = (sympy.Float, sympy.Derivative, sympy.Limit, sympy.Subs, sympy.digamma)
 
 
 def prepared(claim: Claim) -> Claim:
@@ -101,6 +101,8 @@ def _native(expr: Any) -> Any:
     if isinstance(expr, sympy.Limit):
         side = {"+": 1, "-": -1}.get(str(expr.args[3]), 0)
         return nodes.Limit(*map(_native, expr.args[:3]), side)
+    if isinstance(expr, sympy.digamma):
+        return sympy.polygamma(0, _native(expr.args[0]))
     if isinstance(expr, sympy.Subs):
         result = _native(expr.expr)
         for variable, value in zip(expr.variables, expr.point, strict=True):

@@ -27,19 +27,23 @@ Function = Callable[[Any], Any]
 _SAFETY = 1000
 _REACH, _LEVELS = 5, 8
 _TOLERANCE, _NEGLIGIBLE = arb(2) ** -42, arb(2) ** -70
-_MAX_SERIES_TERMS = 1500
+_MAX_SERIES_TERMS, _STRIDE = 600, 12
 _SCAN = 48
 
 
+class Divergent(Undefined):
+    """An integral or a series that was costly to try, and gave no value."""
+
+
 @lru_cache(maxsize=8192)
-def _node(position: fmpq) -> tuple[arb, arb]:
+def _node(position: float) -> tuple[arb, arb]:
     """w = exp(π/2·sinh u) and dw/du, which every double-exponential map is made from."""
     u, quarter = arb(position), arb.pi() / 2
     w = (quarter * u.sinh()).exp()
     return w.mid(), (w * quarter * u.cosh()).mid()
 
 
-def _term(function: Function, low: Any, high: Any, position: fmpq) -> Any:
+def _term(function: Function, low: Any, high: Any, position: float) -> Any:
     w, slope = _node(position)
     if low is None and high is None:
         point, weight = (w - 1 / w) / 2, (1 + 1 / (w * w)) / 2
@@ -81,34 +85,36 @@ def _roots(function: Function, low: Any, high: Any) -> list[arb]:
 
 
 def _double_exponential(function: Function, low: Any, high: Any) -> Any:
-    step = fmpq(1, 2)
+    step = 0.5  # Positions are multiples of a power of two, so floats hold them exactly.
     terms = {
         step * k: _term(function, low, high, step * k) for k in range(-2 * _REACH, 2 * _REACH + 1)
     }
     sizes = {position: magnitude(term) for position, term in terms.items()}
     total = reduce(add, terms.values())
     for level in range(_LEVELS):
-        peak, edges = max(sizes.values()), sizes[fmpq(-_REACH)] + sizes[fmpq(_REACH)]
+        peak, edges = max(sizes.values()), sizes[-_REACH] + sizes[_REACH]
         if not edges <= peak * _TOLERANCE * 16:
             break
-        matter = [position for position, own in sizes.items() if own >= peak * _NEGLIGIBLE]
+        least = peak * _NEGLIGIBLE
+        matter = [position for position, own in sizes.items() if own >= least]
         start, end = max(min(matter) - step, -_REACH), min(max(matter) + step, _REACH)
-        before = multiply(total, step)
-        for k in range(int(((end - start) / step).floor())):
+        before = multiply(total, arb(step))
+        for k in range(int((end - start) / step)):
             position = start + step * k + step / 2
             term = _term(function, low, high, position)
             total, sizes[position] = add(total, term), magnitude(term)
         step /= 2
-        value, scale = multiply(total, step), sum(sizes.values()) * step
+        value, scale = multiply(total, arb(step)), sum(sizes.values()) * step
         error = magnitude(subtract(value, before)) + edges
         if level >= 2 and error <= scale * _TOLERANCE:
             return widened(value, error * _SAFETY + scale * _NEGLIGIBLE * _SAFETY)
-    raise Undefined("an integral that does not converge numerically")
+    raise Divergent("an integral that does not converge numerically")
 
 
 def series(term: Callable[[int], Any]) -> Any:
     """Σ term(k) for k = 0, 1, ..., if the terms die out geometrically."""
     total, peak, last, quiet = fmpq(0), arb(0), arb(0), 0
+    marks: list[arb] = []
     for k in range(_MAX_SERIES_TERMS):
         value = ball(term(k))
         total, own = add(total, value), magnitude(value)
@@ -117,7 +123,17 @@ def series(term: Callable[[int], Any]) -> Any:
         last = own
         if quiet == 6:
             return widened(total, peak * _NEGLIGIBLE * _SAFETY * _SAFETY)
-    raise Undefined("a series that does not converge quickly")
+        if k % _STRIDE == 0 and _is_hopeless(marks := [*marks[-2:], own]):
+            break
+    raise Divergent("a series that does not converge quickly")
+
+
+def _is_hopeless(marks: list[arb]) -> bool:
+    """Whether terms taken a stride apart fall too slowly, and no faster than before."""
+    if len(marks) < 3 or not all(mark > 0 for mark in marks):
+        return False
+    earlier, later = marks[1] / marks[0], marks[2] / marks[1]
+    return bool(later * 2 > earlier and later ** (_MAX_SERIES_TERMS // _STRIDE) > _NEGLIGIBLE)
 
 
 def limit(function: Function, point: Any, side: int) -> Any:

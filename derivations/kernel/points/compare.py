@@ -9,12 +9,13 @@ from itertools import cycle, islice
 from typing import Any
 
 import sympy
-from flint import arb, ctx
+from flint import arb, ctx, fmpq
 from sympy.core.function import AppliedUndef
 
 from derivations.kernel import facts, matrices, nodes
 from derivations.kernel.claim import Claim, Point, Relation, Undefined, Unsupported
 from derivations.kernel.points import numbers
+from derivations.kernel.points.analysis import Divergent
 from derivations.kernel.points.draws import Style
 from derivations.kernel.points.evaluate import compiled
 from derivations.kernel.points.numbers import OutsideDomain, ball, entries, excludes_zero
@@ -27,6 +28,7 @@ PRECISION, HIGH_PRECISION = 384, 8192
 _FIRST_STYLES = "SMALL SIGNED GENERIC SIGNED LEAST POSITIVE"
 _LATER_STYLES = "GENERIC NEARBY WIDE POSITIVE NEARBY LEAST"
 _MAX_FAILURES, _MAX_EVALUATIONS = 60, 12_000
+_COST_OF_DIVERGENCE = 8
 
 
 @dataclass
@@ -35,7 +37,8 @@ class Search:
 
     claim: Claim
     sampler: Sampler = field(init=False)
-    counterexample: tuple[Point, ...] = ()
+    # Where the sides were seen to differ: each world, and the two values in it.
+    witnesses: tuple[tuple[World, tuple[Any, Any]], ...] = ()
     # Points where the sides cannot be told apart, and those among them that are sharp.
     agreements: int = 0
     sharp_agreements: int = 0
@@ -60,11 +63,14 @@ class Search:
         groups = [set(f.args) for f in self.claim.hypotheses if isinstance(f, facts.Independent)]
         return not groups or any(set(self.sampler.survey.random) <= group for group in groups)
 
+    def counterexample(self) -> tuple[Point, ...]:
+        return tuple(self._point(world, *sides) for world, sides in self.witnesses)
+
     def run(self, wanted: int, *, sharply: bool = False) -> None:
         """Go on until this many points agree, one does not, or there is no use in going on."""
         while (
             (self.sharp_agreements if sharply else self.agreements) < wanted
-            and not (self.counterexample or self.is_unsupported)
+            and not (self.witnesses or self.is_unsupported)
             and self._failures < _MAX_FAILURES
             and self._evaluations < _MAX_EVALUATIONS
         ):
@@ -74,7 +80,7 @@ class Search:
                 if not any(self._compare(seed, style, own, sharply) for own in precisions):
                     raise Undefined("too little precision is left to compare the sides")
             except Undefined as error:
-                self._failures += 1
+                self._failures += _COST_OF_DIVERGENCE if isinstance(error, Divergent) else 1
                 self.obstacle = (
                     str(error) if not isinstance(error, OutsideDomain) else self.obstacle
                 )
@@ -117,8 +123,7 @@ class Search:
             if any(map(excludes_zero, gap)):
                 if self.sampler.unmet:
                     raise Unsupported("no point could be drawn that meets every hypothesis")
-                pairs = zip(worlds, sides, strict=True)
-                self.counterexample = tuple(self._point(world, *own) for world, own in pairs)
+                self.witnesses = tuple(zip(worlds, sides, strict=True))
                 return True
             self.agreements += 1
             is_sharp = sharply and self._is_sharp(gap, left, right, worlds)
@@ -182,7 +187,7 @@ class Search:
         outcomes: dict[sympy.Basic, dict[int | None, sympy.Basic]] = {}
         for (leaf, indices, outcome), value in list(world.cells.items()):
             if isinstance(leaf, sympy.Basic):
-                at = tuple(map(numbers.shown, indices))
+                at = tuple(numbers.shown(fmpq(index)) for index in indices)
                 name = (
                     leaf
                     if not at

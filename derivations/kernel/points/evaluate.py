@@ -40,7 +40,7 @@ def compiled(expr: Any) -> Compiled:
         return lambda world: world.bound[expr] if expr in world.bound else world.read(expr)
     if isinstance(expr, sympy.Indexed | matrices.Member):
         leaf, indices = head(expr), [compiled(index) for index in arguments(expr)]
-        return lambda world: world.read(leaf, tuple(_index(own(world)) for own in indices))
+        return lambda world: world.read(leaf, tuple([_index(own(world)) for own in indices]))
     if expr.is_Add or expr.is_Mul:
         return _chain(expr)
     if expr.is_Pow:
@@ -64,10 +64,11 @@ def compiled(expr: Any) -> Compiled:
     raise Unsupported("an infinite value" if expr.is_infinite else type(expr).__name__)
 
 
-def _index(value: Any) -> fmpq:
+def _index(value: Any) -> int | fmpq:
     if not isinstance(value, fmpq):
         raise Undefined("an index that is not exact")
-    return value
+    # Hashing an fmpq costs many times what the rest of a look-up does.
+    return int(value.p) if value.q == 1 else value
 
 
 def _chain(expr: sympy.Expr) -> Compiled:
@@ -98,6 +99,9 @@ def _chain(expr: sympy.Expr) -> Compiled:
 def _power(expr: sympy.Pow) -> Compiled:
     base, exponent = map(compiled, expr.args)
     scope = {leaf for leaf in leaves(expr.exp) if leaf.is_integer is not True}
+    if expr.is_commutative and expr.exp.is_Integer:
+        fixed = int(expr.exp)
+        return lambda world: numbers.whole_power(base(world), fixed)
 
     def evaluate(world: World) -> Any:
         value, count = base(world), exponent(world)

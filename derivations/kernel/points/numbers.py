@@ -52,7 +52,9 @@ def sign(value: Any) -> int:
 
 
 def finite(value: Any) -> Any:
-    if all(isinstance(part, fmpq) or part.is_finite() for part in entries(value)):
+    if isinstance(value, fmpq | fmpq_mat):
+        return value
+    if all(p.is_finite() for p in value.entries()) if isinstance(value, arb_mat) else value.is_finite():
         return value
     raise Undefined("no finite value")
 
@@ -123,10 +125,14 @@ def widened(value: Any, error: Any) -> Any:
 
 def magnitude(value: Any) -> arb:
     """An upper bound on every entry."""
+    if isinstance(value, arb):
+        return value.abs_upper()
     return max((ball(part).abs_upper() for part in entries(value)), default=arb(0))
 
 
 def whole_power(base: Any, count: int) -> Any:
+    if count == 2 and not isinstance(base, fmpq):
+        return base * base
     if count < 0:
         if isinstance(base, fmpq) and base == 0:
             raise Undefined("division by zero")

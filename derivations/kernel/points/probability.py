@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy
-from flint import fmpq
+from flint import fmpq, fmpq_mat
 
 from derivations.kernel.points import numbers
 from derivations.kernel.points.numbers import add, entries, multiply, subtract
@@ -18,11 +18,11 @@ Compiled = Callable[[World], Any]
 _COMPONENTS = 3
 
 
-@dataclass(frozen=True)
-class Coefficient:
-    """A leaf of the kernel's own: a positive number in an unknown function or density."""
+class Coefficients(NamedTuple):
+    """A leaf of the kernel's own: the positive numbers in an unknown function or density."""
 
     owner: Any
+    length: int
 
 
 @dataclass(frozen=True)
@@ -48,36 +48,33 @@ def members(world: World, space: Any, shape: tuple[int, int] | None) -> list[Any
     count = numbers.whole(world.read(SpaceSize(space)))
     if shape is None:
         return [fmpq(k + 1) for k in range(count)]
-    return [
-        numbers.table(*shape, lambda i, j, k=k: world.read(Coefficient(space), (k, i, j)))  # type: ignore[misc]
-        for k in range(count)
-    ]
+    leaf = Coefficients(space, shape[0] * shape[1])
+    return [fmpq_mat(*shape, world.read(leaf, (k,))) for k in range(count)]
 
 
-def _bump(read: Callable[[int], Any], arguments: list[Any], one: Any) -> Any:
+def _bump(coefficients: list[Any], arguments: list[Any]) -> Any:
     """A smooth positive rational function that is no product or sum of simpler ones."""
-    line = sum((read(3 + at) * value for at, value in enumerate(arguments)), -read(2))
-    curve = sum((read(3 + at) * value * value for at, value in enumerate(arguments[::-1])), one)
-    return (line * line + read(0)) / curve + read(1) * one / 4
+    height, floor, shift, *slopes = coefficients
+    line, curve = -shift, 1
+    for slope, value, mirrored in zip(slopes, arguments, reversed(arguments), strict=True):
+        line, curve = line + slope * value, curve + slope * mirrored * mirrored
+    return (line * line + height) / curve + floor / 4
 
 
 def unknown_function(world: World, owner: Any, arguments: list[Any]) -> Any:
     cells = [cell for argument in arguments for cell in entries(argument)]
-    return _bump(lambda at: world.read(Coefficient(owner), (at,)), cells, fmpq(1))
+    return _bump(world.read(Coefficients(owner, 3 + len(cells))), cells)
 
 
 def shown_function(world: World, owner: Any, count: int) -> sympy.Lambda:
     names = sympy.symbols(f"t1:{count + 1}" if count > 1 else "t,", real=True)
-
-    def read(at: int) -> Any:
-        return numbers.shown(world.read(Coefficient(owner), (at,)))
-
-    return sympy.Lambda(tuple(names), _bump(read, list(names), sympy.S.One))
+    coefficients = [numbers.shown(own) for own in world.read(Coefficients(owner, 3 + count))]
+    return sympy.Lambda(tuple(names), _bump(coefficients, list(names)))
 
 
 def joint_density(world: World, law: str, values: dict[str, Any]) -> Any:
     """A mixture of products, whose marginals are exact and whose variables all depend."""
-    weights = [world.read(Coefficient(law), (k,)) for k in range(_COMPONENTS)]
+    weights = world.read(Coefficients(law, _COMPONENTS))
     total = fmpq(0)
     for k, weight in enumerate(weights):
         for name, value in values.items():

@@ -16,7 +16,7 @@ from derivations.kernel.claim import Claim, Undefined, Unsupported
 from derivations.kernel.points import draws, equations, numbers
 from derivations.kernel.points.draws import Domain, Style
 from derivations.kernel.points.evaluate import compiled, shape_at
-from derivations.kernel.points.probability import Coefficient, SpaceSize
+from derivations.kernel.points.probability import Coefficients, SpaceSize
 from derivations.kernel.points.survey import Survey
 from derivations.kernel.points.world import Cell, World
 from derivations.kernel.trees import arguments, leaves
@@ -63,8 +63,8 @@ class Sampler:
 
     def _draw(self, world: World, cell: Cell, style: Style) -> Any:
         leaf, rng = cell[0], world.rng
-        if isinstance(leaf, Coefficient):
-            return fmpq(rng.randint(1, 9), rng.choice((1, 2, 3)))
+        if isinstance(leaf, Coefficients):
+            return [fmpq(rng.randint(1, 9), rng.choice((1, 2, 3))) for _ in range(leaf.length)]
         if isinstance(leaf, SpaceSize):
             return fmpq(rng.choice((2, 3)))
         for attempt in range(_REDRAWS):
@@ -86,7 +86,7 @@ class Sampler:
         for pattern, relation in self.survey.element_relations.get(leaf, ()):
             if len(arguments(pattern)) == len(indices):
                 pairs = zip(arguments(pattern), indices, strict=True)
-                with world.changed(bound={name: at for name, at in pairs if name.is_Symbol}):
+                with world.changed(bound={name: fmpq(at) for name, at in pairs if name.is_Symbol}):
                     if not compiled(relation)(world):
                         return False
         return True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence, Set
+from functools import partial
 from typing import Any
 
 import sympy
@@ -34,7 +35,7 @@ _GROWING = {
     "beta": sympy.beta,
 }
 _GROWING |= {
-    "digamma": sympy.digamma,
+    "digamma": partial(sympy.polygamma, 0),
     "lowergamma": sympy.lowergamma,
     "uppergamma": sympy.uppergamma,
 }

@@ -35,7 +35,7 @@ _SIGN_MATTERS = (
     sympy.Integral,
     nodes.Limit,
     sympy.sign,
-    sympy.digamma,
+    sympy.polygamma,
 )
 _NOISE = ("e", r"\epsilon", r"\varepsilon")
 
