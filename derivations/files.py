@@ -12,7 +12,9 @@ from derivations.errors import InputError
 def decode(data: bytes, name: str) -> str:
     """UTF-8 text with `\\n` line ends and no byte-order mark."""
     if b"\0" in data:
-        raise InputError(f"{name}: the file is binary or UTF-16; only UTF-8 text is read")
+        line = data.count(b"\n", 0, data.index(b"\0")) + 1
+        cause = f"the file is binary or UTF-16 (line {line} has a NUL byte)"
+        raise InputError(f"{name}: {cause}; only UTF-8 text is read")
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -39,7 +41,7 @@ def read_text(path: Path, *, limit: int) -> str:
 
 def replace_file(path: Path, content: str | bytes) -> None:
     """Write `content` to `path` whole, or leave the file as it was."""
-    data = content.encode() if isinstance(content, str) else content
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     try:
         if path.is_char_device() or path.is_fifo():  # /dev/stdout is written to, not replaced
             path.write_bytes(data)

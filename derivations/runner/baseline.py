@@ -34,9 +34,11 @@ def read_baseline(path: Path) -> list[Entry]:
     try:
         content = json.loads(read_text(path, limit=100_000_000))
         if content["version"] != VERSION:
-            raise InputError(f"{path}: a baseline of version {content['version']} cannot be read")
+            raise InputError(f"{path}: a baseline of version {content['version']!r} cannot be read")
         return [Entry(*(str(item[key]) for key in Entry._fields)) for item in content["findings"]]
-    except (json.JSONDecodeError, KeyError, TypeError, RecursionError):
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}:{error.lineno}: not a baseline in JSON: {error.msg}") from None
+    except (KeyError, TypeError, RecursionError):
         raise InputError(f"{path}: not a baseline, or a damaged one") from None
 
 

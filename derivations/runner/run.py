@@ -13,7 +13,7 @@ from derivations.errors import InputError
 from derivations.reading.document import Kind, Place
 from derivations.reading.findings import Diagnostic, Step
 from derivations.reading.options import Options
-from derivations.reading.sources import TEX_SUFFIXES, Loaded, load
+from derivations.reading.sources import Loaded, load, may_include
 from derivations.report.result import Report
 from derivations.runner.baseline import apply_baseline
 from derivations.runner.cache import CACHE_FOLDER, Checked, file_digest, recall, remember
@@ -87,8 +87,15 @@ class Run:
 
     def documents(self, targets: Sequence[Target]) -> list[Target]:
         """The targets that no other one includes."""
-        tex = [target for target in targets if target.path.suffix.lower() in TEX_SUFFIXES]
-        parts = _parts_of_others({t: self._open(t) for t in tex}) if len(tex) > 1 else set()
+        if len(targets) == 1:
+            return list(targets)
+        by_file = {os.path.realpath(target.path): target for target in targets}
+        parts: set[Target] = set()
+        for target in targets:
+            # Of files that include each other, the first stays.
+            if target not in parts and may_include(target.path):
+                files = {os.path.realpath(path) for path in _included(self._open(target))}
+                parts.update(by_file[file] for file in files & by_file.keys())
         return [target for target in targets if target not in parts]
 
     def check(self, targets: Sequence[Target]) -> Report:
@@ -172,16 +179,10 @@ class Run:
         return checked
 
 
-def _parts_of_others(opened: dict[Target, Checked | _Unchecked | InputError]) -> set[Target]:
-    """The files that another one includes. Of files that include each other, one stays."""
-    by_file = {os.path.realpath(target.path): target for target in opened}
-    parts: set[Target] = set()
-    for target, one in opened.items():
-        if target not in parts and not isinstance(one, InputError):
-            included = one.included if isinstance(one, Checked) else one.loaded.included
-            files = {os.path.realpath(path) for path in included}
-            parts.update(by_file[file] for file in files & by_file.keys())
-    return parts
+def _included(opened: Checked | _Unchecked | InputError) -> Sequence[PathLike]:
+    if isinstance(opened, InputError):
+        return ()
+    return opened.included if isinstance(opened, Checked) else opened.loaded.included
 
 
 def _size(target: Target) -> int:

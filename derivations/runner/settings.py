@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +14,9 @@ from derivations.errors import InputError
 from derivations.files import read_text
 
 SETTINGS_FILES = ("derivations.toml", "pyproject.toml")
+_BACKSLASH_IN_QUOTES = re.compile(r'[=,[\s]"[^"\n]*\\')
+# In double quotes, TOML turns the `\b` of `\beta` and the `\n` of `\nu` into control characters.
+_MANGLED_COMMAND = re.compile(r"[\x00-\x1f][A-Za-z]")
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ def _table(path: Path) -> Any:
     try:
         content = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = "; write LaTeX in 'single quotes'" if "\\" in text else ""
+        hint = "; write LaTeX in 'single quotes'" if _BACKSLASH_IN_QUOTES.search(text) else ""
         raise InputError(f"{path}: {error}{hint}") from None
     tools = content.get("tool")
     if isinstance(tools, dict) and "derivations" in tools:
@@ -88,12 +92,11 @@ def _validated(table: Any, path: Path) -> Settings:
         is_valid, expected = _EXPECTED[key]
         if not is_valid(value):
             raise InputError(f"{path}: `{key}` must be {expected}, not {value!r}")
-        # In double quotes, TOML turns the `\b` of `\beta` and the `\t` of `\tau` into controls.
-        if isinstance(value, list) and any(min(item, default=" ") < " " for item in value):
+        if isinstance(value, list) and any(map(_MANGLED_COMMAND.search, value)):
             raise InputError(f"{path}: write the LaTeX of `{key}` in 'single quotes'")
         values[key.replace("-", "_")] = tuple(value) if isinstance(value, list) else value
     macros = values.get("macros", ())
-    values["macros"] = tuple(entry for entry in macros if entry.startswith("\\"))
+    values["macros"] = tuple(entry for entry in macros if entry.lstrip().startswith("\\"))
     values["macro_files"] = tuple(_inside(path, m) for m in macros if m not in values["macros"])
     if "baseline" in values:
         values["baseline"] = _inside(path, values["baseline"])

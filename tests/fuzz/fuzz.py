@@ -64,7 +64,7 @@ def source(name):
 
     def run(text):
         for passage in load(Path("nowhere", name), text=text).document.passages:
-            written = text[passage.start :]
+            written = passage.source.text[passage.start :]
             assert all(ours in (written[at], " ") for at, ours in enumerate(passage.text))
 
     return MARKUP, run

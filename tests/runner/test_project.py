@@ -34,6 +34,19 @@ def test_an_included_file_is_checked_as_part_of_its_book(write, checked):
     assert checked() == ["main.tex", "y.tex"]
 
 
+def test_an_included_markdown_file_is_not_checked_alone(write, checked):
+    write("_part.qmd", "$$a = proved$$")
+    write("main.qmd", "{{< include _part.qmd >}}")
+    assert paths(check(".")) == ["_part.qmd"]
+    assert checked() == ["main.qmd"]
+
+
+def test_macros_may_take_several_lines(write):
+    write("derivations.toml", "macros = ['''", r"  \def\a{b}", r"\def\c{d}''']")
+    write("a.md", "$$a = proved$$")
+    assert check("a.md").steps[0].reason.split() == [r"\def\a{b}", r"\def\c{d}"]
+
+
 def test_each_file_has_the_nearest_settings(write):
     write("pyproject.toml", "[tool.derivations]", "assume = ['a>0']", "exclude = ['old', 'x*.md']")
     write("sub/derivations.toml", r"macros = ['\def\a{b}']")

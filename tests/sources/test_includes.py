@@ -49,6 +49,26 @@ def test_a_chapter_takes_its_macros_from_the_book(project):
     assert project(files, "parts/one.tex", root=Path()) == (expected, [])
 
 
+@pytest.mark.parametrize(
+    "include",
+    [
+        "{{< include parts/_one.md >}}",
+        "{{< include /parts/_one.md >}}",
+        "```{include} parts/_one.md\n:heading-offset: 1\n```",
+        "```{r one, child = 'parts/_one.md'}\n```",
+    ],
+)
+def test_markdown_includes_are_read_in_place(include, project):
+    files = {"a.md": f"$a$\n\n{include}\n\n$c$", "parts/_one.md": "`$code$` $b$"}
+    assert project(files, "a.md") == ([("a.md", "a"), ("parts/_one.md", "b"), ("a.md", "c")], [])
+
+
+def test_shared_macros_may_stand_in_markdown(project):
+    files = {"m.qmd": r"$$\def\R{x}$$ $a$", "a.md": "$b$"}
+    passages, _ = project(files, "a.md", macros=[Path("m.qmd")])
+    assert passages == [("m.qmd", r"\def\R{x}"), ("a.md", "b")]
+
+
 def test_shared_macros_reach_markdown(project):
     passages, _ = project(
         {"m.tex": r"\def\R{x} $a$", "a.md": "$b$"}, "a.md", macros=[Path("m.tex")]

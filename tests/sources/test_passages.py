@@ -92,6 +92,13 @@ def test_math_and_macros_in_either_format(text, expected, name):
         ("::: {.callout-note}\n$$a = b$$ {#eq-one}\n:::", ["display a = b"]),
         ("$$a = b (\\#eq:one)$$", ["display a = b"]),
         ("\r\r```math\na\n```", ["display a"]),
+        ("```{math}\na = b\n\nc = d\n```", ["display a = b", "display c = d"]),
+        ("```math\na = b\n\n+ c\n```", ["display a = b + c"]),
+        ("```{math}\n\\begin{a}\n\n\\end{a}\n```", [r"display \begin{a} \end{a}"]),
+        ("```{math} a = b\n:label: one\n```", ["display a = b"]),
+        ("---\nmath:\n  '\\s': '#1^2'\n---\n", [r"macros \newcommand{\s}[1]{#1^2}"]),
+        ("---\nmath:\n  \\t:\n    macro: 'y'''\n---\n", [r"macros \newcommand{\t}[0]{y'}"]),
+        ("```{include} code.md\n:literal:\n```", []),
         ("50% of $x$", ["inline x"]),
     ],
 )
@@ -113,6 +120,8 @@ def test_markdown(text, expected):
         (r"\iffalse $a$ \ifx $b$ \else \fi $c \iff d$ \else $e$ \fi", ["inline e"]),
         (r"\section*[a]{On {$x$}} \sectionmark", [r"heading \section*[a]{On {$x$}}"]),
         (r"a \\[2pt] b", []),
+        (r"\begin{empheq}[left={[}]{align} a = b \end{empheq}", ["display a = b"]),
+        (r"\def\eq#1{\[#1\]} \eq{a = {b}}", [r"macros \def\eq#1{\[#1\]}", "display a = {b}"]),
         (r"\newenvironment{e}{\begin{align}}{\end{align}} \begin{e}a=b\end{e}", ["display a=b"]),
     ],
 )

@@ -2,11 +2,11 @@
 
 from derivations.reading.sources.project import (
     SUFFIXES,
-    TEX_SUFFIXES,
     Loaded,
     load,
+    may_include,
     read_document,
     size_limit,
 )
 
-__all__ = ["SUFFIXES", "TEX_SUFFIXES", "Loaded", "load", "read_document", "size_limit"]
+__all__ = ["SUFFIXES", "Loaded", "load", "may_include", "read_document", "size_limit"]

@@ -10,7 +10,7 @@ from functools import cache
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from derivations.reading.document import Kind
+from derivations.reading.document import Kind, Passage, Source
 from derivations.reading.sources.scanner import DEFINER, SHARED_MARKS, Scanner
 
 if TYPE_CHECKING:
@@ -29,6 +29,18 @@ _INDENTED_MATH = re.compile(r"\s*(?:\$\$|\\\[|\\begin\{)")
 _ADMONITION = re.compile(r"\s*(?:!!!|\?\?\?\+?|===) ")
 _QUOTE_MARK = re.compile(r"[ \t]*(?:(?:[-+*]|\d+[.)]) +)?>")
 _BOOKDOWN_LABEL = re.compile(r"\(\\#eq:[\w:/-]+\)")
+# Quarto's shortcode, MyST's directive, and R Markdown's child document.
+INCLUDE = re.compile(
+    r"[ \t]*(?:\{\{< *include +(?P<quarto>[^>\n]+)>\}\}"
+    r"|[`:]{3,} *\{include\} +(?P<myst>.+\.(?:md|myst|tex)\b)(?!\s*:(?:literal|code):)"
+    r"|`{3,} *\{r\b[^}\n]*\bchild *= *(?P<knitr>'[^'\n]+'|\"[^\"\n]+\"))"
+)
+# Under `math:` in MyST's front matter, `'\name': 'body'` or `'\name':` and then `macro: 'body'`.
+_YAML_MACRO = re.compile(
+    r"^ +'?(\\[A-Za-z]+)'?:(?:\s+macro:)? +(?:'(.*)'|([^'\"\s].*?)) *$", re.MULTILINE
+)
+_MATH_HEAD = re.compile(r"[^{\n]*\{math\}")
+_EQUATION_BREAK = re.compile(r"(?P<gap>\n[ \t]*\n)|(?P<begin>\\begin\b)|(?P<end>\\end\b)")
 _MAX_NESTING = 8
 
 
@@ -56,10 +68,7 @@ class MarkdownScanner(Scanner):
         self._quotes: dict[int, int] = {}
         front_matter = _FRONT_MATTER.match(self.text)
         start = front_matter.end() if front_matter else 0
-        for definer in re.compile(DEFINER).finditer(self.text, 0, start):
-            self.leave_out(0, definer.start())
-            self.definition(definer)
-        self.leave_out(0, start)
+        self._read_front_matter(start)
         for label in _BOOKDOWN_LABEL.finditer(self.text):
             self.blank(*label.span())
         self._lines = self.text.replace("\r", " ").split("\n")
@@ -68,6 +77,20 @@ class MarkdownScanner(Scanner):
         self._blocks = {block.start: block for block in blocks}
         self.scan_between(start, len(self.text))
         self.leave_out(len(self.text), len(self.text))
+
+    def _read_front_matter(self, end: int) -> None:
+        for definer in re.compile(DEFINER).finditer(self.text, 0, end):
+            self.leave_out(0, definer.start())
+            self.definition(definer)
+        self.leave_out(0, end)
+        for entry in _YAML_MACRO.finditer(self.text, 0, end):
+            body = (entry[3] or entry[2]).replace("''", "'")
+            arity = max(re.findall(r"#(\d)", body), default="0")
+            # No stretch of the file spells this definition, so it is a source of its own.
+            above = "\n" * self.text.count("\n", 0, entry.start())
+            text = rf"\newcommand{{{entry[1]}}}[{arity}]{{{body}}}"
+            source = Source(self.source.path, above + text, self.source.cell)
+            self.passages.append(Passage(Kind.MACROS, source, len(above), text))
 
     def _find_blocks(self, first: int, last: int, nesting: int) -> Iterator[_Block]:
         previous = ""
@@ -97,6 +120,9 @@ class MarkdownScanner(Scanner):
         body = min(self._offsets[top + 1], body_end)
         if options := _OPTIONS.match(self.text, body, body_end):
             body = options.end()
+        if info.startswith("{math} ") and (head := _MATH_HEAD.match(self.text, start)):
+            self.blank(self._offsets[top + 1], body)
+            body = head.end()
         if _MATH_FENCE.match(info):
             yield _Block(Kind.DISPLAY, start, end, (body, body_end))
         elif _PROSE_FENCE.match(info) and nesting < _MAX_NESTING:
@@ -122,10 +148,16 @@ class MarkdownScanner(Scanner):
     def line(self, mark: re.Match[str]) -> int:
         at = mark.start()
         self._blank_quote_marks(at, self._quotes.get(at, 0))
-        if block := self._blocks.get(at):
-            return self._read_block(block)
-        if self.text.startswith(":::", at) and (end := self._colon_fence(at)):
+        block = self._blocks.get(at)
+        if included := INCLUDE.match(self.text, at):
+            end = block.end if block else included.end()
+            self.leave_out(at, end)
+            self.read_in_place(included[str(included.lastgroup)], included)
             return end
+        if block:
+            return self._read_block(block)
+        if self.text.startswith(":::", at) and (after := self._colon_fence(at)):
+            return after
         if self.text.startswith("% ", at):  # a MyST comment
             end = self._offsets[bisect_right(self._offsets, at)] - 1
             return self.add_comment(mark, at, end, end)
@@ -143,8 +175,21 @@ class MarkdownScanner(Scanner):
             start, end = block.content
             if wrapped := re.fullmatch(r"\s*\$\$(.*)\$\$\s*", self.text[start:end], re.DOTALL):
                 start, end = start + wrapped.start(1), start + wrapped.end(1)
-            self.add_tex(block.kind, start, end)
+            is_directive = _MATH_HEAD.match(self.text, block.start)
+            for span in self._equations(start, end) if is_directive else [(start, end)]:
+                self.add_tex(block.kind, *span)
         return block.end
+
+    def _equations(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+        """In MyST's `math` directive, a blank line begins another equation."""
+        depth = 0
+        for mark in _EQUATION_BREAK.finditer(self.text, start, end):
+            depth += bool(mark["begin"]) - bool(mark["end"])
+            if mark["gap"] and not depth:
+                if self.visible(start, mark.start()).strip():
+                    yield start, mark.start()
+                start = mark.end()
+        yield start, end
 
     def _colon_fence(self, at: int) -> int | None:
         fence = re.compile(r":{3,} *\{math\}.*\n((?:(?!:::).*\n)*):{3,}").match(self.text, at)

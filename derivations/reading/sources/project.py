@@ -13,11 +13,12 @@ from derivations.errors import InputError
 from derivations.files import read_text
 from derivations.reading.document import Document, Passage, Source
 from derivations.reading.findings import Diagnostic
-from derivations.reading.sources.markdown import MarkdownScanner
+from derivations.reading.sources.markdown import INCLUDE, MarkdownScanner
 from derivations.reading.sources.tex import TexScanner, keep_definitions
 
 TEX_SUFFIXES = frozenset({".tex", ".ltx", ".latex"})
-SUFFIXES = TEX_SUFFIXES | {".md", ".markdown", ".mdx", ".qmd", ".rmd", ".myst", ".ipynb"}
+_MARKDOWN_SUFFIXES = frozenset({".md", ".markdown", ".mdx", ".qmd", ".rmd", ".myst"})
+SUFFIXES = TEX_SUFFIXES | _MARKDOWN_SUFFIXES | {".ipynb"}
 
 MAX_TEXT_BYTES = 5_000_000
 MAX_NOTEBOOK_BYTES = 100_000_000  # mostly pictures, which are not read
@@ -69,13 +70,24 @@ def load(
     else:
         for source in _cells(path, text) if suffix == ".ipynb" else [Source(str(path), text)]:
             project.sources.append(source)
-            MarkdownScanner(source, project.passages, project.problems).scan()
+            MarkdownScanner(source, project).scan()
     return Loaded(
         Document(str(path), tuple(project.passages)),
         tuple(dict.fromkeys(project.problems)),
         tuple(project.sources),
         tuple(dict.fromkeys(project.included)),
     )
+
+
+def may_include(path: Path) -> bool:
+    """Whether other files may be parts of this one; much quicker than loading it."""
+    if path.suffix.lower() not in _MARKDOWN_SUFFIXES:
+        return path.suffix.lower() in TEX_SUFFIXES
+    try:
+        text = read_text(path, limit=MAX_TEXT_BYTES) if path.is_file() else ""
+    except (InputError, OSError):
+        return False
+    return any(INCLUDE.match(line) for line in text.split("\n") if "{" in line)
 
 
 def size_limit(path: Path) -> int:
@@ -108,6 +120,7 @@ class _Project:
     included: list[Path] = field(default_factory=list)
     openers: set[str] = field(default_factory=set)
     closers: set[str] = field(default_factory=set)
+    wrappers: set[str] = field(default_factory=set)
     size: int = 0
 
     def include(self, name: str, *, folder: str = "", macros_only: bool = False) -> str | None:
@@ -116,9 +129,12 @@ class _Project:
         if len(self.reading) > MAX_INCLUDE_DEPTH:
             return f"the limit is {MAX_INCLUDE_DEPTH} includes within one another"
         # TeX looks beside the main file; `import` and `subfiles` look beside the including one.
+        bases = [self.folder, self.reading[-1].parent]
+        if self.reading[-1].suffix.lower() in _MARKDOWN_SUFFIXES and name.startswith("/"):
+            bases, name = [Path(os.path.relpath(self.root))], name.lstrip("/")
         candidates = [
             Path(os.path.normpath(base / folder / spelling))
-            for base in (self.folder, self.reading[-1].parent)
+            for base in bases
             for spelling in (f"{name}.tex", name)
         ]
         try:
@@ -144,7 +160,10 @@ class _Project:
         passages, problems, included = len(self.passages), len(self.problems), len(self.included)
         self.included.append(path)
         self.reading.append(path)
-        TexScanner(source, self).scan(preamble_only=macros_only)
+        if path.suffix.lower() in _MARKDOWN_SUFFIXES:
+            MarkdownScanner(source, self).scan()
+        else:
+            TexScanner(source, self).scan(preamble_only=macros_only)
         self.reading.pop()
         if macros_only:
             keep_definitions(self.passages, passages)

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 
 from derivations.reading.document import Kind, Passage, Source
 from derivations.reading.findings import Diagnostic
+from derivations.reading.sources.includes import Project
 
 DISPLAY_ENVIRONMENT = (
     r"(?:equation|align|alignat|flalign|eqnarray|gather|multline|displaymath|dmath|dgroup"
@@ -60,9 +61,9 @@ class Scanner:
     # Whether a lone `$` or `\[` is a fault, or just a dollar or a bracket.
     strict = False
 
-    def __init__(self, source: Source, passages: list[Passage], problems: list[Diagnostic]):
+    def __init__(self, source: Source, project: Project):
         self.source, self.text = source, source.text
-        self.passages, self.problems = passages, problems
+        self.project, self.passages, self.problems = project, project.passages, project.problems
         self._visible = list(self.text)
         self._prose_start = 0
         self._whole = Passage(Kind.PROSE, source, 0, self.text)
@@ -105,7 +106,8 @@ class Scanner:
                 self.add_directive(comment.start(), comment.end())
                 self.blank(comment.start(), comment.end())
         self.add(kind, start, end)
-        if kind is Kind.DISPLAY:
+        # A macro may well stand for half of a pair.
+        if kind is Kind.DISPLAY and not re.search(DEFINER, self.passages[-1].text):
             self._check_pairs(start, end)
 
     def _check_pairs(self, start: int, end: int) -> None:
@@ -153,6 +155,11 @@ class Scanner:
             place = self._whole.place(mark.start(), len(mark[0]))
             self.problems.append(Diagnostic("warning", code, message, place, help=help))
         return mark.end()
+
+    def read_in_place(self, name: str, mark: re.Match[str], folder: str = "") -> None:
+        name = name.strip().strip("\"'")
+        if cause := self.project.include(name, folder=folder):
+            self.warn("unread-include", f"`{name}` is not read: {cause}", mark)
 
     def unclosed(self, mark: re.Match[str], closer: str) -> int:
         message = f"unbalanced math: `{mark[0]}` is never closed, so this formula is not checked"

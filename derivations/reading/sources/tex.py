@@ -3,29 +3,21 @@
 from __future__ import annotations
 
 import re
-from typing import Protocol
+from dataclasses import replace
 
 from derivations.reading.document import Kind, Passage, Source
-from derivations.reading.findings import Diagnostic
-from derivations.reading.sources.scanner import DISPLAY_ENVIRONMENT, SHARED_MARKS, Scanner
+from derivations.reading.sources.includes import Project
+from derivations.reading.sources.scanner import DEFINER, DISPLAY_ENVIRONMENT, SHARED_MARKS, Scanner
 
 _UNREAD = r"(?:[vV]erbatim|lstlisting|minted|comment|alltt|tikzpicture|tikzcd|filecontents)\*?"
 _DELIMITER = re.compile(rf"\\(begin|end)\s*\{{{DISPLAY_ENVIRONMENT}\}}|\\([\[\]])")
 _SHORTHAND = re.compile(rf"\\\w+\*?\s*\{{?(\\[A-Za-z]+)\}}?\s*\{{\s*(?:{_DELIMITER.pattern})\s*\}}")
+_WRAPPER = re.compile(
+    rf"\\\w+\*?\s*\{{?(\\[A-Za-z]+)\}}?\s*(?:\[1\]|#1)\s*\{{\s*(?:(?:{_DELIMITER.pattern})\s*)+"
+    rf"#1\s*(?:(?:{_DELIMITER.pattern})\s*)+\}}"
+)
+_DEFINES = re.compile(rf"\s*{DEFINER}")
 _CONDITIONALS = re.compile(r"\\(if(?!f\b|thenelse)[A-Za-z]*|else|fi)(?![A-Za-z])|\\.|%.*")
-
-
-class Project(Protocol):
-    """What the files of one document share."""
-
-    passages: list[Passage]
-    problems: list[Diagnostic]
-    # The author's own names for the start and the end of a display.
-    openers: set[str]
-    closers: set[str]
-
-    def include(self, name: str, *, folder: str = "", macros_only: bool = False) -> str | None:
-        """Read a file in place, or say why not."""
 
 
 class TexScanner(Scanner):
@@ -38,7 +30,9 @@ class TexScanner(Scanner):
         r"|\\(?:url|href|lstinline)\{[^{}\n]*\})"
         r"|(?P<switched_off>\\iffalse(?![A-Za-z]))"
         r"|(?P<heading>\\(?:part|chapter|(?:sub){0,2}section)(?![A-Za-z]))"
-        r"|(?P<include>\\(?:input|include|subfile|(?:sub)?import\*?\{(?P<folder>[^{}]*)\})"
+        r"|(?P<empheq>\\begin\{empheq\}\s*(?:\[.*?\]\s*)?\{\w+\*?(?:=\d)?\})"
+        r"|(?P<include>\\(?:input|include|subfile|InputIfFileExists"
+        r"|(?:sub)?import\*?\{(?P<folder>[^{}]*)\})"
         r"(?:\s*\{(?P<file>[^{}#\\]*)\}| +(?P<bare_file>[\w./-]+)))"
         r"|(?P<package>\\(?:usepackage|RequirePackage)\s*(?:\[[^\[\]]*\])?\s*\{(?P<names>[^{}]*)\})"
         r"|(?P<new_environment>\\(?:re)?newenvironment\*?\s*\{(?P<new_name>[^{}]*)\})"
@@ -50,8 +44,7 @@ class TexScanner(Scanner):
     )
 
     def __init__(self, source: Source, project: Project):
-        super().__init__(source, project.passages, project.problems)
-        self.project = project
+        super().__init__(source, project)
         self._first_passage, self._first_problem = len(self.passages), len(self.problems)
 
     def scan(self, *, preamble_only: bool = False) -> None:
@@ -110,11 +103,15 @@ class TexScanner(Scanner):
         self.add(Kind.HEADING, mark.start(), end)
         return end
 
+    def empheq(self, mark: re.Match[str]) -> int:
+        closer = self.find_closer(mark, r"\\begin\{empheq\}", r"\\end\{empheq\}")
+        if closer is None:
+            return self.unclosed(mark, r"\end{empheq}")
+        return self.add_math(Kind.DISPLAY, mark, *closer.span())
+
     def include(self, mark: re.Match[str]) -> int:
         self.leave_out(*mark.span())
-        name = (mark["file"] or mark["bare_file"] or "").strip().strip('"')
-        if cause := self.project.include(name, folder=mark["folder"] or ""):
-            self.warn("unread-include", f"`{name}` is not read: {cause}", mark)
+        self.read_in_place(mark["file"] or mark["bare_file"] or "", mark, mark["folder"] or "")
         return mark.end()
 
     def package(self, mark: re.Match[str]) -> int:
@@ -129,6 +126,8 @@ class TexScanner(Scanner):
         if shorthand := _SHORTHAND.fullmatch(self.text, mark.start(), end):
             opens = (shorthand[2] or shorthand[3]) in ("begin", "[")
             (self.project.openers if opens else self.project.closers).add(shorthand[1])
+        elif wrapper := _WRAPPER.fullmatch(self.text, mark.start(), end):
+            self.project.wrappers.add(wrapper[1])
         return end
 
     def new_environment(self, mark: re.Match[str]) -> int:
@@ -140,6 +139,10 @@ class TexScanner(Scanner):
         return self.leave_out(mark.start(), end)
 
     def command(self, mark: re.Match[str]) -> int:
+        if mark[0] in self.project.wrappers and (end := self.group_end(mark.end())):
+            self.leave_out(mark.start(), end)
+            self.add_tex(Kind.DISPLAY, mark.end() + 1, end - 1)
+            return end
         if mark[0] not in self.project.openers:
             return mark.end()
         own = "".join(f"|{re.escape(name)}(?![A-Za-z])" for name in sorted(self.project.closers))
@@ -152,4 +155,11 @@ class TexScanner(Scanner):
 
 def keep_definitions(passages: list[Passage], first: int) -> None:
     """Of the passages from `first` on, keep what a preamble can contribute."""
-    passages[first:] = [p for p in passages[first:] if p.kind in (Kind.MACROS, Kind.DIRECTIVE)]
+    # Markdown has its macros inside math.
+    retyped = (
+        replace(own, kind=Kind.MACROS)
+        if own.kind is not Kind.PROSE and _DEFINES.match(own.text)
+        else own
+        for own in passages[first:]
+    )
+    passages[first:] = [own for own in retyped if own.kind in (Kind.MACROS, Kind.DIRECTIVE)]
