@@ -19,7 +19,7 @@ class Format(StrEnum):
 def command(
     paths: Annotated[
         list[Path] | None,
-        Argument(metavar="PATH...", help="Files and folders, or - for standard input."),
+        Argument(metavar="PATH", help="Files and folders, or - for standard input."),
     ] = None,
     format: Annotated[Format, Option(help="How to show what is found.")] = Format.FULL,
     explain: Annotated[
@@ -53,10 +53,18 @@ def command(
     no_cache: Annotated[
         bool, Option("--no-cache", help="Neither read nor write the cache.")
     ] = False,
+    # For .pre-commit-hooks.yaml, which is released with this code.
+    as_hook: Annotated[bool, Option("--as-hook", hidden=True)] = False,
 ) -> None:
     """Check the derivations in Markdown, LaTeX and notebooks."""
     from derivations.cli._checking import Invocation, carry_out
+    from derivations.runner.discovery import is_empty
 
+    if as_hook:
+        # A floor is about the whole book, and nobody asked for an empty file to be checked.
+        min_decided, paths = 0, [path for path in paths or () if not is_empty(path)]
+        if not paths:
+            return
     invocation = Invocation(
         paths=tuple(paths or ()),
         format=format,

@@ -10,10 +10,12 @@ from functools import cache
 from pathlib import Path
 
 from derivations.errors import InputError
+from derivations.files import read_text
 from derivations.reading.sources import SUFFIXES
 from derivations.runner.settings import Settings, find_settings
 
 _GENERATED = frozenset({"node_modules", "site-packages", "__pycache__", "_build", "_site", "_book"})
+_PLACEHOLDER_BYTES = 1000
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,17 @@ def shared_settings(paths: Sequence[Path]) -> Settings:
     return find_settings(Path(os.path.commonpath([os.path.realpath(path) for path in paths])))
 
 
+def is_empty(file: Path) -> bool:
+    """Whether a file is a placeholder, with nothing but white space."""
+    try:
+        return (
+            file.stat().st_size < _PLACEHOLDER_BYTES
+            and not read_text(file, limit=_PLACEHOLDER_BYTES).strip()
+        )
+    except (OSError, InputError):
+        return False
+
+
 def _walk(top: Path) -> Iterator[Path]:
     inside = top.resolve()
     for folder, folders, names in os.walk(top):
@@ -57,7 +70,7 @@ def _walk(top: Path) -> Iterator[Path]:
             if name.startswith(".") or file.suffix.lower() not in SUFFIXES or not file.is_file():
                 continue
             leads_out = file.is_symlink() and not file.resolve().is_relative_to(inside)
-            if file.stat().st_size > len("\r\n") and not leads_out:
+            if not (leads_out or is_empty(file)):
                 yield file
 
 

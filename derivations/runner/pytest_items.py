@@ -64,7 +64,7 @@ class Document(pytest.Item):
         return None if report.ok else "\n".join(report.unreadable) or str(report)
 
     def reportinfo(self) -> tuple[Path, None, str]:
-        return self.path, None, self.nodeid.rpartition("::")[2]
+        return self.path, None, self.nodeid.replace("::", " ")
 
 
 class Floor(Document):

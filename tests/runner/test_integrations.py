@@ -29,12 +29,13 @@ def test_pytest_has_one_test_for_each_document_and_one_for_the_floor(write, caps
     assert run_pytest("--derivations", "notes", "-k", "good") == pytest.ExitCode.OK
 
 
-def test_the_hook_takes_every_format_and_ignores_the_floor(write, run):
+def test_the_hook_takes_every_format_and_minds_neither_the_floor_nor_empty_files(write, run):
     hook = dict(re.findall(r"^  (\w+): '?(.*?)'?$", HOOKS.read_text(), re.MULTILINE))
     assert all(re.search(hook["files"], f"a{suffix}") for suffix in SUFFIXES)
     options = shlex.split(hook["entry"].removeprefix("derivations check"))
     write("derivations.toml", "min-decided = 0.9")
     write("README.md", "No formula.")
     write("a.md", "$$a = refuted$$")
-    assert run(*options, "README.md")[0] == 0
+    write("todo.md", "\ufeff", "", "")
+    assert run(*options, "todo.md")[0] == run(*options, "README.md", "todo.md")[0] == 0
     assert run(*options, "README.md", "a.md")[0] == 1
