@@ -6,21 +6,34 @@ A page runs top to bottom in a scratch copy of docs/examples:
   directly after it is what it must print.
 - In `console` blocks, each `$ ` command runs in a shell and must print the lines below it.
 - In the expected output, `...` stands for anything: whole lines, or a part of one.
+- `sh` and `yaml` blocks are for what a test cannot run, such as an install or `--watch`. Their
+  `derivations` commands must still parse, and their scripts must exist.
+- `toml` blocks must be valid settings, and a `text` block of `~` statements a valid model.
 """
 
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
+import typer
 from markdown_it import MarkdownIt
+
+from derivations.bayes import parse_model
+from derivations.cli import app
+from derivations.runner.settings import find_settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+LANGUAGES = {"console", "python", "sh", "yaml", "toml", "text", "math", "json", "latex", "markdown"}
+COMMAND = re.compile(r"(?:^|run: |&& |/bin/)derivations ([a-z]+)([^|&>\n]*)", re.MULTILINE)
+MODEL = re.compile(r"(?:(?:#.*)?\n)*(?:\S+ +~ \w+\(\w+=.*\n(?:(?:#.*)?\n)*)+")
 
 # Runs in its own process, so that a page neither sees nor spoils the state of other tests.
 INTERPRETER = """
@@ -107,12 +120,44 @@ def test_the_examples_print_what_the_page_shows(page, tmp_path):
     run_page(page, tmp_path)
 
 
+def inspect_unrun(page, folder):
+    commands = typer.main.get_command(app).commands
+    for block in MarkdownIt().parse(page.read_text(encoding="utf-8")):
+        if block.type != "fence":
+            continue
+        assert block.info in LANGUAGES, f"{page.name}:{block.map[0] + 1}: no test reads this block"
+        if block.info == "toml":
+            (folder / "derivations.toml").write_text(block.content, encoding="utf-8")
+            assert find_settings(folder).root == folder
+        elif block.info == "text" and MODEL.fullmatch(block.content):
+            parse_model(block.content)
+        elif block.info in ("sh", "yaml"):
+            script = block.content.replace("\\\n", " ")
+            for name, arguments in COMMAND.findall(script):
+                commands[name].make_context(name, shlex.split(arguments, comments=True))
+            assert all((ROOT / name).exists() for name in re.findall(r"tests/\S+\.py", script))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_other_blocks_are_valid(page, tmp_path):
+    inspect_unrun(page, tmp_path)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_within_the_project_lead_somewhere(page):
     for block in MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8")):
         for token in block.children or ():
-            target = str(token.attrs.get("href") or token.attrs.get("src") or "").partition("#")[0]
-            assert ":" in target or (page.parent / target).exists(), f"{page.name}: {target}"
+            link = str(token.attrs.get("href") or token.attrs.get("src") or "")
+            if link and ":" not in link:
+                name, _, anchor = unquote(link).partition("#")
+                target = page.parent / (name or page.name)
+                assert target.exists(), f"{page.name}: {link}"
+                assert not anchor or anchor in anchors(target), f"{page.name}: {link}"
 
 
 @pytest.mark.parametrize(
@@ -131,3 +176,19 @@ def test_a_wrong_example_is_noticed(block, tmp_path):
     page.write_text(block + "\n")
     with pytest.raises(AssertionError):
         run_page(page, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("block", "complaint"),
+    [
+        ("```sh\nderivations check --wotch notes\n```", "No such option"),
+        ("```toml\nmin_decided = 1\n```", "unknown setting"),
+        ("```text\nx[n] ~ Normal(mean=0, width=1)\n```", "width"),
+        ("```bash\nderivations list\n```", "no test reads"),
+    ],
+)
+def test_a_wrong_block_that_is_not_run_is_noticed(block, complaint, tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(block + "\n")
+    with pytest.raises(Exception, match=complaint):
+        inspect_unrun(page, tmp_path)

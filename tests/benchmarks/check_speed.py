@@ -1,6 +1,6 @@
 """Time `derivations check` on a folder, beside SymPy's `parse_latex` with `simplify`.
 
-    python tests/benchmarks/check_speed.py FOLDER [--peer-rows 100] [--only peer|scaling]
+    python tests/benchmarks/check_speed.py FOLDER [--note FILE] [--only peer|scaling]
 
 Needs Linux, and the extra `bench` for the peer. Run it on an idle machine.
 """
@@ -147,9 +147,12 @@ def body(path):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--note", type=Path, help="one document to time from a cold start")
     parser.add_argument("--peer-rows", type=int, default=100)
     parser.add_argument("--only", choices=["peer", "scaling"])
     options = parser.parse_args()
+    if options.note:
+        print(f"the note   {cold(options.note)}")
     with tempfile.TemporaryDirectory() as scratch:
         if options.only != "scaling":
             against_peer(options.folder, Path(scratch), options.peer_rows)

@@ -81,30 +81,3 @@ def test_a_plain_script_can_call_check():
     Path("script.py").write_text(script)
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("once\nFalse\n", "")
-
-
-HOSTILE = {
-    "tower": "$$9^{9^{9^9}} = 9^{9^{9^9}} + 1 - 1$$",
-    "inline-tower": "Let $c = 9^{9^{9^9}}$. $$c + c = 3c$$",
-    "expansion": "$$(a+b+c+d+f+g)^{900} = (a+b+c+d+f+g)^{899} (a+b+c+d+f) + g^{900}$$",
-    "factorial": "$$(10^{12})! = 10^{12} (10^{12} - 1)!$$",
-    "brackets": "$$" + "(" * 20_000 + "a" + ")" * 20_000 + " = a$$",
-    "braces": "$$" + "{" * 20_000 + "a" + "}" * 20_000 + " = a$$",
-    "macro": r"\def\again{\again\again} $$\again = a$$",
-    "input": r"\input{input}",
-    "circle": "Define $u = v + 1$ and $v = u + 1$. $$2u + v = 3u$$",
-}
-
-
-def test_hostile_input_stops_nothing_else(run):
-    for name, hostile in HOSTILE.items():
-        Path(f"{name}.tex").write_text(f"{hostile}\n\n$$(x + 1)^2 = x^2 + 2x + 1$$\n")
-    status, out = run(*(f"{name}.tex" for name in HOSTILE), "--format=json")
-    assert status in (0, 1)
-    assert [verdicts(out, f"{name}.tex")[-1] for name in HOSTILE] == ["proved"] * len(HOSTILE)
-    steps = json.loads(out)["steps"]
-    reasons = {step["path"]: step["reason"] for step in reversed(steps)}
-    assert all("limit" in reasons[f"{name}.tex"] for name in ("tower", "brackets", "macro"))
-    assert not any("internal error" in step["reason"] for step in steps)
-    for name in ("tower", "factorial", "brackets", "braces"):
-        assert "refuted" not in verdicts(out, f"{name}.tex")

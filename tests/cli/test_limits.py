@@ -1,0 +1,91 @@
+"""The page on limits states the figures in force, and what is past one stops nothing else."""
+
+import pkgutil
+import re
+from pathlib import Path
+
+import pytest
+
+from derivations import check
+
+PAGE = Path(__file__).parents[2] / "docs" / "limits.md"
+UNITS = {"": 1, " s": 1, " kB": 1_000, " MB": 1_000_000}
+ROWS = {
+    "A text file": "reading.sources.project:MAX_TEXT_BYTES",
+    "A notebook": "reading.sources.project:MAX_NOTEBOOK_BYTES",
+    "Included files": "reading.sources.project:MAX_INCLUDES",
+    "Includes within": "reading.sources.project:MAX_INCLUDE_DEPTH",
+    "Warnings": "reading.sources.scanner:MAX_PROBLEMS",
+    "Levels of brackets, braces": "latex.layout:MAX_NESTING",
+    "Tokens on one side": "latex.parser:MAX_TOKENS",
+    "Macros that call": "latex.macros:MAX_MACRO_DEPTH",
+    "Tokens that the macros": "latex.macros:MAX_EXPANDED_TOKENS",
+    "An exponent that": "reading.notation.lowering:MAX_EXPONENT",
+    "The argument of a factorial": "reading.notation.lowering:MAX_FACTORIAL",
+    "Digits of a computed": "reading.notation.lowering:MAX_DIGITS",
+    "Parts of an expression": "kernel.trees:MAX_UNFOLDED_NODES",
+    "Terms of a polynomial": "kernel.algebra.ring:MAX_TERMS",
+    "A power": "kernel.algebra.ring:MAX_EXPONENT",
+    "The shift": "kernel.algebra.functions:MAX_SHIFT",
+    "Processor time": "runner.settings:Settings.step_seconds",
+    "A model file": "catalogue:MAX_FILE_BYTES",
+    "Lines of a model": "bayes.statements.syntax:MAX_LINES",
+    "Tokens of a statement": "bayes.statements.syntax:MAX_TOKENS",
+    "Levels of brackets in": "bayes.statements.syntax:MAX_DEPTH",
+    "Unknowns": "bayes.statements.structure:MAX_UNKNOWNS",
+    "An exponent in a model": "bayes.statements.lowering:MAX_EXPONENT",
+    "A table": "fitting.table:MAX_BYTES",
+}
+
+
+@pytest.mark.parametrize("row", ROWS)
+def test_the_page_states_the_limit_in_force(row):
+    pattern = rf"^\| {row}[^|]*\| (\d+(?:,\d+)*)({'|'.join(filter(None, UNITS))}|)"
+    ((number, unit),) = re.findall(pattern, PAGE.read_text(encoding="utf-8"), re.MULTILINE)
+    stated = int(number.replace(",", "")) * UNITS[unit]
+    assert stated == pkgutil.resolve_name(f"derivations.{ROWS[row]}")
+
+
+PAST_A_LIMIT = {
+    "tower": "$$9^{9^{9^9}} = 9^{9^{9^9}} + 1 - 1$$",
+    "factorial": "$$(10^{12})! = 10^{12} (10^{12} - 1)!$$",
+    "brackets": "$$" + "(" * 20_000 + "a" + ")" * 20_000 + " = a$$",
+    "braces": "$$" + "{" * 20_000 + "a" + "}" * 20_000 + " = a$$",
+    "functions": "$$" + r"\ln " * 2_000 + "a = a$$",
+    "quotients": "$$a" + "/a" * 20_000 + " = a$$",
+    "digits": "$$" + "9" * 4_001 + " = 1 + 1$$",
+    "macro": r"\def\again{\again\again} $$\again = a$$",
+    "growing-macro": r"\def\again#1{\again{#1#1}} $$\again{a} = a$$",
+}
+ENDLESS = {
+    "inline-tower": "Let $c = 9^{9^{9^9}}$. $$c + c = 3c$$",
+    "expansion": "$$(a+b+c+d+f+g)^{900} = (a+b+c+d+f+g)^{899} (a+b+c+d+f) + g^{900}$$",
+    "input": r"\input{input}",
+    "circle": "Define $u = v + 1$ and $v = u + 1$. $$2u + v = 3u$$",
+}
+
+
+@pytest.fixture(scope="module")
+def steps(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("limits")
+    for name, text in (PAST_A_LIMIT | ENDLESS).items():
+        (folder / f"{name}.tex").write_text(f"{text}\n\n$$(x + 1)^2 = x^2 + 2x + 1$$\n")
+    by_name = {}
+    for step in check(folder, jobs=1).steps:
+        by_name.setdefault(Path(step.place.path).stem, []).append(step)
+    return by_name
+
+
+@pytest.mark.parametrize("name", PAST_A_LIMIT)
+def test_past_a_limit_one_step_is_unknown(name, steps):
+    assert [step.verdict for step in steps[name]] == ["unknown", "proved"]
+    assert "limit" in steps[name][0].reason
+    assert "time limit" not in steps[name][0].reason
+
+
+@pytest.mark.parametrize("name", ENDLESS)
+def test_a_false_step_that_could_take_for_ever_is_not_accepted(name, steps):
+    *endless, last = steps[name]
+    assert last.verdict == "proved"
+    assert not any(step.verdict in ("proved", "tested") for step in endless)
+    assert not any(re.search("time limit|internal|died", step.reason) for step in endless)
