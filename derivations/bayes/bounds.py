@@ -77,7 +77,7 @@ def _tightest(
     extreme = next((e for e in book.extremes if (e.of, e.largest) == (of, largest)), None)
     if extreme is None:
         domain = Domain.POSITIVE if of.is_positive else Domain.REAL
-        name = book.new(observed.name if is_plain else "t", "max" if largest else "min", domain)
+        name = book.new([observed.name if is_plain else "t"], "max" if largest else "min", domain)
         extreme = Extreme(name.value, of, largest)
         book.extremes.append(extreme)
     return limit.xreplace({of: extreme.name})

@@ -9,6 +9,7 @@ from itertools import islice, permutations
 from sympy import Basic, Expr
 
 from derivations.bayes.algebra.products import depends
+from derivations.bayes.algebra.statistics import collect_in_turn
 from derivations.bayes.derivation import Derivation, Section, Topic
 from derivations.bayes.marginal import evidence, marginal
 from derivations.bayes.model import Model, Statement, Variable
@@ -21,6 +22,7 @@ from derivations.errors import InputError
 from derivations.families.domains import Domain, Kind, support
 from derivations.kernel.claim import Definition
 from derivations.kernel.facts import Every
+from derivations.kernel.matrices import shape
 
 # Orders of integration that are tried before a model is called not conjugate.
 MAX_ORDERS = 6
@@ -82,8 +84,14 @@ def _conjugate(book: Notebook, factors: Sequence[Factor], posterior: list[Solved
 
 
 def _centring(book: Notebook, hats: Sequence[Definition], start: Expr, centred: Expr) -> Chain:
+    """From the form that a page shows to the one with squares about the posterior mean."""
     draft = book.draft(start, (), hats)
-    draft.add(Reason.CENTRE, centred)
+    vectors = [hat.name for hat in hats if shape(hat.name)[0] != 1 and shape(hat.name)[1] == 1]
+    # The kernel sees a matrix meet its inverse only where sums of outer products stand whole.
+    if means := [name for name in vectors if centred.is_commutative and centred.has(name)]:
+        found, rest = collect_in_turn(centred, means)
+        draft.add(Reason.SUBSTITUTE, [*(collected.terms for collected in found), rest])
+    draft.add(Reason.COMPLETE_SQUARE if draft.chain.steps else Reason.CENTRE, centred)
     return draft.chain
 
 
@@ -111,7 +119,7 @@ def _one_more(book: Notebook, unknowns: list[Basic]) -> tuple[tuple[Variable, ..
     new = {
         old.value: replace(old, leaf=fresh.leaf, value=fresh.value, indexed=False)
         for old in model.variables
-        if old.indexed and (fresh := book.new(old.name, "star", old.domain))
+        if old.indexed and (fresh := book.new([old.name], "star", old.domain))
     }
     values = {old: variable.value for old, variable in new.items()}
     statements = [

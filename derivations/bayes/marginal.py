@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sympy import Add, Basic, Expr, KroneckerDelta, Sum, log
+from sympy import Add, Expr, KroneckerDelta, Sum, log
 
 from derivations.bayes.algebra.products import (
     depends,
@@ -18,18 +18,24 @@ from derivations.bayes.algebra.products import (
     without_constants,
 )
 from derivations.bayes.algebra.recognition import recognise
-from derivations.bayes.algebra.statistics import collect, collect_in_turn
+from derivations.bayes.algebra.statistics import (
+    Collected,
+    collect,
+    collect_in_turn,
+    opened,
+    opened_in_turn,
+)
 from derivations.bayes.algebra.tidy import (
     by_cases,
     by_determinant_lemma,
     completed_square,
+    shortest_sum,
     simplified,
     with_shifted_gammas,
 )
 from derivations.bayes.bounds import widest
 from derivations.bayes.derivation import Result, Section, Topic
 from derivations.bayes.model import Statement, Variable
-from derivations.bayes.names import plain_name
 from derivations.bayes.notebook import DATA, Draft, Factor, Notebook, formulas, p
 from derivations.bayes.parameters import Namer
 from derivations.bayes.posterior import (
@@ -40,7 +46,6 @@ from derivations.bayes.posterior import (
     begin,
     centres,
     definitions_of,
-    is_binary,
     result_of,
     solve,
 )
@@ -83,9 +88,8 @@ def marginal(
     namer = Namer(book, variable, "star" if topic is Topic.PREDICTIVE else variable.name)
 
     def settle(spelling: Spelling, value: Expr) -> Expr:
-        value = simplified(put_in(value, namer.definitions))
-        domain = match.family.parameter(spelling.name).domain
-        return namer.named(value, plain_name(spelling.letter), domain)
+        value = shortest_sum(simplified(put_in(value, namer.definitions)))
+        return namer.marginal(value, spelling, match.family.parameter(spelling.name).domain)
 
     distribution = match.distribution(settle)
     draft.knowing(namer.definitions)
@@ -102,31 +106,42 @@ def evidence(
     draft = book.draft(log(p([DATA])), (), definitions_of(posterior))
     written = begin(book, draft, factors, [item.factor for item in posterior])
     unknowns = [item.result.variable.leaf for item in posterior]
-    _cancel(draft, written, unknowns)
-    around = at(Add(*written), centres(posterior))
+    _cancel(draft, written, posterior)
+    if not (means := centres(posterior)):
+        return draft.chain, draft.chain.end
+    around = with_shifted_gammas(at(Add(*written), means), unknowns)
     centred = _sums_opened(collect_in_turn(around, unknowns)[1])
     return draft.chain, centred
 
 
-def _cancel(draft: Draft, groups: Sequence[Expr], unknowns: Sequence[Basic]) -> Expr:
-    """The unknowns' terms collected, so that each coefficient is seen to vanish; then the rest."""
+def _cancel(draft: Draft, groups: Sequence[Expr], solved: Sequence[Solved]) -> Expr:
+    """The unknowns' terms collected, so that each is seen to drop out; then the rest."""
+    unknowns = [item.result.variable.leaf for item in solved]
+    for leaf in (item.result.variable.leaf for item in solved if item.result.support.is_binary):
+        groups = [by_cases(group, leaf) for group in groups]
+        draft.add(Reason.CASES, groups, about=[leaf])
     found, rest = collect_in_turn(with_shifted_gammas(Add(*groups), unknowns), unknowns)
     rest = _sums_opened(rest)
     if draft.chain.varying:
-        rest = without_constants(rest, _moving(draft.chain))
+        rest = without_constants(rest, draft.moving)
     if terms := [collected.terms for collected in found if collected.coefficients]:
-        draft.add(Reason.COLLECT, [*terms, rest])
-    draft.add(Reason.CANCEL, rest, about=unknowns)
+        draft.add(Reason.EXPAND, [opened_in_turn(group, unknowns) for group in groups])
+        draft.add(Reason.COLLECT, [*terms, rest], about=unknowns)
+    if draft.chain.varying and (constant := _seen_to_be_constant(draft.chain, found)):
+        draft.add(Reason.SUBSTITUTE, [*constant, rest], about=unknowns)
+    draft.add(Reason.ABSORB if draft.chain.varying else Reason.CANCEL, rest, about=unknowns)
     return rest
 
 
-def _moving(chain: Chain) -> list[Basic]:
-    """The varying names, and the defined names that hold them."""
-    names = list(chain.varying)
-    for definition in chain.definitions:
-        if depends(definition.value, names):
-            names.append(head(definition.name))
-    return names
+def _seen_to_be_constant(chain: Chain, found: Sequence[Collected]) -> list[Expr] | None:
+    """The terms with the definitions put in, if that plainly frees them of what varies."""
+
+    def plain(coefficient: Expr) -> Expr:
+        value = put_in(coefficient, chain.definitions)
+        return simplified(value) if depends(value, chain.varying) else value
+
+    terms = [collected.mapped(plain).terms for collected in found]
+    return None if any(depends(term, chain.varying) for term in terms) else terms
 
 
 def _up_to_constant(
@@ -138,13 +153,14 @@ def _up_to_constant(
 ) -> Expr:
     """The rows from Bayes' theorem to a function of the variable that a family could have."""
     [statement] = target.statements
-    leaf, moving = statement.variable.leaf, _moving(draft.chain)
+    leaf, moving = statement.variable.leaf, draft.moving
     written = begin(book, draft, [target], [item.factor for item in update])
     groups = [without_constants(group, moving) for group in written]
     draft.add(Reason.DROP_CONSTANTS, groups)
-    row = _cancel(draft, groups, [item.result.variable.leaf for item in update])
+    row = _cancel(draft, groups, update)
     row = split_logs(put_in(row, [d for d in shortest if head(d.name) in moving]))
-    draft.add(Reason.SUBSTITUTE, row := without_constants(row, [leaf]))
+    draft.add(Reason.SUBSTITUTE, row)
+    draft.add(Reason.DROP_CONSTANTS, row := without_constants(row, [leaf]))
     row = without_constants(by_determinant_lemma(row, leaf), [leaf])
     draft.add(Reason.DETERMINANT_LEMMA, row)
     if indicator := _indicator(statement):
@@ -157,6 +173,9 @@ def _up_to_constant(
         draft.add(Reason.COLLECT, collect(row, leaf).terms)
         draft.add(Reason.WOODBURY, without_constants(square, [leaf]))
     else:
+        if square != full and (squares := opened(row, leaf)) != row:
+            draft.add(Reason.EXPAND, squares)
+            draft.add(Reason.COLLECT, collect(row, leaf).terms)
         draft.add(Reason.SIMPLIFY, collect(full, leaf).mapped(simplified).terms)
         if square != full:
             draft.add(Reason.COMPLETE_SQUARE, without_constants(square, [leaf]))
@@ -165,7 +184,7 @@ def _up_to_constant(
 
 def _indicator(statement: Statement) -> Expr | None:
     """The quantity, 0 or 1, that the variable enters its density through."""
-    if is_binary(statement.distribution.support):
+    if statement.distribution.support.is_binary:
         return statement.variable.value
     [formula] = formulas([log(statement.pdf)])
     return next(iter(formula.atoms(KroneckerDelta)), None)
@@ -183,7 +202,7 @@ def _as_formula(
     density = p([variable.leaf], [DATA])
     draft = book.draft(log(density), (), definitions_of(update))
     written = begin(book, draft, factors, [item.factor for item in update])
-    row = _cancel(draft, written, [item.result.variable.leaf for item in update])
+    row = _cancel(draft, written, update)
     draft.add(Reason.SUBSTITUTE, row := split_logs(put_in(row, shortest)))
     draft.add(Reason.SIMPLIFY, row := with_shifted_gammas(row))
     return Section(topic, (draft.chain,), (), Result(variable, density, None, row, where))

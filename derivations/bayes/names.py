@@ -15,6 +15,8 @@ from derivations.printing import latex
 
 def latex_name(plain: str, domain: Domain) -> str:
     """`\\lambda_\\mu` for `lambda_mu`; vectors and matrices are bold."""
+    plain = re.sub(r"^(lam|lamb|lambd|lamda|lmbda)(?![a-z])", "lambda", plain)
+    plain = re.sub("_+(?=_|$)", "", plain)  # `lambda_`, as Python makes one write it
     return latex(vector(plain, 2) if domain.kind in (Kind.VECTOR, Kind.MATRIX) else Symbol(plain))
 
 

@@ -8,18 +8,23 @@ from itertools import chain, count
 
 from sympy import Add, Basic, Expr, Mul, Product, Sum, Symbol, Tuple
 
-from derivations.bayes.algebra.products import split_logs
+from derivations.bayes.algebra.products import depends, split_logs
 from derivations.bayes.derivation import Extreme
 from derivations.bayes.model import Model, Statement, Variable
-from derivations.bayes.names import latex_name, value_of
+from derivations.bayes.names import latex_name, plain_name, value_of
 from derivations.chains.chain import Chain, extended
 from derivations.chains.reasons import Reason
 from derivations.families.domains import Domain
 from derivations.families.family import written_out
 from derivations.kernel.claim import Definition, Relation
 from derivations.kernel.nodes import density
+from derivations.kernel.trees import head
 
 DATA = Symbol(r"\mathcal{D}", real=True)
+# Steps that drop no constant, and with them the steps that hold whatever the defined names mean.
+# To claim so is to claim more, and yet the kernel has far less to do.
+_EXACT = (Reason.MODEL, Reason.DENSITIES, Reason.EXPAND)
+_REARRANGING = (*_EXACT, Reason.DROP_CONSTANTS, Reason.COLLECT, Reason.COMPLETE_SQUARE)
 
 
 def p(of: Iterable[Basic], given: Iterable[Basic] = ()) -> Expr:
@@ -49,19 +54,24 @@ class Notebook:
             self.model, [*self.hypotheses], [*self.extremes], {**self.names}, {**self.stems}
         )
 
-    def new(self, stem: str, accent: str, domain: Domain) -> Variable:
-        """A variable named like `stem_accent`, which prints like nothing else in the model."""
+    def new(self, stems: Sequence[str], accent: str, domain: Domain) -> Variable:
+        """A variable `stem_accent`, with the first stem that prints like nothing else here."""
         model = self.model
-        taken = {leaf.name for leaf in (*self.names, *(v.leaf for v in model.variables))}
+        known = (*self.names, *(variable.leaf for variable in model.variables))
+        taken = {leaf.name.removesuffix("^2") for leaf in known}
         taken |= {*self.names.values(), *(variable.name for variable in model.variables)}
-        stems = chain([stem], (f"{stem}_{number}" for number in count(1)))
+        squares = {v.name: v.leaf.name[:-2] for v in model.variables if v.leaf.name.endswith("^2")}
+
+        def printed(stem: str) -> str:
+            root = plain_name(squares[stem]) if stem in squares else stem
+            return latex_name(f"{root}_{accent}", domain)
+
+        numbered = (f"{stems[0]}_{number}" for number in count(1))
         stem = next(
-            s
-            for s in stems
-            if taken.isdisjoint([f"{s}_{accent}", latex_name(f"{s}_{accent}", domain)])
+            s for s in chain(stems, numbered) if taken.isdisjoint([f"{s}_{accent}", printed(s)])
         )
         name = f"{stem}_{accent}"
-        leaf = domain.leaf(latex_name(name, domain), model.dimension)
+        leaf = domain.leaf(printed(stem) + "^2" * (stem in squares), model.dimension)
         self.names[leaf], self.stems[leaf] = name, stem
         return Variable(name, leaf, value_of(leaf, domain), domain)
 
@@ -90,6 +100,15 @@ class Draft:
 
     chain: Chain
 
+    @property
+    def moving(self) -> list[Basic]:
+        """The varying names, and the defined names that hold them."""
+        names = list(self.chain.varying)
+        for definition in self.chain.definitions:
+            if depends(definition.value, names):
+                names.append(head(definition.name))
+        return names
+
     def add(
         self,
         reason: Reason,
@@ -99,12 +118,25 @@ class Draft:
         given: Mapping[Expr, Expr] | None = None,
     ) -> None:
         """Add a row, given whole or as groups of terms, unless it only repeats the last."""
-        row = row if isinstance(row, Expr) else grouped(row)
-        if _flat(row) == _flat(self.chain.end):
+        groups = () if isinstance(row, Expr) else tuple(group for group in row if group != 0)
+        whole = row if isinstance(row, Expr) else Add(*groups, evaluate=False)
+        if _flat(whole) == _flat(self.chain.end):
             return
-        relation = Relation.UP_TO_CONSTANT if self.chain.varying else Relation.EQUAL
+        is_exact = reason in _EXACT or not self.chain.varying
+        relation = Relation.EQUAL if is_exact else Relation.UP_TO_CONSTANT
+        # A constant must be seen to be one, so a name that holds what varies is never opaque.
+        moving = [] if is_exact else self.moving
+        definitions = self.chain.definitions if reason in _REARRANGING else ()
+        opaque = [definition for definition in definitions if head(definition.name) not in moving]
         self.chain = extended(
-            self.chain, relation, row, reason=reason, about=tuple(about), given=given
+            self.chain,
+            relation,
+            whole,
+            reason=reason,
+            about=tuple(about),
+            groups=groups,
+            given=given,
+            opaque=opaque,
         )
 
     def knowing(self, definitions: Iterable[Definition], facts: Iterable[Basic] = ()) -> None:
@@ -113,11 +145,6 @@ class Draft:
             definitions=(*self.chain.definitions, *definitions),
             hypotheses=(*self.chain.hypotheses, *facts),
         )
-
-
-def grouped(groups: Sequence[Expr]) -> Expr:
-    """A sum that keeps its groups apart and in order, as a page shows them."""
-    return Add(*(group for group in groups if group != 0), evaluate=False)
 
 
 def formulas(named: Iterable[Expr]) -> list[Expr]:

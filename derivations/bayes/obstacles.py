@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from sympy import Add, Expr, log
 
-from derivations.bayes.algebra.products import depends, without_constants
+from derivations.bayes.algebra.products import depends, put_in, without_constants
 from derivations.bayes.algebra.statistics import collect
 from derivations.bayes.derivation import Obstacle
 from derivations.bayes.model import Statement
 from derivations.bayes.notebook import Factor, Notebook, formulas
 from derivations.bayes.posterior import Stuck, definitions_of
-from derivations.kernel.trees import leaves, unfold
+from derivations.kernel.trees import leaves
 from derivations.printing import pretty
 
 
@@ -30,7 +30,7 @@ def obstacle(book: Notebook, factors: tuple[Factor, ...], stuck: Stuck) -> Obsta
     ties = _ties(book, factors, stuck)
     if ties != 0:
         leftover = [s for s in foreign if isinstance(s, log)] or foreign
-        shown = unfold(Add(*map(stuck.row.term, leftover)), definitions_of(stuck.earlier))
+        shown = put_in(Add(*map(stuck.row.term, leftover)), definitions_of(stuck.earlier))
         others = " and ".join(pretty(leaf) for leaf in gone if depends(ties, [leaf]))
         cause = (
             f"the term {pretty(ties)} of the log joint ties {name} to {others}. Integrating "
@@ -41,9 +41,9 @@ def obstacle(book: Notebook, factors: tuple[Factor, ...], stuck: Stuck) -> Obsta
     shown_term = pretty(term, [variable.leaf])
     if foreign and own:
         allowed = " and ".join(pretty(statistic) for statistic in own)
-        reach = f"its {prior.family.name} prior has only {allowed}, and no family has them all"
+        reach = f"its {prior.family.name} prior takes in only multiples of {allowed}"
     else:
-        reach = f"no family has it on the support of its {prior.family.name} prior"
+        reach = f"no family has such a density on the support of its {prior.family.name} prior"
     cause = f"the log joint has the term {shown_term} in {name}; {reach}"
     return Obstacle(variable, term, f"{opening}: {cause}")
 
@@ -51,7 +51,7 @@ def obstacle(book: Notebook, factors: tuple[Factor, ...], stuck: Stuck) -> Obsta
 def _statistics(prior: Statement) -> list[Expr]:
     """Those of the prior's family, with any that a parameter such as a zero mean hides."""
     generic = prior.distribution.family.generic(prior.distribution.size, prefix="?")
-    found = []
+    found: list[Expr] = []
     for distribution in (prior.distribution, generic):
         [formula] = formulas([distribution.log_pdf(prior.variable.value)])
         found += collect(formula, prior.variable.leaf).coefficients

@@ -5,20 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from sympy import Add, Basic, Expr, S
+from sympy import Add, Basic, Expr, S, count_ops
 
-from derivations.bayes.algebra.products import depends, times, with_common_factors
+from derivations.bayes.algebra.products import depends, put_in, times, with_common_factors
 from derivations.bayes.algebra.recognition import Match
 from derivations.bayes.algebra.statistics import collect
 from derivations.bayes.model import Variable
 from derivations.bayes.names import plain_name
 from derivations.bayes.notebook import Notebook
-from derivations.families import Distribution
+from derivations.families import Distribution, Family
 from derivations.families.domains import COMPONENT, Domain
 from derivations.families.family import Spelling, reciprocal
 from derivations.kernel.claim import Definition
 from derivations.kernel.matrices import Inverse, shape
 from derivations.kernel.trees import head, leaves
+
+# The factor of another unknown in a parameter such as the mean m + cθ.
+_SLOPE = Spelling("gain", "c")
 
 
 @dataclass
@@ -44,13 +47,15 @@ class Namer:
 
         return match.distribution(settle)
 
-    def named(self, value: Expr, stem: str, domain: Domain) -> Expr:
+    def named(self, value: Expr, stems: Sequence[str], domain: Domain) -> Expr:
         if value.is_number or head(value) in leaves(value):
             return value
+        if value.is_Add:  # b + N, not a + b + N + x − â
+            value = min(value, put_in(value, self.definitions), key=count_ops)
         for definition in self.definitions:
             if definition.value == value:
                 return definition.name
-        name = self.book.new(stem, self.accent, domain).value
+        name = self.book.new(stems, self.accent, domain).value
         self.definitions.append(Definition(name, value))
         return name
 
@@ -61,7 +66,7 @@ class Namer:
         now, then = collect(value, unknown), collect(before, unknown)
         is_alone = len(now.coefficients) + (now.rest != 0) == 1
 
-        def part(piece: Expr, earlier: Expr) -> Expr:
+        def part(piece: Expr, earlier: Expr, role: Spelling) -> Expr:
             if not piece.is_commutative:
                 own = Domain.VECTOR if shape(piece)[1] == 1 else Domain.POSITIVE_DEFINITE
             elif is_alone and not now.coefficients:
@@ -71,14 +76,16 @@ class Namer:
                     is_alone and domain not in (Domain.REAL, Domain.VECTOR)
                 )
                 own = Domain.POSITIVE if is_positive else Domain.REAL
-            return (
-                piece
-                if depends(piece, [COMPONENT]) and now.coefficients
-                else self._in_parts(piece, earlier, spelling, own)
-            )
+            if depends(piece, [COMPONENT]) and now.coefficients:
+                return piece
+            return self._in_parts(piece, earlier, role, own)
 
-        named = {s: part(c, then.coefficients.get(s, S.Zero)) for s, c in now.coefficients.items()}
-        rest = part(now.rest, then.rest)
+        role = spelling if is_alone else _SLOPE
+        named = {
+            statistic: part(coefficient, then.coefficients.get(statistic, S.Zero), role)
+            for statistic, coefficient in now.coefficients.items()
+        }
+        rest = part(now.rest, then.rest, spelling)
         if value.is_commutative:
             return replace(now, coefficients=named).terms + rest
         return Add(*(times(name, statistic) for statistic, name in named.items())) + rest
@@ -86,23 +93,44 @@ class Namer:
     def _whole(self, value: Expr, before: Expr, spelling: Spelling, domain: Domain) -> Expr:
         if value == before:
             return value
-        base, power = (before.args[0], -1) if isinstance(before, Inverse) else before.as_base_exp()
+        is_inverse = isinstance(before, Inverse)
+        base, power = (before.args[0], S.NegativeOne) if is_inverse else before.as_base_exp()
         stems = self.book.stems | {c.leaf: c.name for c in self.book.model.constants}
         if head(base) in stems and base.is_commutative == value.is_commutative:
             if power == 1:
-                return self.named(value, stems[head(base)], domain)
+                return self.named(value, [stems[head(base)]], domain)
             if power == -1:
-                return reciprocal(self.named(reciprocal(value), stems[head(base)], domain))
-            if power.is_Rational and domain is Domain.POSITIVE:
-                return self.named(value ** (1 / power), stems[head(base)], domain) ** power
-        return self.named(value, self._letter(spelling), domain)
+                return reciprocal(self.named(reciprocal(value), [stems[head(base)]], domain))
+            # A spread that was given as σ² stays a square.
+            if (
+                abs(power) == 2
+                and domain is Domain.POSITIVE
+                and self.variable.domain is Domain.REAL
+            ):
+                return self.named(value ** (1 / power), [stems[head(base)]], domain) ** power
+        return self.named(value, self._letters(spelling, before), domain)
 
-    def _letter(self, spelling: Spelling) -> str:
-        """The parameter's usual letter, marked with the variable where that could be in doubt."""
+    def marginal(self, value: Expr, spelling: Spelling, domain: Domain) -> Expr:
+        """A name such as λ_* or ν_μ, for a parameter of a predictive or a marginal."""
+        letter, own = plain_name(spelling.letter), self.variable.name.removesuffix("_star")
+        stems = [letter, spelling.name[0]] if letter != plain_name(self.variable.leaf.name) else []
+        if self.accent == "star":
+            stems = stems * (len(self.book.model.observed) == 1) + [f"{letter}_{own}"]
+        return self.named(value, stems or [spelling.name[0]], domain)
+
+    def _letters(self, spelling: Spelling, before: Expr) -> list[str]:
+        """The parameter's usual letter, unless a hat on it would seem to update something else."""
         letter, model = plain_name(spelling.letter), self.book.model
-        if letter == self.variable.name:
-            return spelling.name[0]
-        is_taken = any(statement.variable.name == letter for statement in model.statements)
         families = [prior.distribution.family for prior in model.priors]
-        is_shared = len(set(families)) < len(families)
-        return f"{letter}_{self.variable.name}" if is_taken or is_shared else letter
+        is_shared = families.count(self._family) > 1
+        own = [constant for constant in model.constants if before.has(constant.leaf)]
+        taken = {plain_name(v.leaf.name) for v in model.variables if v not in own}
+        letter = spelling.name[0] if letter == plain_name(self.variable.leaf.name) else letter
+        return [letter] * (letter not in taken and not is_shared) + [
+            f"{letter}_{self.variable.name}"
+        ]
+
+    @property
+    def _family(self) -> Family:
+        [prior] = [s for s in self.book.model.priors if s.variable == self.variable]
+        return prior.distribution.family

@@ -6,14 +6,20 @@ p(λ | D), and μ must cancel.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from sympy import Add, Basic, Expr, S, log
 
 from derivations.bayes.algebra.products import depends, without_constants
 from derivations.bayes.algebra.recognition import recognise
-from derivations.bayes.algebra.statistics import Collected, collect, collect_in_turn, opened
+from derivations.bayes.algebra.statistics import (
+    Collected,
+    collect,
+    collect_in_turn,
+    opened,
+    opened_in_turn,
+)
 from derivations.bayes.algebra.tidy import by_cases, with_shifted_gammas
 from derivations.bayes.bounds import narrowed
 from derivations.bayes.derivation import Result, Section, Topic
@@ -108,7 +114,11 @@ def _factor(
     # Bounds that came from the data are in order only if the model could have made that data.
     draft.knowing(namer.definitions, required if moving else ())
     conclude(draft, distribution, variable)
-    book.hypotheses += required
+    book.hypotheses += required + [
+        value < 1
+        for name, value in distribution.arguments.items()
+        if distribution.family.parameter(name).domain is Domain.UNIT and value.is_Symbol
+    ]
 
     if problem.topic is Topic.POSTERIOR and (means := centres(earlier, [variable.leaf, *later])):
         around = _free_of(raw.mapped(lambda value: at(value, means)), gone)
@@ -159,7 +169,7 @@ def _collected(
         draft.add(Reason.SIMPLIFY, total := shifted)
     row = collect(total, leaf)
     draft.add(Reason.COLLECT, row.terms)
-    if is_binary(prior.distribution.support):
+    if prior.distribution.support.is_binary:
         row = collect(by_cases(row.terms, leaf), leaf)
         draft.add(Reason.CASES, row.terms, about=[leaf])
     return row
@@ -173,7 +183,11 @@ def _cancelled(draft: Draft, row: Collected, gone: Sequence[Basic]) -> Collected
         pairs = [pair for collected in found for pair in collected.coefficients.items()]
         return Add(*(term * s for s, c in pairs for term in Add.make_args(c)), rest)
 
-    draft.add(Reason.EXPAND, row.mapped(by_powers).terms)
+    def rewritten(change: Callable[[Expr], Expr]) -> Expr:
+        return Add(*(row.term(statistic, change) for statistic in row.coefficients))
+
+    draft.add(Reason.EXPAND, rewritten(lambda coefficient: opened_in_turn(coefficient, gone)))
+    draft.add(Reason.COLLECT, rewritten(by_powers), about=gone)
     row = _free_of(row, gone)
     draft.add(Reason.CANCEL, row.terms, about=gone)
     return row
@@ -185,10 +199,6 @@ def _free_of(row: Collected, gone: Sequence[Basic]) -> Collected:
 
 def _bounds_depend(where: Support, names: Sequence[Basic]) -> bool:
     return depends(where.lower, names) or depends(where.upper, names)
-
-
-def is_binary(where: Support) -> bool:
-    return (where.domain, where.lower, where.upper) == (Domain.COUNT, 0, 1)
 
 
 def result_of(variable: Variable, density: Expr, distribution: Distribution) -> Result:

@@ -32,7 +32,7 @@ def load_model(source: str | os.PathLike[str]) -> Model:
     is_name = isinstance(source, str) and source == path.stem
     if is_name and not os.path.lexists(path):
         raise InputError(
-            f"`{source}` is neither a file nor in the catalogue{suggestion(source, CATALOGUE)} "
+            f"`{source}` is neither a file nor in the catalogue{suggestion(path.name, CATALOGUE)} "
             "`derivations list` shows the catalogue"
         )
     return parse_model(read_text(path, limit=MAX_FILE_BYTES), path.stem, origin=str(path))

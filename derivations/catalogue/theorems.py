@@ -15,6 +15,7 @@ def variances_add(derivation: Derivation) -> list[Chain]:
     [posterior], [predictive] = derivation.posterior, derivation.predictives
     assert posterior.distribution and predictive.distribution
     noise = derivation.model.observed[0].distribution.variance
+    assert noise is not None
     start = Chain(predictive.distribution.variance, definitions=derivation.definitions)
     return [start.equals(noise + posterior.distribution.variance, note="the variances add")]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -42,6 +42,8 @@ class Step:
     note: str = ""
     # The variables that the reason speaks of.
     about: tuple[Basic, ...] = ()
+    # `right` in the parts that a page keeps apart and in order, so the eye can follow each.
+    groups: tuple[Expr, ...] = ()
 
     @property
     def relation(self) -> Relation:
@@ -171,9 +173,15 @@ def extended(
     reason: Reason | None = None,
     note: str = "",
     about: tuple[Basic, ...] = (),
+    groups: tuple[Expr, ...] = (),
     given: Mapping[Expr, Expr] | None = None,
+    opaque: Container[Definition] = (),
 ) -> Chain:
-    """`chain` with one more step. `given` has values for abstract densities in its last row."""
+    """`chain` with one more step.
+
+    `given` has values for abstract densities in its last row. The `opaque` definitions are kept
+    from the kernel, which must then prove the step whatever their names stand for.
+    """
     row = as_expression(row, "a row")
     if relation is not Relation.EQUAL and not chain.varying:
         raise InputError("say what the constant is free of, with calc(..., varying=symbol)")
@@ -181,17 +189,17 @@ def extended(
     definitions = tuple(dict.fromkeys((*chain.definitions, *new_definitions)))
     hypotheses = tuple(dict.fromkeys((*chain.hypotheses, *new_facts)))
     left, right = written_out(chain.end.xreplace(given or {})), written_out(row)
-    used, involved = _reachable(leaves(Tuple(left, right, *chain.varying)), definitions)
-    bearing = _bearing_on(involved, hypotheses, definitions)
-    used, _ = _reachable(involved | leaves(Tuple(*bearing)), definitions)
+    shown = tuple(definition for definition in definitions if definition not in opaque)
+    used, involved = _reachable(leaves(Tuple(left, right, *chain.varying)), shown)
+    bearing = _bearing_on(involved, hypotheses, shown)
+    used, _ = _reachable(involved | leaves(Tuple(*bearing)), shown)
     varying = () if relation is Relation.EQUAL else chain.varying
     # To an abstract density a whole sequence is one value, which the kernel takes as a symbol.
     if wholes := _whole_sequences(Tuple(left, right)):
         left, right = left.xreplace(wholes), right.xreplace(wholes)
         varying += tuple(name.label for name in varying if isinstance(name, IndexedBase))
-    step = Step(
-        chain.end, row, Claim(left, right, relation, varying, bearing, used), reason, note, about
-    )
+    claim = Claim(left, right, relation, varying, bearing, used)
+    step = Step(chain.end, row, claim, reason, note, about, groups)
     return replace(
         chain, hypotheses=hypotheses, definitions=definitions, steps=(*chain.steps, step)
     )

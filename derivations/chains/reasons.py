@@ -13,6 +13,7 @@ class Reason(StrEnum):
     DEFINE = "define"  # the coefficients get names
     COMPLETE_SQUARE = "complete-square"
     CANCEL = "cancel"  # the variables in `Step.about` drop out, by the definitions
+    ABSORB = "absorb"  # their terms are free of what varies, so the constant takes them in
     SUBSTITUTE = "substitute"  # definitions put in
     SIMPLIFY = "simplify"
     DETERMINANT_LEMMA = "determinant-lemma"

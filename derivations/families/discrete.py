@@ -30,7 +30,7 @@ Bernoulli = Family(
     (P,),
     lambda x, p: x * log(p.p) + (1 - x) * log(1 - p.p),
     limits=lambda p: {"upper": 1},
-    from_coefficient=lambda log_odds, size: exp(log_odds) / (1 + exp(log_odds)),
+    from_coefficient=lambda log_odds, size: 1 / (1 + exp(-log_odds)),
     mean=lambda p: p.p,
     variance=lambda p: p.p * (1 - p.p),
 )

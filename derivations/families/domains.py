@@ -92,6 +92,10 @@ class Support:
     # What the components of a sequence add up to.
     total: Expr | None = None
 
+    @property
+    def is_binary(self) -> bool:
+        return (self.domain, self.lower, self.upper) == (Domain.COUNT, 0, 1)
+
     def facts(self, value: Expr, size: Expr | None = None) -> tuple[Basic, ...]:
         """That `value` lies here, leaving out what its symbols already say."""
         if self.domain.kind in (Kind.VECTOR, Kind.MATRIX):

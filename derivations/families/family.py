@@ -13,11 +13,30 @@ from sympy.core.symbol import Str
 
 from derivations.errors import InputError
 from derivations.families.domains import COMPONENT, Domain, Kind, Support, support
-from derivations.kernel.matrices import Inverse, shape
+from derivations.kernel.matrices import Identity, Inverse, shape
 from derivations.kernel.nodes import ScalarNode
 
 if TYPE_CHECKING:
     from derivations.printing import Notation
+
+# What other software calls a parameter. These are suggested, never accepted: they are not safe.
+_OTHER_WORDS = {
+    "alpha": ("a", "shape1", "concentration"),
+    "beta": ("b", "shape2"),
+    "covariance": ("cov", "variance"),
+    "df": ("dof", "degrees"),
+    "location": ("loc",),
+    "lower": ("low", "min", "a"),
+    "mean": ("loc", "location", "meanlog"),
+    "p": ("prob", "probability", "theta"),
+    "precision": ("tau",),
+    "rate": ("lambda",),
+    "sd": ("std", "scale", "stddev"),
+    "shape": ("alpha", "k"),
+    "successes": ("n", "size"),
+    "trials": ("n", "size"),
+    "upper": ("high", "max", "b"),
+}
 
 
 @dataclass(frozen=True)
@@ -55,7 +74,10 @@ def reciprocal(value: Expr) -> Expr:
     scalars, matrices = value.args_cnc()
     result = 1 / Mul(*scalars)
     for factor in reversed(matrices):
-        result *= factor.args[0] if isinstance(factor, Inverse) else Inverse(factor)
+        if isinstance(factor, Identity):
+            result *= factor
+        else:
+            result *= factor.args[0] if isinstance(factor, Inverse) else Inverse(factor)
     return result
 
 
@@ -123,9 +145,9 @@ class Family:
             if parameter.spelling(name):
                 return parameter
         spellings = [s for parameter in self.parameters for s in parameter.spellings]
-        known = {s.letter.lstrip("\\"): s.name for s in spellings} | {
-            s.name: s.name for s in spellings
-        }
+        known = {s.letter.lstrip("\\"): s.name for s in spellings}
+        known |= {word: s.name for s in spellings for word in _OTHER_WORDS.get(s.name, ())}
+        known |= {s.name: s.name for s in spellings}
         raise InputError(
             f"{self.name} has no parameter `{name}`{suggestion(name, known)} "
             f"The parameters are {self.signature}"
@@ -147,7 +169,7 @@ class Family:
         for parameter in self.parameters:
             leaf = parameter.domain.leaf(prefix + parameter.spellings[0].letter, size)
             is_sequence = parameter.domain.kind is Kind.SEQUENCE
-            values[parameter.name] = leaf[COMPONENT] if is_sequence else leaf  # type: ignore[index]
+            values[parameter.name] = leaf[COMPONENT] if is_sequence else leaf
         return Distribution(self, values, size if self.sized else None)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 
@@ -25,6 +25,8 @@ class Glyph:
     latex: str
     text: str
     role: Role = Role.LETTER
+    # On a plus or minus: it begins a group of terms, so a line is best broken here.
+    opens_group: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

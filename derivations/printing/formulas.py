@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from sympy import Basic, Expr
 
 from derivations.kernel.claim import Relation
 from derivations.printing.boxes import CONSTANT, EQUALS, PLUS, Box, Glyph, Role, row
-from derivations.printing.layout import Printable, lay_out
+from derivations.printing.layout import Printable, lay_out, lay_out_groups
 from derivations.printing.tex import tex
 from derivations.printing.text import text
 
@@ -25,8 +25,11 @@ def pretty(thing: Printable, varying: Iterable[Basic] = ()) -> str:
     return text(lay_out(thing, varying))
 
 
-def lay_out_step(right: Expr, relation: Relation, varying: Iterable[Basic]) -> tuple[Glyph, Box]:
-    box = lay_out(right, varying)
+def lay_out_step(
+    right: Expr, relation: Relation, varying: Iterable[Basic], groups: Sequence[Expr] = ()
+) -> tuple[Glyph, Box]:
+    """`groups`, if there are any, add up to `right` and give the order of its terms."""
+    box = lay_out_groups(groups, varying) if groups else lay_out(right, varying)
     if relation is Relation.UP_TO_CONSTANT:
         box = CONSTANT if right == 0 else row(box, PLUS, CONSTANT)
     return PROPORTIONAL if relation is Relation.PROPORTIONAL else EQUALS, box

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, count
@@ -103,6 +103,18 @@ def lay_out(thing: Printable, varying: Iterable[Basic] = (), small: bool = False
     if isinstance(thing, FunctionClass):
         return name_box(thing.__name__)
     return layout.box(sp.sympify(thing, strict=True))
+
+
+def lay_out_groups(groups: Sequence[Expr], varying: Iterable[Basic] = ()) -> Box:
+    """The sum of `groups`, which keep their order and are not mixed with each other."""
+    whole = sp.Add(*groups, evaluate=False)
+    first, *others = map(Layout(Order(frozenset(varying)), False, _free_indices(whole)).box, groups)
+    items = [first]
+    for box in others:
+        start, *rest = box.items if isinstance(box, boxes.Row) else (box,)
+        sign, rest = (boxes.MINUS, rest) if start == boxes.NEGATIVE else (boxes.PLUS, [box])
+        items += [replace(sign, opens_group=True), *rest]
+    return row(*items)
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,8 @@ Measure = Callable[[Box], float]
 _CROSS = Glyph(r"\times", "×", Role.BINARY)
 _LINE_COST = 2.0
 _DEPTH_COST = 4.0
+# Less than nothing: one more line is worth it, if each line then holds whole groups.
+_GROUP_COST = -1.5
 _BREAK_COSTS = {Role.BINARY: 0.0, Role.RELATION: 3.0, Role.COMMA: 1.0, Role.TIMES: 3.5}
 _SLACK_COST, _LAST_SLACK_COST = 2.0, 0.8
 _OVERFLOW_COST = 1000.0
@@ -111,6 +113,8 @@ def _pieces(box: Box, depth: int, is_too_wide: Callable[[Box], bool]) -> list[_P
                     inner[0] = replace(inner[0], cost=_cost(Role.COMMA, depth))
                 pieces += inner
             return pieces
+        case Glyph(opens_group=True):
+            return [_Piece(box, _GROUP_COST)]
         case Glyph() if box.role in _BREAK_COSTS and box.role is not Role.COMMA:
             return [_Piece(box, _cost(box.role, depth))]
         case Fence() if not isinstance(box.body, Grid):

@@ -35,6 +35,7 @@ _ACCENTS = {
     "check": "\u030c",
     "vec": "\u20d7",
 }
+_WIDE = {"hat": "widehat", "tilde": "widetilde", "bar": "overline"}
 _BOLD = ("mathbf", "boldsymbol", "bm")
 _ALPHABETS = ("mathcal", "mathbb", "mathsf", "mathfrak")
 _UPRIGHT = ("mathrm", "text", "textrm", "mathit", "operatorname")
@@ -141,6 +142,7 @@ def _accented(accent: str, box: Box) -> Box:
     if isinstance(box, Scripts):  # the hat belongs on the letter, not on its subscript too
         return replace(box, base=_accented(accent, box.base))
     role = box.role if isinstance(box, Glyph) else Role.WORD
+    accent = _WIDE.get(accent, accent) if role is Role.WORD else accent
     return Glyph(rf"\{accent}{{{tex(box)}}}", text(box) + _ACCENTS[accent], role)
 
 

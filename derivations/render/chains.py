@@ -85,8 +85,9 @@ def equations(chain: Chain, words: Wording, focus: Sequence[Basic] = ()) -> Iter
         relation = Relation.UP_TO_CONSTANT if has_constant else step.relation
         # A row that is about to lose some variables is arranged around them.
         is_last = at + 1 == len(chain.steps)
-        doomed = chain.steps[at + 1].about if focus and not is_last else ()
-        sign, right = lay_out_step(step.right, relation, doomed or varying)
+        doomed = () if is_last else chain.steps[at + 1].about
+        around = (doomed or varying) if focus else (*varying, *doomed)
+        sign, right = lay_out_step(step.right, relation, around, step.groups)
         left = None if at else lay_out(chain.start, varying)
         yield Equation(left, right, sign, _reason(step, words))
 

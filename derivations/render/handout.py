@@ -10,6 +10,7 @@ from sympy import Basic, log
 from derivations.bayes.derivation import Derivation, Result, Section, Topic
 from derivations.bayes.model import Model, Variable
 from derivations.catalogue import CATALOGUE
+from derivations.chains import Reason
 from derivations.families.domains import Domain, support
 from derivations.families.family import whole
 from derivations.kernel.trees import substitute
@@ -149,6 +150,15 @@ def _section_blocks(
     yield words.paragraph(
         words.say(lead, density=inline(density), varying=varying),
         *(conventions(chain, words) if is_first else ()),
+        *(
+            words.say(
+                f"section.{step.reason}",
+                about=words.listed(map(inline, step.about)),
+                varying=varying,
+            )
+            for step in chain.steps
+            if step.reason in (Reason.CANCEL, Reason.ABSORB) and section.topic is not Topic.UPDATE
+        ),
     )
     integrates = section.topic in (Topic.MARGINAL, Topic.PREDICTIVE, Topic.EVIDENCE)
     focus = [statement.variable.leaf for statement in model.priors] if integrates else []

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from itertools import product
 from math import prod
 
@@ -59,10 +60,13 @@ class Collected:
     # The range of k, for the statistics that stand under a Σ.
     components: Tuple | None = field(default=None, compare=False)
 
-    def term(self, statistic: Expr) -> Expr:
-        """A statistic times its coefficient, with common numbers and signs taken outside."""
+    def term(self, statistic: Expr, change: Callable[[Expr], Expr] = lambda same: same) -> Expr:
+        """A statistic times its coefficient, with common numbers and signs taken outside.
+
+        `change` rewrites what is left inside, so the outside stays the same from row to row.
+        """
         number, coefficient = _content(self.coefficients[statistic])
-        coefficient = with_common_factors(coefficient)
+        coefficient = with_common_factors(change(coefficient))
         if self.components and depends(statistic, [COMPONENT]):
             return number * Sum(coefficient * statistic, self.components)
         if statistic.is_commutative:
@@ -124,6 +128,10 @@ def collect_in_turn(expr: Expr, variables: Iterable[Basic]) -> tuple[list[Collec
         found.append(collect(expr, variable))
         expr = found[-1].rest
     return found, expr
+
+
+def opened_in_turn(expr: Expr, variables: Iterable[Basic]) -> Expr:
+    return reduce(opened, variables, expr)
 
 
 def opened(expr: Expr, variable: Basic) -> Expr:

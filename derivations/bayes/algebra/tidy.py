@@ -19,6 +19,8 @@ from sympy import (
     Mul,
     S,
     Sum,
+    count_ops,
+    denom,
     expand,
     log,
     loggamma,
@@ -59,6 +61,18 @@ def simplified(value: Expr) -> Expr:
     shadows = _Shadows(value)
     shadow = shadows.of(value)
     return value if shadow is None else _confirmed(value, shadows.lifted(shadow, shape(value)))
+
+
+def shortest_sum(value: Expr) -> Expr:
+    """A fraction as a sum, where that is shorter: v + 1/τ, not (vτ + 1)/τ."""
+    if not value.is_commutative or value.has(MatrixSymbol, Sum) or denom(value).has(Add):
+        return value
+    terms = Add.make_args(expand(value, log=False, power_exp=False, power_base=False))
+    forms = [value, Add(*terms)]
+    for name in sorted(value.free_symbols, key=str):
+        shared = [term for term in terms if term.has(name)]
+        forms.append(factored(Add(*shared)) + Add(*(t for t in terms if t not in shared)))
+    return min(forms, key=count_ops)
 
 
 def completed_square(value: Expr, variable: Expr) -> Expr:
@@ -120,7 +134,7 @@ class _Shadows:
         if not isinstance(value, Inner | Inverse | Transpose | Add | Mul) and not value.is_Pow:
             return None
         parts = [self.of(arg) for arg in value.args]
-        if None in parts:
+        if parts[0] is None or None in parts:
             return None
         if isinstance(value, Inner | Transpose | Inverse):
             return parts[0] ** (-1 if isinstance(value, Inverse) else 1)

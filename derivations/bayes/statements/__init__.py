@@ -16,14 +16,16 @@ from derivations.bayes.names import latex_name, unused, value_of
 from derivations.bayes.statements.inference import infer_domains
 from derivations.bayes.statements.lowering import Lowering, tree_of
 from derivations.bayes.statements.ranges import checked
+from derivations.bayes.statements.squares import squares_named
 from derivations.bayes.statements.structure import DIMENSION, organise
 from derivations.bayes.statements.syntax import Line, parse_lines
 from derivations.chains.symbols import Observations
 from derivations.errors import InputError
 from derivations.families import FAMILIES, Distribution
-from derivations.families.domains import Domain, Kind
+from derivations.families.domains import COMPONENT, Domain, Kind
 from derivations.families.family import as_expression
 from derivations.kernel.matrices import MatrixSymbol
+from derivations.kernel.trees import leaves
 
 
 def parse_model(text: str, name: str = "model", *, origin: str | None = None) -> Model:
@@ -41,22 +43,22 @@ def make_model(
 
     A key is a symbol for an unknown, or `observations(...)` or `x[n]` for what is observed.
     """
-    leaves: dict[str, Basic] = {}
+    symbols: dict[str, Basic] = {}
     lines, size = [], None
     for target, distribution in statements.items():
         if isinstance(target, Observations):
             target, size = target.each, target.size
-        tree = tree_of(as_expression(target, "the left of a statement"), leaves)
+        tree = tree_of(as_expression(target, "the left of a statement"), symbols)
         if tree.kind not in ("name", "element") or not isinstance(distribution, Distribution):
             raise InputError(f"a statement is a symbol and a distribution, unlike that of {target}")
-        arguments = tuple((n, tree_of(v, leaves)) for n, v in distribution.arguments.items())
+        arguments = tuple((n, tree_of(v, symbols)) for n, v in distribution.arguments.items())
         place = f"the statement of {tree.text}"
         lines.append(Line(place, "", tree, distribution.family.name, arguments))
     for target, value in (defaults or {}).items():
-        tree = tree_of(as_expression(target, "a constant"), leaves)
-        number = tree_of(as_expression(value, f"the default of {tree.text}"), leaves)
+        tree = tree_of(as_expression(target, "a constant"), symbols)
+        number = tree_of(as_expression(value, f"the default of {tree.text}"), symbols)
         lines.append(Line(f"the default of {tree.text}", "", tree, value=number))
-    return _build(lines, name, name, leaves, size)
+    return _build(lines, name, name, symbols, size)
 
 
 def _build(
@@ -66,6 +68,7 @@ def _build(
     own_leaves: Mapping[str, Basic],
     size: Symbol | None = None,
 ) -> Model:
+    lines, roots = squares_named(lines)
     statements, defaults = organise(lines, origin)
     declared = {key: d for key, leaf in own_leaves.items() if (d := _declared_domain(leaf))}
     domains = infer_domains(statements, declared)
@@ -75,7 +78,9 @@ def _build(
         for tree in (line.target, *(n for _, value in line.arguments for n in value.names()))
     }
     letter = next(line.target.parts[0].text for line in statements if line.target.parts)
-    index = Symbol(unused([letter, *"nij"], domains), integer=True, positive=True)
+    index = Symbol(
+        unused([letter] * (len(letter) == 1) + [*"nij"], domains), integer=True, positive=True
+    )
     size = size or Symbol(unused("NMT", domains), integer=True, nonnegative=True)
     dimension = _dimension(domains, own_leaves)
 
@@ -84,10 +89,14 @@ def _build(
         line, tree = mentions[key]
         indexed = tree.kind == "element"
         own = own_leaves.get(key)
-        leaf = domain.leaf(own.name if own else latex_name(key, domain), dimension, indexed=indexed)
+        is_square = key in roots and domain is Domain.POSITIVE and not indexed
+        printed = f"{latex_name(roots[key], domain)}^2" if is_square else latex_name(key, domain)
+        leaf = domain.leaf(own.name if own else printed, dimension, indexed=indexed)
         leaf = own if own and _says_as_much(own, leaf) else leaf
         if twin := next((v for v in variables.values() if v.leaf.name == leaf.name), None):
             line.fail(f"`{key}` and `{twin.name}` would be printed alike; rename one")
+        if leaf.name == COMPONENT.name and any(d.kind is Kind.SEQUENCE for d in domains.values()):
+            line.fail(f"`{key}` numbers the categories in this model's formulas; rename it")
         default = None
         if (given := defaults.get(key)) and given.value:
             if dimension is None and given.value.names():
@@ -101,6 +110,11 @@ def _build(
         Statement(variables.pop(line.target.text), _distribution(line, values, dimension))
         for line in statements
     ]
+    for line, statement in zip(statements, drawn, strict=True):
+        leaf = statement.variable.leaf
+        uses = (value for other in drawn for value in other.distribution.arguments.values())
+        if not statement.variable.indexed and not any(leaf in leaves(value) for value in uses):
+            line.fail(f"`{line.target.text}` has a prior, but it cancels wherever it is used")
     order = [n.text for line in statements for _, tree in line.arguments for n in tree.names()]
     known = sorted(variables.values(), key=lambda variable: order.index(variable.name))
     draft = Model(

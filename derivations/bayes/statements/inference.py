@@ -101,6 +101,12 @@ class _Inference:
         if wanted is Kind.SCALAR and kinds.count(Kind.VECTOR) == 1:  # w * z[n] is an inner product
             wanted = Kind.VECTOR
         elif wanted in kinds:
+            capitals = [name for at in free if (name := factors[at][0].text)[:1].isupper()]
+            if wanted is Kind.VECTOR and capitals and line.source:
+                line.fail(
+                    f"`{capitals[0]}` may be a matrix, but a vector can be multiplied only by a "
+                    "number, or by a covariance or precision. Give a number a lower-case name"
+                )
             free = []
         if wanted is not Kind.SCALAR and free:
             kinds[max(free, key=lambda at: (factors[at][0].kind == "element", at))] = wanted

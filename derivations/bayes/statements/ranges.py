@@ -55,6 +55,15 @@ def checked(model: Model, lines: Mapping[str, Line]) -> Model:
     demands = [
         d for s in model.statements for d in _demands(s, lines[s.variable.name], model.variables)
     ]
+    for prior in model.priors:  # what holds in both cases of a 0 or 1 is known of the constants
+        if prior.distribution.support.is_binary:
+            leaf = prior.variable.leaf
+            demands += [
+                replace(demand, value=demand.value.xreplace({leaf: case}))
+                for demand in demands
+                if demand.value.has(leaf)
+                for case in (S.Zero, S.One)
+            ]
     known = (*model.constants, *model.covariates)
     for constant in known:
         if constant.default is not None:
@@ -119,7 +128,7 @@ def _typical_values(model: Model, demands: Sequence[_Demand]) -> dict[Expr, Expr
     def candidates(variable: Variable) -> list[Expr]:
         if variable.default is not None:
             return [variable.default]
-        if variable.domain is Domain.SIMPLEX:
+        if variable.domain is Domain.SIMPLEX and model.dimension:
             return [1 / model.dimension]
         numbers = [S(number) for number in _CANDIDATES.get(variable.domain, (1,))]
         if variable.indexed:  # a covariate of 0 would hide the unknown that it multiplies

@@ -2,29 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
+from derivations.bayes.names import latex_name
+from derivations.bayes.statements.hints import for_family, habit
 from derivations.bayes.statements.syntax import MAX_TOKENS, Line, Tree
 from derivations.errors import InputError
 from derivations.families import FAMILIES
+from derivations.families.domains import Domain
 from derivations.families.family import suggestion
 
 MAX_UNKNOWNS = 8
 # In a default, this name stands for the length of the model's vectors.
 DIMENSION = "dimension"
-# What other software calls a family, where spelling alone would not lead to it.
-_OTHER_NAMES = {
-    "Gaussian": "Normal",
-    "N": "Normal",
-    "Exp": "Exponential",
-    "InvGamma": "InverseGamma",
-    "MvNormal": "MultivariateNormal",
-    "MVN": "MultivariateNormal",
-    "NegBin": "NegativeBinomial",
-    "T": "StudentT",
-}
 
 
 def organise(lines: Sequence[Line], origin: str) -> tuple[list[Line], dict[str, Line]]:
@@ -46,27 +39,22 @@ def organise(lines: Sequence[Line], origin: str) -> tuple[list[Line], dict[str, 
         else:
             abbreviations[line.target.text] = _inlined(line, line.value, abbreviations)
     _check_roles(statements, origin)
-    used = {name.text for line in lines for name in _mentions(line)}
+    used = {name.text for line in lines for name in line.mentions}
     for name, line in by_name.items():
         if name not in used and line.target.kind == "name" and line.value is not None:
-            line.fail(f"`{name}` is given a value but never used{suggestion(name, used)}")
+            line.fail(f"`{name}` is given a value but never used{_meant(name, used)}")
     return statements, defaults
-
-
-def _mentions(line: Line) -> list[Tree]:
-    trees = [line.value] if line.value else [tree for _, tree in line.arguments]
-    return [name for tree in trees for name in tree.names()]
 
 
 def _check_family(line: Line) -> None:
     if line.family not in FAMILIES:
-        nearest = suggestion(line.family, _OTHER_NAMES | {name: name for name in FAMILIES})
-        listed = f" The families are {', '.join(FAMILIES)}" if nearest == "." else ""
-        line.fail(f"there is no family `{line.family}`{nearest}{listed}")
+        line.fail(f"there is no family `{line.family}`{for_family(line.family)}")
     family = FAMILIES[line.family]
     names = [name for name, _ in line.arguments]
     if "" in names:
-        line.fail(f"parameters are always named: write {family.signature}, each as name=value")
+        advice = f"write {family.signature}, each as name=value"
+        hint = habit(line.source) if any(names) else ""
+        line.fail(f"parameters are always named: {advice}{hint}")
     if twice := [name for name in names if names.count(name) > 1]:
         line.fail(f"the parameter `{twice[0]}` is given twice")
     try:
@@ -78,7 +66,7 @@ def _check_family(line: Line) -> None:
 def _check_indices(lines: Sequence[Line]) -> None:
     first = {line.target.text: (line, line.target) for line in lines}
     for line in lines:
-        for name in _mentions(line):
+        for name in line.mentions:
             other_line, other = first.setdefault(name.text, (line, name))
             if other.kind != name.kind:
                 line.fail(
@@ -95,7 +83,7 @@ def _check_indices(lines: Sequence[Line]) -> None:
 
 def _in_order(by_name: dict[str, Line]) -> list[Line]:
     needs = {
-        name: [other.text for other in _mentions(line) if other.text in by_name]
+        name: [other.text for other in line.mentions if other.text in by_name]
         for name, line in by_name.items()
     }
     try:
@@ -129,16 +117,26 @@ def _check_roles(statements: Sequence[Line], origin: str) -> None:
         raise InputError(f"{origin}: there is no statement such as `x[n] ~ Poisson(rate=theta)`")
     if len(unknowns) == len(statements):
         last = statements[-1]
-        last.fail(f"nothing is observed; give the data an index, as in `{last.target.text}[n]`")
+        indexed = re.sub("_([a-z])$", r"[\1]", last.target.text)
+        example = indexed if "[" in indexed else f"{indexed}[n]"
+        last.fail(f"nothing is observed; give the data an index, as in `{example}`")
     if not unknowns:
         statements[0].fail("nothing is unknown; give a parameter a prior, on a line of its own")
     if len(unknowns) > MAX_UNKNOWNS:
         unknowns[MAX_UNKNOWNS].fail(f"a model has at most {MAX_UNKNOWNS} unknowns")
-    used = {name.text for line in statements for name in _mentions(line)}
+    used = {name.text for line in statements for name in line.mentions}
     for line in unknowns:
         if (name := line.target.text) not in used:
             constants = used - {other.target.text for other in statements}
-            line.fail(f"`{name}` has a prior but is never used{suggestion(name, constants)}")
+            line.fail(f"`{name}` has a prior but is never used{_meant(name, constants)}")
+
+
+def _meant(name: str, others: Iterable[str]) -> str:
+    printed = latex_name(name, Domain.REAL)
+    for other in sorted(others):
+        if latex_name(other, Domain.REAL) == printed:
+            return f"; `{other}` is another name, so spell both the same way"
+    return suggestion(name, sorted(others))
 
 
 def _shown(name: Tree) -> str:

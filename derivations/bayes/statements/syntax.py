@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NoReturn
 
+from derivations.bayes.statements.hints import habit
 from derivations.errors import InputError
 
 MAX_LINES = 60
@@ -52,16 +53,23 @@ class Line:
     arguments: tuple[tuple[str, Tree], ...] = ()
     value: Tree | None = None
 
+    @property
+    def mentions(self) -> list[Tree]:
+        """The names on the right."""
+        trees = [self.value] if self.value else [tree for _, tree in self.arguments]
+        return [name for tree in trees for name in tree.names()]
+
     def fail(self, cause: str) -> NoReturn:
         raise InputError(f"{self.place}: {cause}" + (f"\n    {self.source}" if self.source else ""))
 
 
 def parse_lines(text: str, origin: str) -> list[Line]:
-    lines = []
+    lines: list[Line] = []
     for number, source in _logical_lines(text):
-        if len(lines) == MAX_LINES:
-            raise InputError(f"{origin}:{number}: a model has at most {MAX_LINES} statements")
-        lines.append(_Parser(source, f"{origin}:{number}").line())
+        for statement in filter(None, map(str.strip, source.split(";"))):
+            if len(lines) == MAX_LINES:
+                raise InputError(f"{origin}:{number}: a model has at most {MAX_LINES} statements")
+            lines.append(_Parser(statement, f"{origin}:{number}").line())
     return lines
 
 
@@ -77,7 +85,7 @@ def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
             pending = ""
         start, pending = (start, f"{pending} {code}") if pending else (number, code)
         if pending and (pending.count("(") <= pending.count(")") or len(pending) > 10_000):
-            yield start, pending.rstrip("; ")
+            yield start, pending
             pending = ""
     if pending:
         yield start, pending.rstrip()
@@ -93,6 +101,8 @@ class _Parser:
 
     def line(self) -> Line:
         target = self.reference("a statement such as `x[n] ~ Normal(mean=mu, variance=v)`")
+        if target.kind == "name" and self.peek(1) == "2" and self.take("^", "**"):
+            target = Tree("^", parts=(target, Tree("number", self.take("2"))))
         if self.take("="):
             line = Line(self.place, self.source, target, value=self.sum())
         else:
@@ -196,6 +206,5 @@ class _Parser:
         column = self.tokens[self.at].start() if found else len(self.source)
         shown = "".join(c if c.isprintable() else "?" for c in self.source[: column + 100])
         named = f"`{shown[column : column + len(found)]}`" if found else "the end of the line"
-        raise InputError(
-            f"{self.place}: expected {wanted}, but found {named}\n    {shown}\n    {' ' * column}^"
-        )
+        cause = f"expected {wanted}, but found {named}{habit(shown)}"
+        raise InputError(f"{self.place}: {cause}\n    {shown}\n    {' ' * column}^")
