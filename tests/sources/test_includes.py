@@ -100,3 +100,9 @@ def test_includes_that_multiply_meet_a_limit(project):
     files = {f"{level}.tex": rf"\input{{{level + 1}}}" * 10 for level in range(12)}
     _, problems = project({**files, "12.tex": "x"}, "0.tex")
     assert "the limit is 2000 includes" in problems[0]
+
+
+def test_missing_files_count_towards_the_limit(project, monkeypatch):
+    monkeypatch.setattr("derivations.reading.sources.project.MAX_INCLUDES", 2)
+    _, problems = project({"main.tex": r"\input{a}\input{b}\input{c}"})
+    assert ["the limit" in problem for problem in problems] == [False, False, True]

@@ -99,6 +99,7 @@ def test_math_and_macros_in_either_format(text, expected, name):
         ("---\nmath:\n  '\\s': '#1^2'\n---\n", [r"macros \newcommand{\s}[1]{#1^2}"]),
         ("---\nmath:\n  \\t:\n    macro: 'y'''\n---\n", [r"macros \newcommand{\t}[0]{y'}"]),
         ("```{include} code.md\n:literal:\n```", []),
+        (r"a \\[2pt] b \\]", []),
         ("50% of $x$", ["inline x"]),
     ],
 )

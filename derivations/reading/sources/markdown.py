@@ -11,7 +11,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from derivations.reading.document import Kind, Passage, Source
-from derivations.reading.sources.scanner import DEFINER, SHARED_MARKS, Scanner
+from derivations.reading.sources.scanner import DEFINER, NOT_A_LENGTH, SHARED_MARKS, Scanner
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -57,8 +57,8 @@ class _Block:
 class MarkdownScanner(Scanner):
     marks = re.compile(
         r"(?P<line>^(?=[^\n]))|(?P<html_comment><!--)|(?P<html_code><(?P<tag>pre|code|script|style)\b)"
-        r"|(?P<role>\{math\}`|\$`)|(?P<code_span>`+)|(?P<doubled_bracket>\\\\[\[(])"
-        rf"|{SHARED_MARKS}",
+        r"|(?P<role>\{math\}`|\$`)|(?P<code_span>`+)"
+        rf"|(?P<doubled_bracket>\\\\[\[(]{NOT_A_LENGTH})|{SHARED_MARKS}",
         re.MULTILINE,
     )
     _within_line = re.compile(marks.pattern.partition("|")[2])

@@ -121,10 +121,12 @@ class _Project:
     openers: set[str] = field(default_factory=set)
     closers: set[str] = field(default_factory=set)
     wrappers: set[str] = field(default_factory=set)
+    attempts: int = 0
     size: int = 0
 
     def include(self, name: str, *, folder: str = "", macros_only: bool = False) -> str | None:
-        if len(self.sources) > MAX_INCLUDES or self.size > MAX_TEXT_BYTES:
+        self.attempts += 1
+        if self.attempts > MAX_INCLUDES or self.size > MAX_TEXT_BYTES:
             return f"the limit is {MAX_INCLUDES} includes and {MAX_TEXT_BYTES / 1e6:g} MB in all"
         if len(self.reading) > MAX_INCLUDE_DEPTH:
             return f"the limit is {MAX_INCLUDE_DEPTH} includes within one another"

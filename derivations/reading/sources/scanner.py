@@ -23,6 +23,8 @@ DEFINER = (
     r"|DeclarePairedDelimiterX?|(?:New|Renew|Provide|Declare)DocumentCommand"
     r"|[gex]?def|let)(?![A-Za-z])"
 )
+# `\\[2pt]` ends a row, and opens no display.
+NOT_A_LENGTH = r"(?!-?[\d.]+\s*[a-z]{2}\])"
 # Each group's name is that of the method that reads it.
 SHARED_MARKS = (
     rf"(?P<environment>\\begin\s*\{{(?P<name>{DISPLAY_ENVIRONMENT})\}})"
@@ -194,7 +196,7 @@ class Scanner:
     def bracket(self, mark: re.Match[str]) -> int:
         closing = mark[0].replace("[", "]").replace("(", ")")
         kind = Kind.DISPLAY if closing.endswith("]") else Kind.INLINE
-        opening = re.escape(mark[0]) + r"(?!-?[\d.]+\s*[a-z]{2}\])"  # `\\[2pt]` ends a row
+        opening = re.escape(mark[0]) + NOT_A_LENGTH
         if closer := self.find_closer(mark, opening, re.escape(closing)):
             return self.add_math(kind, mark, *closer.span())
         alone = self.text.startswith(f"{mark[0]}\n", mark.start())

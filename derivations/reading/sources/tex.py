@@ -30,7 +30,7 @@ class TexScanner(Scanner):
         r"|\\(?:url|href|lstinline)\{[^{}\n]*\})"
         r"|(?P<switched_off>\\iffalse(?![A-Za-z]))"
         r"|(?P<heading>\\(?:part|chapter|(?:sub){0,2}section)(?![A-Za-z]))"
-        r"|(?P<empheq>\\begin\{empheq\}\s*(?:\[.*?\]\s*)?\{\w+\*?(?:=\d)?\})"
+        r"|(?P<empheq>\\begin\{empheq\}\s*(?:\[.{0,200}?\]\s*)?\{\w+\*?(?:=\d)?\})"
         r"|(?P<include>\\(?:input|include|subfile|InputIfFileExists"
         r"|(?:sub)?import\*?\{(?P<folder>[^{}]*)\})"
         r"(?:\s*\{(?P<file>[^{}#\\]*)\}| +(?P<bare_file>[\w./-]+)))"
