@@ -5,7 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from sympy import Basic, Dummy, Expr, Indexed, IndexedBase, Integral, Product, Sum, Symbol, Tuple
+from sympy import (
+    Add,
+    Basic,
+    Dummy,
+    Expr,
+    Indexed,
+    IndexedBase,
+    Integral,
+    Mul,
+    Pow,
+    Product,
+    Sum,
+    Symbol,
+    Tuple,
+    exp,
+    log,
+)
 from sympy.core.function import AppliedUndef
 
 from derivations.kernel.claim import Definition, LimitExceeded
@@ -14,6 +30,7 @@ from derivations.kernel.matrices import MatrixSymbol, Member
 from derivations.kernel.nodes import At, Binder, Derivative
 
 RANGED = (Sum, Product, Integral)
+_ARITHMETIC = (Add, Mul, Pow, exp, log)
 MAX_UNFOLDED_NODES = 50_000
 
 
@@ -59,6 +76,33 @@ def parts_of(expr: Basic) -> list[Basic]:
 
 def contains(expr: Basic, *kinds: type) -> bool:
     return not node_types(expr).isdisjoint(kinds)
+
+
+@lru_cache(maxsize=16384)
+def evaluated(expr: Expr) -> Expr:
+    """An expression that was kept as written, in the form that SymPy's arithmetic expects.
+
+    That arithmetic is wrong on other forms: it multiplies some unevaluated powers out to 1.
+    """
+    if isinstance(expr, _ARITHMETIC):
+        return expr.func(*map(evaluated, expr.args))
+    return expr
+
+
+def replaced(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
+    """Like `xreplace`, but safe on expressions that were kept as written."""
+    if expr in values:
+        return values[expr]
+    args = tuple(replaced(arg, values) for arg in expr.args)
+    if all(new is old for new, old in zip(args, expr.args, strict=True)):
+        return expr
+    if isinstance(expr, _ARITHMETIC):
+        return (
+            expr.func(*args, evaluate=False)
+            if expr.is_commutative
+            else expr.func(*map(evaluated, args))
+        )
+    return expr.func(*args)
 
 
 def head(name: Basic) -> Basic:

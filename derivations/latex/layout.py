@@ -11,8 +11,11 @@ from derivations.latex.lexer import LatexError, Token, argument, joined, peek, s
 
 MAX_NESTING = 60
 CONSTANT = r"\mathrm{const}"
+# Starts the remark on a row in which a brace gives a part's value.
+BRACE = "a brace gives the value"
 
 _SWITCHES = {r"\rm": r"\mathrm", r"\bf": r"\mathbf", r"\cal": r"\mathcal", r"\sf": r"\mathrm"}
+_VALUE = re.compile(r"\s*(?:=|(?=\d+\s*$))(.+)", re.DOTALL)
 _NAME = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+)?")
 _LINKING_WORD = re.compile(
     "and|or|if|iff|for|where|with|when|since|because|otherwise|else|so|then|thus|hence|as|by|given"
@@ -86,9 +89,13 @@ class _Cleaner:
             after = argument(tokens, after + (peek(tokens, after) == "*"))[1]
         elif text in table.WRAPPING:
             content, after = argument(tokens, after)
+            if text == r"\substack":
+                content = [own._replace(text=",") if own.text == "\\\\" else own for own in content]
             self.run(content)
             if text.endswith("brace") and peek(tokens, after) in ("_", "^"):
-                after = argument(tokens, skip_spaces(tokens, after) + 1)[1]
+                label, after = argument(tokens, skip_spaces(tokens, after) + 1)
+                if value := _VALUE.match(joined(label)):
+                    self.out.append(token._replace(text=f"{BRACE} {value[1]}", kind="remark"))
         elif text in (r"\overset", r"\underset"):
             return self._stacked(tokens, at)
         elif text == "\\\\":

@@ -9,11 +9,14 @@ by side, and `operator`s such as a dot), `script`, `factorial`, and the atoms `n
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from derivations.latex import commands as table
 from derivations.latex.layout import MAX_NESTING, too_deep
 from derivations.latex.lexer import LatexError, Token
 from derivations.latex.tree import CLOSING, EMPTY, Node, spanning
+
+MAX_TOKENS = 5_000
 
 _BARS = ("|", r"\|")
 _SEPARATORS = table.RELATIONS | {",", ";", ":", r"\mid", r"\choose", r"\over", *_BARS}
@@ -23,6 +26,10 @@ _MARKS = ("*", "+", "-", r"\cdot", r"\circ", r"\dagger", r"\perp", ".")
 
 
 def parse(tokens: Sequence[Token]) -> Node:
+    if len(tokens) > MAX_TOKENS:
+        raise LatexError(
+            f"past the limit on one side's length ({MAX_TOKENS} tokens)", tokens[0].start
+        )
     parser = _Parser(tokens)
     node = parser.items()
     if parser.token.text:
@@ -34,9 +41,7 @@ class _Parser:
     def __init__(self, tokens: Sequence[Token]) -> None:
         end = tokens[-1].end if tokens else 0
         self.tokens = [token for token in tokens if token.text not in _SPACES]
-        self.spaced = {
-            b.start for a, b in zip(tokens, tokens[1:], strict=False) if a.text in _SPACES
-        }
+        self.spaced = {b.start for a, b in pairwise(tokens) if a.text in _SPACES}
         self.tokens.append(Token("", end, end))
         self.at = 0
         self.token = self.tokens[0]
@@ -85,13 +90,15 @@ class _Parser:
     def run(self) -> Node:
         factors = [self.factor()]
         while True:
+            if self.token.text == "-" and _needs_operand(factors[-1]):
+                sign, factor = self.leaf("term"), self.factor()
+                factors.append(
+                    spanning("sum", "", Node("term", "-", (factor,), sign.start, factor.end))
+                )
+                continue
             if self.token.text in table.PRODUCTS:
                 factors.append(self.leaf("operator"))
                 if self.token.text == "-":
-                    sign = self.leaf("term")
-                    factor = self.factor()
-                    term = Node("term", "-", (factor,), sign.start, factor.end)
-                    factors.append(spanning("sum", "", term))
                     continue
             elif self.token.text == "|" and self.is_evaluation():
                 factors.append(self.scripts(self.leaf("name")))
@@ -168,7 +175,7 @@ class _Parser:
         inside = self.tokens[self.at + 1 : close]
         if inside and self.tokens[close].text == "}" and _are_marks(inside):
             self.advance()
-            marks = [self.leaf("name") for _ in inside]
+            marks = [own for own in (self.leaf("name") for _ in inside) if own.text != ","]
             self.advance()
             return marks[0] if len(marks) == 1 else spanning("run", "", *marks)
         group = self.group()
@@ -257,6 +264,18 @@ class _Parser:
         self.enclosing.pop()
         children = tuple(spanning("row", "", *row) for row in rows if row)
         return Node("table", opener.text, children, opener.start, self.advance().end)
+
+
+def _needs_operand(node: Node) -> bool:
+    """After these, a minus sign belongs to the next factor."""
+    base = node[0] if node.kind == "script" else node
+    is_ranged = (
+        base.text == r"\Sigma"
+        and node.kind == "script"
+        and node[2] != EMPTY
+        and node[1].kind == "list"
+    )
+    return node.kind == "operator" or is_ranged or base.text in (r"\sum", r"\int", r"\lim")
 
 
 def _are_marks(tokens: Sequence[Token]) -> bool:

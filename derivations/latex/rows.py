@@ -78,6 +78,7 @@ _Row = list[tuple[Token, bool]]
 def _rows(tokens: list[Token]) -> list[_Row]:
     rows: list[_Row] = [[]]
     brackets = tables = 0
+    unclosed = _unclosed(tokens)
     for at, token in enumerate(tokens):
         if not tables and token.text == "\\\\":
             rows.append([])
@@ -87,8 +88,20 @@ def _rows(tokens: list[Token]) -> list[_Row]:
             brackets = 0  # A bracket that was left open must not hide the rows after it.
         rows[-1].append((token, not (brackets or tables)))
         tables = max(tables + (token.kind == "begin") - (token.kind == "end"), 0)
-        brackets = max(brackets + (token.kind == "open") - (token.kind == "close"), 0)
+        opens = token.kind == "open" and at not in unclosed
+        brackets = max(brackets + opens - (token.kind == "close"), 0)
     return rows
+
+
+def _unclosed(tokens: list[Token]) -> set[int]:
+    """Where brackets open that never close. They must not hide the relations after them."""
+    pending: list[int] = []
+    for at, token in enumerate(tokens):
+        if token.kind == "open":
+            pending.append(at)
+        elif token.kind == "close" and pending:
+            pending.pop()
+    return set(pending)
 
 
 @dataclass
@@ -169,9 +182,13 @@ class _Cutter:
                 if token.kind == "words":
                     self.main.remark(words)
                 self.cut(words)
-            elif token.text != "&" or self._in_table():
-                if self.current.sides[-1] or token.text not in _BLANK:
-                    self.current.sides[-1].append(token)
+            elif self._keeps(token):
+                self.current.sides[-1].append(token)
+
+    def _keeps(self, token: Token) -> bool:
+        if token.text == "&":
+            return self._in_table()
+        return bool(self.current.sides[-1]) or token.text not in _BLANK
 
     def _drop_repeated_operator(self, first: Token) -> None:
         """A sign that ends one row is often printed again at the start of the next."""
@@ -205,7 +222,9 @@ class _Cutter:
         if _REMARK.match(rest[0][0].text) and not any(top for _, top in rest[1:]):
             self.main.remark(concatenate(*(item.text for item, _ in rest)))
             return True
-        return token.text == "&" or any(top and item.text in table.RELATIONS for item, top in rest)
+        # A row's first `&` only says where it lines up.
+        is_column = token.text == "&" and any(item.text == "&" for item, _ in row[:at])
+        return is_column or any(top and item.text in table.RELATIONS for item, top in rest)
 
 
 def _is_reason(before: _Row, cell: _Row) -> bool:

@@ -53,6 +53,10 @@ def spanning(kind: str, text: str, *children: Node) -> Node:
     return Node(kind, text, children, start, end)
 
 
+def unbraced(node: Node) -> Node:
+    return unbraced(node[0]) if (node.kind, node.text) == ("group", "{") else node
+
+
 def spell(node: Node) -> str:
     """A parsed tree as LaTeX, spelt the same however it was typed."""
     parts = [spell(child) for child in node.children]

@@ -54,7 +54,11 @@ def sign(value: Any) -> int:
 def finite(value: Any) -> Any:
     if isinstance(value, fmpq | fmpq_mat):
         return value
-    if all(p.is_finite() for p in value.entries()) if isinstance(value, arb_mat) else value.is_finite():
+    if (
+        all(p.is_finite() for p in value.entries())
+        if isinstance(value, arb_mat)
+        else value.is_finite()
+    ):
         return value
     raise Undefined("no finite value")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from derivations.latex.layout import MAX_NESTING
 from derivations.latex.lexer import LatexError, Token
 from derivations.latex.rows import Side, Statement
 from derivations.latex.tree import Node, spanning
@@ -12,11 +13,13 @@ from derivations.reading.context.outline import Item
 from derivations.reading.document import Place
 from derivations.reading.notation import densities
 from derivations.reading.notation.resolver import Resolver
-from derivations.reading.notation.terms import without_constant
+from derivations.reading.notation.terms import depth, without_constant
 from derivations.reading.notation.vocabulary import Vocabulary
 
 EQUALS = ("=", ":=", "=:", r"\equiv")
 STEPS = ("=", ":=", "=:", r"\propto")
+# Bare functions and slashes nest with no bracket for the parser to count.
+_MAX_DEPTH = 3 * MAX_NESTING
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,10 @@ def read_row(
     resolver = Resolver(vocabulary, others)
     try:
         term, has_constant = without_constant(resolver.term(side.tree))
+        if depth(term) > _MAX_DEPTH:
+            raise RecursionError
+    except RecursionError:
+        return Row(item, side, None, error=LatexError("past the limit on nesting", side.start))
     except LatexError as error:
         return Row(item, side, None, False, frozenset(resolver.met), error)
     return Row(item, side, term, has_constant, frozenset(resolver.met))

@@ -17,7 +17,7 @@ from derivations.reading.notation.terms import (
     names,
     symbol,
 )
-from derivations.reading.notation.vocabulary import Vocabulary
+from derivations.reading.notation.vocabulary import Vocabulary, components_name
 
 # How many of a name's latest rules a step may look at.
 _RECENT = 10
@@ -140,9 +140,8 @@ class Equations:
             )
             bases = [own[0] if own.kind == "power" else own for own in given]
             letters = {own.text for own in bases if own.kind == "symbol"}
-            used = letters & names(value)
-            elements = {node.text for node in value.walk() if node.kind == "element"}
-            found |= (letters if "|" in pattern.text and used else used) - elements
+            used = {own for own in letters if {own, components_name(own)} & names(value)}
+            found |= letters if "|" in pattern.text and used else used
         return frozenset(found)
 
     def _visible(self, history: History[Rule], name: str, chain: Chain) -> list[Rule]:

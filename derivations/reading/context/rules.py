@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from derivations.kernel.claim import LimitExceeded
 from derivations.latex.tree import Node
@@ -14,11 +15,14 @@ from derivations.reading.notation.terms import (
     added,
     density_name,
     factors_of,
+    has_components,
     multiplied,
     names,
     rebuilt,
     substituted,
+    symbol,
 )
+from derivations.reading.notation.vocabulary import components_name
 
 MAX_TERM_LENGTH = 400_000
 
@@ -65,8 +69,8 @@ class Rule:
         if term.kind == "variable" and term[0].kind in ("symbol", "element"):
             return term  # p(y | θ) is no function of what y is modelled as.
         values: Bindings = {}
-        if self._matches(pattern, term, values):
-            return substituted(self.value, {name: self(own) for name, own in values.items()})
+        if self._matches(pattern, term, values) and (found := self._instance(values)):
+            return found
         if term.kind == pattern.kind == "product":
             return multiplied(map(self, self._within_product(term)))
         if term.kind == pattern.kind == "sum" and not self.parameters:
@@ -76,6 +80,24 @@ class Rule:
         if term.kind in BINDERS and term[1].text in needed:
             return rebuilt(term, [*term.children[:2], *map(self, term.children[2:])])
         return rebuilt(term, map(self, term.children))
+
+    def _instance(self, values: Bindings) -> Node | None:
+        """In `Dir(u | α) = … uₖ …`, the uₖ are the components of whatever stands for u."""
+        values = {name: self(own) for name, own in values.items()}
+        lists = {
+            own: value
+            for name, value in values.items()
+            if (own := components_name(name)) in self._sequences and value != symbol(name)
+        }
+        if not all(map(has_components, lists.values())):
+            return None
+        return substituted(self.value, values, lists)
+
+    @cached_property
+    def _sequences(self) -> frozenset[str]:
+        if self.pattern.kind not in ("function", "density"):
+            return frozenset()
+        return frozenset(node.text for node in self.value.walk() if node.kind == "element")
 
     def _within_product(self, term: Node) -> list[Node]:
         wanted, factors = self.pattern.children, list(term.children)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from derivations.latex.lexer import LatexError
 from derivations.latex.tree import EMPTY, Node, concatenate, spanning, spell
-from derivations.reading.notation.terms import MINUS_ONE, call, names, symbol
+from derivations.reading.notation.ranges import AVERAGE
+from derivations.reading.notation.terms import ELEMENTARY, MINUS_ONE, call, names, symbol
 from derivations.reading.notation.vocabulary import (
     big_operator,
     brackets,
@@ -24,10 +25,8 @@ if TYPE_CHECKING:
 Found = tuple[Node, Sequence[Node]] | None
 
 # Functions that need no brackets.
-_ELEMENTARY = {
-    name: name
-    for name in ["exp", "log", "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "arcsin", "arccos", "arctan", "det", "tr"]
-} | {"ln": "log", "Tr": "tr", "trace": "tr"}
+_ELEMENTARY = {name: name for name in (*ELEMENTARY, "det", "tr")}
+_ELEMENTARY |= {"ln": "log", "Tr": "tr", "trace": "tr"}
 # Functions known by an upright name or a capital Greek one, and by how many arguments they take.
 _KNOWN = {
     ("Var", 1): "Var",
@@ -244,7 +243,7 @@ def _average(resolver: Resolver, body: Node, law: Node) -> Node:
             variable = weight[0][0][0]
             if variable.kind == "symbol":
                 product = spanning("product", "", weight, body)
-                return spanning("total", f"int {variable.text}", product, variable)
+                return spanning("total", f"{AVERAGE} {variable.text}", product, variable)
     return spanning("call", "E", body, Node("label", spell(law)))
 
 

@@ -13,10 +13,11 @@ from sympy.core.symbol import Str
 from derivations.kernel import matrices, nodes
 from derivations.kernel.claim import LimitExceeded, Unsupported
 from derivations.kernel.matrices import ShapeError, matmul, shape, transpose
+from derivations.kernel.trees import evaluated, replaced
 from derivations.latex.tree import Node
 from derivations.reading.notation import densities
 from derivations.reading.notation.shapes import Array, array_key, is_identity
-from derivations.reading.notation.terms import kinds, names, symbol
+from derivations.reading.notation.terms import ELEMENTARY, kinds, names, symbol
 
 MAX_DIGITS = 20_000
 MAX_EXPONENT = 10_000
@@ -41,7 +42,7 @@ _GROWING |= {
 }
 _SCALAR_FUNCTIONS = _GROWING | {
     name: getattr(sympy, name.replace("arc", "a"))
-    for name in ["exp", "log", "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "arcsin", "arccos", "arctan", "erf", "erfc", "sign", "floor", "ceiling"]
+    for name in (*ELEMENTARY, "erf", "erfc", "sign", "floor", "ceiling")
 }
 _SCALAR_FUNCTIONS |= {"max": sympy.Max, "min": sympy.Min}
 _OTHER_FUNCTIONS: dict[str, Callable[..., Expr]] = {
@@ -53,6 +54,7 @@ _OTHER_FUNCTIONS: dict[str, Callable[..., Expr]] = {
     "diag": matrices.Diagonal,
     r"\otimes": matrices.Kronecker,
     "logmultigamma": nodes.LogMultiGamma,
+    "delta": sympy.KroneckerDelta,
     "logit": lambda p: sympy.log(p / (1 - p)),
     "Phi": lambda x: (1 + sympy.erf(x / sympy.sqrt(2))) / 2,
 }
@@ -68,7 +70,7 @@ def fitted(*values: Expr) -> list[Expr]:
     if _ANY_SIZE not in sizes or len(sizes) != 2:
         return list(values)
     (size,) = sizes - {_ANY_SIZE}
-    return [value.xreplace({_ANY_SIZE: size}) for value in values]
+    return [replaced(value, {_ANY_SIZE: size}) for value in values]
 
 
 class Lowering:
@@ -159,6 +161,7 @@ class Lowering:
         factors = [self(factor) for factor in term.children]
         if all(factor.is_commutative for factor in factors):
             return _times(term, *factors)
+        factors = list(map(evaluated, factors))
         kept = [factor for factor in factors if factor != matrices.Identity(_ANY_SIZE)]
         return matmul(*(factors if all(factor.is_commutative for factor in kept) else kept))
 
@@ -194,7 +197,7 @@ class Lowering:
         return self._norm(term) if shape(value)[1] == 1 else matrices.determinant(value)
 
     def _norm(self, term: Node) -> Expr:
-        value = self(term[0])
+        value = evaluated(self(term[0]))
         return sympy.sqrt(matrices.trace(matmul(transpose(value), value)))
 
     def _entry(self, term: Node) -> Expr:
@@ -223,7 +226,7 @@ class Lowering:
         if term.text == "E":
             return nodes.Expectation(self(term[0]))
         if term.text in _OTHER_FUNCTIONS:
-            arguments = [self(argument) for argument in term.children]
+            arguments = [evaluated(self(argument)) for argument in term.children]
             if term.text in ("vec", "diag", r"\otimes") and any(
                 own.is_commutative for own in arguments
             ):
@@ -243,7 +246,9 @@ class Lowering:
     def _function(self, term: Node) -> Expr:
         arguments = [self(argument) for argument in term.children]
         if self.is_standard(term):
-            return sympy.exp(self.distribution(term).log_density(arguments[0]), evaluate=False)
+            return sympy.exp(
+                self.distribution(term).log_density(evaluated(arguments[0])), evaluate=False
+            )
         return sympy.Function(term.text, real=True)(*arguments)
 
     def is_standard(self, term: Node) -> bool:
@@ -260,7 +265,7 @@ class Lowering:
         if family is None:
             raise Unsupported("a density that is not a standard one")
         found = densities.distribution(
-            family, [self(own) for own in term.children[1:]], self.by_scale
+            family, [evaluated(self(own)) for own in term.children[1:]], self.by_scale
         )
         if self(term[0]).is_commutative == found.family.sized:
             raise ShapeError("a density whose value does not fit its parameters")
@@ -317,7 +322,9 @@ def _is_simple(term: Node, parts: Sequence[Expr]) -> bool:
 
 def _times(term: Node, *factors: Expr) -> Expr:
     is_tidied = _is_simple(term, factors) or not all(own.is_commutative for own in factors)
-    value = sympy.Mul(*factors, evaluate=is_tidied)
+    value = (
+        sympy.Mul(*map(evaluated, factors)) if is_tidied else sympy.Mul(*factors, evaluate=False)
+    )
     if _digits(value) > MAX_DIGITS:
         raise LimitExceeded(f"a number of more than {MAX_DIGITS} digits")
     return value

@@ -7,15 +7,16 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from derivations.latex.lexer import LatexError
-from derivations.latex.tree import EMPTY, Node, spanning, spell
+from derivations.latex.tree import EMPTY, Node, spanning, spell, unbraced
+from derivations.reading.notation import ranges
 from derivations.reading.notation.terms import (
-    ONE,
+    INFINITY,
     added,
     call,
+    factors_of,
     multiplied,
     names,
     rebuilt,
-    substituted,
     symbol,
 )
 from derivations.reading.notation.vocabulary import big_operator, brackets, split_name
@@ -27,7 +28,6 @@ Found = tuple[Node, Sequence[Node]]
 
 _INTEGRALS = {r"\int": 1, r"\iint": 2, r"\iiint": 3}
 _DIFFERENTIALS = ("d", r"\mathrm{d}", r"\partial")
-_INFINITY = Node("constant", "oo")
 _MAX_ORDER = 8
 
 
@@ -147,7 +147,7 @@ def _big(resolver: Resolver, operator: str, head: Node, items: Sequence[Node]) -
     relation = next((at for at, own in enumerate(parts) if at % 2 and own.text != ","), len(parts))
     if lower == EMPTY or not items:
         raise LatexError(f"a {operator} with no index or no body was not understood", head.start)
-    variables = [_variable(resolver, part) for part in parts[:relation:2]]
+    variables = [_variable(resolver, _index_of(part)) for part in parts[:relation:2]]
     end = len(items)
     for at, item in enumerate(items):
         again = big_operator(item) and (_scripts(item)[0].children or [EMPTY])[0] == parts[0]
@@ -157,46 +157,28 @@ def _big(resolver: Resolver, operator: str, head: Node, items: Sequence[Node]) -
     resolver.bound += [variable.text for variable in variables]
     body = resolver.product(items[:end])
     del resolver.bound[-len(variables) :]
-    outside: list[Node] = []
-    if operator == "prod" and body.kind == "product":
-        inside = list(body.children)
-        while len(inside) > 1 and variables[0].text not in names(inside[-1]):
-            outside.insert(0, inside.pop())
-        if outside and (
-            variables[0].text not in names(body) or resolver.prefers("∏ covers the whole product")
-        ):
-            inside, outside = list(body.children), []
-        body = multiplied(inside)
+    body, outside = _reach(resolver, body, variables[0]) if operator == "prod" else (body, ())
     for variable in reversed(variables):
-        body = _over(resolver, operator, body, variable, parts[relation:], upper)
+        body = ranges.over(resolver, operator, body, variable, parts[relation:], upper)
     return multiplied([body, *outside]), items[end:]
 
 
-def _over(
-    resolver: Resolver, operator: str, body: Node, variable: Node, span: Sequence[Node], upper: Node
-) -> Node:
-    relation = span[0].text if span else ""
-    ranges = list(resolver.vocabulary.ranges.get(variable.text, ()))
-    if relation == "=" and len(span) == 2 and upper != EMPTY:
-        ends = [resolver.term(span[1]), resolver.term(upper)]
-    elif relation == r"\ge" and len(span) == 2 and upper == EMPTY:
-        ends = [resolver.term(span[1]), _INFINITY]
-    elif not relation and upper != EMPTY:
-        ends = [ONE, resolver.term(upper)]
-    elif not relation and len(ranges) == 1:
-        ends = [resolver.term(end) for end in ranges[0]]
-    elif relation == r"\in" and span[1].text == r"\{" and span[1][0].kind == "list":
-        values = [resolver.term(item) for item in span[1][0].children[::2]]
-        cases = [substituted(body, {variable.text: value}) for value in values]
-        return added(*(("+", case) for case in cases)) if operator == "sum" else multiplied(cases)
-    elif not relation or (relation == r"\in" and len(span) == 2 and span[1].kind == "name"):
-        space = f"sum {span[1].text if span else variable.text}"
-        if operator == "sum":
-            return spanning("total", space, body, variable)
-        return call("exp", spanning("total", space, call("log", body), variable))
-    else:
-        raise LatexError(f"the range of this {operator} was not understood", variable.start)
-    return spanning("ranged", operator, body, variable, *ends)
+def _index_of(member: Node) -> Node:
+    """A sum over the `m_i` of a set runs over their index."""
+    is_member = member.kind == "script" and member[1].text in ("i", "j", "k") and member[2] == EMPTY
+    return member[1] if is_member else member
+
+
+def _reach(resolver: Resolver, body: Node, index: Node) -> tuple[Node, Sequence[Node]]:
+    """What a product covers: up to the last factor that holds its index. Then the other factors."""
+    factors = factors_of(body)
+    holding = [at for at, factor in enumerate(factors, 1) if index.text in names(factor)]
+    end = max(holding, default=1)
+    if (end < len(factors) and holding and resolver.prefers("∏ covers the whole product")) or (
+        end < len(factors) and not holding and not resolver.prefers("∏ covers one factor only")
+    ):
+        end = len(factors)
+    return multiplied(factors[:end]), factors[end:]
 
 
 def _integral(resolver: Resolver, head: Node, items: Sequence[Node]) -> Found:
@@ -221,9 +203,9 @@ def _integral(resolver: Resolver, head: Node, items: Sequence[Node]) -> Found:
     with _binding(resolver, variable):
         body = multiplied([resolver.product(inside), *weight])
     if lower.text == r"\mathbb{R}":
-        return spanning("ranged", "int", body, variable, added(("-", _INFINITY)), _INFINITY), rest
+        return spanning("ranged", "int", body, variable, added(("-", INFINITY)), INFINITY), rest
     if upper == EMPTY:
-        return spanning("total", f"int {spell(lower) or variable.text}", body, variable), rest
+        return ranges.total("int", body, variable, lower), rest
     ends = (resolver.term(end[-1] if end.kind == "list" else end) for end in (lower, upper))
     return spanning("ranged", "int", body, variable, *ends), rest
 
@@ -249,7 +231,7 @@ def evaluated(resolver: Resolver, body: Node, script: Node) -> Node:
         moving = [symbol(name) for name in names(body).difference(*map(names, ends))]
         variable = _running_variable(resolver, multiplied(moving) if moving else body, script)
     at = [
-        spanning("limit" if _INFINITY in end.walk() else "at", "", body, variable, end)
+        spanning("limit" if INFINITY in end.walk() else "at", "", body, variable, end)
         for end in ends
     ]
     return added(("+", at[1]), ("-", at[0])) if len(at) == 2 else at[0]
@@ -341,7 +323,7 @@ def dotted(operator: str, before: Sequence[Node], last: Node) -> Node:
 
 def multinomial(resolver: Resolver, node: Node) -> Node:
     factorials: list[Node] = []
-    items = list(node[1].children[::2])
+    items = list(unbraced(node[1]).children[::2])
     while items:
         item = items.pop(0)
         if item.text == r"\dots" and factorials and items:

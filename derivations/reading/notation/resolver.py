@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from derivations.latex.layout import CONSTANT
 from derivations.latex.lexer import LatexError
-from derivations.latex.tree import EMPTY, Node, concatenate, spanning, spell
+from derivations.latex.tree import EMPTY, Node, concatenate, spanning, spell, unbraced
 from derivations.reading.notation import applications, operators
 from derivations.reading.notation.terms import ONE, call, multiplied
 from derivations.reading.notation.vocabulary import Vocabulary, plain, split_name
@@ -134,6 +134,8 @@ class Resolver:
                 return node.become("identity", "", self.term(lower))
         if stem in (r"\mathbf{0}", r"\mathbf{1}"):
             return self._filled(node, plain(stem), lower)
+        if stem == r"\delta" and upper == EMPTY and (pair := self._kronecker(lower)):
+            return node.become("call", "delta", *pair)
         label, indices = self._indices(stem, lower)
         mark = spell(upper).replace(r"\prime", "'")
         if upper.kind == "group" and upper[0].text in self.vocabulary.indices:
@@ -141,6 +143,14 @@ class Resolver:
         text = stem + (f"_{{{label}}}" if label else "")
         text += mark if mark.startswith("'") else f"^{{{mark}}}" if mark else ""
         return node.become("element" if indices else "symbol", text, *indices)
+
+    def _kronecker(self, lower: Node) -> list[Node]:
+        parts = [own for own in lower.children if own.kind != "operator"]
+        if lower.kind not in ("run", "list") or len(parts) != 2:
+            return []
+        if self.vocabulary.has_own_delta != self.prefers("δ is read the other way"):
+            return []
+        return [self.term(part) for part in parts]
 
     def _constant(self, name: str) -> str | None:
         if name in self.bound or name in self.vocabulary.introduced:
@@ -236,7 +246,7 @@ class Resolver:
         return node.become(term.kind, term.text, *term.children)
 
     def _command(self, node: Node) -> Node:
-        if node.text == r"\binom" and node[1].kind == "list":
+        if node.text == r"\binom" and unbraced(node[1]).kind == "list":
             return operators.multinomial(self, node)
         parts = [self.term(child) for child in node.children]
         if node.text == r"\sqrt":

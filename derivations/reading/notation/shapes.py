@@ -140,10 +140,15 @@ class _Inference:
             able = [own for own in term.children if self.may_be_array(own)]
             for factor in [own for own in able if self.has_capital(own)] or able[-1:]:
                 self.force(factor)
-        elif term.kind in ("quotient", "ranged", "total") or (term.kind, term.text) == (
-            "call",
-            "E",
-        ) or (term.kind == "power" and term[1] == MINUS_ONE and self.has_capital(term)):
+        elif (
+            term.kind in ("quotient", "ranged", "total")
+            or (term.kind, term.text)
+            == (
+                "call",
+                "E",
+            )
+            or (term.kind == "power" and term[1] == MINUS_ONE and self.has_capital(term))
+        ):
             self.force(term[0])
 
     def may_be_array(self, term: Node) -> bool:

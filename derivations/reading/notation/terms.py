@@ -18,15 +18,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from derivations.latex.tree import Node, spanning
+from derivations.reading.notation.vocabulary import components_name
 
 BINDERS = frozenset(["ranged", "total", "at", "limit"])
 NAMED = frozenset(["symbol", "element", "function"])
+_CIRCULAR = ("sin", "cos", "tan", "cot", "sec", "csc", "arcsin", "arccos", "arctan")
+ELEMENTARY = ("exp", "log", *_CIRCULAR, "sinh", "cosh", "tanh", "coth")
 MOMENTS = frozenset(["E", "Var", "Cov"])
 ZERO, ONE = Node("number", "0"), Node("number", "1")
+INFINITY = Node("constant", "oo")
 # What `+ const.` stands for.
 ANY_CONSTANT = Node("constant", "const")
 
@@ -97,28 +101,57 @@ def outside_moments(term: Node) -> frozenset[str]:
     return frozenset().union(*map(outside_moments, term.children))
 
 
-def substituted(term: Node, values: Mapping[str, Node]) -> Node:
-    """Replace free symbols, renaming any bound variable that would capture one."""
-    if names(term).isdisjoint(values):
+def substituted(
+    term: Node, values: Mapping[str, Node], lists: Mapping[str, Node] | None = None
+) -> Node:
+    """Replace free symbols, renaming any bound variable that would capture one.
+
+    `lists` gives the vectors whose components replace the elements of a sequence.
+    """
+    lists = lists or {}
+    if names(term).isdisjoint(values) and names(term).isdisjoint(lists):
         return term
     if term.kind == "symbol":
-        return values[term.text]
+        return values.get(term.text, term)
     if term.kind in BINDERS:
         variable = term[1]
         inner = {name: value for name, value in values.items() if name != variable.text}
-        taken = names(term[0]).union(*map(names, inner.values()))
-        if any(variable.text in names(inner[name]) for name in names(term[0]) if name in inner):
+        incoming = [own for name, own in (*inner.items(), *lists.items()) if name in names(term[0])]
+        if any(variable.text in names(own) for own in incoming):
+            taken = names(term[0]).union(*map(names, incoming))
             while variable.text in taken:
                 variable = symbol(variable.text + "'")
             inner[term[1].text] = variable
-        rest = (substituted(child, values) for child in term.children[2:])
-        return rebuilt(term, [substituted(term[0], inner), variable, *rest])
+        rest = (substituted(child, values, lists) for child in term.children[2:])
+        return rebuilt(term, [substituted(term[0], inner, lists), variable, *rest])
     if term.kind == "derivative" and term[1].kind == "symbol" and term[1].text in values:
         others = {name: value for name, value in values.items() if name != term[1].text}
         if values[term[1].text] == term[1]:
-            return substituted(term, others)
-        return spanning("at", "", substituted(term, others), term[1], values[term[1].text])
-    return rebuilt(term, (substituted(child, values) for child in term.children))
+            return substituted(term, others, lists)
+        return spanning("at", "", substituted(term, others, lists), term[1], values[term[1].text])
+    children = [substituted(child, values, lists) for child in term.children]
+    if term.kind == "element" and term.text in lists:
+        return _component(lists[term.text], children)
+    return rebuilt(term, children)
+
+
+def has_components(term: Node) -> bool:
+    if term.kind in ("sum", "term"):
+        return all(map(has_components, term.children))
+    return term.kind in ("symbol", "element")
+
+
+def _component(vector: Node, indices: Sequence[Node]) -> Node:
+    if vector.kind in ("sum", "term"):
+        return rebuilt(vector, (_component(part, indices) for part in vector.children))
+    return vector.become("element", components_name(vector.text), *vector.children, *indices)
+
+
+def depth(term: Node) -> int:
+    level, count = [term], 0
+    while level:
+        level, count = [child for node in level for child in node.children], count + 1
+    return count
 
 
 def without_constant(term: Node) -> tuple[Node, bool]:

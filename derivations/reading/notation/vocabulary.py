@@ -5,18 +5,26 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from derivations.latex.commands import ACCENTS
 from derivations.latex.rows import Formula
 from derivations.latex.tree import EMPTY, Node, spell
 
 BIG_OPERATORS = {r"\sum": "sum", r"\Sigma": "sum", r"\prod": "prod", r"\Pi": "prod"}
+_PI = Node("name", r"\pi")
 _FONT = re.compile(r"\\(?:math\w+|boldsymbol)\{(.*)\}")
 
 
 def plain(name: str) -> str:
     """A name without its font."""
     return styled[1] if (styled := _FONT.fullmatch(name)) else name
+
+
+def components_name(name: str) -> str:
+    """What the entries of a vector are called: `\\alpha_{0\\circ}` for `\\boldsymbol{\\alpha}_{0}`."""
+    light = re.sub(r"\\(?:mathbf|boldsymbol)\{([^{}]*)\}", r"\1", name)
+    return re.sub(r"(_\{(?:[^{}]|\{[^{}]*\})*)\}", r"\1\\circ}", light, count=1)
 
 
 def letter(name: str) -> str:
@@ -81,6 +89,8 @@ class Vocabulary:
     alone: set[str] = field(default_factory=set)
     introduced: set[str] = field(default_factory=set)
     differentials: set[str] = field(default_factory=set)
+    # Whether δ is a quantity of the document's own, and not Kronecker's.
+    has_own_delta: bool = False
 
     def learn(self, formula: Formula) -> None:
         trees = [side.tree for own in formula.statements for side in own.sides if side.tree]
@@ -98,7 +108,27 @@ class Vocabulary:
             if node.kind == "script" and node[1] != EMPTY and not big_operator(node):
                 self._subscript(node, bound, has_dots)
             self._uses(node)
+            self._special_letters(node)
+        for statement in formula.statements:
+            relations = {token.text for token in statement.relations}
+            is_bounded = {"<", r"\le"} & relations and [own.text for own in statement.sides][
+                1:
+            ] == [r"\pi", "1"]
+            if is_bounded:
+                self.introduced.add(r"\pi")
         self.alone.update(key for tree in trees if (key := use_key(tree)))
+
+    def _special_letters(self, node: Node) -> None:
+        """A π that has a density, or is taken from 1, is a probability. δ̂ is no Kronecker's δ."""
+        if node.kind == "command" and node.text in ACCENTS and node[0].text == r"\delta":
+            self.has_own_delta = True
+        elif node.kind == "sum" and spell(node) == r"+1-\pi":
+            self.introduced.add(r"\pi")
+        elif node.kind == "run":
+            for head, after in pairwise(node.children):
+                inside = after[0] if after.kind == "group" and head.text == "p" else EMPTY
+                if _PI in (inside, *inside.children) and inside.kind in ("name", "list"):
+                    self.introduced.add(r"\pi")
 
     def _introduce(self, left: Node, relation: str) -> None:
         if left.kind == "name" and relation in ("=", ":=", r"\in", r"\sim", ">"):

@@ -12,13 +12,14 @@ import sympy
 from derivations.kernel import facts, matrices, nodes
 from derivations.kernel.claim import Claim, Outcome, Relation, Unsupported, Verdict
 from derivations.kernel.decide import agrees, decide, difference
-from derivations.kernel.trees import contains, head, leaves, parts_of
+from derivations.kernel.trees import contains, head, leaves, parts_of, replaced
 from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import Rule
 from derivations.reading.context.scope import Scope
 from derivations.reading.notation.densities import SCALE_READING
 from derivations.reading.notation.lowering import RELATIONS, Lowering, fitted, scalar
+from derivations.reading.notation.ranges import in_one_space
 from derivations.reading.notation.shapes import is_capital
 from derivations.reading.notation.terms import MOMENTS, kinds, names, outside_moments
 from derivations.reading.notation.vocabulary import letter
@@ -188,7 +189,7 @@ class Claims:
     def _sides(self, reading: Reading) -> sympy.Tuple:
         """The two sides, and then the equations."""
         lower = self.lowering(reading)
-        left, right = fitted(*map(lower, reading.sides))
+        left, right = fitted(*map(lower, in_one_space(reading.sides)))
         if (
             0 not in (left, right)
             and matrices.shape(left) != matrices.shape(right)
@@ -198,7 +199,7 @@ class Claims:
         stated = [self._equation(rule, lower) for rule in reading.equations]
         whole = sympy.Tuple(left, right, *stated)
         if reading.sizes:
-            whole = whole.xreplace({scalar(size): scalar(name) for size, name in reading.sizes})
+            whole = replaced(whole, {scalar(size): scalar(name) for size, name in reading.sizes})
         return (
             _with_entries(whole)
             if lower.arrays and "element" in kinds(reading.sides[0]) | kinds(reading.sides[1])
@@ -433,4 +434,4 @@ def _with_entries(whole: sympy.Tuple) -> sympy.Tuple:
         if isinstance(part, sympy.Indexed) and (array := arrays.get(part.base.name)) is not None
         if len(part.indices) == 2 - (matrices.shape(array)[1] == 1)
     }
-    return whole.xreplace(entries) if entries else whole
+    return replaced(whole, entries) if entries else whole

@@ -64,10 +64,8 @@ class Judge:
 
 def _named(term: Node | None) -> Node | None:
     """The name that a side consists of, be it squared or under a logarithm."""
-    if (
-        (term
-        and (term.kind, term.text) == ("call", "log"))
-        or (term and term.kind == "power" and not names(term[1]))
+    if (term and (term.kind, term.text) == ("call", "log")) or (
+        term and term.kind == "power" and not names(term[1])
     ):
         term = term[0]
     return term if term and is_name(term) else None
@@ -131,10 +129,8 @@ class _Step:
             return ruling
         sound = ruling.fix.decision if ruling.fix else ruling.decision
         for rule in sound.reading.rules if sound.outcome.accepted else ():
-            if (
-                (rule.chain
-                and is_parameter(rule, self.chain))
-                or (rule.chain and ruling.fix and ruling.fix.row is rule.chain.rows[-1])
+            if (rule.chain and is_parameter(rule, self.chain)) or (
+                rule.chain and ruling.fix and ruling.fix.row is rule.chain.rows[-1]
             ):
                 if ruling.fix and ruling.fix.row is rule.chain.rows[-1]:
                     self.judge.rulings[rule.chain, 0] = replace(ruling, cause=ruling)
@@ -463,10 +459,9 @@ class _Step:
 
     def _unexplained_or_refuted(self, result: Result) -> Ruling:
         reading = result.unfolded
-        if (
-            reading is None
-            or (reading not in result.failed
-            and not any(own.sides == reading.sides for own in result.failed))
+        if reading is None or (
+            reading not in result.failed
+            and not any(own.sides == reading.sides for own in result.failed)
         ):
             return self._undecided(result)
         if result.undecided or self.search.circle:

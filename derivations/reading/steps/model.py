@@ -11,6 +11,7 @@ from derivations.reading.context.chains import Chain, applied_to, density_in, ex
 from derivations.reading.context.rules import Rule
 from derivations.reading.notation import densities
 from derivations.reading.notation.terms import (
+    INFINITY,
     ONE,
     ZERO,
     added,
@@ -20,7 +21,6 @@ from derivations.reading.notation.terms import (
 )
 from derivations.reading.notation.vocabulary import letter
 
-INFINITY = Node("constant", "oo")
 _SUPPORTS = {
     "real": (added(("-", INFINITY)), INFINITY),
     "positive": (ZERO, INFINITY),
