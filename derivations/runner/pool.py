@@ -1,4 +1,4 @@
-"""Worker processes, and starting one again when it has died on a step.
+"""Worker processes, started when they are needed and replaced when they have failed.
 
 They are fresh interpreters rather than `multiprocessing` children, which would import the caller's
 script a second time or fork a notebook's threads.
@@ -14,16 +14,13 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from queue import LifoQueue
 from typing import Self
 
-from derivations.errors import InputError
 from derivations.reading.document import Place
-from derivations.reading.findings import Findings
+from derivations.runner.recovery import Answer, Reply, persevere
 from derivations.runner.worker import Failure, Request, cause_of_death
 
-MAX_GIVEN_UP = 50
 WORKER_CODE = """
 import gc
 gc.disable()  # imports make no garbage; `serve` turns it on again
@@ -33,12 +30,6 @@ serve(check_document)
 """
 
 Process = subprocess.Popen[bytes]
-
-
-@dataclass(frozen=True)
-class Answer:
-    result: Findings | InputError
-    repeatable: bool = True
 
 
 def available_cores() -> int:
@@ -73,28 +64,25 @@ class Pool:
         return self._threads.submit(self._check, request, on_step)
 
     def _check(self, request: Request, on_step: Callable[[], None]) -> Answer:
-        process, repeatable = self._idle.get(), True
+        process = self._idle.get()
+
+        def ask(request: Request) -> tuple[Reply, Place | None]:
+            nonlocal process
+            if process is None or process.poll() is not None:
+                process = self._start()
+            reply, place = self._ask(process, request, on_step)
+            if isinstance(reply, Failure):
+                self._bury(process)  # its state is no longer to be trusted
+            return reply, place
+
         try:
-            while True:
-                if process is None or process.poll() is not None:
-                    process = self._start()
-                result, place = self._ask(process, request, on_step)
-                if not isinstance(result, Failure):
-                    return Answer(result, repeatable)
-                self._bury(process)  # after a failure its state is not to be trusted
-                given_up = request.options.give_up
-                if place is None or place in given_up or len(given_up) == MAX_GIVEN_UP:
-                    path = request.document.path
-                    return Answer(InputError(f"{path}: not checked: {result.reason}"))
-                repeatable &= not result.by_chance
-                options = replace(request.options, give_up={**given_up, place: result.reason})
-                request = replace(request, options=options)
+            return persevere(request, ask)
         finally:
             self._idle.put(process)
 
     def _ask(
         self, process: Process, request: Request, on_step: Callable[[], None]
-    ) -> tuple[Findings | Failure | InputError, Place | None]:
+    ) -> tuple[Reply, Place | None]:
         """The worker's answer, and the last place that it reached."""
         assert process.stdin and process.stdout
         place = None

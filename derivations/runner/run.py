@@ -18,7 +18,8 @@ from derivations.report.result import Report
 from derivations.runner.baseline import apply_baseline
 from derivations.runner.cache import CACHE_FOLDER, Checked, file_digest, recall, remember
 from derivations.runner.discovery import Target, find_targets, shared_settings
-from derivations.runner.pool import Answer, Pool, available_cores
+from derivations.runner.pool import Pool, available_cores
+from derivations.runner.recovery import Answer
 from derivations.runner.settings import Settings
 from derivations.runner.worker import Request
 

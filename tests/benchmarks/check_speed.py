@@ -112,10 +112,12 @@ def against_peer(folder, scratch, peer_rows):
     warnings.simplefilter("ignore")
     peer({"left": "(x+1)^2", "right": "x^2"})  # its imports are not held against it
     outcomes, seconds = zip(*map(peer, sample), strict=True)
-    ours, theirs = one.wall / len(rows), statistics.mean(seconds)
+    ours = one.wall / len(rows)
     print(f"check      {ours * 1000:6.1f} ms a row, over {len(rows)} chain rows")
-    print(f"peer       {theirs * 1000:6.1f} ms a row, over {len(sample)} of them", end=" ")
-    print(f"(median {statistics.median(seconds) * 1000:.0f} ms): {theirs / ours:.1f} times as long")
+    for average in statistics.mean, statistics.median:
+        theirs = average(seconds)
+        print(f"peer       {theirs * 1000:6.1f} ms a row, the {average.__name__}", end=" ")
+        print(f"of {len(sample)} of them: {theirs / ours:.1f} times as long")
     print(f"on those, check: {dict(Counter(row['verdict'] for row in sample))}")
     print(f"          peer:  {dict(Counter(outcomes))}")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from derivations.errors import InputError
+from derivations.runner import recovery
 from derivations.runner.discovery import find_targets
 from derivations.runner.pool import Pool
 from derivations.runner.run import Run, check
@@ -42,8 +43,20 @@ def test_a_slow_step_does_not_start_the_document_again(write, checked):
     assert checked() == ["a.md"]
 
 
-def test_an_accident_outside_any_step_loses_one_file(write, run):
-    write("a.md", "$$unwatched = abort$$")
+def test_an_accident_outside_any_step_loses_one_formula(write):
+    write("a.md", "$$unwatched = abort$$", "$$b = proved$$", "$$c = raise$$")
+    report = check("a.md")
+    assert [step.verdict for step in report.steps] == ["proved", "unknown"]
+    ((code, line),) = [(found.code, found.place.line) for found in report.diagnostics]
+    assert (code, line) == ("unread-formula", 1)
+
+
+@pytest.mark.parametrize(
+    ("limit", "left"), [("MAX_PASSAGES_LEFT_OUT", "unwatched"), ("MAX_STEPS_GIVEN_UP", "a")]
+)
+def test_too_many_accidents_lose_one_file(limit, left, write, run, monkeypatch):
+    monkeypatch.setattr(recovery, limit, 1)
+    write("a.md", f"$${left} = abort$$" * 2)
     write("b.md", "$$b = proved$$")
     status, out, err = run(".")
     assert status == 2
