@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import sympy
 
 from derivations.kernel.algebra.hypotheses import Contradiction
@@ -27,9 +29,10 @@ _CASES = (sympy.Abs, sympy.sign, sympy.Max, sympy.Min, sympy.Piecewise, sympy.fl
 _CONTRADICTORY = "the hypotheses contradict each other"
 
 
-def decide(claim: Claim) -> Outcome:
+def decide(claim: Claim, *, may_test: bool = True) -> Outcome:
+    """Without `may_test`, a claim that is neither refuted at once nor proved is `unknown`."""
     try:
-        return _decide(prepared(claim))
+        return _decide(prepared(claim), may_test)
     except Contradiction:
         return Outcome(Verdict.UNKNOWN, _CONTRADICTORY)
     except (Unsupported, Undefined) as error:
@@ -38,7 +41,7 @@ def decide(claim: Claim) -> Outcome:
         return Outcome(Verdict.UNKNOWN, "past a limit: nesting that is too deep")
 
 
-def _decide(claim: Claim) -> Outcome:
+def _decide(claim: Claim, may_test: bool) -> Outcome:
     search = Search(claim)
     screening, domain, testing = (
         APPROXIMATE_POINTS
@@ -59,7 +62,10 @@ def _decide(claim: Claim) -> Outcome:
         if any(not isinstance(condition, sympy.Ne) for condition in attempt.conditions):
             search.run(domain)
         return _proved(search, attempt)
+    if not may_test:
+        return Outcome(Verdict.UNKNOWN, "not proved")
     search.run(testing, sharply=True)
+    search.take_missing_value()
     if not search.witnesses and search.sharp_agreements >= testing:
         if contains(search.sampler.survey.whole, *_CASES):
             search.run(search.agreements + 3 * testing)
@@ -112,11 +118,38 @@ def _obstacle(error: Exception) -> str:
 def agrees(claim: Claim) -> bool | None:
     """Whether the sides agree at a few points, or None if they cannot be evaluated. No verdict."""
     try:
-        search = Search(prepared(claim))
-        search.run(1 if search.is_approximate else 3)
+        search = _screened(claim)
     except (Unsupported, Undefined, RecursionError):
         return None
     return False if search.witnesses else True if search.agreements else None
+
+
+def _screened(claim: Claim) -> Search:
+    search = Search(prepared(claim))
+    search.run(1 if search.is_approximate else 3)
+    search.take_missing_value()
+    return search
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A point at which a claim fails, where other sides can be tried cheaply. No verdict."""
+
+    search: Search
+
+    @classmethod
+    def of(cls, claim: Claim) -> Probe | None:
+        try:
+            search = _screened(claim)
+        except (Unsupported, Undefined, RecursionError):
+            return None
+        return cls(search) if search.witnesses else None
+
+    def fits(self, left: sympy.Expr, right: sympy.Expr) -> bool:
+        try:
+            return self.search.would_agree(left, right)
+        except (Unsupported, Undefined, ZeroDivisionError):
+            return False
 
 
 def difference(claim: Claim) -> sympy.Expr | None:

@@ -63,7 +63,8 @@ def node_types(expr: Basic) -> frozenset[type]:
     return frozenset([type(expr)]).union(*map(node_types, expr.args))
 
 
-def parts_of(expr: Basic) -> list[Basic]:
+@lru_cache(maxsize=512)
+def parts_of(expr: Basic) -> tuple[Basic, ...]:
     """Every distinct subexpression, in a fixed order."""
     seen: dict[Basic, None] = {}
     pending = [expr]
@@ -71,7 +72,7 @@ def parts_of(expr: Basic) -> list[Basic]:
         if (part := pending.pop()) not in seen:
             seen[part] = None
             pending += part.args
-    return list(seen)
+    return tuple(seen)
 
 
 def contains(expr: Basic, *kinds: type) -> bool:

@@ -74,10 +74,12 @@ def _show_element(_: Ring, leaf: Any, orders: tuple[int, ...], *indices: Scalar)
 def _derive_element(
     derive: Derive, ring: Ring, leaf: Any, orders: tuple[int, ...], *indices: Scalar
 ) -> Scalar:
+    slopes = {at: inner for at, index in enumerate(indices) if (inner := derive(index))}
+    if not all(isinstance(inner, Scalar) for inner in slopes.values()):
+        raise Unsupported("the derivative of an unknown function of a vector")
     return ring.sum(
         element(ring, leaf, (*orders[:at], orders[at] + 1, *orders[at + 1 :]), *indices) * inner
-        for at, index in enumerate(indices)
-        if (inner := derive(index))
+        for at, inner in slopes.items()
     )
 
 

@@ -29,6 +29,8 @@ _FIRST_STYLES = "SMALL SIGNED GENERIC SIGNED LEAST POSITIVE"
 _LATER_STYLES = "GENERIC NEARBY WIDE POSITIVE NEARBY LEAST"
 _MAX_FAILURES, _MAX_EVALUATIONS = 60, 12_000
 _COST_OF_DIVERGENCE = 8
+_ALWAYS = 12
+_NO_VALUE = sympy.Symbol(r"\mathrm{undefined}")
 
 
 @dataclass
@@ -53,6 +55,7 @@ class Search:
         self.sampler = Sampler(self.claim)
         self._seeds = enumerate(_styles())
         self._failures = self._evaluations = 0
+        self._lopsided: list[tuple[World, tuple[Any, Any]]] = []
         self.is_approximate = contains(
             self.sampler.survey.whole, sympy.Integral, nodes.Limit, nodes.Derivative, type(sympy.oo)
         )
@@ -89,6 +92,30 @@ class Search:
                 self.is_too_large = True
                 self.obstacle = str(error)
                 self.is_unsupported = self.has_witness and not self.agreements and seed > 0
+
+    def take_missing_value(self) -> None:
+        """Where one side has a value and the other was never seen to have one, they differ."""
+        sides = {left is None for _, (left, _) in self._lopsided}
+        is_real = not contains(self.sampler.survey.whole, type(sympy.I))
+        if (
+            len(self._lopsided) >= _ALWAYS
+            and len(sides) == 1
+            and is_real
+            and not (self.agreements or self.witnesses)
+        ):
+            self.witnesses = (self._lopsided[0],)
+
+    def would_agree(self, left: sympy.Expr, right: sympy.Expr) -> bool:
+        """Whether other sides agree where the claim's own differ."""
+        sides = []
+        with ctx.workprec(PRECISION):
+            for world, _ in self.witnesses:
+                world.finest, world.evaluations = None, 0
+                known = world.known = world.known or {}
+                for side in (side for side in (left, right) if side not in known):
+                    known[side] = numbers.finite(compiled(side)(world))
+                sides.append((known[left], known[right]))
+            return numbers.is_same(*self._to_compare(sides))
 
     def run_at_high_precision(self) -> None:
         """One more point, for differences like 1 − erf(60) that no term of the claim hints at."""
@@ -160,6 +187,9 @@ class Search:
         outside = [value for value in values if isinstance(value, OutsideDomain)]
         if len(outside) == 1 and not self.sampler.unmet:
             self.needs[outside[0].condition] = None
+            if self.claim.relation is Relation.EQUAL:
+                left, right = (None if own is outside[0] else own for own in values)
+                self._lopsided.append((world, (left, right)))
         if outside:
             raise outside[0]
         return values[0], values[1]
@@ -203,7 +233,8 @@ class Search:
         for part in parts_of(self.sampler.survey.whole):
             if isinstance(part, AppliedUndef) and all(arg.is_commutative for arg in part.args):
                 values[part.func] = shown_function(world, part.func, len(part.args))
-        return Point(values, numbers.shown(left), numbers.shown(right))
+        left, right = (_NO_VALUE if own is None else numbers.shown(own) for own in (left, right))
+        return Point(values, left, right)
 
 
 def _styles() -> Iterator[Style]:

@@ -49,7 +49,7 @@ def compiled(expr: Any) -> Compiled:
         function, parts = FUNCTIONS[type(expr)], [compiled(arg) for arg in expr.args]
         return lambda world: function(*[part(world) for part in parts])
     if isinstance(expr, sympy.Sum | sympy.Product | sympy.Integral):
-        return _ranged(expr)
+        return _remembered(expr, _ranged(expr))
     if isinstance(expr, nodes.Node):
         return _node(expr)
     if isinstance(expr, AppliedUndef):
@@ -62,6 +62,22 @@ def compiled(expr: Any) -> Compiled:
     if isinstance(expr, sympy.logic.boolalg.Boolean):
         return _condition(expr)
     raise Unsupported("an infinite value" if expr.is_infinite else type(expr).__name__)
+
+
+def _remembered(expr: sympy.Expr, function: Compiled) -> Compiled:
+    def evaluate(world: World) -> Any:
+        if (
+            world.known is None
+            or world.bound
+            or world.outcomes is not None
+            or world.derivative_depth
+        ):
+            return function(world)
+        if expr not in world.known:
+            world.known[expr] = function(world)
+        return world.known[expr]
+
+    return evaluate
 
 
 def _index(value: Any) -> int | fmpq:

@@ -44,6 +44,8 @@ class World:
     derivative_depth: int = 0
     # The smallest term added so far, if that is being tracked: a test must resolve it.
     finest: arb | None = None
+    # The values of whole sums and integrals, kept once no cell will change again.
+    known: dict[Any, Any] | None = None
 
     def read(self, leaf: Any, indices: tuple[Any, ...] = ()) -> Any:
         cell = self.cell(leaf, indices)

@@ -40,6 +40,7 @@ DEFINING = _words(
     r"\b(?:(?:re)?defin\w+|let|set|setting|put|denot\w+|choos\w+|take|now|instead|case|if|for|when)\b"
     r"|定義|とお[くき]|と置"
 )
+CASE = _words(r"\b(?:if|case|when(?:ever)?|otherwise)\b|場合|ならば")
 # An equation that is imposed, not derived.
 IMPOSING = _words(
     r"\b(?:assum\w+|suppos\w+|satisf\w+|solv\w+|solution|requir\w+|condition|constraint|such that|if"
@@ -47,11 +48,14 @@ IMPOSING = _words(
     r"|want|need|must|impos\w+|given|consider|wrong|false|incorrect|mistake)\b|仮定|満た|とする|解く|条件"
 )
 # A fact that only the prose states.
+ASSUMING_MORE = _words(
+    r"\b(?:because|since|due to|orthogonal|orthonormal|idempotent|commut\w+|independen\w+"
+    r"|uncorrelated|centred|centered|normali[sz]ed|unbiased|approximat\w+|neglect\w*|drop\w*"
+    r"|ignor\w+|modulo|sums? to|unit|zero|uniform|flat)\b|独立|近似|無視"
+)
 APPEALING = _words(
-    r"\b(?:because|since|using|use[sd]?|by|due to|from|recall\w*|appl\w+|substitut\w+|plug\w*|insert\w*"
-    r"|orthogonal|orthonormal|idempotent|commut\w+|independen\w+|uncorrelated|centred|centered"
-    r"|normali[sz]ed|unbiased|approximat\w+|neglect\w*|drop\w*|ignor\w+|modulo|sums? to|unit|zero)\b"
-    r"|代入|独立|近似|無視"
+    r"\b(?:using|use[sd]?|by|from|recall\w*|appl\w+|substitut\w+|plug\w*|insert\w*)\b|代入|"
+    + ASSUMING_MORE.pattern
 )
 INDEPENDENT = _words(r"(?<!not )\bindependent(?:ly)?\b(?! of)|\bi\.?i\.?d\b|独立")
 VARYING = _words(
@@ -67,7 +71,8 @@ _TRAITS = {
     "matrix": r"matri(?:x|ces)|行列",
     "vector": r"vectors?\b|ベクトル",
     "symmetric": r"symmetric|対称",
-    "positive-definite": r"positive[- ]definite|(?:covariance|precision|correlation) (?:matri|structure)|正定値",
+    "positive-definite": r"positive[- ]definite|正定値"
+    r"|(?<!cross-)(?:covariance|precision|correlation) (?:matri|structure)",
     "diagonal": r"diagonal matri|対角行列",
     "random": r"random (?:variable|vector|matri)|確率変数",
     "constant": r"\bconstants?\b|\bfixed\b|non-?random|deterministic|定数",

@@ -79,6 +79,9 @@ class Rule:
                 return added(("+", self.value), *rest)
         if term.kind in BINDERS and term[1].text in needed:
             return rebuilt(term, [*term.children[:2], *map(self, term.children[2:])])
+        if term.kind == "derivative" and term[0].kind == "symbol" and self(term[0]) != term[0]:
+            # Only a name that is written so depends on the variable in a way that is not told.
+            return rebuilt(term, [added(("+", self(term[0]))), term[1]])
         return rebuilt(term, map(self, term.children))
 
     def _instance(self, values: Bindings) -> Node | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence, Set
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import sympy
@@ -81,6 +81,7 @@ class Lowering:
     ) -> None:
         self.arrays, self.own_functions, self.by_scale = arrays, own_functions, by_scale
         self._done: dict[Node, Expr] = {}
+        self._known: list[Expr] = []
 
     def __call__(self, term: Node) -> Expr:
         """Raises `Unsupported`, or its kinds `ShapeError` and `LimitExceeded`."""
@@ -94,11 +95,28 @@ class Lowering:
                 raise Unsupported("a term that has no value")
         return found
 
+    @cached_property
+    def with_scales(self) -> Lowering:
+        """The same, but for the last parameter of a density that may be a rate or a scale."""
+        other = Lowering(self.arrays, self.own_functions, by_scale=True)
+        other._known = self._known
+        return other
+
+    def fits(self, terms: Sequence[Node]) -> bool:
+        """Whether terms that should be equal can have one shape."""
+        try:
+            values = fitted(*map(self, terms))
+            return len({shape(value) for value in values if value is not S.Zero}) <= 1
+        except Unsupported as error:
+            return not isinstance(error, ShapeError)
+
     def adopt(self, value: Expr, leaves: Set[str]) -> Node:
         """A term that stands for an expression already at hand."""
-        term = Node("known", str(len(self._done)), tuple(map(symbol, sorted(leaves))))
-        self._done[term] = value
-        return term
+        self._known.append(value)
+        return Node("adopted", str(len(self._known) - 1), tuple(map(symbol, sorted(leaves))))
+
+    def _adopted(self, term: Node) -> Expr:
+        return self._known[int(term.text)]
 
     def number(self, term: Node) -> Expr:
         if not (value := self(term)).is_commutative:

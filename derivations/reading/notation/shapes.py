@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from derivations.latex.tree import Node
 from derivations.reading.notation.terms import MINUS_ONE, ONE, kinds, names, symbol
@@ -17,6 +17,7 @@ _SIGNS_OF_ARRAYS = frozenset(
     ["transpose", "block", "identity", "ones", "norm", "entry", "tr", "det", "vec"]
 )
 _TAKE_MATRICES = ("tr", "det", "vec", r"\otimes")
+_USUALLY_SYMMETRIC = (*"CKPQRSUVW", r"\Sigma", r"\Lambda", r"\Psi", r"\Omega", r"\Gamma")
 _MAX_PASSES = 6
 
 
@@ -45,8 +46,22 @@ def is_identity(term: Node) -> bool:
     return term.kind == "symbol" and plain(term.text) == "I"
 
 
-def is_open_size(term: Node) -> bool:
-    return term.text.startswith(r"\mathrm{dim}")
+def loosened(
+    inferred: Mapping[str, Array], declared: Mapping[str, Array]
+) -> Iterator[dict[str, Array]]:
+    """Less and less to start from. What may be a matrix stays one, so it never commutes."""
+    kept = {
+        name: declared.get(name, Array())
+        for name in inferred
+        if name in declared or is_capital(name)
+    }
+    yield kept
+    yield {
+        name: own
+        if own.rows == own.columns
+        else replace(own, rows=None, columns=ONE if own.columns == ONE else None)
+        for name, own in kept.items()
+    }
 
 
 def infer_arrays(
@@ -104,6 +119,10 @@ class _Inference:
                 self.force(node[0])
         elif node.kind == "bars" and letter(node[0].text) in (r"\Sigma", r"\Lambda"):
             self.force(node[0])
+
+    def note_weights(self, terms: Sequence[Node]) -> None:
+        """Only a letter that is usually symmetric is taken to be so. A and B never are."""
+        self.weights.update(own.text for own in terms if letter(own.text) in _USUALLY_SYMMETRIC)
 
     def start(self) -> None:
         self.parents = {}
@@ -214,9 +233,7 @@ class _Inference:
                 if self.has_capital(term[0]) and term.kind == "bars" and self.arrays:
                     self.force(term[0])
                 if term.kind == "bars" or term[1] == MINUS_ONE:
-                    self.weights.update(
-                        own.text for own in (term[0], *term[0].children) if is_capital(own.text)
-                    )
+                    self.note_weights([term[0], *term[0].children])
                 shape = self.shape(term[0])
                 if shape and self.find(shape[1]) != ONE:
                     self.join(*shape)
@@ -303,12 +320,10 @@ class _Inference:
                 continue
             if chain:
                 self.join(chain[-1][1], shape[0])
-                if (
-                    factors[at - 1].kind == "transpose"
-                    and at + 1 < len(factors)
-                    and is_capital(factor.text)
+                if at + 1 < len(factors) and factors[at - 1] == Node(
+                    "transpose", "", (factors[at + 1],)
                 ):
-                    self.weights.add(factor.text)
+                    self.note_weights([factor])
             chain.append(shape)
             rows = [start for start, own in enumerate(chain) if self.find(own[0]) == ONE]
             if rows and self.find(shape[1]) == ONE:

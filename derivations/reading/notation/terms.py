@@ -87,6 +87,23 @@ def names(term: Node) -> frozenset[str]:
 
 
 @lru_cache(maxsize=65536)
+def quantities(term: Node) -> frozenset[str]:
+    """The names of a term, less those that only give the size of an identity matrix."""
+    if "identity" not in kinds(term):
+        return names(term)
+    if term.kind == "identity":
+        return frozenset()
+    own = names(term).difference(*map(names, term.children))
+    return own.union(*map(quantities, term.children)) & names(term)
+
+
+@lru_cache(maxsize=4096)
+def letters_in(term: Node) -> frozenset[str]:
+    """The names of a term that are neither functions nor densities."""
+    return names(term) & {node.text for node in term.walk() if node.kind in ("symbol", "element")}
+
+
+@lru_cache(maxsize=65536)
 def kinds(term: Node) -> frozenset[str]:
     """The kinds of node in a term, and the known functions and operators that it uses."""
     own = [term.kind, term.text] if term.kind in ("call", "ranged") and term.text != "sum" else []

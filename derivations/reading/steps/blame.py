@@ -2,156 +2,172 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from derivations.latex.tree import Node
-from derivations.printing import pretty
-from derivations.reading.context import prose
 from derivations.reading.context.chains import Row
-from derivations.reading.notation.lowering import scalar
-from derivations.reading.notation.shapes import array_key, is_identity
-from derivations.reading.notation.terms import names, symbol
-from derivations.reading.steps import edits
-from derivations.reading.steps.claims import Claims, Reading
+from derivations.reading.notation.shapes import array_key
+from derivations.reading.notation.terms import MOMENTS, letters_in, names, quantities
+from derivations.reading.steps import edits, missing
+from derivations.reading.steps.claims import Claims
 from derivations.reading.steps.edits import Edit
-from derivations.reading.steps.rulings import Fix
-from derivations.reading.steps.search import Result, Search
-
-_MAX_SLIPS, _MAX_REPAIRS = 80, 200
-_ESTIMATE = re.compile(r"\\(?:hat|bar|tilde)\b")
-
-
-def shown(found: Iterable[str]) -> str:
-    return ", ".join(name if name.endswith(")") else pretty(scalar(name)) for name in sorted(found))
+from derivations.reading.steps.fixes import Proposal, any_edit, find_fix, letters_of
+from derivations.reading.steps.readings import Reading
+from derivations.reading.steps.rulings import Fix, Ruling, ruled
+from derivations.reading.steps.search import THOROUGH, Result
+from derivations.reading.steps.step import OpenStep
 
 
-def closest(result: Result) -> list[Reading]:
-    """The failed readings that leave the fewest names unexplained."""
-    fewest = min((len(reading.unmatched) for reading in result.failed), default=0)
-    best = [reading for reading in result.failed if len(reading.unmatched) == fewest]
-    rest = [
-        own
-        for own in result.failed
-        if own not in best and (own.equations or own is result.unfolded or not own.rules)
+def refuted(step: OpenStep, reading: Reading, fix: Fix | None = None) -> Ruling | None:
+    """The last word on a suspect step: a longer search may still accept it."""
+    if decision := step.search.run(step.readings, THOROUGH).accepted:
+        return ruled(decision)
+    # A counterexample must not give made-up values to a function that the document defines.
+    functions = {
+        node.text for side in reading.sides for node in side.walk() if node.kind == "function"
+    }
+    decision = step.claims.refute(step.search.unfolded(reading, functions))
+    if decision is None:
+        return None
+    return replace(
+        ruled(decision), fix=fix or find_fix(step.claims, [reading], _editable(step), any_edit)
+    )
+
+
+def _editable(step: OpenStep) -> tuple[Row | None, Row]:
+    """A row that was proved from the one before it is not where the slip is."""
+    decision = step.previous.decision if step.previous and step.previous.accepted else None
+    is_sound = decision is not None and not decision.reading.rules
+    return None if is_sound or step.left.item is not step.chain.item else step.left, step.right
+
+
+def _mended_by(step: OpenStep, readings: Sequence[Reading], propose: Proposal) -> Ruling | None:
+    fix = find_fix(step.claims, readings, _editable(step), propose)
+    return refuted(step, fix.reading, fix) if fix else None
+
+
+def small_slip(step: OpenStep, readings: Sequence[Reading]) -> Ruling | None:
+    """A sign or a number mends the step."""
+    return _mended_by(step, [own for own in readings if not own.trades_names], small_edits)
+
+
+def larger_slip(step: OpenStep, readings: Sequence[Reading]) -> Ruling | None:
+    """A letter, a factor, an exponent or a bracket mends a step whose letters all but match."""
+    near = [own for own in readings if len(own.unmatched_letters) <= 1 and not own.equations]
+    if missing.cites_the_unread(step.search, step.at):
+        return None
+    return _mended_by(step, near[:2], larger_edits)
+
+
+def small_edits(claims: Claims, reading: Reading, term: Node) -> Iterator[Edit]:
+    """None inside an unknown function: f(−x) = f(x) may well hold."""
+    return _outside(edits.slips(term), _opaque(claims, reading, term))
+
+
+def larger_edits(claims: Claims, reading: Reading, term: Node) -> Iterator[Edit]:
+    """Only edits that no fact such as σ = 1, m = n or P² = P could stand in for.
+
+    Putting in such a fact removes a letter from the whole row, and these edits leave it there.
+    """
+    lower, own = claims.lowering(reading), letters_in(term)
+    moments = [node for node in term.walk() if node.kind == "call" and node.text in MOMENTS]
+    odd = reading.unmatched_letters
+    letters = letters_of(reading.left, reading.right, first=odd)
+    scalars = [letter for letter in letters if letter.text not in lower.arrays]
+    if odd <= own:
+        yield from (edit for name in odd for edit in edits.rebindings(term, name))
+    swapped = (
+        edit
+        for edit in edits.swaps(
+            term, letters if odd <= own else [own for own in letters if own.text in odd]
+        )
+        if (
+            edit.target.text in odd and edit.template in own
+            if odd and odd <= own
+            else edit.target.text in letters_in(edit.term)
+        )
+    )
+    yield from _outside(swapped, moments)
+    if reading.unmatched:
+        return
+    arrays = [node for node in term.walk() if array_key(node) in lower.arrays]
+    resized = edits.of_size(term, [letter for letter in scalars if letter.text in own])
+    kept = (edit for edit in resized if names(edit.term) == names(term))
+    hidden = [*moments, *_opaque(claims, reading, term)]
+    yield from (edit for edit in _outside(kept, hidden) if not edits.repeats_matrix(edit, arrays))
+    # A matrix that the new row holds both ways round is not thought to be symmetric.
+    both_ways = {
+        node[0].text
+        for node in reading.right.walk()
+        if node.kind == "transpose"
+        if sum(other == node[0] for other in reading.right.walk())
+        > sum(other == node for other in reading.right.walk())
+    }
+    oblong = {
+        name
+        for name, array in claims.scope.arrays(claims.chain).items()
+        if array.rows != array.columns
+    }
+    yield from _outside(
+        edits.transpositions(term, (both_ways | oblong) & lower.arrays.keys()), hidden
+    )
+
+
+def _opaque(claims: Claims, reading: Reading, term: Node) -> list[Node]:
+    return [
+        node
+        for node in term.walk()
+        if node.kind == "function" and node.text in reading.names and not claims.is_standard(node)
     ]
-    return list(dict.fromkeys([*best[:4], *rest[:2]]))
 
 
-def find_fix(
-    claims: Claims,
-    readings: Sequence[Reading],
-    rows: tuple[Row | None, Row | None],
-    propose: Callable[[Node], Iterable[Edit]],
-    limit: int = _MAX_SLIPS,
-) -> Fix | None:
-    """An edit to one of the rows, the right one first, with which the step is accepted."""
-    for side in (1, 0):
-        for reading in readings if (row := rows[side]) else ():
-            term, other = (reading.left, reading.right)[side], (reading.right, reading.left)[side]
-            for edit in islice(edits.outside_copies(propose(term), term, other), limit):
-                edited = reading.between(
-                    *((edit.term, reading.right), (reading.left, edit.term))[side]
-                )
-                if decision := claims.mended(reading, edited):
-                    return Fix(row, edit, decision, reading)  # type: ignore[arg-type]
+def _outside(found: Iterable[Edit], parts: Sequence[Node]) -> Iterator[Edit]:
+    return (edit for edit in found if not any(edit.is_inside(part) for part in parts))
+
+
+def odd_row_out(step: OpenStep, readings: Sequence[Reading]) -> Ruling | None:
+    """The rows before and after this one agree with each other."""
+    following = step.chain.relations[step.at + 1 : step.at + 2]
+    if not following or following[0].text != step.token.text or step.token.note:
+        return None
+    if missing.has_braced_value(step.left) or missing.has_braced_value(step.right):
+        return None
+    for reading in [own for own in readings if not own.trades_names][:1]:
+        left, right = reading.sides
+        # With a new name, function or sum, the row may be the same thing in other words.
+        is_plain = quantities(right) <= quantities(left) and _unread_parts(
+            step, right
+        ) <= _unread_parts(step, left)
+        if is_plain and step.agree(step.left, step.chain.rows[step.at + 2]):
+            return refuted(step, reading)
     return None
 
 
-def letters_of(*terms: Node, first: Iterable[str] = ()) -> list[Node]:
-    found = {node.text for term in terms for node in term.walk() if node.kind == "symbol"}
-    preferred = set(first)
-    return [symbol(name) for name in sorted(found, key=lambda name: (name not in preferred, name))]
+def _unread_parts(step: OpenStep, term: Node) -> set[Node]:
+    found = (node for node in term.walk() if node.kind in ("function", "density", "total"))
+    return {node for node in found if not step.claims.is_standard(node)}
 
 
-def find_repair(
-    claims: Claims, reading: Reading, rows: tuple[Row | None, Row | None]
-) -> Fix | None:
-    letters = letters_of(reading.left, reading.right, first=reading.varying | reading.unmatched)[:8]
-    return find_fix(
-        claims, [reading], rows, lambda term: edits.repairs(term, letters), _MAX_REPAIRS
-    )
+def without_excuse(step: OpenStep, result: Result) -> Ruling | None:
+    """With every definition unfolded the sides differ, and nothing hints at a missing fact."""
+    reading = result.unfolded
+    if reading is None or all(own.sides != reading.sides for own in result.failed):
+        return None
+    if (
+        result.undecided
+        or step.search.circle
+        or missing.sign_of_fact(step.search, reading, step.at)
+    ):
+        return None
+    return refuted(step, reading)
 
 
-def mistyped_letters(reading: Reading) -> Callable[[Node], Iterator[Edit]]:
-    """A letter that was lost, in one place of a letter that stays. No substitution does that."""
-    lost = [own for own in letters_of(reading.left) if own.text in reading.unmatched]
-
-    def propose(term: Node) -> Iterator[Edit]:
-        for edit in edits.swaps(term, lost) if len(reading.unmatched) == 1 else ():
-            if edit.target.text in names(edit.term):
-                yield edit
-
-    return propose
-
-
-def missing_fact(search: Search, reading: Reading, at: int) -> str:
-    """The first sign that the step rests on something that was not read, or "" if there is none."""
-    chain, claims = search.chain, search.claims
-    left, right = map(names, reading.sides)
-    earlier = frozenset().union(*(names(row.term) for row in chain.rows[: at + 1] if row.term))
-    if cited := chain.relations[at].note or chain.rows[at + 1].side.remark:
-        if not prose.WHERE.match(cited) and (
-            prose.APPEALING.search(cited) or re.search(r"ref|\d|[A-Z]|[^\x00-\x7f]", cited)
-        ):
-            return "it cites something that does not settle it"
-    if new := right - left - earlier:
-        return f"nothing that was read relates {shown(new)} to the rest"
-    lower = claims.lowering(reading)
-    nodes = [node for side in reading.sides for node in side.walk()]
-    if (lost := left - right) and not (reading.varying and lost.isdisjoint(reading.varying)):
-        if not _is_plain_algebra(search, reading):
-            return f"{shown(lost)} drops out for no reason that was read"
-    for node in nodes:
-        if node.kind in ("function", "density") and not lower.is_standard(node):
-            return "it holds a function or density whose properties were not read"
-        if node.kind == "total" or (
-            node.kind == "call" and len(node.children) > 1 and node.text == "E"
-        ):
-            return "it sums or integrates over a range that is not given"
-        if node.kind == "derivative" and (
-            node[0].kind in ("symbol", "element") or node[1].text not in names(node[0])
-        ):
-            return "it is not said what depends on the variable of the derivative"
-        if node.kind in ("symbol", "element") and (sign := _unexplained(search, reading, node)):
-            return sign
-    words = (
-        chain.item.paragraph
-        + prose.SENTENCE_END.split(chain.item.after)[0] * chain.item.after.lstrip()[:1].islower()
-    )
-    if appeal := prose.APPEALING.search(words) or prose.REFERENCE.search(words):
-        return f"the text around it appeals to something else (“{appeal[0]}”)"
-    return ""
-
-
-def _is_plain_algebra(search: Search, reading: Reading) -> bool:
-    """Every name has a stated domain, and so is a free variable, not a quantity from elsewhere."""
-    declarations, order = search.claims.scope.declarations, search.claims.order
-    arrays = search.claims.lowering(reading).arrays
-    return all(
-        declarations.domain(name, order) or (name in arrays and arrays[name].is_stated)
-        for name in reading.unmatched
-    )
-
-
-def _unexplained(search: Search, reading: Reading, node: Node) -> str:
-    chain, name = search.chain, node.text
-    if name not in reading.names or is_identity(node):
-        return ""
-    array = search.claims.lowering(reading).arrays.get(array_key(node))
-    if array and not array.is_stated and not re.match(r"\\(?:mathbf|boldsymbol)", name):
-        return f"the shape of {shown([name])} was guessed"
-    if _ESTIMATE.match(name) and name not in reading.varying:
-        return f"{shown([name])} is not defined"
-    equations = search.equations
-    sources = equations.mentions(name, chain) + [
-        rule.chain
-        for rule in (*equations.others(name, chain), *equations.definitions(name, chain))
-        if rule.chain and rule.chain.item.section == chain.item.section
-        if rule.chain not in search.claims.scope.settled
-        and all(own.chain is not rule.chain for own in reading.rules)
-        if rule.pattern.kind != "density"
-        and (rule.chain.head is None or rule.pattern == rule.chain.head or rule.is_definition)
-    ]
-    return f"line {sources[0].line} says more about {shown([name])}" if sources else ""
+def out_of_wrong_row(step: OpenStep, result: Result, cause: Ruling) -> Ruling | None:
+    """A wrong row refutes the step out of it too, under the diagnostic of the step into it."""
+    if cause.fix and cause.fix.row is step.left:
+        mended = replace(step.left, term=cause.fix.edit.term)
+    else:
+        mended = step.chain.rows[step.at - 1]
+    decision = step.claims.refute(result.closest()[0]) if step.agree(mended, step.right) else None
+    return replace(ruled(decision), cause=cause) if decision else None

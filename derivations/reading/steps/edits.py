@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from derivations.latex.tree import Node, concatenate
+from derivations.reading.notation.shapes import is_capital
 from derivations.reading.notation.terms import (
     BINDERS,
     MINUS_ONE,
@@ -13,10 +15,13 @@ from derivations.reading.notation.terms import (
     added,
     factors_of,
     multiplied,
+    names,
     rebuilt,
+    symbol,
 )
 
 TWO = Node("number", "2")
+_RAISED = ("power", "transpose")
 
 
 @dataclass(frozen=True)
@@ -37,22 +42,30 @@ class Edit:
         before, marked, after = self.template.partition("{}")
         return concatenate(before, text if marked else "", after)
 
+    def is_inside(self, part: Node) -> bool:
+        target = self.target
+        return part is not target and part.start <= target.start and target.end <= part.end
 
+
+# What a node becomes, the node whose source changes, and the template for that source.
 _Change = tuple[Node, Node, str]
+_Changes = Callable[[Node, Node | None], Iterator[_Change]]
 
 
-def _everywhere(term: Node, change: object, *extra: object) -> Iterator[Edit]:
+def _everywhere(term: Node, change: _Changes, *, in_names: bool = False) -> Iterator[Edit]:
     def visit(node: Node, parent: Node | None) -> Iterator[_Change]:
-        if node.kind in ("known", "density") or (node.kind == "element" and change is not _swaps):
+        if node.kind == "adopted" or (node.kind == "density" and not in_names):
             return
         if node.end:
-            yield from change(node, parent, *extra)  # type: ignore[operator]
-        for at, child in enumerate(node.children):
+            yield from change(node, parent)
+        for at, child in enumerate(node.children if in_names or node.kind != "element" else ()):
             if at == 1 and (node.kind in BINDERS or node.kind == "derivative"):
                 continue
             for new, target, template in visit(child, node):
-                children = (*node.children[:at], new, *node.children[at + 1 :])
-                yield rebuilt(node, children), target, template
+                whole = rebuilt(node, (*node.children[:at], new, *node.children[at + 1 :]))
+                if node.kind == "variable" and node.text == child.text:
+                    whole = whole.become("variable", new.text, new)
+                yield whole, target, template
 
     return (Edit(*own) for own in visit(term, None))
 
@@ -68,13 +81,7 @@ def outside_copies(found: Iterable[Edit], term: Node, other: Node) -> Iterator[E
     """A slip does not lie within a part that the other row has letter for letter."""
     theirs = set(other.walk())
     copies = [own for own in term.walk() if own.children and own.kind != "term" and own in theirs]
-    for edit in found:
-        target = edit.target
-        if not any(
-            own.start <= target.start and target.end <= own.end and own is not target
-            for own in copies
-        ):
-            yield edit
+    return (edit for edit in found if not any(map(edit.is_inside, copies)))
 
 
 def lost_brackets(term: Node) -> Iterator[Edit]:
@@ -87,19 +94,75 @@ def omissions(term: Node) -> Iterator[Edit]:
 
 
 def swaps(term: Node, letters: Sequence[Node]) -> Iterator[Edit]:
-    return _everywhere(term, _swaps, letters)
+    return _everywhere(term, partial(_swaps, letters), in_names=True)
+
+
+def rebindings(term: Node, name: str) -> Iterator[Edit]:
+    """Let a sum whose body lacks its variable run over this name instead."""
+
+    def change(node: Node, _: Node | None) -> Iterator[_Change]:
+        if node.kind in ("ranged", "total") and node[1].text not in names(node[0]):
+            text = node.text.replace(f" {node[1].text}", f" {name}")
+            yield (
+                node.become(node.kind, text, node[0], symbol(name), *node.children[2:]),
+                node[1],
+                name,
+            )
+
+    return _everywhere(term, change)
+
+
+def of_size(term: Node, letters: Sequence[Node]) -> Iterator[Edit]:
+    """Changes to a factor, an exponent or a bracket."""
+    yield from _everywhere(term, partial(_lost_factors, letters[:1]))
+    yield from lost_brackets(term)
+    yield from _everywhere(term, partial(_lost_factors, [TWO, *letters[1:]]))
+    yield from _everywhere(term, _powers)
+    yield from omissions(term)
+    yield from _everywhere(term, _shifts)
 
 
 def repairs(term: Node, letters: Sequence[Node]) -> Iterator[Edit]:
-    """Larger changes, which are only ever offered as a fix."""
-    yield from _everywhere(term, _lost_factors, letters[:1])
-    yield from lost_brackets(term)
-    yield from _everywhere(term, _lost_factors, [*letters[1:], TWO])
-    yield from _everywhere(term, _powers)
+    yield from of_size(term, letters)
     yield from swaps(term, letters)
-    yield from omissions(term)
     yield from _everywhere(term, _dropped_terms)
-    yield from _everywhere(term, _shifts)
+
+
+def transpositions(term: Node, arrays: Collection[str]) -> Iterator[Edit]:
+    def change(node: Node, parent: Node | None) -> Iterator[_Change]:
+        if node.kind == "transpose" and node[0].text in arrays:
+            yield node[0], Node("", "", (), node[0].end, node.end), ""
+        elif (
+            node.kind == "symbol"
+            and node.text in arrays
+            and not (parent and parent.kind in _RAISED)
+        ):
+            yield Node("transpose", "", (node,)), node, r"{}^\top"
+
+    return _everywhere(term, change)
+
+
+def lost_matrices(term: Node, arrays: Collection[str]) -> Iterator[Edit]:
+    """Put a matrix of the term, or its inverse, after one of the factors."""
+    found = sorted(
+        {node.text for node in term.walk() if node.text in arrays and is_capital(node.text)}
+    )
+
+    def change(node: Node, parent: Node | None) -> Iterator[_Change]:
+        for name in found if parent and parent.kind == "product" else ():
+            yield multiplied([node, symbol(name)]), node, "{} " + name
+            inverse = Node("power", "", (symbol(name), MINUS_ONE))
+            yield multiplied([node, inverse]), node, "{} " + name + "^{-1}"
+
+    return _everywhere(term, change)
+
+
+def repeats_matrix(edit: Edit, arrays: Sequence[Node]) -> bool:
+    """Whether an edit could stand for a fact about these matrices, such as P² = P or HX = X."""
+    target = edit.target
+    if edit.template == "":
+        return any(target.start <= own.end and own.start < target.end for own in arrays)
+    return edit.template.endswith("^2") and any(own is target for own in arrays)
 
 
 def _signs(node: Node, parent: Node | None) -> Iterator[_Change]:
@@ -138,18 +201,19 @@ def _powers(node: Node, parent: Node | None) -> Iterator[_Change]:
         yield Node("power", "", (node, MINUS_ONE)), node, "{}^{-1}"
 
 
-def _swaps(node: Node, parent: Node | None, letters: Sequence[Node]) -> Iterator[_Change]:
+def _swaps(letters: Sequence[Node], node: Node, parent: Node | None) -> Iterator[_Change]:
     if node.kind == "symbol" and not (
         parent and parent.kind in ("ranged", "total") and node is parent[1]
     ):
         yield from ((other, node, other.text) for other in letters if other != node)
 
 
-def _lost_factors(node: Node, parent: Node | None, letters: Sequence[Node]) -> Iterator[_Change]:
+def _lost_factors(letters: Sequence[Node], node: Node, parent: Node | None) -> Iterator[_Change]:
     if (parent is None and node.kind != "sum") or (parent and parent.kind == "term"):
         for letter in letters:
             if letter != TWO:
                 yield multiplied([node, letter]), node, "{} " + letter.text
+                yield Node("quotient", "", (node, letter)), node, "{} / " + letter.text
             else:
                 yield multiplied([TWO, node]), node, r"2 \cdot {}"
                 yield Node("quotient", "", (node, TWO)), node, "{} / 2"

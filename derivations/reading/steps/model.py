@@ -1,4 +1,4 @@
-"""The document's own model, which gives every posterior, marginal and predictive one right value."""
+"""The document's own model, which gives each posterior, marginal and predictive one value."""
 
 from __future__ import annotations
 
@@ -59,13 +59,22 @@ class Model:
     def __init__(self) -> None:
         self.factors: dict[str, Factor] = {}
 
-    def add(self, density: Node, value: Node, chain: Chain) -> None:
+    def take_in(self, chain: Chain) -> None:
+        if chain.relations and chain.relations[0].text == r"\sim":
+            self._draw(chain)
+        elif (stated := stated_density(chain)) and not chain.item.is_assertion:
+            # Inline math recalls a factor more often than it replaces one.
+            is_new = chain.item.is_display or self.factors.keys().isdisjoint(names(stated[0]))
+            if is_new and not self.is_result(*stated):
+                self._add(*stated, chain)
+
+    def _add(self, density: Node, value: Node, chain: Chain) -> None:
         factor = Factor(*variables(density), value, chain)
         replaced = {self.factors[name] for name in factor.of if name in self.factors}
         self.factors = {name: own for name, own in self.factors.items() if own not in replaced}
         self.factors |= dict.fromkeys(factor.of, factor)
 
-    def draw(self, chain: Chain) -> None:
+    def _draw(self, chain: Chain) -> None:
         """Take in `θ ~ Gam(a, b)`."""
         head = chain.head
         if head and head.kind == "symbol" and (value := applied_to(head, chain.rows[1].term)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -14,10 +15,10 @@ from derivations.kernel.trees import contains
 from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import Rule, name_of
-from derivations.reading.notation import densities
 from derivations.reading.notation.terms import ONE, ZERO, kinds, multiplied, names
-from derivations.reading.steps import blame, edits
-from derivations.reading.steps.claims import Claims, Reading
+from derivations.reading.steps import edits
+from derivations.reading.steps.claims import Claims
+from derivations.reading.steps.fixes import MAX_EDITS, Proposal, any_edit, find_fix
 from derivations.reading.steps.model import (
     INFINITY,
     Factor,
@@ -26,10 +27,10 @@ from derivations.reading.steps.model import (
     support,
     variables,
 )
+from derivations.reading.steps.readings import Reading, by_scale
 from derivations.reading.steps.rulings import Fix, Ruling, ruled, unknown
 from derivations.reading.steps.search import Search
-
-_MAX_EDITS = 150
+from derivations.reading.steps.wording import shown
 
 
 class StatedResult:
@@ -47,37 +48,51 @@ class StatedResult:
         ).sides[1]
         if omitted := self.model.data(stated) - self.of - self.given:
             self.given |= omitted
-            warning = (
-                "missing-condition",
-                f"this density depends on the data, but is not written as given {blame.shown(omitted)}",
+            message = (
+                f"this density depends on the data, but is not written as given {shown(omitted)}"
             )
-        fallback = None
-        for reading, against in self._readings():
-            ruling = self._hold(reading, against)
-            if ruling.accepted:
-                return replace(ruling, warning=warning)
-            if ruling.verdict is Verdict.REFUTED:
-                return ruling
-            fallback = fallback or ruling
-        return fallback
+            warning = "missing-condition", message
+        best = None
+        for reading, against, may_refute in self._readings():
+            ruling = self._hold(reading, against, may_refute)
+            if ruling.verdict in (Verdict.PROVED, Verdict.REFUTED):
+                best = ruling
+                break
+            best = best if best and (best.accepted or not ruling.accepted) else ruling
+        return replace(best, warning=warning) if best and best.accepted else best
 
-    def _readings(self) -> Iterator[tuple[Reading, str]]:
+    def _readings(self) -> Iterator[tuple[Reading, str, bool]]:
+        """What to hold the result against, in words too, and whether it may refute it.
+
+        A chain whose steps were all accepted is as good as the model, and needs no integral.
+        """
         normalised = is_normalised(self.value, self.of)
-        if self.model.is_result(self.density, self.value):
+        is_result = self.model.is_result(self.density, self.value)
+        derived = self._derived(normalised)
+        if derived and is_result and derived[0].chain in self.claims.scope.settled:
+            yield *derived[1:], False
+        if is_result:
             factors = self.model.ancestors(self.of | self.given, self.of | self.given)
             lines = sorted({factor.chain.line for factor in factors})
-            try:
+            against = f"the model (line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))})"
+            with suppress(Unsupported):
                 if reading := self._from_model(factors, normalised):
-                    yield (
-                        reading,
-                        f"the model (line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))})",
-                    )
-            except Unsupported:
-                pass
-        for rule in self.search.definitions(name_of(self.density))[:1] if normalised else ():
-            if rule.is_loose and rule.chain and rule(self.density) != self.density:
-                reading = Reading(rule(self.density), self.value, Relation.PROPORTIONAL, self.of)
-                yield reading, f"the kernel on line {rule.chain.line}"
+                    yield reading, against, True
+        if derived and derived[0].is_loose:
+            yield *derived[1:], True
+
+    def _derived(self, normalised: bool) -> tuple[Rule, Reading, str] | None:
+        """The latest chain that ends in this density, or in its kernel."""
+        for rule in self.search.definitions(name_of(self.density))[:1]:
+            value = rule(self.density)
+            if rule.chain is None or value == self.density:
+                break
+            if not rule.is_loose:
+                return rule, Reading(value, self.value), f"line {rule.chain.line}"
+            if normalised:
+                reading = Reading(value, self.value, Relation.PROPORTIONAL, self.of)
+                return rule, reading, f"the kernel on line {rule.chain.line}"
+        return None
 
     def _from_model(self, factors: list[Factor], normalised: bool) -> Reading | None:
         hidden = [name for factor in factors for name in sorted(factor.of - self.of - self.given)]
@@ -150,76 +165,66 @@ class StatedResult:
         neutral = ONE if relation is Relation.PROPORTIONAL else ZERO
         reading = self.search.unfolded(Reading(term, neutral, relation, self.of | known))
         reading = replace(reading, varying=self.of if neutral == ONE else frozenset())
-        claim, open_signs = self.claims.build(reading)
-        value = difference(replace(claim, hypotheses=claim.hypotheses + open_signs))
+        value = difference(self.claims.build(reading).narrowed)
         if value is None or contains(value, sympy.Integral):
             if sum(node.text == "int" for node in term.walk()) > 1:
                 raise Unsupported("an integral in several variables with no closed form")
             return term
         return self.claims.lowering(reading).adopt(value, names(reading.sides[0]))
 
-    def _hold(self, reading: Reading, against: str) -> Ruling:
-        kept = reading.varying
-        reading = self.search.unfolded(replace(reading, varying=self.of | self.given))
-        reading = replace(reading, varying=kept)
-        readings = [reading]
-        if any(
-            node.kind == "function"
-            and (family := densities.family_of(node.text))
-            and densities.has_open_convention(family)
-            for side in reading.sides
-            for node in side.walk()
-        ):
-            readings.append(replace(reading, others=frozenset([densities.SCALE_READING])))
+    def _hold(self, reading: Reading, against: str, may_refute: bool) -> Ruling:
+        unfolded = self.search.unfolded(replace(reading, varying=self.of | self.given))
+        reading = replace(unfolded, varying=reading.varying)
         decision = None
-        for own in (own for own in readings if self.claims.can_build(own)):
+        for own in (
+            own for own in (reading, by_scale(reading)) if own and self.claims.can_build(own)
+        ):
             found = self.claims.decide(own)
             if found.outcome.accepted:
-                return ruled(found, against=against)
+                return ruled(found, against)
             decision = decision or found
-        if decision is None or decision.outcome.verdict is not Verdict.REFUTED:
+        if decision is None or decision.outcome.verdict is not Verdict.REFUTED or not may_refute:
             return unknown(f"it could not be held against {against}", decision)
-        lower = self.claims.lowering(reading)
+        if strangers := self._strangers(reading):
+            return unknown(f"{against} says nothing of {shown(strangers)}", decision)
+        return replace(ruled(decision, against), fix=self._fix(reading))
+
+    def _strangers(self, reading: Reading) -> frozenset[str]:
+        """The names that could mean anything, as far as the left side goes."""
         left, right = reading.sides
-        opaque = {
-            node.text
+        parts = [
+            node
             for side in reading.sides
             for node in side.walk()
-            if node.kind in ("function", "density") and not lower.is_standard(node)
-        }
-        standard = {node.text for node in right.walk() if lower.is_standard(node)}
-        strangers = (
-            (names(right) - names(left) - standard)
-            | opaque
-            | {
-                name
-                for name in self.given
-                if not self.model.factor(name) and name not in names(left)
-            }
-        )
-        if strangers:
-            return unknown(f"{against} says nothing of {blame.shown(strangers)}", decision)
-        return ruled(decision, against=against, fix=self._fix(reading))
+            if node.kind in ("function", "density")
+        ]
+        standard = {node.text for node in parts if self.claims.is_standard(node)}
+        opaque = {node.text for node in parts} - standard
+        unmodelled = {name for name in self.given if not self.model.factor(name)}
+        return ((names(right) | unmodelled) - names(left) - standard) | opaque
 
     def _fix(self, reading: Reading) -> Fix | None:
-        """An edit to the result itself, or to the definition of one of its parameters."""
-        letters = blame.letters_of(*reading.sides)[:8]
-        row = self.chain.rows[1]
-        own = [rule for rule in reading.rules if is_parameter(rule, self.chain)]
-        for propose in (
-            edits.lost_brackets,
-            edits.slips,
-            lambda term: edits.repairs(term, letters),
-        ):
-            for rule in sorted(own, key=lambda rule: -len(rule.value.key)):
-                for edit in islice(propose(rule.value), _MAX_EDITS):
-                    changed = Rule(rule.pattern, edit.term, rule.chain, rule.parameters)
-                    rules = tuple(changed if other is rule else other for other in reading.rules)
-                    edited = replace(reading, rules=rules, known=None)
-                    if decision := self.claims.mended(reading, edited):
-                        return Fix(rule.chain.rows[-1], edit, decision, reading)  # type: ignore[union-attr]
-            if fix := blame.find_fix(self.claims, [reading], (None, row), propose, _MAX_EDITS):
+        """An edit to the definition of one of the result's parameters, or to the result itself."""
+        parameters = [rule for rule in reading.rules if is_parameter(rule, self.chain)]
+        parameters.sort(key=lambda rule: -len(rule.value.key))
+        proposals: list[Proposal] = [lambda _, __, term: edits.lost_brackets(term), any_edit]
+        for propose in proposals if self.claims.probe(reading) else ():
+            for rule in parameters:
+                if fix := self._fix_parameter(reading, rule, propose):
+                    return fix
+            if fix := find_fix(self.claims, [reading], (None, self.chain.rows[1]), propose):
                 return fix
+        return None
+
+    def _fix_parameter(self, reading: Reading, rule: Rule, propose: Proposal) -> Fix | None:
+        for edit in islice(
+            propose(self.claims, reading.between(*reading.sides), rule.value), MAX_EDITS
+        ):
+            changed = Rule(rule.pattern, edit.term, rule.chain, rule.parameters)
+            rules = tuple(changed if other is rule else other for other in reading.rules)
+            decision = self.claims.mended(reading, replace(reading, rules=rules, known=None))
+            if decision and rule.chain:
+                return Fix(rule.chain.rows[-1], edit, decision, reading)
         return None
 
 

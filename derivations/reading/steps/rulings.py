@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from derivations.kernel.claim import Verdict
 from derivations.reading.context.chains import Row
-from derivations.reading.steps.claims import Decision, Reading
+from derivations.reading.steps.claims import Decision
 from derivations.reading.steps.edits import Edit
+from derivations.reading.steps.readings import Reading
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,9 @@ class Ruling:
         return self.verdict in (Verdict.PROVED, Verdict.TESTED)
 
 
-def ruled(decision: Decision, **details: object) -> Ruling:
-    return Ruling(decision.outcome.verdict, decision.outcome.method, decision, **details)  # type: ignore[arg-type]
+def ruled(decision: Decision, against: str = "", warning: tuple[str, str] | None = None) -> Ruling:
+    outcome = decision.outcome
+    return Ruling(outcome.verdict, outcome.method, decision, against=against, warning=warning)
 
 
 def given(reason: str) -> Ruling:

@@ -13,11 +13,15 @@ from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import Rule, is_name, name_of
 from derivations.reading.notation.terms import MOMENTS, kinds, names, outside_moments
-from derivations.reading.steps.claims import Claims, Decision, Reading, is_costly, name_of_leaf
+from derivations.reading.steps.claims import Claims, Decision
+from derivations.reading.steps.hypotheses import name_of_leaf
+from derivations.reading.steps.readings import Reading
 
+# How many rewritings are screened: for a first step, for a later one, and before a refutation.
+QUICK, USUAL, THOROUGH = 4, 9, 30
 _MAX_UNFOLDINGS = 40
-_MAX_EXPANSIONS = 24
 _MAX_RULES = 6
+_MAX_EQUATIONS = 4
 
 
 @dataclass
@@ -29,6 +33,14 @@ class Result:
     # The reading with every defined name unfolded.
     unfolded: Reading | None = None
 
+    def closest(self) -> list[Reading]:
+        """The failed readings that leave the fewest names unexplained, then the plainest."""
+        fewest = min((len(reading.unmatched) for reading in self.failed), default=0)
+        best = [reading for reading in self.failed if len(reading.unmatched) == fewest]
+        rest = [own for own in self.failed if len(own.unmatched) > fewest]
+        plain = [own for own in rest if own.equations or own is self.unfolded or not own.rules]
+        return list(dict.fromkeys([*best[:4], *plain[:2]]))
+
 
 class Search:
     def __init__(
@@ -38,7 +50,6 @@ class Search:
         self.chain: Chain = claims.chain
         self.equations = claims.scope.equations
         self.circle = ""
-        self.is_thorough = True
         self._definitions: dict[str, list[Rule]] = {}
 
     def definitions(self, name: str) -> list[Rule]:
@@ -68,37 +79,31 @@ class Search:
     def _test_numerically(self, result: Result) -> None:
         """Integrals were only screened by normal form: give the likeliest reading its points."""
         likeliest = min(result.failed, key=lambda own: len(own.unmatched), default=None)
-        if self.is_thorough and likeliest and is_costly(self.claims.build(likeliest)[0]):
-            left, right = map(names, likeliest.sides)
-            if (
-                not (left - right and right - left)
-                and (decision := self.claims.decide(likeliest)).outcome.accepted
-            ):
-                result.accepted = decision
+        if likeliest is None or likeliest.trades_names or not self.claims.is_costly(likeliest):
+            return
+        if (
+            not self.claims.probe(likeliest)
+            and (decision := self.claims.decide(likeliest)).outcome.accepted
+        ):
+            result.accepted = decision
 
     def _try(self, reading: Reading, result: Result) -> bool:
-        left, right = map(names, reading.sides)
-        if (
-            left - right
-            and right - left
-            and result.failed
-            and not (reading.equations or reading.sizes or reading.varying)
-        ):
+        is_plain = not (reading.equations or reading.sizes or reading.varying)
+        if reading.trades_names and result.failed and is_plain:
             return False
         agrees = self.claims.screen(reading)
         if agrees is False:
             result.failed.append(reading)
             return False
-        if agrees is None and (
-            (result.undecided and not reading.equations) or not self.claims.can_build(reading)
-        ):
+        is_futile = result.undecided and not reading.equations
+        if agrees is None and (is_futile or not self.claims.can_build(reading)):
             return False
         decision = self.claims.decide(reading)
         if decision.outcome.accepted:
             result.accepted = decision
         elif decision.outcome.verdict is Verdict.REFUTED:
             result.failed.append(reading)
-        else:
+        elif agrees or not reading.equations:
             result.undecided = result.undecided or decision
         return result.accepted is not None
 
@@ -118,7 +123,7 @@ class Search:
         for reading in dict.fromkeys([first, *best[:1], result.unfolded]):
             yield from self._with_sizes(reading)
         for reading in dict.fromkeys([first, *best[:1], result.unfolded]):
-            yield from self._with_equations(reading, budget // 3)
+            yield from self._with_equations(reading, min(budget // 3, _MAX_EQUATIONS))
         yield from map(self.unfolded, roots[1:])
 
     def _has_rules(self, reading: Reading) -> bool:
@@ -240,7 +245,7 @@ class Search:
         tick = count()
         pending = [(0.0, next(tick), start)]
         found: dict[tuple[Node, Node], tuple[float, int, Reading]] = {start.sides: pending[0]}
-        for _ in range(min(_MAX_EXPANSIONS, 2 * budget)):
+        for _ in range(2 * budget):
             if not pending:
                 break
             reading = heapq.heappop(pending)[2]
@@ -277,7 +282,7 @@ class Search:
         if all(kinds(side).isdisjoint(["bars", "det", "tr", "ones"]) for side in reading.sides):
             return
         try:
-            claim = self.claims.build(reading)[0]
+            claim = self.claims.build(reading).claim
         except Unsupported:
             return
         found = sorted(map(name_of_leaf, leaves(claim.left) | leaves(claim.right)))

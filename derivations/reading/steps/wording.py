@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 from sympy import Add
 
@@ -15,11 +16,19 @@ from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import Rule, name_of
 from derivations.reading.document import Place
 from derivations.reading.findings import Diagnostic, Step
-from derivations.reading.steps.blame import shown
+from derivations.reading.notation.lowering import scalar
 from derivations.reading.steps.claims import Decision
 from derivations.reading.steps.rulings import Fix, Ruling
 
 _MAX_SETTLING_PARTS = 30
+# A function's name, in the braces that set it apart and with the pattern of its arguments.
+_FUNCTION = re.compile(r"^\{(.*?)\}(?:_\{\\cdot.*\})?$")
+
+
+def shown(found: Iterable[str]) -> str:
+    """Names as a reader would say them. A density is named with its brackets."""
+    stems = (_FUNCTION.sub(r"\1", name).replace(r"\circ", r"\cdot") for name in found)
+    return ", ".join(sorted({own if own.endswith(")") else pretty(scalar(own)) for own in stems}))
 
 
 def step_of(chain: Chain, at: int, ruling: Ruling, explained: bool) -> Step:
@@ -96,7 +105,6 @@ def _explanation(ruling: Ruling) -> Iterator[str]:
         yield _constant_note(ruling.decision)
     yield from (f"using {own}" for own in _context(ruling.decision))
     yield from explain(claim, outcome, gap=None if outcome.accepted else difference(claim))
-    yield f"{ruling.verdict}: {ruling.reason}"
 
 
 def _constant_note(decision: Decision) -> str:
