@@ -64,6 +64,11 @@ class Joint:
                 )
                 self.dimension += transform.size
 
+    @property
+    def start(self) -> Array:
+        """A point near 0 with no two coordinates equal: on a funnel's axis there is no top."""
+        return np.cos(np.arange(1.0, self.dimension + 1))
+
     @np.errstate(all="ignore")
     def constrain(self, points: Array) -> dict[str, Array]:
         """The values of the unknowns at points whose last axis is the coordinates."""

@@ -12,6 +12,7 @@ Lines = Callable[[np.ndarray, Array], Array]
 
 _MAX_MOVES = 300
 _MAX_ROUNDS = 30
+_MASS_LOST = 3.0  # in nats
 _FAR = np.concatenate([sign * 2.0 ** np.arange(-4, 64) for sign in (1, -1)])
 
 
@@ -81,9 +82,12 @@ class Mode:
 
 @np.errstate(all="ignore")
 def find_mode(log_density: Field, gradient: Field, start: Array) -> Mode:
-    """Climb along each axis in turn, then turn the axes so that they whiten the Hessian."""
+    """Climb along each axis in turn, then turn the axes so that they whiten the Hessian.
+
+    A funnel rises for ever while its mass dwindles, so the climb ends once it loses mass.
+    """
     centre, axes = np.array(start, dtype=float), np.eye(len(start))
-    height = -np.inf
+    height, most, heaviest = -np.inf, -np.inf, None
     for _ in range(_MAX_ROUNDS):
         before = height
         for axis in axes.T:
@@ -98,6 +102,11 @@ def find_mode(log_density: Field, gradient: Field, start: Array) -> Mode:
             sizes, directions = np.linalg.eigh((curvature + curvature.T) / 2)
             if sizes[0] > 1e-14:
                 axes = axes @ directions / np.sqrt(sizes)
+        log_mass = height + np.linalg.slogdet(axes)[1]
+        if heaviest and not log_mass > most - _MASS_LOST:
+            return heaviest
+        if log_mass > most:
+            most, heaviest = log_mass, Mode(centre.copy(), axes.copy())
         if not height - before > 1e-3 and (np.isfinite(before) or not np.isfinite(height)):
             break
     if not np.isfinite(height):

@@ -16,6 +16,7 @@ from derivations.bayes.model import Model
 from derivations.catalogue import load_model
 from derivations.cli._progress import progress
 from derivations.errors import InputError
+from derivations.families.domains import Support
 from derivations.files import replace_file
 from derivations.fitting import report
 from derivations.fitting.cells import MARKS, number
@@ -23,7 +24,7 @@ from derivations.fitting.columns import Wanted
 from derivations.fitting.fit import new_covariates, require_closed_forms, solve
 from derivations.fitting.inputs import labelled, pose, require_known, shaped
 from derivations.fitting.problem import Problem, columns, rank, unknowns
-from derivations.fitting.sampling import DRAWS, WARMUP, run_hmc
+from derivations.fitting.sampling import run_hmc
 from derivations.fitting.table import read_table
 from derivations.report.text import printable
 from numerics.arrays import Array
@@ -40,6 +41,7 @@ class Invocation:
     hmc: bool
     plots: Path | None
     decimal: str | None
+    draws: int
     seed: int
     as_json: bool
 
@@ -63,8 +65,9 @@ def carry_out(asked: Invocation) -> None:
     figures = {}
     with progress() as stage:
         if asked.hmc or asked.plots:
-            rng, advance = np.random.default_rng(asked.seed), stage("sampling", WARMUP + DRAWS)
-            found = replace(found, samples=run_hmc(problem, new, rng, progress=advance))
+            rng = np.random.default_rng(asked.seed)
+            samples = run_hmc(problem, new, rng, draws=asked.draws, stage=stage)
+            found = replace(found, samples=samples)
         if asked.plots:
             from derivations.fitting.plots import draw_all
 
@@ -83,13 +86,21 @@ def _require_plots_possible(asked: Invocation) -> None:
     if asked.truth and not asked.plots:
         raise InputError("--true marks values in the figures, so it needs --plots DIR")
     if asked.plots and not find_spec("matplotlib"):
-        raise InputError("--plots needs matplotlib: pip install 'derivations[plot]'")
+        raise InputError("--plots needs matplotlib: pip install matplotlib")
     if asked.plots and asked.plots.exists() and not asked.plots.is_dir():
         raise InputError(f"--plots takes a folder, and {asked.plots} is a file")
 
 
 def _wanted(model: Model) -> list[Wanted]:
-    return [Wanted(v.name, bool(rank(v)), v in labelled(model)) for v in columns(model)]
+    binary = [s.variable for s in model.observed if _is_binary(s.distribution.support)]
+    return [
+        Wanted(v.name, several=bool(rank(v)), labels=v in labelled(model), binary=v in binary)
+        for v in columns(model)
+    ]
+
+
+def _is_binary(support: Support) -> bool:
+    return support.domain.discrete and (support.lower, support.upper) == (0, 1)
 
 
 def _truth(problem: Problem, options: list[str]) -> dict[str, Array]:
@@ -127,8 +138,8 @@ def _numbers(text: str, where: str) -> Array:
 def _quotient(cell: str, where: str) -> float:
     above, slash, below = cell.partition("/")
     numerator, denominator = number(above, "."), number(below, ".") if slash else 1.0
-    if numerator is None or not denominator:
-        raise InputError(f"{where}: `{cell}` is not a number")
+    if numerator is None or not denominator or not np.isfinite(numerator / denominator):
+        raise InputError(f"{where}: `{cell}` is not a finite number")
     return numerator / denominator
 
 

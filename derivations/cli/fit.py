@@ -42,6 +42,7 @@ def command(
         Literal["point", "comma"] | None,
         Option(help="The table's decimal mark, where its numbers do not show it."),
     ] = None,
+    draws: Annotated[int, Option(metavar="N", help="For each chain of the sampler.")] = 500,
     seed: Annotated[int, Option(min=0, metavar="N", help="For the sampler.")] = 0,
     format: Annotated[Literal["text", "json"], Option(help="How to show the results.")] = "text",
 ) -> None:
@@ -61,6 +62,7 @@ def command(
                 hmc=hmc,
                 plots=plots,
                 decimal=decimal,
+                draws=draws,
                 seed=seed,
                 as_json=format == "json",
             )

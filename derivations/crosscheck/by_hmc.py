@@ -40,8 +40,6 @@ def check_by_hmc(
     draws: int = DRAWS,
 ) -> CrossCheck:
     """Among hundreds of z-scores one is large by chance, so a fresh, longer run must confirm it."""
-    if not (derivation.conjugate or derivation.conditionals):
-        return CrossCheck(Status.SKIPPED, reason="there is no closed form to compare with")
     first = _run(derivation, problem, row, rng, draws)
     return first if first.status is Status.PASS else _run(derivation, problem, row, rng, 3 * draws)
 
@@ -54,8 +52,7 @@ def _run(
     rng: np.random.Generator,
     draws: int,
 ) -> CrossCheck:
-    covariates = {variable.name: row[variable.name] for variable in problem.model.covariates}
-    samples = run_hmc(problem, covariates, rng, draws=draws)
+    samples = run_hmc(problem, row, rng, draws=draws)
     if samples.doubt:
         return CrossCheck(Status.INCONCLUSIVE, reason=samples.doubt)
     z, what = max(_scores(Exact(derivation, problem), samples, row, rng))
@@ -84,8 +81,7 @@ def _scores(
             if weights.size > 1 and weights.mean() ** 2 > _EVENNESS * (weights**2).mean():
                 gaps = weights - np.exp(form.log_pdf(result, x[None]))
                 yield _z(gaps.reshape(samples.chains.draws.shape[:2])), what
-        if new.keys().isdisjoint(problem.statements):
-            yield from _moments(form, result, samples.predictive[name], what, rng)
+        yield from _moments(form, result, samples.predictive[name], what, rng)
 
 
 def _moments(

@@ -6,13 +6,15 @@ integrated out, over the same with only B fixed. The predictive takes the new ro
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from derivations.bayes.derivation import Derivation, Result
 from derivations.crosscheck.outcome import CrossCheck, Status
+from derivations.crosscheck.rounding import rounding_error
 from derivations.crosscheck.scenarios import conditioning
 from derivations.fitting.exact import Exact
 from derivations.fitting.problem import Problem, rank, unknowns
@@ -25,6 +27,8 @@ TOLERANCE = 1e-8
 
 _ROUNDING = 4e-16  # of a logarithm's size: a log evidence of −10⁸ cannot hold more digits
 _TERMS = 1 << 14
+
+Quantity = Callable[[Exact], float]
 
 
 @dataclass(frozen=True)
@@ -63,11 +67,18 @@ def judge(comparisons: Iterable[Comparison]) -> CrossCheck:
             f"with N = {first.size}, ln of {first.what} is {first.derived:.12g} by the closed form "
             f"but {first.numeric:.12g} by the numerics",
         )
-    for each in found:
-        if each.status is Status.INCONCLUSIVE:
-            reason = f"with N = {each.size}, the integral for {each.what} did not converge"
+    passed = [each for each in found if each.status is Status.PASS]
+    unsettled = [each for each in found if each.status is Status.INCONCLUSIVE]
+    # A vague prior has mass beyond the last float, and huge counts use up the digits. Neither
+    # is held against a formula that agrees on another sample.
+    confirmed = {each.what for each in passed if each.size > 1}
+    for each in unsettled:
+        if each.what not in confirmed:
+            reason = f"with N = {each.size}, floating point cannot settle {each.what} to 8 digits"
             return CrossCheck(Status.INCONCLUSIVE, None, reason)
-    return CrossCheck(Status.PASS, max(each.error for each in found))
+    sizes = " or ".join(map(str, sorted({each.size for each in unsettled})))
+    remark = f"with N = {sizes}, some integrals are past floating point" if sizes else None
+    return CrossCheck(Status.PASS, max(each.error for each in passed), remark)
 
 
 def conditioned_results(derivation: Derivation) -> Iterator[tuple[Result, list[str]]]:
@@ -93,54 +104,71 @@ def compare(
     row: dict[str, Array],
     rng: np.random.Generator,
     *,
-    printed: bool = True,
     max_dimension: int = MAX_DIMENSION,
 ) -> list[Comparison]:
     """Compare all that can be compared on one problem, predicting `row`.
 
-    With `printed`, the forms that a document shows are tried as well as the centred ones. They
-    cancel on data far from zero, which is why the others exist.
+    Both the centred forms and those that a document prints are tried.
     """
-    forms = [
-        Exact(derivation, problem, centred=centred) for centred in (True, False)[: 1 + printed]
-    ]
     integrals = _Integrals(problem, max_dimension)
+    forms = [Exact(derivation, problem, centred=each) for each in (True, False)]
+    point, found = _posterior_point(problem, rng), []
+    for what, quantity, ratio in _claims(derivation, integrals, point, row):
+        if not all(ratio):
+            continue
+        above, *below = (part for part in ratio if part)
+        numeric = above.log_value - sum(part.log_value for part in below)
+        doubt = sum(part.error + _ROUNDING * abs(part.log_value) for part in (above, *below))
+        for form in forms:
+            each = Comparison(what, problem.size, quantity(form), numeric, doubt)
+            if each.error > TOLERANCE and each.error < 3 * (lost := rounding_error(quantity, form)):
+                if not form.centred:  # printed forms cancel, which is why the others exist
+                    continue
+                each = replace(each, doubt=doubt + lost)
+            found.append(each)
+    return found
+
+
+def _posterior_point(problem: Problem, rng: np.random.Generator) -> dict[str, Array]:
+    """One point in the bulk, and off the mode, where a wrong width would not show."""
     joint = problem.joint()
-    mode = find_mode(joint.log_density, joint.gradient, np.zeros(joint.dimension))
+    mode = find_mode(joint.log_density, joint.gradient, joint.start)
     points = np.vstack([mode.draw(rng, 16), mode.centre])
-    point = joint.constrain(points[np.isfinite(joint.log_density(points))][:1])
+    return joint.constrain(points[np.isfinite(joint.log_density(points))][:1])
+
+
+def _claims(
+    derivation: Derivation, integrals: _Integrals, point: dict[str, Array], row: dict[str, Array]
+) -> Iterator[tuple[str, Quantity, list[Integral | None]]]:
+    """What is claimed, its closed form, and the integral (or the ratio of two) that it equals."""
+    problem, integral = integrals.problem, integrals.over_the_rest
     fixed = {name: value[0] for name, value in point.items()}
-    found = []
-
-    def add(what: str, derived: Iterable[Array | float], *ratio: Integral | None) -> None:
-        if parts := [part for part in ratio if part and all(ratio)]:
-            numeric = parts[0].log_value - sum(part.log_value for part in parts[1:])
-            doubt = sum(part.error + _ROUNDING * abs(part.log_value) for part in parts)
-            for value in derived:
-                found.append(Comparison(what, problem.size, np.ravel(value)[0], numeric, doubt))
-
     for result, given in conditioned_results(derivation):
         name, known = result.variable.name, {key: fixed[key] for key in given}
-        if below := integrals.over_the_rest(known):
-            derived = (form.given(point).log_pdf(result, point[name]) for form in forms)
-            above = integrals.over_the_rest({**known, name: fixed[name]})
-            add(describe(result, given), derived, above, below)
+        if below := integral(known):
+            density = partial(_log_density, result, point[name], point, {})
+            yield describe(result, given), density, [integral({**known, name: fixed[name]}), below]
     if not derivation.conjugate:
-        return found
+        return
 
-    add("the evidence", (form.log_evidence() for form in forms), integrals.over_the_rest({}))
+    def product(form: Exact) -> float:
+        return form.log_posterior(point).item() + form.log_evidence()
+
+    yield "the evidence", Exact.log_evidence, [integral({})]
     # Bayes' theorem at one point needs no integral, so it reaches any dimension.
-    products = (form.log_posterior(point) + form.log_evidence() for form in forms)
-    add("posterior × evidence", products, integrals.over_the_rest(fixed))
+    yield "posterior × evidence", product, [integral(fixed)]
     for result in derivation.predictives:
         name, new = result.variable.name, conditioning(problem, result.variable.name, row)
         what = describe(result, [f"{key}*" for key in new], "*")
-        derived = (form.given(new=new).log_pdf(result, row[name][None]) for form in forms)
-        observed = {key: value for key, value in new.items() if key in problem.statements}
-        below = integrals.over_the_rest({}, new if observed else None)
-        add(what, derived, integrals.over_the_rest({}, {**new, name: row[name]}), below)
-        add(f"the sum of {what}", _log_total(forms[0].given(new=new), result), Integral(0.0, 0.0))
-    return found
+        below = integral({}, None if new.keys().isdisjoint(problem.statements) else new)
+        density = partial(_log_density, result, row[name][None], {}, new)
+        yield what, density, [integral({}, {**new, name: row[name]}), below]
+        if _is_summable(Exact(derivation, problem).given(new=new), result):
+            yield f"the sum of {what}", partial(_log_total, result, new), [Integral(0.0, 0.0)]
+
+
+def _log_density(result: Result, x: Array, unknowns: Values, new: Values, form: Exact) -> float:
+    return form.given(unknowns, new).log_pdf(result, x).item()
 
 
 class _Integrals:
@@ -158,9 +186,17 @@ class _Integrals:
         return self.done[key]
 
 
-def _log_total(form: Exact, result: Result) -> list[float]:
-    """A predictive count's total probability, if its tail ends within reach."""
-    if rank(result.variable) or not (support := form.support(result)).whole:
-        return []
-    masses = np.exp(form.log_pdf(result, support.lower + np.arange(float(_TERMS))))
-    return [np.log(masses.sum())] if masses[-1] * _TERMS < 1e-10 * masses.max() else []
+def _masses(form: Exact, result: Result) -> Array:
+    return np.exp(form.log_pdf(result, form.support(result).lower + np.arange(float(_TERMS))))
+
+
+def _is_summable(form: Exact, result: Result) -> bool:
+    """Whether the result is a count whose tail ends within reach."""
+    if rank(result.variable) or not form.support(result).whole:
+        return False
+    masses = _masses(form, result)
+    return bool(masses[-1] * _TERMS < 1e-10 * masses.max())
+
+
+def _log_total(result: Result, new: Values, form: Exact) -> float:
+    return float(np.log(_masses(form.given(new=new), result).sum()))

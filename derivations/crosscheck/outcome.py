@@ -16,5 +16,5 @@ class CrossCheck:
     status: Status
     # The largest relative error (quadrature) or |z| (HMC), if anything was compared.
     largest: float | None = None
-    # For any status but `pass`, why.
+    # Why it did not pass; or, if it did, what was left out.
     reason: str | None = None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from derivations.families.domains import Domain
 from derivations.fitting.inputs import holds, outside, preset, shaped
 from derivations.fitting.problem import Problem, columns
 from numerics.arrays import Array
+from numerics.modes import find_mode
 
 _ATTEMPTS = 60
 
@@ -94,9 +96,12 @@ def _covariates(rng: Generator, problem: Problem, source: Source, size: int) -> 
 
 
 def _plausible_unknowns(rng: Generator, prior: Problem) -> dict[str, Array] | None:
-    """A point well inside the prior's support. A draw from a vague prior would overflow."""
+    """A point near the prior's mode. A draw from a vague prior would overflow."""
     joint = prior.joint()
     points = rng.uniform(-1, 1, (32, joint.dimension))
+    with suppress(ValueError):  # these constants leave the prior no mass
+        mode = find_mode(joint.log_density, joint.gradient, joint.start)
+        points = np.vstack([mode.centre + np.tanh(points @ mode.axes.T), points])
     points = points[np.isfinite(joint.log_density(points))]
     return joint.constrain(points[:1]) if len(points) else None
 

@@ -4,42 +4,52 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from derivations.crosscheck.outcome import CrossCheck, Status
+from derivations.crosscheck.by_hmc import MAX_Z
+from derivations.crosscheck.by_quadrature import TOLERANCE
+from derivations.crosscheck.outcome import CrossCheck
 from derivations.crosscheck.verify import Verification
 from derivations.fitting.grid import aligned
 from derivations.report.result import counted
+from derivations.report.text import printable
+
+_LEGEND = f"""\
+error: relative, of the posterior, predictive and evidence against integrals (limit {TOLERANCE:.0e})
+|z|: standard errors between the closed forms' moments and the sampler's (limit {MAX_Z:g})"""
 
 
 def as_text(results: Sequence[Verification]) -> str:
     rows = [["model", "steps proved", "quadrature", "largest error", "HMC", "largest |z|"]]
-    notes = []
     for each in results:
-        rows.append(
-            [
-                each.name,
-                f"{each.proved}/{each.steps}",
-                *_cells(each.quadrature, ".0e"),
-                *_cells(each.hmc, ".1f"),
-            ]
-        )
-        remarks = {
-            "not conjugate": each.obstacle,
-            "steps": each.unproved,
-            f"quadrature {each.quadrature.status}": each.quadrature.reason,
-            f"HMC {each.hmc.status}": each.hmc.reason,
-        }
-        notes += [f"{each.name}: {topic}: {text}" for topic, text in remarks.items() if text]
+        checks = *_cells(each.quadrature, ".0e"), *_cells(each.hmc, ".1f")
+        rows.append([each.name, f"{each.proved}/{each.steps}", *checks])
+    notes = "\n".join(note for each in results for note in _notes(each))
+    parts = aligned(rows), _LEGEND * any(each.steps for each in results), notes, _totals(results)
+    return "\n".join(map(printable, "\n\n".join(filter(None, parts)).splitlines()))
+
+
+def _notes(result: Verification) -> Iterator[str]:
+    if result.obstacle:
+        yield result.obstacle
+        if not result.steps:
+            yield f"{result.name}: nothing has a closed form to check; `fit --hmc` can sample it"
+            return
+        yield f"{result.name}: its full conditionals were checked instead"
+    if result.unproved:
+        yield f"{result.name}: a step is {result.unproved}"
+    for method, check in (("quadrature", result.quadrature), ("HMC", result.hmc)):
+        if check.reason:
+            yield f"{result.name}: {method} ({check.status}): {check.reason}"
+
+
+def _totals(results: Sequence[Verification]) -> str:
     failed = sum(each.failed for each in results)
-    passed = sum(
-        each.proved == each.steps and each.quadrature.status is each.hmc.status is Status.PASS
-        for each in results
-    )
+    passed = sum(each.passed for each in results)
     counts = {"passed": passed, "failed": failed, "incomplete": len(results) - passed - failed}
     totals = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
-    parts = aligned(rows), "\n".join(notes), f"{counted(len(results), 'model')}: {totals}"
-    return "\n\n".join(filter(None, parts))
+    proved, steps = sum(each.proved for each in results), sum(each.steps for each in results)
+    return f"{counted(len(results), 'model')}: {totals}. Steps proved: {proved} of {steps}."
 
 
 def _cells(check: CrossCheck, style: str) -> tuple[str, str]:

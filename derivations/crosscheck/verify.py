@@ -13,8 +13,8 @@ from pebble import ProcessPool
 from derivations.bayes import derive
 from derivations.bayes.derivation import Derivation
 from derivations.bayes.model import Model
-from derivations.chains import Step
 from derivations.catalogue import textbook_chains
+from derivations.chains import Step
 from derivations.crosscheck.by_hmc import check_by_hmc
 from derivations.crosscheck.by_quadrature import Comparison, compare, judge
 from derivations.crosscheck.outcome import CrossCheck, Status
@@ -31,10 +31,13 @@ _SIZES = (0, 1, _SMALL_SAMPLE, 300)
 _FULL_DIMENSION = 3
 _MODELS_PER_PROCESS = 2
 _MAX_PROCESSES = 8
+_NOTHING_TO_COMPARE = CrossCheck(Status.SKIPPED, reason="there is no closed form to compare with")
 
 
 @dataclass(frozen=True)
 class Verification:
+    """How many of a model's steps were proved, and what the two numerical checks came to."""
+
     name: str
     steps: int
     proved: int
@@ -45,6 +48,12 @@ class Verification:
     obstacle: str | None = None
     # The first step that was not proved, if any.
     unproved: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        """Every step is proved, and both checks agree. A model may neither pass nor fail."""
+        checks = {self.quadrature.status, self.hmc.status}
+        return self.proved == self.steps and checks == {Status.PASS}
 
     @property
     def failed(self) -> bool:
@@ -94,6 +103,8 @@ def _describe(step: Step) -> str:
 
 
 def by_quadrature(derivation: Derivation, seed: int = 0) -> CrossCheck:
+    if not (derivation.conjugate or derivation.conditionals):
+        return _NOTHING_TO_COMPARE
     try:
         return judge(_comparisons(derivation, np.random.default_rng(seed)))
     except ValueError as error:
@@ -101,6 +112,8 @@ def by_quadrature(derivation: Derivation, seed: int = 0) -> CrossCheck:
 
 
 def by_hmc(derivation: Derivation, seed: int = 0) -> CrossCheck:
+    if not (derivation.conjugate or derivation.conditionals):
+        return _NOTHING_TO_COMPARE
     model, rng = derivation.model, np.random.default_rng(seed)
     try:
         dimension = _largest_dimension(model, coordinates=6)
@@ -115,7 +128,7 @@ def _comparisons(derivation: Derivation, rng: np.random.Generator) -> Iterator[C
 
     def on(size: int, dimension: int, limit: int, own: bool = False) -> list[Comparison]:
         problem = scenario(model, rng, size=size + 1, dimension=dimension, own_constants=own)
-        return compare(derivation, *held_out(problem), rng, printed=not own, max_dimension=limit)
+        return compare(derivation, *held_out(problem), rng, max_dimension=limit)
 
     # An integral in three dimensions costs fifty times as much, so it is done for one N only.
     cheap, dear = (_largest_dimension(model, coordinates) for coordinates in (2, 3))

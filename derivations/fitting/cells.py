@@ -1,15 +1,20 @@
-"""Numbers as spreadsheets write them: with a decimal point or comma, and digits in groups."""
+"""Cells as spreadsheets write them: decimal points or commas, digits in groups, stray spaces."""
 
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
+Row = list[str]
+
 MARKS = {"point": ".", "comma": ","}
+TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 _MISSING = {"nan", "na", "n/a", "#n/a", "null", "none", "inf", "-inf", "infinity", "-", "?"}
 _MISTYPED = re.compile(r"[-+<>~]?\d+[.,]\d\S*|#[A-Z/0]+[!?]")
-_TIDY = str.maketrans({"−": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+_NUMBER_LIKE = re.compile(r"\W*\d|.*\d[.,]\d")
+_TIDY = str.maketrans("−－＋．，\u00a0\u202f\u2009’", "--+.,   '")
 
 
 def _pattern(mark: str, group: str) -> re.Pattern[str]:
@@ -39,6 +44,25 @@ def is_value(cell: str) -> bool:
 def is_no_heading(cell: str) -> bool:
     """A value, or a mistyped one, which must not pass for a header and so be lost."""
     return is_value(cell) or bool(_MISTYPED.fullmatch(cell.strip()))
+
+
+def resembles_number(cell: str) -> bool:
+    """Such as `12 cm` or `about 3.5`, which may be a heading but is more likely a slip."""
+    return bool(_NUMBER_LIKE.match(cell))
+
+
+def is_blank(row: Row) -> bool:
+    return not "".join(row).strip()
+
+
+def plain(heading: str) -> str:
+    """A heading without what people vary: case, spaces and underscores."""
+    return re.sub(r"[\s_\u200b\ufeff]+", "", heading).casefold()
+
+
+def folded(cell: str) -> str:
+    """A label without what people vary unawares: case, spacing, and the coding of accents."""
+    return " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
 
 
 def evident_mark(cells: Iterable[str]) -> str | None:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from derivations.errors import InputError
-from derivations.fitting.layout import Layout, plain
+from derivations.fitting.cells import plain
+from derivations.fitting.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Wanted:
     several: bool = False
     # Whether its values are categories, which may be given as text.
     labels: bool = False
+    # Whether it is 0 or 1, which may be given as TRUE and FALSE, or yes and no.
+    binary: bool = False
 
 
 def requested(wanted: Sequence[Wanted], options: Sequence[str]) -> dict[str, list[str]]:
@@ -61,10 +64,14 @@ def choose(
         if column not in taken and (heading or not any(layout.headings))
     ]
     # A column of text cannot hold numbers; an empty one might have been meant to.
-    text = () if variable.labels else set(layout.filled) - set(layout.numeric)
+    text = set(layout.filled) - set(layout.numeric)
+    if variable.labels or variable.binary:
+        text = set() if variable.labels else {at for at in text if not layout.is_binary(at)}
     left = [at for at in free if at not in text and (at in layout.filled or layout.headings[at])]
     left = left or free
-    if len(missing) == 1 and (len(left) == 1 or (left and variable.several)):
+    # A vector takes all that are left, unless one of them may be no more than the row numbers.
+    takes_all = variable.several and left and not any(map(layout.counts_rows, left))
+    if len(missing) == 1 and (len(left) == 1 or takes_all):
         return {**chosen, variable.name: left}
     option = "NAME" if len(wanted) == 1 else f"{variable.name}=NAME"
     hint = ""

@@ -18,6 +18,7 @@ from derivations.fitting.exact import Exact
 from derivations.fitting.formula import Formula
 from derivations.fitting.problem import rank
 from numerics.arrays import Array
+from numerics.densities.base import Range
 
 LEVELS = (0.025, 0.25, 0.5, 0.75, 0.975)
 
@@ -105,8 +106,23 @@ _SUMMARIES: dict[str, Callable[[Any, Array], tuple[Any, Any, Array]]] = {
     ),
 }
 
-# SciPy finds these quantiles by adding up terms without a limit, which a heavy tail never ends.
-_SLOW_QUANTILES = {"BetaGeometric", "BetaNegativeBinomial"}
+
+def _quantiles(distribution: Frozen) -> Array:
+    """At `LEVELS`, along a first axis.
+
+    For large counts, SciPy adds up terms one by one or searches without end; a table does neither.
+    """
+    family = getattr(distribution, "dist", None)
+    if not (isinstance(family, scipy.stats.rv_discrete) and distribution.args):
+        return np.array([distribution.ppf(level) for level in LEVELS])
+
+    def of_one(*arguments: float) -> Array:
+        one = family(*arguments, **distribution.kwds)
+        lower, upper = map(float, one.support())
+        return Formula(one.logpmf, Range(lower, upper, closed=True, whole=True)).ppf(LEVELS)
+
+    each = np.broadcast(*distribution.args)
+    return np.transpose([of_one(*arguments) for arguments in each]).reshape(-1, *each.shape)
 
 
 @dataclass(frozen=True)
@@ -145,8 +161,6 @@ class Marginal:
 
     def entries(self) -> Frozen:
         """The distribution of a scalar, of each entry of a vector, or of a matrix's diagonal."""
-        if self.family in _SLOW_QUANTILES:
-            return self._formula()
         return _ENTRIES[self.family](self._density()) if self.family in _ENTRIES else self.frozen()
 
     def estimate(self) -> Estimate:
@@ -156,7 +170,7 @@ class Marginal:
         axes = rank(self.result.variable)
         with warnings.catch_warnings(action="ignore"):  # a moment that does not exist is NaN or ∞
             entries = self.entries()
-            quantiles = entries.ppf(np.array(LEVELS)[:, None] if axes else LEVELS)
+            quantiles = _quantiles(entries)
             moments = entries if axes == 1 else self.frozen()
             mean, variance = (np.array(m, dtype=float) for m in (moments.mean(), moments.var()))
         if axes < 2:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -25,12 +25,20 @@ class Exact(dict[str, Array]):
     """The value of each symbol. A defined one is worked out when it is first asked for.
 
     With `centred`, the updated parameters and the evidence take the forms that do not cancel;
-    without, the forms that a document prints.
+    without, the forms that a document prints. `rewrite` may change each expression first.
     """
 
-    def __init__(self, derivation: Derivation, problem: Problem, *, centred: bool = True) -> None:
+    def __init__(
+        self,
+        derivation: Derivation,
+        problem: Problem,
+        *,
+        centred: bool = True,
+        rewrite: Callable[[Expression], Expression] = lambda expression: expression,
+    ) -> None:
         super().__init__(problem.values())
         self.derivation, self.problem, self.centred = derivation, problem, centred
+        self._rewrite = rewrite
         self._lowering = replace(problem.lowering, total=self._total)
         key = self._lowering.key
         definitions = (*derivation.definitions, *derivation.centred * centred)
@@ -41,8 +49,10 @@ class Exact(dict[str, Array]):
 
     def __missing__(self, key: str) -> Array:
         definition = self._definitions[key]
-        is_extreme = isinstance(definition, Extreme)
-        self[key] = self._extreme(definition) if is_extreme else self.value(definition)  # type: ignore[arg-type]
+        if isinstance(definition, Extreme):
+            self[key] = self._extreme(definition)
+        else:
+            self[key] = self.value(definition)
         return self[key]
 
     def given(self, unknowns: Values | None = None, new: Values | None = None) -> Exact:
@@ -53,7 +63,7 @@ class Exact(dict[str, Array]):
 
     @np.errstate(all="ignore")
     def value(self, expr: Expr) -> Array:
-        return evaluate(self._lowering.lower(expr), self)
+        return evaluate(self._rewrite(self._lowering.lower(expr)), self)
 
     def log_evidence(self) -> float:
         derivation = self.derivation
@@ -97,7 +107,7 @@ class Exact(dict[str, Array]):
         return np.sum([there.log_pdf(f, points[f.variable.name]) for f in factors], axis=0)
 
     def _with(self, values: Mapping[str, Array]) -> Exact:
-        extended = Exact(self.derivation, self.problem, centred=self.centred)
+        extended = Exact(self.derivation, self.problem, centred=self.centred, rewrite=self._rewrite)
         extended.update({**self, **values})
         return extended
 

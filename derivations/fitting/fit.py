@@ -159,7 +159,7 @@ class Solution:
 def solve(derivation: Derivation, problem: Problem, new: Mapping[str, Array]) -> Solution:
     exact = Exact(derivation, problem)
     parameters, log_evidence = exact.parameters(), exact.log_evidence()
-    for name, value in {**parameters, "the log evidence": log_evidence}.items():
+    for name, value in {**parameters, "the log evidence": np.array(log_evidence)}.items():
         if not np.isfinite(value).all():
             raise InputError(
                 f"{name} is not finite: the data are impossible under the model, or too large "

@@ -14,8 +14,10 @@ from numerics.modes import find_peaks
 from numerics.transforms import between
 
 _NODES = 40_001
-_MAX_TERMS = 1 << 22
+_MAX_COUNT = 1e12  # past it, a difference of log-gammas has no digits left
+_MAX_HALVINGS = 60
 _NEGLIGIBLE = 1e-7
+_LOST = 1e-3
 
 
 class Formula:
@@ -49,7 +51,7 @@ class Formula:
     def ppf(self, q: ArrayLike) -> Array:
         nodes, _, below = self._table
         if self._support.whole:
-            return np.append(nodes, np.nan)[np.searchsorted(below, np.asarray(q) - 1e-12)]
+            return np.ceil(np.interp(np.asarray(q) - 1e-12, below, nodes, right=np.nan))
         return np.interp(np.asarray(q), below, nodes, right=np.nan)
 
     def interval(self, confidence: float) -> tuple[Array, Array]:
@@ -71,6 +73,8 @@ class Formula:
     @np.errstate(all="ignore")
     def _expectation(self, values: Array) -> float:
         terms = values * self._table[1]
+        if not abs(self._table[1].sum() - 1) < _LOST:
+            return np.nan
         tenth = len(terms) // 10
         ends = zip((terms[:tenth], terms[-tenth:]), self.support(), strict=True)
         unbounded = sum(np.abs(tail).sum() for tail, end in ends if np.isinf(end))
@@ -81,21 +85,28 @@ class Formula:
     def _table(self) -> tuple[Array, Array, Array]:
         """Nodes in order, the mass at each, and the distribution function there."""
         if self._support.whole:
-            nodes, masses = self._counts()
-            return nodes, masses, masses.cumsum()
+            return self._counts()
         nodes, masses = self._grid()
         return nodes, masses, masses.cumsum() - masses / 2
 
-    def _counts(self) -> tuple[Array, Array]:
+    def _counts(self) -> tuple[Array, Array, Array]:
+        """Every count that has much mass, and ever fewer of those that have little."""
         lower, upper = self.support()
-        count = 256
-        while True:
-            nodes = np.arange(lower, min(lower + count, upper + 1))
-            masses = self.pdf(nodes)
-            settled = masses.sum() > 0.5 and masses[count // 2 :].sum() * count**2 < _NEGLIGIBLE
-            if settled or len(nodes) < count or count == _MAX_TERMS:
-                return nodes, masses
-            count *= 4
+        offsets = np.geomspace(1, min(upper - lower, _MAX_COUNT) + 1, _NODES).round() - 1
+        nodes = np.union1d(lower + offsets, upper - offsets if upper < _MAX_COUNT else [])
+        logs = impossible_if_undefined(self._log_pdf(nodes))
+        for _ in range(_MAX_HALVINGS):
+            gaps, higher = np.diff(nodes), np.maximum(logs[:-1], logs[1:])
+            # A narrow peak may hide beside the highest node.
+            coarse = (gaps > 1) & ((gaps * np.exp(higher) > 1 / _NODES) | (higher == logs.max()))
+            if not coarse.any() or len(nodes) > 10 * _NODES:
+                break
+            at, middles = np.flatnonzero(coarse) + 1, (nodes[:-1] + gaps // 2)[coarse]
+            logs = np.insert(logs, at, impossible_if_undefined(self._log_pdf(middles)))
+            nodes = np.insert(nodes, at, middles)
+        gaps, heights = np.diff(nodes, prepend=lower - 1, append=nodes[-1] + 1), np.exp(logs)
+        masses = heights * (gaps[:-1] + gaps[1:]) / 2
+        return nodes, masses, masses.cumsum() - heights * (gaps[1:] - 1) / 2
 
     def _grid(self) -> tuple[Array, Array]:
         transform = between(*self.support())

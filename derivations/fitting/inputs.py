@@ -36,7 +36,7 @@ RANGES = {
     Domain.COUNT: COUNT,
     Domain.COUNTS: COUNT,
 }
-_COMPARISONS = {
+_COMPARISONS: dict[str, Callable[[Array, Array], Any]] = {
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -107,7 +107,7 @@ def shaped(problem: Problem, variable: Variable, value: Array) -> Array:
         value = np.full(shape, value.item())
     elif value.size != np.prod(shape):
         wanted = " × ".join(map(str, shape)) + " numbers" if shape else "one number"
-        raise InputError(f"{variable.name} must be {wanted}, not {value.size}")
+        raise InputError(f"{variable.name} must be {wanted}, not a list of {value.size}")
     value = value.reshape(shape)
     if outside(variable.domain, value[None])[0]:
         raise InputError(
@@ -183,7 +183,7 @@ def _dimension(model: Model, table: Mapping[str, Array], given: Mapping[str, Arr
     if len(set(shown.values())) > 1:
         sizes = ", ".join(f"{name} gives {size:g}" for name, size in shown.items())
         raise InputError(f"the number of components, {symbol}, is not the same everywhere: {sizes}")
-    labels = np.concatenate([table[variable.name].ravel() for variable in labelled(model)] or [[]])
+    labels = np.concatenate([np.empty(0), *(table[v.name].ravel() for v in labelled(model))])
     if not shown and not labels.size:
         raise InputError(f"with no data, the number of components must be set: give {symbol}")
     # A label past the limit is then reported with its row.
@@ -253,7 +253,10 @@ def _require_in_support(problem: Problem, place: Place) -> None:
             if (bad := density.excludes(column[None])[0]).any():
                 row = {key: padded(value[bad.argmax()]) for key, value in problem.data.items()}
                 there = problem.statements[name].density(problem.values() | undecided | row)
-                raise _fault(place, name, column, bad, there.describe_support())
+                wanted = there.describe_support()
+                if any(variable.name == name for variable in labelled(problem.model)):
+                    wanted = f"one of the {problem.dimension} categories, numbered from 1"
+                raise _fault(place, name, column, bad, wanted)
 
 
 def _fault(place: Place, name: str, column: Array, bad: np.ndarray, wanted: str) -> InputError:

@@ -9,12 +9,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from derivations.fitting.cells import is_no_heading, is_number, is_value
-
-Row = list[str]
+from derivations.fitting.cells import TRUTH, Row, folded, is_blank, is_number
+from derivations.fitting.header import find_header
 
 _SAMPLE = 200
 _DELIMITERS = "\t;|,"  # on a tie the comma loses, since it may be a decimal mark
+_YEAR = re.compile(r"(19|20)\d\d")
 _FRACTION_ONLY = re.compile(r"0\d+")
 
 
@@ -25,9 +25,44 @@ class Layout:
     headings: tuple[str, ...]
     # How many rows stand above the data.
     start: int
-    # The columns that have anything in them, and those that have mostly numbers.
+    # The columns that have anything in them, and those that have numbers.
     filled: tuple[int, ...]
     numeric: tuple[int, ...]
+    # The first rows of the file, with those above the data.
+    sample: list[Row]
+    # Whether the header was known by a name that was looked for.
+    named: bool
+
+    def cells(self, column: int) -> list[str]:
+        """The first of a column's cells that are not empty."""
+        return [
+            c for row in self.sample[self.start :] if row[column:] and (c := row[column].strip())
+        ]
+
+    def is_binary(self, column: int) -> bool:
+        return any(folded(cell) in TRUTH for cell in self.cells(column))
+
+    def counts_rows(self, column: int) -> bool:
+        cells = self.cells(column)
+        counted = [str(count) for count in range(len(cells) + 1)]
+        return len(cells) > 2 and cells in (counted[:-1], counted[1:])
+
+    def doubts(self, columns: Collection[int]) -> Iterator[str]:
+        """Where the line between the header and these columns' data is a guess."""
+        title = self.sample[: max(self.start - 1, 0)] if any(self.headings) else []
+        # A lone cell just under another may as well be a word among the data.
+        is_stacked = title and len(self.headings) == 1 and not is_blank(title[-1])
+        has_numbers = any(is_number(cell) for row in title for cell in row)
+        if any(row and all(map(is_number, row)) for row in title):
+            yield f"took row {self.start} for the header, and left out the numbers above it"
+        elif not self.named and (is_stacked or has_numbers):
+            yield (
+                f"took row {self.start} ({self.title(min(columns))}) for the header, and left out "
+                "what is above it; naming the column with --column confirms that"
+            )
+        for first, *rest in filter(None, map(self.cells, () if any(self.headings) else columns)):
+            if rest and _YEAR.fullmatch(first) and not any(map(_YEAR.fullmatch, rest)):
+                yield f"took {first} for data; if it is a heading, say --column {first}"
 
     def title(self, column: int) -> str:
         return f"`{self.headings[column]}`" if self.headings[column] else str(column + 1)
@@ -38,15 +73,6 @@ def rows(content: bytes, delimiter: str) -> Iterator[Row]:
     if delimiter == " ":
         lines = map(str.strip, lines)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=False)
-
-
-def is_blank(row: Row) -> bool:
-    return not "".join(row).strip()
-
-
-def plain(heading: str) -> str:
-    """A heading without what people vary: case, spaces and underscores."""
-    return re.sub(r"[\s_\u200b\ufeff]+", "", heading).casefold()
 
 
 def find_layout(content: bytes, names: Collection[str], mark: str | None) -> Layout:
@@ -73,50 +99,22 @@ def _one_column(sample: list[Row], layout: Layout, mark: str | None) -> bool:
     if not any(len(row) > 1 for row in whole) or 2 * len(whole) <= len(body):
         return False
     if any(layout.headings):
-        return len(sample[_header_above(sample, layout.start) or 0]) == 1
+        return len(sample[layout.start - 1]) == 1
     return mark == "," or any(_FRACTION_ONLY.fullmatch(c) for row in whole for c in row[1:])
 
 
 def _layout(sample: list[Row], delimiter: str, names: Collection[str]) -> Layout:
-    used = [row for row in sample if not is_blank(row)]
-    later = used[len(used) // 2 :]
-    width = max(map(len, later), default=0)
-    columns = [[row[at] for row in later if row[at:] and row[at].strip()] for at in range(width)]
-    numeric = [at for at, c in enumerate(columns) if c and 2 * sum(map(is_value, c)) >= len(c)]
-
-    def holds_data(row: Row) -> bool:
-        cells = [row[at] for at in numeric if row[at:] and row[at].strip()]
-        return bool(cells) and 2 * sum(map(is_no_heading, cells)) >= len(cells)
-
-    first = next((at for at, row in enumerate(sample) if holds_data(row)), None)
-    wanted = set(map(plain, names))
-    named = [at for at, row in enumerate(sample) if wanted & set(map(plain, row))]
-    if named:
-        header: int | None = max((at for at in named if at <= (first or 0)), default=named[0])
-    elif first is not None:
-        header = _header_above(sample, first)
-    else:  # nothing but text: the first row is a header unless it is repeated below
-        header = sample.index(used[0]) if used and used[0] not in used[1:] else None
-
-    start = (first or 0) if header is None else header + 1
-    headings = [] if header is None else [cell.strip("\ufeff").strip() for cell in sample[header]]
-    body = sample[start:]
+    header = find_header(sample, names)
+    headings = [] if header.at is None else [c.strip("\ufeff").strip() for c in sample[header.at]]
+    body = sample[header.start :]
     width = len(headings) or max(map(len, body), default=0)
     filled = [at for at in range(width) if any(row[at:] and row[at].strip() for row in body)]
     return Layout(
         delimiter,
         tuple(headings or [""] * width),
-        start,
+        header.start,
         tuple(filled),
-        tuple(at for at in filled if any(row[at:] and is_value(row[at]) for row in body)),
+        tuple(at for at in filled if any(row[at:] and is_number(row[at]) for row in body)),
+        sample,
+        header.named,
     )
-
-
-def _header_above(sample: list[Row], first: int) -> int | None:
-    """The nearest row of text above the data, unless it is too short to be more than a title."""
-    above = [at for at in range(first) if not is_blank(sample[at])]
-    if not above:
-        return None
-    data = sample[first]
-    is_title = len(sample[above[-1]]) == 1 < len(data) and not is_number(",".join(data))
-    return None if is_title else above[-1]

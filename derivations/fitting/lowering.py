@@ -6,6 +6,7 @@ on the other side are the hand-written ones.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
@@ -105,6 +106,8 @@ class Lowering:
             case sympy.Pow() if not expr.is_commutative and expr.exp.is_Integer:
                 base = lower(expr.base) if expr.exp > 0 else _call("inverse", lower(expr.base))
                 return _call("matmul", *[base] * abs(expr.exp))
+            case sympy.log() if expr.args[0].is_Rational and expr.args[0] > 0:
+                return padded(math.log(expr.args[0].p) - math.log(expr.args[0].q))  # of any size
             case sympy.log() if isinstance(expr.args[0], matrices.Determinant):
                 return _call("log_determinant", lower(expr.args[0].args[0]))
             case sympy.log() if isinstance(expr.args[0], sympy.gamma):

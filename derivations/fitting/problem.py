@@ -39,6 +39,11 @@ def entries(name: str, shape: tuple[int, ...]) -> list[tuple[str, tuple[int, ...
     return [(f"{name}[{','.join(str(i + 1) for i in at)}]" if at else name, at) for at in indices]
 
 
+def entry(values: Array, at: tuple[int, ...]) -> Array:
+    """One entry of each of many vectors or matrices, which lie along the last axes."""
+    return values[(slice(None),) * (values.ndim - len(at)) + at]
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """`inputs.pose` builds one from a user's numbers, and checks them."""
@@ -89,13 +94,16 @@ class Problem:
         covariates: Values,
         size: tuple[int, int],
     ) -> dict[str, Array]:
-        """Observations with axes (points, rows), given `parameters` for each point."""
+        """Observations with axes (points, rows), given `parameters` for each point.
+
+        One that depends on another takes that from `covariates`, if it is there.
+        """
         values = self.at(parameters) | {k: padded(v, leading=1) for k, v in covariates.items()}
         drawn = {}
         for statement in self.model.observed:
             name = statement.variable.name
             drawn[name] = self.statements[name].draw(rng, values, size)
-            values[name] = padded(drawn[name], leading=2)
+            values.setdefault(name, padded(drawn[name], leading=2))
         return drawn
 
     def at(self, parameters: Values) -> dict[str, Array]:

@@ -14,7 +14,7 @@ import numpy as np
 from derivations.fitting.distributions import LEVELS, Estimate, Marginal
 from derivations.fitting.fit import Solution
 from derivations.fitting.grid import aligned
-from derivations.fitting.problem import Problem, entries
+from derivations.fitting.problem import Problem, entries, entry
 from derivations.fitting.sampling import Samples
 from derivations.fitting.table import Table
 from derivations.report.result import counted
@@ -56,7 +56,7 @@ class Quantity:
     def summaries(self) -> dict[tuple[int, ...], Summary]:
         if self.draws is None:
             return {}
-        return {at: summarize(self.draws[(..., *at)]) for at in np.ndindex(self.draws.shape[2:])}
+        return {at: summarize(entry(self.draws, at)) for at in np.ndindex(self.draws.shape[2:])}
 
 
 @dataclass(frozen=True)
@@ -90,14 +90,17 @@ def notes(found: Findings) -> Iterator[str]:
             f"warning: {found.table.path}: left out {counted(skipped.size, 'row')} with an empty "
             f"cell: row{'s' * (skipped.size > 1)} {listing}"
         )
+    yield from (f"warning: {found.table.path}: {doubt}" for doubt in found.table.doubts)
     if not found.problem.size:
         yield f"warning: {found.table.path} has no rows of data, so the posterior is the prior"
     if found.samples and found.samples.doubt:
         yield f"warning: the sampler's results are not to be trusted: {found.samples.doubt}"
-    if found.solution:
-        for statement in found.problem.model.priors:
-            if (name := statement.variable.name) not in found.solution.posterior:
-                yield f"note: the marginal of {name} has no closed form; --hmc samples it"
+    if found.solution and not found.samples:
+        model, solved = found.problem.model, found.solution.posterior | found.solution.predictive
+        for statement in model.statements:
+            if (name := statement.variable.name) not in solved:
+                part = "marginal" if statement in model.priors else "predictive"
+                yield f"note: no closed form was derived for the {part} of {name}; --hmc samples it"
 
 
 def as_text(found: Findings) -> str:
@@ -131,7 +134,8 @@ def _heading(found: Findings) -> str:
         lines.append(
             f"  {name} is coded " + ", ".join(f"{k} = {v}" for k, v in enumerate(labels, 1))
         )
-    sizes = {str(problem.model.dimension): problem.dimension} if problem.model.dimension else {}
+    symbol = problem.model.dimension
+    sizes = {str(symbol): np.array(problem.dimension)} if symbol else {}
     for lead, values in (("with", {**sizes, **problem.constants}), ("predicting at", found.new)):
         if values:
             lines.append(f"  {lead} " + ", ".join(f"{k} = {_value(v)}" for k, v in values.items()))
@@ -150,7 +154,7 @@ def _exact_table(quantities: list[Quantity]) -> str:
     for quantity in quantities:
         if estimate := quantity.exact:
             for label, at in entries(quantity.label, estimate.mean.shape):
-                mean, sd, ends = estimate.mean[at], estimate.sd[at], estimate.quantiles[(..., *at)]
+                mean, sd, ends = estimate.mean[at], estimate.sd[at], entry(estimate.quantiles, at)
                 rows.append(
                     [label, *(_number(v, spread=sd) for v in (mean, sd, ends[0], ends[-1]))]
                 )
@@ -182,7 +186,7 @@ def _quantile_table(quantities: list[Quantity]) -> str:
         assert quantity.sampled
         for label, at in entries(quantity.label, quantity.sampled.mean.shape):
             for method, estimate in (("HMC", quantity.sampled), ("exact", quantity.exact)):
-                if estimate and np.isfinite(values := estimate.quantiles[(..., *at)]).any():
+                if estimate and np.isfinite(values := entry(estimate.quantiles, at)).any():
                     spread = values[-2] - values[1]
                     rows.append([label, method, *(_number(value, 4, spread) for value in values)])
     return aligned(rows)
@@ -209,6 +213,7 @@ def as_json(found: Findings) -> str:
         "model": problem.model.name,
         "n": problem.size,
         "skipped_rows": len(found.table.skipped_rows),
+        "warnings": list(notes(found)),
         "labels": found.table.labels,
         "constants": problem.constants,
         "at": found.new,

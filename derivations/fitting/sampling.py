@@ -15,8 +15,13 @@ from numerics.diagnostics import summarize
 from numerics.hmc import Chains, sample
 from numerics.statements import Values
 
-WARMUP, DRAWS = 200, 500
+DRAWS, MIN_DRAWS, MAX_DRAWS = 500, 10, 100_000
 
+#: Begins a stage of progress with so many parts. Its result is called after each part.
+Stage = Callable[[str, int], Callable[[], None]]
+
+_WARMUP = 200
+_ATTEMPTS = {"sampling": 0.9, "sampling with smaller steps": 0.99}
 _MAX_DIVERGENT_SHARE = 1e-3
 
 
@@ -33,7 +38,7 @@ class Samples:
     @cached_property
     def doubt(self) -> str | None:
         """Why the draws are not to be trusted, or None if the chains have converged."""
-        if self.chains.divergences > _MAX_DIVERGENT_SHARE * self.chains.draws[..., 0].size:
+        if _diverged(self.chains):
             return f"{self.chains.divergences} trajectories diverged"
         for summary in map(summarize, np.moveaxis(self.chains.draws, -1, 0)):
             if not summary.converged:
@@ -41,9 +46,17 @@ class Samples:
         return None
 
 
+def _diverged(chains: Chains) -> bool:
+    return chains.divergences > _MAX_DIVERGENT_SHARE * chains.draws[..., 0].size
+
+
 def pooled(draws: Mapping[str, Array]) -> dict[str, Array]:
     """All chains end to end."""
     return {name: each.reshape(-1, *each.shape[2:]) for name, each in draws.items()}
+
+
+def _unseen(description: str, total: int) -> Callable[[], None]:
+    return lambda: None
 
 
 def run_hmc(
@@ -52,23 +65,29 @@ def run_hmc(
     rng: np.random.Generator,
     *,
     draws: int = DRAWS,
-    progress: Callable[[], object] = lambda: None,
+    stage: Stage = _unseen,
 ) -> Samples:
     """`new` holds the covariates of the observation to predict."""
+    if not MIN_DRAWS <= draws <= MAX_DRAWS:
+        raise InputError(f"draws must be from {MIN_DRAWS} to {MAX_DRAWS}, not {draws}")
     # Extra chains are nearly free until the data fill the arrays.
     count = int(np.clip(100_000 // (problem.size * problem.dimension + 1), 4, 64))
     try:
         joint = problem.joint()
-        chains = sample(
-            joint.log_density,
-            np.zeros(joint.dimension),
-            gradient=joint.gradient,
-            rng=rng,
-            chains=count,
-            draws=draws,
-            warmup=WARMUP,
-            progress=progress,
-        )
+        for description, acceptance in _ATTEMPTS.items():
+            chains = sample(
+                joint.log_density,
+                joint.start,
+                gradient=joint.gradient,
+                rng=rng,
+                chains=count,
+                draws=draws,
+                warmup=_WARMUP,
+                target_acceptance=acceptance,
+                progress=stage(description, _WARMUP + draws),
+            )
+            if not _diverged(chains):
+                break
     except ValueError as error:
         raise InputError(f"HMC cannot sample this model on these data: {error}") from None
     posterior = joint.constrain(chains.draws)

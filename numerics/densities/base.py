@@ -35,9 +35,11 @@ class Range:
     def __str__(self) -> str:
         lower, upper = np.min(self.lower), np.max(self.upper)
         above, below = ("at least", "at most") if self.closed else ("above", "below")
-        ends = [f"{word} {end:g}" for word, end in ((above, lower), (below, upper))]
+        ends = [f"{word} {end:.12g}" for word, end in ((above, lower), (below, upper))]
         limits = " and ".join(np.array(ends)[np.isfinite([lower, upper])])
         kind = "a whole number" if self.whole else "a number"
+        if self.closed and np.isfinite([lower, upper]).all():
+            return f"{kind} from {lower:.12g} to {upper:.12g}"
         return f"{kind} that is {limits}" if limits else kind
 
 

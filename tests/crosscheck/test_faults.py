@@ -96,7 +96,7 @@ def test_a_wrong_evidence_is_caught_beyond_the_reach_of_quadrature():
 
 def test_chains_that_have_not_converged_never_pass(sound, monkeypatch):
     def too_short(problem, new, rng, draws):
-        return run_hmc(problem, new, rng, draws=6)
+        return run_hmc(problem, new, rng, draws=10)
 
     monkeypatch.setattr(hmc_check, "run_hmc", too_short)
     outcome = by_hmc(sound)

@@ -34,7 +34,7 @@ def test_quadrature_agrees_on_any_input(name, data):
     derivation = derived(name)
     case = data.draw(cases(derivation.model, max_offset=100))
     problem = as_problem(derivation.model, case)
-    outcome = quadrature(derivation, problem, as_floats(case.new), printed=False)
+    outcome = quadrature(derivation, problem, as_floats(case.new))
     # A density of e^(−10⁸), or a peak a few floats wide, is past what doubles can check.
     assume(outcome.status != "inconclusive")
     assert outcome.status == "pass", outcome.reason

@@ -42,6 +42,9 @@ def read(tmp_path):
         "Survey of 2024\nAnn,1.5\nBo,-2.25\nCy,1234.5\n",
         'name,x\n"a;b\nc",1.5\n"d;e",-2.25\n"f;g",1234.5\n',
         ",height\n0,1.5\n1,-2.25\n2,1234.5\n",
+        "Survey\nYear,2024\nRows,3\n\nname,height\nAnn,1.5\nBo,-2.25\nCy,1234.5\n",
+        "Year,2024\nid,x\n1,1.5\n2,-2.25\n3,1234.5\n",
+        "x\n１．５\n－２．２５\n１２３４．５\n",
         "# from the lab\nx\n\n1.5\n\n-2.25\n1234.5\n",
     ],
 )
@@ -60,6 +63,52 @@ def test_the_user_settles_an_ambiguous_mark(read, mark, expected):
     assert read('x\n"1,234"\n', mark=mark).data["x"].tolist() == [expected]
 
 
+def test_other_columns_show_the_decimal_mark(read):
+    assert read("y;x\n1,5;2.000\n2,25;3.500\n").data["x"].tolist() == [2000, 3500]
+    assert read('y,x\n1.5,"2,000"\n2.25,"3,500"\n').data["x"].tolist() == [2000, 3500]
+
+
+@pytest.mark.parametrize(
+    ("text", "doubt", "settled"),
+    [
+        ("id;x\n1;1.234\n2;2.345\n", "1.234 in column `x` as a fraction", {"mark": "."}),
+        ("Survey\nheight\n2\n3\n", "row 2 (`height`) for the header", {"columns": ["height"]}),
+        ("name,2024\na,2.5\nb,4.5\n", "took 2024 for data", {"columns": ["2024"]}),
+    ],
+)
+def test_a_guess_is_said_aloud_until_an_option_settles_it(read, text, doubt, settled):
+    assert doubt in read(text).doubts[0]
+    table = read(text, **settled)
+    assert (table.doubts, len(table.data["x"])) == ([], 2)
+
+
+def test_numbers_above_the_header_are_not_lost_in_silence(read):
+    assert "left out the numbers above" in read("170\nx\n165\n160\n").doubts[0]
+    with pytest.raises(InputError, match="no column `2`"):
+        read("h\n5\n2\n7\n", columns=["2"])
+
+
+@pytest.mark.parametrize(
+    "text", ["x\nTRUE\nFALSE\ntrue\n", "name,won\na,yes\nb,No\nc,yes\n", "yes\nno\nYes\n"]
+)
+def test_zeros_and_ones_may_be_words(read, text):
+    assert read(text, [Wanted("x", binary=True)]).data["x"].tolist() == [1, 0, 1]
+
+
+def test_labels_differ_by_more_than_case_and_coding(read):
+    wanted = [Wanted("x", labels=True)]
+    table = read("x\nRosé\nnone\nrose\u0301\n ROSÉ\nAmber\n", wanted)
+    assert table.labels == {"x": ["Amber", "none", "Rosé"]}
+    assert table.data["x"].tolist() == [3, 2, 3, 3, 1]
+    with pytest.raises(InputError, match="row 3, column `x`: 'NA'"):
+        read("x\nred\nNA\nblue\n", wanted)
+
+
+def test_row_numbers_are_not_taken_for_part_of_a_vector(read):
+    with pytest.raises(InputError, match="The columns are `id`, `a`, `b`"):
+        read("id,a,b\n1,5,2\n2,7,4\n3,6,5\n", [Wanted("x", several=True)])
+
+
 def test_empty_cells_are_counted(read):
     table = read("id,x\n1,1.5\n2,\n\n4,-2.25\n5\n6,1234.5\n7, \n\n")
     assert table.data["x"].tolist() == VALUES
@@ -76,6 +125,11 @@ def test_empty_cells_are_counted(read):
         ("h\nNaN\n2\n3\n", "row 2, column `h`: 'NaN'"),
         ("nan\n2\n3\n", "row 1, column 1: 'nan'"),
         ("3.9o8\n2\n3\n", "row 1, column 1: '3.9o8'"),
+        ("height\n12 cm\n2\n3\n", "row 2, column `height`: '12 cm'"),
+        ("height\n170\n180\nx\n165\n160\n", "row 4, column `height`: 'x'"),
+        ("name,h\na,1\nb,x\nc,2\nd,3\n", "row 3, column `h`: 'x'"),
+        ("name,h\na,1\n\nb,abc\nc,2\nd,3\n", "row 4, column `h`: 'abc'"),
+        ("name,h\na,abc\nb,2\nc,3\n", "row 2, column `h`: 'abc'"),
         ("x\n1\n1e999\n", "row 3"),
         ("x\n1\n1_0\n", "row 3"),
         ("x\n1\n#DIV/0!\n2\n", "row 3"),

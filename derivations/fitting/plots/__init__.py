@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import matplotlib
 
@@ -12,6 +12,7 @@ from derivations.fitting.plots.chains import against_exact, traces
 from derivations.fitting.plots.graph import model_graph
 from derivations.fitting.plots.panels import STYLE, as_png, panels
 from derivations.fitting.report import Findings
+from derivations.fitting.sampling import Stage
 from numerics.arrays import Array
 
 
@@ -19,9 +20,9 @@ def draw_all(
     derivation: Derivation,
     found: Findings,
     truth: Mapping[str, Array],
-    stage: Callable[[str, int], Callable[[], None]],
+    stage: Stage,
 ) -> dict[str, bytes]:
-    """Each file's name and content. `stage` begins a stage of progress with so many parts."""
+    """Each file's name and content."""
     shown = panels(found, truth)
     unknown = [panel for panel in shown if not panel.quantity.predicted]
     predicted = [panel for panel in shown if panel.quantity.predicted]

@@ -14,7 +14,8 @@ from PIL import Image
 from derivations.bayes.derivation import Derivation
 from derivations.fitting.distributions import Marginal
 from derivations.fitting.fit import Solution, solve
-from derivations.fitting.plots.panels import EXACT, INK, Panel, grid
+from derivations.fitting.plots.panels import EXACT, INK, Panel, add_legend, grid
+from derivations.fitting.problem import entry
 from derivations.fitting.report import Findings
 from derivations.report.result import counted
 from numerics.arrays import Array
@@ -42,6 +43,7 @@ def animate(
     figure, all_axes = grid(len(panels), height=2.4)
     films = [_film(*pair, solutions) for pair in zip(panels, all_axes, strict=True)]
     title = figure.suptitle(" ", x=0.01, ha="left", size=11, color=INK)
+    add_legend(figure)
 
     # The axes are drawn once; each frame adds only what moves to a copy of them.
     canvas = FigureCanvasAgg(figure)
@@ -74,7 +76,7 @@ class _Film:
             artists = [axes.fill_between(x, heights, color=EXACT, alpha=0.2, linewidth=0)]
             artists += axes.plot(x, heights, color=EXACT, linewidth=1.8)
             if observed is not None:
-                ticks = observed[(..., *self.panel.at)][-_MAX_TICKS:]
+                ticks = entry(observed, self.panel.at)[-_MAX_TICKS:]
                 artists += axes.plot(ticks, 0 * ticks, marker=2, ls="", color=INK, alpha=0.5, ms=6)
         for artist in artists:
             axes.draw_artist(artist)
@@ -89,7 +91,7 @@ def _film(panel: Panel, axes: Axes, solutions: list[Solution]) -> _Film:
         for each in solutions
     ]
     early = marginals[min(len(marginals) - 1, max(3, len(marginals) // 20))]
-    ends = early.estimate().quantiles[(..., *panel.at)][[0, -1]]
+    ends = entry(early.estimate().quantiles, panel.at)[[0, -1]]
     span = panel.span(*ends[np.isfinite(ends)] if not quantity.predicted else ())
     x = panel.points(*span)
     if not panel.discrete:  # the last curves may be far narrower than the axis

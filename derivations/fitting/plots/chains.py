@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from derivations.fitting.plots.panels import EXACT, SAMPLED, TRUE, Panel, add_legend, grid
 
-_CHAINS_SHOWN = 4
+_CHAIN_COLOURS = (EXACT, "#3b5fa8", "#e0a030", "#8d8f96")  # red is kept for the truth
 _BINS = 50
 
 
@@ -15,9 +15,11 @@ def traces(panels: list[Panel]) -> Figure:
     figure = Figure(figsize=(9, 1.7 * len(panels) + 0.7), layout="constrained")
     rows = figure.subplots(len(panels), 2, squeeze=False, sharey="row", width_ratios=(5, 1))
     for panel, (path, side) in zip(panels, rows, strict=True):
-        for chain in panel.draws[:_CHAINS_SHOWN]:
-            path.plot(chain, linewidth=0.5, alpha=0.8)
-            side.hist(chain, 20, panel.span(), histtype="step", orientation="horizontal")
+        for chain, colour in zip(panel.draws, _CHAIN_COLOURS, strict=False):
+            path.plot(chain, linewidth=0.5, alpha=0.8, color=colour)
+            side.hist(
+                chain, 20, panel.span(), histtype="step", orientation="horizontal", color=colour
+            )
         if panel.true_value is not None:
             path.axhline(panel.true_value, color=TRUE, linestyle="--", linewidth=1.2)
         summary = panel.quantity.summaries[panel.at]
@@ -27,7 +29,7 @@ def traces(panels: list[Panel]) -> Figure:
     rows[-1, 0].set_xlabel("draw", size=10)
     count = len(panels[0].draws)
     figure.suptitle(
-        f"Traces of {min(count, _CHAINS_SHOWN)} of the {count} chains", x=0.01, ha="left"
+        f"Traces of {min(count, len(_CHAIN_COLOURS))} of the {count} chains", x=0.01, ha="left"
     )
     return figure
 

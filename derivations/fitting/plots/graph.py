@@ -31,7 +31,7 @@ def model_graph(problem: Problem) -> Figure:
         place, name = places[variable.name], variable.name
         fill = INK if radii[name] == _DOT else _SHADE if name in in_plate else "white"
         axes.add_patch(Circle(tuple(place), radii[name], fc=fill, ec=INK, lw=1.2, zorder=2))
-        x, y = place + (0, 0.22 * (radii[name] == _DOT))  # noqa: RUF005 (an array, not a tuple)
+        x, y = place[0], place[1] + 0.22 * (radii[name] == _DOT)
         axes.text(x, y, symbol(variable, "n" * variable.indexed), ha="center", va="center", size=15)
     for child, inputs in parents.items():
         for parent in inputs:
@@ -51,9 +51,9 @@ def model_graph(problem: Problem) -> Figure:
             axes.add_patch(arrow)
 
     plate = np.array([places[name] for name in in_plate])
-    corner, size = plate.min(axis=0) - 0.45, np.ptp(plate, axis=0) + 0.9
-    axes.add_patch(FancyBboxPatch(tuple(corner), *size, "round,pad=0.1", fill=False, ec=INK))
-    axes.text(corner[0] + size[0] + 0.03, corner[1] - 0.05, "$N$", ha="right", va="bottom", size=12)
+    (x, y), (width, height) = plate.min(axis=0) - 0.45, np.ptp(plate, axis=0) + 0.9
+    axes.add_patch(FancyBboxPatch((x, y), width, height, "round,pad=0.1", fill=False, ec=INK))
+    axes.text(x + width + 0.03, y - 0.05, "$N$", ha="right", va="bottom", size=12)
     return figure
 
 

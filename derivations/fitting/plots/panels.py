@@ -16,7 +16,7 @@ from matplotlib.ticker import MaxNLocator
 
 from derivations.bayes.model import Variable
 from derivations.fitting.distributions import Marginal
-from derivations.fitting.problem import entries
+from derivations.fitting.problem import entries, entry
 from derivations.fitting.report import Findings, Quantity
 from derivations.printing import latex
 from numerics.arrays import Array
@@ -55,7 +55,7 @@ class Panel:
     @property
     def draws(self) -> Array:
         assert self.quantity.draws is not None
-        return self.quantity.draws[(..., *self.at)]
+        return entry(self.quantity.draws, self.at)
 
     @property
     def has_curve(self) -> bool:
@@ -107,7 +107,7 @@ def panels(found: Findings, truth: Mapping[str, Array]) -> list[Panel]:
     variables = {variable.name: variable for variable in problem.model.variables}
     known = {k: padded(v) for k, v in {**problem.constants, **found.new, **truth}.items()}
     for predicted, limit in ((False, _MAX_UNKNOWN), (True, _MAX_PREDICTED)):
-        group = []
+        group: list[tuple[int, int, Panel]] = []
         for quantity in (q for q in found.quantities if q.predicted == predicted):
             variable, statement = variables[quantity.name], problem.statements[quantity.name]
             shape = problem.shape(variable)
@@ -146,9 +146,10 @@ def grid(count: int, height: float = 2.6) -> tuple[Figure, list[Axes]]:
 
 
 def add_legend(figure: Figure) -> None:
-    handles = {}
+    handles: dict[str, Any] = {}
     for axes in figure.axes:
-        handles.update(zip(*axes.get_legend_handles_labels()[::-1], strict=True))
+        artists, labels = axes.get_legend_handles_labels()
+        handles.update(zip(labels, artists, strict=True))
     if handles:
         figure.legend(handles.values(), handles, loc="outside upper right", ncols=len(handles))
 
