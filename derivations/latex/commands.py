@@ -79,6 +79,7 @@ FUNCTIONS = commands(
     "exp ln log lg sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan det Pr max min"
     " sup inf arg dim tr Tr erf"
 )
+NOT_IN_LATEX = commands("tr Tr erf")
 SIGNS = commands("sum prod int iint iiint lim partial nabla infty dots top bullet prime emptyset")
 ACCENTS = commands("hat bar tilde dot ddot check breve underline")
 FONTS = commands("mathbf mathcal mathbb mathfrak mathrm")

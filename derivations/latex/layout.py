@@ -15,6 +15,7 @@ CONSTANT = r"\mathrm{const}"
 BRACE = "a brace gives the value"
 
 _SWITCHES = {r"\rm": r"\mathrm", r"\bf": r"\mathbf", r"\cal": r"\mathcal", r"\sf": r"\mathrm"}
+_BETWEEN_ROWS = (r"\intertext", r"\shortintertext")
 _VALUE = re.compile(r"\s*(?:=|(?=\d+\s*$))(.+)", re.DOTALL)
 _NAME = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+)?")
 _LINKING_WORD = re.compile(
@@ -77,9 +78,11 @@ class _Cleaner:
             content = list(takewhile(lambda item: item.text != "}", tokens[after:]))
             self._styled(token._replace(text=_SWITCHES[text]), content)
             after += len(content)
-        elif text in (r"\label", r"\tag", r"\intertext") or text in table.REFERENCES:
+        elif text in (r"\label", r"\tag", *_BETWEEN_ROWS) or text in table.REFERENCES:
             content, after = argument(tokens, after + (peek(tokens, after) == "*"))
-            if text == r"\tag" and re.search(r"[ \\]|[^\x00-\x7f]", joined(content).strip()):
+            if (
+                text == r"\tag" and re.search(r"[ \\]|[^\x00-\x7f]", joined(content).strip())
+            ) or text in _BETWEEN_ROWS:
                 self.out.append(token._replace(text=joined(content), kind="remark"))
             elif text in (r"\label", r"\tag"):
                 self.layout.labels.append(token._replace(text=joined(content).strip()))
@@ -219,17 +222,24 @@ class _Cleaner:
         if text != ".":
             lone_bar = text == "|" and not opens and partner < 0
             self.out.append(token._replace(kind="") if lone_bar else token)
+            if partner >= 0:
+                self.out[partner] = self.out[partner]._replace(note=r"\left")
+                self.out[-1] = token._replace(note=r"\right")
         elif 0 <= partner < len(self.out) - 1:
             opener, first = self.out[partner : partner + 2]
             if opener.text == "|":
                 self.out[partner] = opener._replace(text=r"\mid", kind="")
             elif opener.text == r"\{" and first.kind == "begin":
                 self.out[partner : partner + 2] = [first._replace(text="cases")]
+                last = max(at for at, own in enumerate(self.out) if own.kind in ("begin", "end"))
+                self.out[last] = self.out[last]._replace(text="cases")
         return after
 
     def _environment(self, tokens: list[Token], at: int) -> int:
         token, (content, after) = tokens[at], argument(tokens, at + 1)
         name = joined(content).strip(" *")
+        if not name.strip():
+            raise LatexError("this environment has no name", token.start)
         if token.text == r"\end":
             if self.environments and self.environments.pop():
                 self.out.append(Token(name, token.start, tokens[after - 1].end, "end"))

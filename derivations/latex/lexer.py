@@ -17,7 +17,7 @@ class Token(NamedTuple):
     end: int
     # Set by `layout`: name, words, remark, open, close, begin or end.
     kind: str = ""
-    # What is written above a relation, such as a reference.
+    # What is written above a relation, such as a reference; or how a bracket is sized.
     note: str = ""
 
 

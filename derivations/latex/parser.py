@@ -203,7 +203,8 @@ class _Parser:
         return Node("command", token.text, tuple(arguments), token.start, end)
 
     def digit_follows(self) -> bool:
-        return self.tokens[self.at + 1].text.isdecimal()
+        following = self.tokens[self.at + 1]
+        return following.text.isdecimal() and following.start in (self.token.start, self.token.end)
 
     def number(self) -> Node:
         digits = [self.advance()]
@@ -263,6 +264,8 @@ class _Parser:
                 raise self.unexpected()
         self.enclosing.pop()
         children = tuple(spanning("row", "", *row) for row in rows if row)
+        if not children:
+            raise LatexError(f"this `{opener.text}` is empty", opener.start)
         return Node("table", opener.text, children, opener.start, self.advance().end)
 
 

@@ -253,8 +253,10 @@ def _side(tokens: list[Token], remark: str) -> Side:
 def _written(token: Token) -> str:
     if token.kind in ("begin", "end"):
         return rf"\{token.kind}{{{token.text.replace('array', 'matrix')}}}"
+    if token.kind in ("open", "close"):
+        return concatenate(token.note, token.text)
     return rf"\text{{{token.text}}}" if token.kind == "words" else token.text
 
 
 def _short(name: re.Match[str]) -> str:
-    return rf"\{name[1]} " if "\\" + name[1] in table.FUNCTIONS else name[0]
+    return rf"\{name[1]} " if "\\" + name[1] in table.FUNCTIONS - table.NOT_IN_LATEX else name[0]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
+from derivations.errors import OutOfTime
 from derivations.kernel.claim import Verdict
 from derivations.reading.context.chains import STEPS, Chain
 from derivations.reading.context.outline import outline_of, place_in
@@ -75,7 +76,10 @@ class _Run:
             ruling = self.judge.rulings[chain, at] = unknown(self.options.give_up[place])
         else:
             self.watch(place)
-            ruling = self.judge.rule(chain, at)
+            try:
+                ruling = self.judge.rule(chain, at)
+            except OutOfTime as limit:
+                ruling = self.judge.rulings[chain, at] = unknown(str(limit))
         if ignore and (ruling.warning or ruling.verdict in (Verdict.REFUTED, Verdict.UNKNOWN)):
             needed.add(ignore)
             ruling = unknown("ignored: " + " ".join(ignore.text.split()[1:]))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from itertools import compress
+from typing import Any, Generic, TypeVar
 
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
@@ -20,6 +20,7 @@ MAX_STEPS = 40_000
 NEGATIVE, ZERO, POSITIVE = 1, 2, 4
 NONPOSITIVE, NONZERO, NONNEGATIVE, ANY = 3, 5, 6, 7
 
+Value = TypeVar("Value")
 Powers = tuple[tuple["Atom", int], ...]
 
 
@@ -152,6 +153,17 @@ class Ring:
         return self.product(atom.value**power for atom, power in powers)
 
 
+class _once(Generic[Value]):
+    """`cached_property` without the lock that makes it slow before Python 3.12."""
+
+    def __init__(self, function: Callable[[Any], Value]) -> None:
+        self.function = function
+
+    def __get__(self, instance: Any, owner: type) -> Value:
+        value = vars(instance)[self.function.__name__] = self.function(instance)
+        return value
+
+
 class Scalar:
     """A fraction in lowest terms with a monic denominator. Equal fractions compare equal."""
 
@@ -211,11 +223,11 @@ class Scalar:
     def __repr__(self) -> str:
         return str(show(self))
 
-    @cached_property
+    @_once
     def key(self) -> tuple[str, str]:
         return str(self.num), "" if self.den.is_one() else str(self.den)
 
-    @cached_property
+    @_once
     def constant(self) -> fmpq | None:
         if not (self.num.is_constant() and self.den.is_one()):
             return None
@@ -242,17 +254,16 @@ class Scalar:
             return fmpq(0)
         return whole.coefficient(len(whole) - 1)
 
-    @cached_property
+    @_once
     def atoms(self) -> tuple[Atom, ...]:
         if self.constant is not None:
             return ()
         degrees = self.num.degrees()
         if not self.den.is_one():
             degrees = map(max, degrees, self.den.degrees())
-        pairs = zip(self.ring.generators, degrees, strict=False)
-        return tuple(atom for atom, degree in pairs if degree > 0)
+        return tuple(compress(self.ring.generators, degrees))
 
-    @cached_property
+    @_once
     def free(self) -> frozenset[Any]:
         return frozenset().union(*(atom.free for atom in self.atoms))
 
@@ -260,13 +271,16 @@ class Scalar:
     def as_atom(self) -> Atom | None:
         return self.atoms[0] if len(self.atoms) == 1 and self == self.atoms[0].value else None
 
-    @cached_property
+    @_once
     def terms(self) -> tuple[tuple[fmpq, Powers], ...]:
         """The terms of the numerator."""
         atoms = self.ring.generators
         return tuple(
-            (number, tuple((a, int(k)) for a, k in zip(atoms, exponents, strict=False) if k))
-            for exponents, number in self.num.terms()
+            (
+                number,
+                tuple(zip(compress(atoms, powers), map(int, filter(None, powers)), strict=True)),
+            )
+            for powers, number in self.num.terms()
         )
 
     def factors(self) -> tuple[fmpq, list[tuple[Scalar, int]]]:

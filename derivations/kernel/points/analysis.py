@@ -15,6 +15,7 @@ from flint import arb, fmpq
 
 from derivations.kernel.claim import Undefined, Unsupported
 from derivations.kernel.points.numbers import (
+    GaveUp,
     add,
     ball,
     magnitude,
@@ -29,10 +30,6 @@ _REACH, _LEVELS = 5, 8
 _TOLERANCE, _NEGLIGIBLE = arb(2) ** -42, arb(2) ** -70
 _MAX_SERIES_TERMS, _STRIDE = 600, 12
 _SCAN = 48
-
-
-class Divergent(Undefined):
-    """An integral or a series that was costly to try, and gave no value."""
 
 
 @lru_cache(maxsize=8192)
@@ -108,7 +105,7 @@ def _double_exponential(function: Function, low: Any, high: Any) -> Any:
         error = magnitude(subtract(value, before)) + edges
         if level >= 2 and error <= scale * _TOLERANCE:
             return widened(value, error * _SAFETY + scale * _NEGLIGIBLE * _SAFETY)
-    raise Divergent("an integral that does not converge numerically")
+    raise GaveUp("an integral that does not converge numerically")
 
 
 def series(term: Callable[[int], Any]) -> Any:
@@ -125,7 +122,7 @@ def series(term: Callable[[int], Any]) -> Any:
             return widened(total, peak * _NEGLIGIBLE * _SAFETY * _SAFETY)
         if k % _STRIDE == 0 and _is_hopeless(marks := [*marks[-2:], own]):
             break
-    raise Divergent("a series that does not converge quickly")
+    raise GaveUp("a series that does not converge quickly")
 
 
 def _is_hopeless(marks: list[arb]) -> bool:

@@ -15,20 +15,19 @@ from sympy.core.function import AppliedUndef
 from derivations.kernel import facts, matrices, nodes
 from derivations.kernel.claim import Claim, Point, Relation, Undefined, Unsupported
 from derivations.kernel.points import numbers
-from derivations.kernel.points.analysis import Divergent
 from derivations.kernel.points.draws import Style
 from derivations.kernel.points.evaluate import compiled
-from derivations.kernel.points.numbers import OutsideDomain, ball, entries, excludes_zero
+from derivations.kernel.points.numbers import GaveUp, OutsideDomain, ball, entries, excludes_zero
 from derivations.kernel.points.probability import shown_function
 from derivations.kernel.points.sampler import Sampler
-from derivations.kernel.points.world import World
+from derivations.kernel.points.world import MAX_EVALUATIONS, World
 from derivations.kernel.trees import contains, parts_of
 
 PRECISION, HIGH_PRECISION = 384, 8192
 _FIRST_STYLES = "SMALL SIGNED GENERIC SIGNED LEAST POSITIVE"
 _LATER_STYLES = "GENERIC NEARBY WIDE POSITIVE NEARBY LEAST"
 _MAX_FAILURES, _MAX_EVALUATIONS = 60, 12_000
-_COST_OF_DIVERGENCE = 8
+_COST_OF_GIVING_UP = 8
 _ALWAYS = 12
 _NO_VALUE = sympy.Symbol(r"\mathrm{undefined}")
 
@@ -59,6 +58,7 @@ class Search:
         self.is_approximate = contains(
             self.sampler.survey.whole, sympy.Integral, nodes.Limit, nodes.Derivative, type(sympy.oo)
         )
+        self._spare = MAX_EVALUATIONS
 
     @property
     def is_faithful(self) -> bool:
@@ -83,7 +83,7 @@ class Search:
                 if not any(self._compare(seed, style, own, sharply) for own in precisions):
                     raise Undefined("too little precision is left to compare the sides")
             except Undefined as error:
-                self._failures += _COST_OF_DIVERGENCE if isinstance(error, Divergent) else 1
+                self._failures += _COST_OF_GIVING_UP if isinstance(error, GaveUp) else 1
                 self.obstacle = (
                     str(error) if not isinstance(error, OutsideDomain) else self.obstacle
                 )
@@ -109,13 +109,24 @@ class Search:
         """Whether other sides agree where the claim's own differ."""
         sides = []
         with ctx.workprec(PRECISION):
-            for world, _ in self.witnesses:
-                world.finest, world.evaluations = None, 0
-                known = world.known = world.known or {}
-                for side in (side for side in (left, right) if side not in known):
-                    known[side] = numbers.finite(compiled(side)(world))
-                sides.append((known[left], known[right]))
+            for world, own in self.witnesses:
+                # All these trials share one allowance of terms.
+                world.finest, world.evaluations = None, MAX_EVALUATIONS - self._spare
+                try:
+                    sides.append(
+                        (
+                            self._value(world, left, self.claim.left, own[0]),
+                            self._value(world, right, self.claim.right, own[1]),
+                        )
+                    )
+                finally:
+                    self._spare = MAX_EVALUATIONS - world.evaluations
             return numbers.is_same(*self._to_compare(sides))
+
+    @staticmethod
+    def _value(world: World, side: sympy.Expr, original: sympy.Expr, value: Any) -> Any:
+        is_known = value is not None and side == original
+        return value if is_known else numbers.finite(compiled(side)(world))
 
     def run_at_high_precision(self) -> None:
         """One more point, for differences like 1 − erf(60) that no term of the claim hints at."""
@@ -172,7 +183,7 @@ class Search:
         raise Undefined("no second point meets the hypotheses")
 
     def _sides(self, world: World, sharply: bool) -> tuple[Any, Any]:
-        world.finest = arb.pos_inf() if sharply else None
+        world.finest, world.known = arb.pos_inf() if sharply else None, {}
         values: list[Any] = []
         for side in (self.claim.left, self.claim.right):
             world.evaluations = 0
@@ -232,7 +243,7 @@ class Search:
         }
         for part in parts_of(self.sampler.survey.whole):
             if isinstance(part, AppliedUndef) and all(arg.is_commutative for arg in part.args):
-                values[part.func] = shown_function(world, part.func, len(part.args))
+                values[part.func] = shown_function(world, part.name, len(part.args))
         left, right = (_NO_VALUE if own is None else numbers.shown(own) for own in (left, right))
         return Point(values, left, right)
 

@@ -37,9 +37,9 @@ def compiled(expr: Any) -> Compiled:
     if expr in CONSTANTS:
         return lambda _: CONSTANTS[expr]()
     if isinstance(expr, sympy.Symbol | matrices.MatrixSymbol):
-        return lambda world: world.bound[expr] if expr in world.bound else world.read(expr)
+        return _symbol(_interned(expr))
     if isinstance(expr, sympy.Indexed | matrices.Member):
-        leaf, indices = head(expr), [compiled(index) for index in arguments(expr)]
+        leaf, indices = _interned(head(expr)), [compiled(index) for index in arguments(expr)]
         return lambda world: world.read(leaf, tuple([_index(own(world)) for own in indices]))
     if expr.is_Add or expr.is_Mul:
         return _chain(expr)
@@ -51,10 +51,10 @@ def compiled(expr: Any) -> Compiled:
     if isinstance(expr, sympy.Sum | sympy.Product | sympy.Integral):
         return _remembered(expr, _ranged(expr))
     if isinstance(expr, nodes.Node):
-        return _node(expr)
+        return _remembered(expr, _node(expr))
     if isinstance(expr, AppliedUndef):
         parts = [compiled(arg) for arg in expr.args]
-        return lambda w: probability.unknown_function(w, expr.func, [part(w) for part in parts])
+        return lambda w: probability.unknown_function(w, expr.name, [part(w) for part in parts])
     if isinstance(expr, sympy.log) and len(expr.args) == 1:
         return _logarithm(expr.args[0])
     if isinstance(expr, sympy.Piecewise):
@@ -64,18 +64,37 @@ def compiled(expr: Any) -> Compiled:
     raise Unsupported("an infinite value" if expr.is_infinite else type(expr).__name__)
 
 
-def _remembered(expr: sympy.Expr, function: Compiled) -> Compiled:
+@lru_cache(maxsize=4096)
+def _interned(leaf: Any) -> Any:
+    """One object for equal leaves, which spares a comparison at each look-up."""
+    return leaf
+
+
+def _symbol(leaf: Any) -> Compiled:
     def evaluate(world: World) -> Any:
+        value = world.bound.get(leaf) if world.bound else None
+        return world.read(leaf) if value is None else value
+
+    return evaluate
+
+
+def _remembered(expr: sympy.Expr, function: Compiled) -> Compiled:
+    """A sum or a mean that stands inside another is worked out once, not once for each term."""
+    free = leaves(expr)
+    is_mean = isinstance(expr, nodes.Expectation | nodes.Variance | nodes.Covariance)
+
+    def evaluate(world: World) -> Any:
+        varies = world.outcomes is not None and not is_mean and not free.isdisjoint(world.random)
         if (
             world.known is None
-            or world.bound
-            or world.outcomes is not None
             or world.derivative_depth
+            or varies
+            or not free.isdisjoint(world.bound)
         ):
             return function(world)
-        if expr not in world.known:
-            world.known[expr] = function(world)
-        return world.known[expr]
+        if function not in world.known:
+            world.known[function] = function(world)
+        return world.known[function]
 
     return evaluate
 

@@ -22,6 +22,10 @@ class OutsideDomain(Undefined):
         self.condition = condition
 
 
+class GaveUp(Undefined):
+    """A point that took long to try, and gave no value."""
+
+
 def ball(value: Any) -> Any:
     if isinstance(value, fmpq):
         return arb(value)

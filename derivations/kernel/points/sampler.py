@@ -16,12 +16,18 @@ from derivations.kernel.claim import Claim, Undefined, Unsupported
 from derivations.kernel.points import draws, equations, numbers
 from derivations.kernel.points.draws import Domain, Style
 from derivations.kernel.points.evaluate import compiled, shape_at
-from derivations.kernel.points.probability import Coefficients, SpaceSize
+from derivations.kernel.points.probability import Coefficients, Compiled, SpaceSize
 from derivations.kernel.points.survey import Survey
 from derivations.kernel.points.world import Cell, World
 from derivations.kernel.trees import arguments, leaves
 
 _REPAIRS, _REDRAWS = 40, 12
+
+
+def _holds(world: World, relation: Compiled) -> bool:
+    if not world.random:
+        return bool(relation(world))
+    return all(holds for _, holds in world.each_outcome(relation))
 
 
 class Sampler:
@@ -146,7 +152,7 @@ class Sampler:
         for relation in self.survey.relations:
             world.touched = []
             try:
-                if all(holds for _, holds in world.each_outcome(compiled(relation))):
+                if _holds(world, compiled(relation)):
                     continue
             except Undefined:
                 pass
@@ -180,7 +186,7 @@ class Sampler:
                 self._draw(world, cell, world.rng.choice((Style.GENERIC, Style.WIDE, Style.NEARBY)))
             else:
                 del world.cells[cell]
-        raise Undefined("no point meets the hypotheses")
+        raise numbers.GaveUp("no point meets the hypotheses")
 
     def _rests_on(self, leaf: Any, other: Any) -> bool:
         if leaf == other:

@@ -48,7 +48,7 @@ class World:
     known: dict[Any, Any] | None = None
 
     def read(self, leaf: Any, indices: tuple[Any, ...] = ()) -> Any:
-        cell = self.cell(leaf, indices)
+        cell = self.cell(leaf, indices) if self.random else (leaf, indices, None)
         value = self.cells.get(cell)
         if value is None:
             value = self.cells[cell] = self.draw(self, cell)
@@ -56,7 +56,7 @@ class World:
         return value
 
     def cell(self, leaf: Any, indices: tuple[Any, ...]) -> Cell:
-        if not self.random or leaf not in self.random:
+        if leaf not in self.random:
             return leaf, indices, None
         if self.outcomes is None:
             return leaf, indices, 0
@@ -98,11 +98,13 @@ class World:
         while pending:
             outcomes, share = pending.pop()
             self.spend()
+            outer, self.outcomes = self.outcomes, outcomes
             try:
-                with self.changed(outcomes=outcomes):
-                    value = function(self)
+                value = function(self)
             except NeedsOutcome as need:
                 count = 4 if need.source == SHARED else 3
                 pending += [({**outcomes, need.source: k}, share * count) for k in range(count)]
-            else:
-                yield share, value
+                continue
+            finally:
+                self.outcomes = outer
+            yield share, value

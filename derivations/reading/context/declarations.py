@@ -46,8 +46,9 @@ class Declarations:
     def __init__(self, chains: Sequence[Chain], vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self.domains: History[Domain] = History()
-        # Inequalities among several names, under each of them.
-        self.bounds: History[Node] = History()
+        # Inequalities among several names, under each of them. One that a display only mentions
+        # comes with the last formula for which it holds.
+        self.bounds: History[tuple[Node, int | None]] = History()
         self.traits: History[frozenset[str]] = History()
         self.independent: History[frozenset[str]] = History()
         self.varying: History[tuple[Item, frozenset[str]]] = History()
@@ -182,8 +183,11 @@ class Declarations:
         ):
             self._narrow(subjects[0], bound)
         elif names(bound) and kinds(bound).isdisjoint(["call", "density", "ranged", "total"]):
+            is_local = self._item.is_display and not prose.IMPOSING.search(self._item.sentence)
             for name in names(bound):
-                self.bounds.add(name, self._item.order, bound)
+                self.bounds.add(
+                    name, self._item.order, (bound, self._item.reach if is_local else None)
+                )
 
     def _narrow(self, subject: Node, *bounds: Node, integer: bool = False) -> None:
         known = self._found.get(subject.text)

@@ -73,7 +73,7 @@ def larger_edits(claims: Claims, reading: Reading, term: Node) -> Iterator[Edit]
     lower, own = claims.lowering(reading), letters_in(term)
     moments = [node for node in term.walk() if node.kind == "call" and node.text in MOMENTS]
     odd = reading.unmatched_letters
-    letters = letters_of(reading.left, reading.right, first=odd)
+    letters = letters_of(term, *reading.sides, first=odd)
     scalars = [letter for letter in letters if letter.text not in lower.arrays]
     if odd <= own:
         yield from (edit for name in odd for edit in edits.rebindings(term, name))
@@ -156,6 +156,7 @@ def without_excuse(step: OpenStep, result: Result) -> Ruling | None:
         return None
     if (
         result.undecided
+        or result.put_off
         or step.search.circle
         or missing.sign_of_fact(step.search, reading, step.at)
     ):

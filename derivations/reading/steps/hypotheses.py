@@ -71,7 +71,8 @@ class Hypotheses:
 
     def _bounds(self, name: str, by_name: dict[str, list[Any]]) -> list[Node]:
         """The latest inequality between this name and each set of the claim's other names."""
-        recent = self.declarations.bounds.until(name, self.order, 4)
+        stated = self.declarations.bounds.until(name, self.order, 4)
+        recent = [bound for bound, last in stated if last is None or self.order <= last]
         usable = [own for own in recent if names(own) - self.vocabulary.indices <= by_name.keys()]
         return list({names(own): own for own in reversed(usable)}.values())
 

@@ -21,7 +21,7 @@ from derivations.reading.steps.readings import Reading
 QUICK, USUAL, THOROUGH = 4, 9, 30
 _MAX_UNFOLDINGS = 40
 _MAX_RULES = 6
-_MAX_EQUATIONS = 4
+_MAX_EQUATIONS, _MAX_BLIND_PROOFS = 4, 3
 
 
 @dataclass
@@ -30,6 +30,8 @@ class Result:
     # Readings whose sides differ at some point, and the best one that could not be decided.
     failed: list[Reading] = field(default_factory=list)
     undecided: Decision | None = None
+    # Readings that have no normal form, and whose points are costly.
+    put_off: list[Reading] = field(default_factory=list)
     # The reading with every defined name unfolded.
     unfolded: Reading | None = None
 
@@ -50,6 +52,7 @@ class Search:
         self.chain: Chain = claims.chain
         self.equations = claims.scope.equations
         self.circle = ""
+        self._blind_proofs = 0
         self._definitions: dict[str, list[Rule]] = {}
 
     def definitions(self, name: str) -> list[Rule]:
@@ -78,14 +81,18 @@ class Search:
 
     def _test_numerically(self, result: Result) -> None:
         """Integrals were only screened by normal form: give the likeliest reading its points."""
-        likeliest = min(result.failed, key=lambda own: len(own.unmatched), default=None)
-        if likeliest is None or likeliest.trades_names or not self.claims.is_costly(likeliest):
+        found = [*result.failed, *result.put_off]
+        likeliest = min(found, key=lambda own: len(own.unmatched), default=None)
+        if likeliest is None or not self.claims.is_costly(likeliest):
             return
-        if (
-            not self.claims.probe(likeliest)
-            and (decision := self.claims.decide(likeliest)).outcome.accepted
-        ):
+        if likeliest in result.failed and (likeliest.trades_names or self.claims.probe(likeliest)):
+            return
+        if self.claims.probe(likeliest):
+            result.failed.append(likeliest)
+        elif (decision := self.claims.decide(likeliest)).outcome.accepted:
             result.accepted = decision
+        elif likeliest not in result.failed:
+            self._record(decision, result)
 
     def _try(self, reading: Reading, result: Result) -> bool:
         is_plain = not (reading.equations or reading.sizes or reading.varying)
@@ -94,18 +101,31 @@ class Search:
         agrees = self.claims.screen(reading)
         if agrees is False:
             result.failed.append(reading)
-            return False
-        is_futile = result.undecided and not reading.equations
-        if agrees is None and (is_futile or not self.claims.can_build(reading)):
-            return False
-        decision = self.claims.decide(reading)
+        elif agrees:
+            self._record(self.claims.decide(reading), result)
+        elif self.claims.can_build(reading):
+            self._try_unscreened(reading, result)
+        return result.accepted is not None
+
+    def _try_unscreened(self, reading: Reading, result: Result) -> None:
+        if self.claims.is_costly(reading):
+            result.put_off.append(reading)
+        elif reading.equations and self._blind_proofs < _MAX_BLIND_PROOFS:
+            # No point meets these equations, but a proof may still use them.
+            self._blind_proofs += 1
+            decision = self.claims.decide(reading)
+            result.accepted = decision if decision.outcome.accepted else None
+        elif not reading.equations and not result.undecided:
+            self._record(self.claims.decide(reading), result)
+
+    @staticmethod
+    def _record(decision: Decision, result: Result) -> None:
         if decision.outcome.accepted:
             result.accepted = decision
         elif decision.outcome.verdict is Verdict.REFUTED:
-            result.failed.append(reading)
-        elif agrees or not reading.equations:
+            result.failed.append(decision.reading)
+        else:
             result.undecided = result.undecided or decision
-        return result.accepted is not None
 
     def _candidates(
         self, readings: Sequence[Reading], budget: int, result: Result
