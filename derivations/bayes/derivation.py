@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr, Symbol, log
 
 from derivations.bayes.model import Model, Variable
 from derivations.chains import Chain, Step
 from derivations.families import Distribution
 from derivations.families.domains import Support
 from derivations.kernel.claim import Definition
+from derivations.printing import latex, pretty
 
 
 class Topic(StrEnum):
@@ -36,6 +37,13 @@ class Result:
     # The normalised formula, with defined names kept.
     log_density: Expr
     support: Support
+
+    @property
+    def equation(self) -> tuple[Expr, Expr]:
+        """The two sides of the result as a page states it."""
+        if self.distribution is None:
+            return log(self.density), self.log_density
+        return self.density, self.distribution.pdf(self.variable.value)
 
 
 @dataclass(frozen=True)
@@ -69,7 +77,7 @@ class Obstacle:
     message: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Derivation:
     model: Model
     sections: tuple[Section, ...]
@@ -128,6 +136,29 @@ class Derivation:
             for chain in section.chains:
                 chain.require_proved()
         return self
+
+    def __repr__(self) -> str:
+        lines = [f"{pretty(left)} = {pretty(right)}" for left, right in self._equations()]
+        return "\n".join([*lines, self._status()])
+
+    def _repr_latex_(self) -> str:
+        rows = " \\\\\n".join(f"{latex(a)} &= {latex(b)}" for a, b in self._equations())
+        status = "no closed form" if not rows else self._tally()
+        return f"$$\\begin{{aligned}}\n{rows} \\\\\n& \\text{{{status}}}\n\\end{{aligned}}$$"
+
+    def _equations(self) -> Iterator[tuple[Expr, Expr]]:
+        for section in self.sections:
+            if section.result and section.topic is not Topic.UPDATE:
+                yield section.result.equation
+                yield from ((item.name, item.value) for item in section.definitions)
+            elif section.topic is Topic.EVIDENCE:
+                yield section.chains[0].start, self.log_evidence
+
+    def _tally(self) -> str:
+        return f"{sum(step.proved for step in self.steps)} of {len(self.steps)} steps proved"
+
+    def _status(self) -> str:
+        return f"{self.obstacle.message}\n{self._tally()}" if self.obstacle else self._tally()
 
     def _results(self, topic: Topic) -> tuple[Result, ...]:
         return tuple(s.result for s in self.sections if s.topic is topic and s.result)

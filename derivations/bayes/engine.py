@@ -14,6 +14,7 @@ from derivations.bayes.derivation import Derivation, Section, Topic
 from derivations.bayes.marginal import evidence, marginal
 from derivations.bayes.model import Model, Statement, Variable
 from derivations.bayes.notebook import DATA, Factor, Notebook, p
+from derivations.bayes.numerals import with_numbers, with_numerals
 from derivations.bayes.obstacles import obstacle
 from derivations.bayes.posterior import Problem, Solved, Stuck, definitions_of, solve
 from derivations.chains.chain import Chain
@@ -33,6 +34,10 @@ def derive(model: Model) -> Derivation:
     conditionals. The kernel decides each step when it is first asked for its outcome."""
     if not isinstance(model, Model):
         raise InputError(f"derive takes a Model, from load_model or parse_model, not {model!r}")
+    return with_numbers(_derived(with_numerals(model)), model)
+
+
+def _derived(model: Model) -> Derivation:
     unknowns = [statement.variable.leaf for statement in model.priors[::-1]]
     factors = (Factor(p([DATA], unknowns), model.observed), Factor(p(unknowns), model.priors[::-1]))
     blank = Notebook(model, list(_hypotheses(model)))

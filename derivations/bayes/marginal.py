@@ -54,7 +54,7 @@ from derivations.chains.reasons import Reason
 from derivations.families.domains import Support
 from derivations.families.family import Spelling
 from derivations.kernel.claim import Definition
-from derivations.kernel.matrices import MatrixSymbol
+from derivations.kernel.matrices import Inverse, MatrixSymbol
 from derivations.kernel.trees import head
 
 
@@ -222,7 +222,8 @@ def _with_squares(
             if square != full:
                 draft = book.draft(definition.name, (), definitions)
                 draft.add(Reason.SUBSTITUTE, full)
-                draft.add(Reason.COMPLETE_SQUARE, square)
+                inverts_sum = any(inverse.args[0].is_Add for inverse in full.atoms(Inverse))
+                draft.add(Reason.WOODBURY if inverts_sum else Reason.COMPLETE_SQUARE, square)
                 chains.append(draft.chain)
             shortest.append(
                 replace(definition, value=square if square != full else definition.value)

@@ -8,6 +8,7 @@ from sympy import Basic, Expr, Symbol
 
 from derivations.families import Distribution
 from derivations.families.domains import Domain
+from derivations.printing import pretty
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Statement:
         return self.distribution.pdf(self.variable.value)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Model:
     """Build one with `make_model`, `parse_model` or `load_model`, which check it."""
 
@@ -66,3 +67,6 @@ class Model:
     @property
     def variables(self) -> tuple[Variable, ...]:
         return (*(s.variable for s in self.statements), *self.constants, *self.covariates)
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name}: {' '.join(pretty(s.pdf) for s in self.statements)}>"

@@ -187,7 +187,8 @@ def _cancelled(draft: Draft, row: Collected, gone: Sequence[Basic]) -> Collected
         return Add(*(row.term(statistic, change) for statistic in row.coefficients))
 
     draft.add(Reason.EXPAND, rewritten(lambda coefficient: opened_in_turn(coefficient, gone)))
-    draft.add(Reason.COLLECT, rewritten(by_powers), about=gone)
+    is_scalar = all(coefficient.is_commutative for coefficient in row.coefficients.values())
+    draft.add(Reason.COLLECT if is_scalar else Reason.EXPAND, rewritten(by_powers), about=gone)
     row = _free_of(row, gone)
     draft.add(Reason.CANCEL, row.terms, about=gone)
     return row

@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from derivations.bayes import Model, parse_model
+from derivations import bayes
+from derivations.bayes import Derivation, Model, parse_model
 from derivations.catalogue import counts, gaussian, lifetimes, multivariate
 from derivations.catalogue.entry import Entry, textbook_chains
 from derivations.errors import InputError
 from derivations.families.family import suggestion
 from derivations.files import read_text
 
-__all__ = ["CATALOGUE", "Entry", "load_model", "textbook_chains"]
+__all__ = ["CATALOGUE", "Entry", "derive", "load_model", "textbook_chains"]
 
 MAX_FILE_BYTES = 100_000
 
@@ -22,6 +23,11 @@ CATALOGUE: dict[str, Entry] = {
     for value in vars(module).values()
     if isinstance(value, Entry)
 }
+
+
+def derive(model: Model | str | os.PathLike[str]) -> Derivation:
+    """The derivation of a model, of the catalogue's model of that name, or of that file."""
+    return bayes.derive(load_model(model) if isinstance(model, str | os.PathLike) else model)
 
 
 def load_model(source: str | os.PathLike[str]) -> Model:

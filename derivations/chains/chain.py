@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from sympy import Basic, Expr, Indexed, IndexedBase, S, Symbol, Tuple
+from sympy import And, Basic, Eq, Expr, Float, Indexed, IndexedBase, MatrixExpr, S, Symbol, Tuple
 
 from derivations.chains.reasons import Reason
+from derivations.chains.rows import as_row, require_one_meaning
 from derivations.chains.symbols import Observations, carried
 from derivations.errors import InputError
 from derivations.families.family import as_expression, written_out
 from derivations.kernel.claim import Claim, Definition, Outcome, Relation, Verdict
 from derivations.kernel.decide import decide, difference
-from derivations.kernel.facts import Fact
+from derivations.kernel.facts import Equation, Fact
 from derivations.kernel.matrices import MatrixSymbol, Member
 from derivations.kernel.nodes import Density
 from derivations.kernel.trees import head, leaves
@@ -69,15 +70,21 @@ class Chain:
     steps: tuple[Step, ...] = ()
 
     def equals(self, row: Any, *, note: str = "") -> Chain:
-        return extended(self, Relation.EQUAL, row, note=note)
+        return self._then(Relation.EQUAL, row, note)
 
     def up_to_constant(self, row: Any, *, note: str = "") -> Chain:
         """The last row is `row` plus something that is free of `varying`."""
-        return extended(self, Relation.UP_TO_CONSTANT, row, note=note)
+        return self._then(Relation.UP_TO_CONSTANT, row, note)
 
     def proportional_to(self, row: Any, *, note: str = "") -> Chain:
         """The last row is `row` times something that is free of `varying`."""
-        return extended(self, Relation.PROPORTIONAL, row, note=note)
+        return self._then(Relation.PROPORTIONAL, row, note)
+
+    def _then(self, relation: Relation, row: Any, note: str) -> Chain:
+        chain = extended(self, relation, as_row(row, "a row"), note=note)
+        defined = (part for d in chain.definitions for part in (d.name, d.value))
+        require_one_meaning([self.end, chain.end, *chain.varying, *chain.hypotheses, *defined])
+        return chain
 
     @property
     def end(self) -> Expr:
@@ -131,6 +138,8 @@ class Chain:
         title = headline(step.claim, step.outcome)
         if step.outcome.verdict is Verdict.TESTED:
             title, notes = f"{title}, but not proved", (step.outcome.method, *notes)
+        if is_wrong and Tuple(step.left, step.right).has(Float):
+            notes = (*notes, "a float means its digits exactly; for a third, write Rational(1, 3)")
         label = step.note or step.reason
         return "\n".join(
             [
@@ -150,17 +159,27 @@ def calc(start: Any, *, varying: Any = (), assuming: Any = ()) -> Chain:
     `varying` is the symbol, or symbols, that a constant must be free of. `assuming` holds
     relations that the steps may use, beyond the domains of the symbols.
     """
-    start = as_expression(start, "the first row")
+    start = as_row(start, "the first row")
     names = [item.base if isinstance(item, Observations) else item for item in _listed(varying)]
+    names = [as_row(name, "varying=") if isinstance(name, MatrixExpr) else name for name in names]
     for name in names:
         if not isinstance(name, Basic) or not _is_variable(name):
             raise InputError(f"varying= takes symbols or observations, not {name!r}")
-    hypotheses = [fact for fact in _listed(assuming) if fact not in (True, S.true)]
+    stated = (fact.args if isinstance(fact, And) else [fact] for fact in _listed(assuming))
+    hypotheses = [fact for facts in stated for fact in facts if fact not in (True, S.true)]
+    if S.false in hypotheses:
+        raise InputError("assuming= holds a relation that the symbols' own domains rule out")
     for fact in hypotheses:
         if not isinstance(fact, Fact) and not getattr(fact, "is_Relational", False):
             raise InputError(
                 f"assuming= takes relations such as a > 1 or Eq(a + b, 1), not {fact!r}"
             )
+    hypotheses = [
+        Equation(*(as_row(side, "an assumption") for side in fact.args))
+        if isinstance(fact, Eq) and fact.has(MatrixExpr)
+        else fact
+        for fact in hypotheses
+    ]
     definitions, facts = carried([start, *names, *hypotheses])
     return Chain(start, tuple(map(head, names)), (*hypotheses, *facts), tuple(definitions))
 

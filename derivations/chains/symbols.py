@@ -9,6 +9,7 @@ from typing import Any
 from sympy import Basic, Expr, Product, Sum, Symbol
 from sympy.core.symbol import Str
 
+from derivations.chains.rows import as_row
 from derivations.errors import InputError
 from derivations.families.domains import Domain
 from derivations.families.family import as_expression, suggestion
@@ -88,7 +89,7 @@ def _symbols(names: str, kind: type[Symbol], **assumptions: bool) -> Any:
 
 def define(name: str, value: Any) -> Expr:
     """A symbol that prints as `name` and means `value`, a scalar, vector or matrix."""
-    value = as_expression(value, f"the value of {name}")
+    value = as_row(value, f"the value of {name}")
     if value.is_commutative:
         return _Defined(_name(name), value)
     return MatrixSymbol(_DefinedName(_name(name), value), *shape(value), Str("general"))
@@ -113,10 +114,10 @@ class Observations:
         return self[self.index]
 
     def sum(self, term: Callable[[Expr], Any] = lambda value: value) -> Expr:
-        return Sum(as_expression(term(self.each), "a term"), (self.index, 1, self.size))
+        return Sum(as_row(term(self.each), "a term"), (self.index, 1, self.size))
 
     def product(self, factor: Callable[[Expr], Any] = lambda value: value) -> Expr:
-        return Product(as_expression(factor(self.each), "a factor"), (self.index, 1, self.size))
+        return Product(as_row(factor(self.each), "a factor"), (self.index, 1, self.size))
 
 
 def observations(

@@ -40,8 +40,7 @@ def command(
     import shutil
     import sys
 
-    from derivations.bayes import derive
-    from derivations.catalogue import load_model
+    from derivations.catalogue import derive
     from derivations.chains import StepError
     from derivations.errors import InputError
     from derivations.render.output import compose, output_format, write_document
@@ -51,7 +50,7 @@ def command(
         output_format(output, lang, fragment)
         if output.is_file() and Path(model).is_file() and output.samefile(model):
             raise InputError(f"{output} is the model file; write the document to another name")
-    derivation = derive(load_model(model))
+    derivation = derive(model)
     if derivation.obstacle and derivation.sections:
         print(f"note: {derivation.obstacle.message}", file=sys.stderr)
     try:

@@ -52,6 +52,10 @@ class Domain(StrEnum):
             return -oo, oo
         return S.Zero, (S.One if self in (Domain.UNIT, Domain.SIMPLEX) else oo)
 
+    def holds(self, number: Expr) -> bool:
+        lower, upper = self.bounds
+        return bool(number.is_Integer and number >= 0 if self.discrete else lower < number < upper)
+
     @property
     def assumptions(self) -> dict[str, bool]:
         if self.discrete:

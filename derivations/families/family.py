@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import numbers
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sympy import Basic, Expr, Indexed, Mul, Rational, Tuple, exp, log, sympify
 from sympy.core.symbol import Str
@@ -15,9 +16,7 @@ from derivations.errors import InputError
 from derivations.families.domains import COMPONENT, Domain, Kind, Support, support
 from derivations.kernel.matrices import Identity, Inverse, shape
 from derivations.kernel.nodes import ScalarNode
-
-if TYPE_CHECKING:
-    from derivations.printing import Notation
+from derivations.printing import Notation, latex
 
 # What other software calls a parameter. These are suggested, never accepted: they are not safe.
 _OTHER_WORDS = {
@@ -119,6 +118,8 @@ class Family:
             shaped = domain.kind in (Kind.VECTOR, Kind.MATRIX)
             if value.is_commutative == shaped and not (domain is Domain.VECTOR and value == 0):
                 raise InputError(f"{self.name}'s {name} must be {domain.description}")
+            if value.is_Rational and domain.kind is Kind.SCALAR and not domain.holds(value):
+                raise InputError(f"{self.name}'s {name} must be {domain.description}, not {value}")
             if not value.is_commutative:
                 size = shape(value)[0]
         if size is None and self.sized:
@@ -173,7 +174,7 @@ class Family:
         return Distribution(self, values, size if self.sized else None)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Distribution:
     family: Family
     # By the names that they were given under, in the family's order.
@@ -231,7 +232,7 @@ class Distribution:
         arguments = {name: change(value) for name, value in self.arguments.items()}
         return Distribution(self.family, arguments, self.size)
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         arguments = ", ".join(f"{name}={value}" for name, value in self.arguments.items())
         return f"{self.family.name}({arguments})"
 
@@ -251,9 +252,13 @@ class Pdf(ScalarNode):
         arguments = {str(name): value for name, value in self.args[2]}
         return Distribution(family, arguments, self.args[3] if family.sized else None)
 
-    def notation(self) -> Notation:
-        from derivations.printing import Notation
+    def _sympystr(self, printer: Any) -> str:
+        return f"{self.distribution}.pdf({printer.doprint(self.value)})"
 
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        return latex(self) + (f"^{{{exp}}}" if exp else "")
+
+    def notation(self) -> Notation:
         distribution = self.distribution
         given = tuple(map(whole, distribution.parameters.values()))
         return Notation(distribution.family.symbol, of=(whole(self.value),), given=given)
@@ -283,8 +288,10 @@ def as_expression(value: Any, role: str) -> Expr:
     """A SymPy expression from one, or from a Python number. Text is never evaluated."""
     if isinstance(value, float) and value - value == 0:
         return Rational(repr(float(value)))
-    if isinstance(value, Expr) or (isinstance(value, int) and not isinstance(value, bool)):
-        return sympify(value, strict=True)
+    if isinstance(value, Expr):
+        return value
+    if isinstance(value, numbers.Rational) and not isinstance(value, bool):
+        return Rational(int(value.numerator), int(value.denominator))
     raise InputError(f"{role} must be a finite number or a SymPy expression, not {value!r}")
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import chain, count
 from typing import TypeAlias
 
@@ -35,7 +35,7 @@ from derivations.printing.boxes import (
 from derivations.printing.names import name_box, with_subscript
 from derivations.printing.notation import is_notated
 from derivations.printing.order import OPERATORS, Order, factors_of, is_density, over_one_bar
-from derivations.printing.products import signed_product
+from derivations.printing.products import decimal_digits, signed_product
 from derivations.printing.text import text
 
 Printable: TypeAlias = Basic | Definition | FunctionClass
@@ -154,6 +154,8 @@ class Layout:
                 return self.box(expr)
             case sp.Integer():
                 return number(expr) if abs(expr) < 10**30 else _decimal(expr)
+            case sp.Rational():
+                return number(digits) if (digits := decimal_digits(expr)) else self.box(expr)
             case sp.Float():
                 return _decimal(expr)
             case sp.Symbol() | sp.IndexedBase():
@@ -166,6 +168,11 @@ class Layout:
                 return self._raised(expr.base, self._script(expr.exp))
             case nodes.Density():
                 return self._density(expr)
+            case sp.Derivative():
+                return self.box(reduce(nodes.Derivative, expr.variables, expr.expr))
+            case sp.Limit():
+                side = {"+": 1, "-": -1}.get(str(expr.args[3]), 0) * (not expr.args[2].is_infinite)
+                return self.box(nodes.Limit(*expr.args[:3], side))
             case _ if isinstance(expr, (*OPERATORS, nodes.At)):
                 return self._operator(expr)
             case matrices.MatrixNode() | matrices.Inner() | matrices.Entry():

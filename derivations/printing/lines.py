@@ -40,7 +40,7 @@ _GROUP_COST = -1.5
 _BREAK_COSTS = {Role.BINARY: 0.0, Role.RELATION: 3.0, Role.COMMA: 1.0, Role.TIMES: 3.5}
 _SLACK_COST, _LAST_SLACK_COST = 2.0, 0.8
 _OVERFLOW_COST = 1000.0
-_MAX_RETRIES = 3
+_MAX_RETRIES = 10
 # A line that is wider than this has a piece that no break can help.
 _MAX_EXCESS = 0.25
 

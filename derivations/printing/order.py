@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import sympy
 from sympy import (
     Add,
     Basic,
@@ -35,7 +36,7 @@ from derivations.printing.notation import is_notated
 from derivations.printing.text import text
 
 # These reach to the right as far as the product goes, so they stand last or in brackets.
-OPERATORS = (Sum, Product, Integral, Total, Limit, Derivative)
+OPERATORS = (Sum, Product, Integral, Total, Limit, Derivative, sympy.Limit, sympy.Derivative)
 LOGARITHMS = (log, loggamma, LogMultiGamma)
 _NAMES = (Symbol, Indexed, MatrixSymbol, Member)
 _ABOVE_ANY_POWER = 1000
@@ -228,7 +229,8 @@ def _factor_name_key(name: Basic) -> tuple[object, ...]:
     """Counts, then Greek, then Latin, then observations: Nλm, and λxₙ."""
     spelling, is_observation = _spelling(name), _is_observation(name)
     is_count = spelling[0].isupper() and bool(name.is_integer)
-    return is_observation, not is_count, spelling[0] not in GREEK.values(), spelling
+    is_letter = not spelling[0].isdigit()
+    return is_letter, is_observation, not is_count, spelling[0] not in GREEK.values(), spelling
 
 
 def _logarithm_key(logarithm: Expr) -> tuple[object, ...]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from sympy import Add, Expr, Integer, Mul, Pow, Rational, S, Symbol, exp, factorial, gamma
+from sympy import Add, Expr, Integer, Limit, Mul, Pow, Rational, S, Symbol, exp, factorial, gamma
 
 from derivations.kernel.matrices import Identity, Inner, Kronecker, Trace
 from derivations.printing import boxes
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # Before a bracket, these letters would be taken for a density or a function.
 _FUNCTION_LETTERS = frozenset("pfgPEBΓψ")
+_MAX_PLACES = 16
 
 
 @dataclass
@@ -53,7 +54,7 @@ def _split(term: Expr) -> _Parts:
         elif factor.is_Number and factor.is_extended_negative:
             coefficient *= -1
             parts.top.append(-factor)
-        elif not factor.is_commutative:
+        elif not factor.is_commutative and not isinstance(factor, Limit):
             parts.matrices.append(factor)
         elif isinstance(factor, Pow) and factor.exp.is_Rational and factor.exp < 0:
             parts.bottom.append(inert_power(factor.base, -factor.exp))
@@ -64,9 +65,21 @@ def _split(term: Expr) -> _Parts:
     ]
     parts.negative = bool(coefficient < 0)
     coefficient = _gather_roots(parts, abs(coefficient))
-    parts.top += [Integer(coefficient.p)] * (coefficient.p != 1)
-    parts.bottom += [Integer(coefficient.q)] * (coefficient.q != 1)
+    if decimal_digits(coefficient):
+        parts.top.append(coefficient)
+    else:
+        parts.top += [Integer(coefficient.p)] * (coefficient.p != 1)
+        parts.bottom += [Integer(coefficient.q)] * (coefficient.q != 1)
     return parts
+
+
+def decimal_digits(value: Rational) -> str | None:
+    """`2.718` for 1359/500, exactly: a fraction that can only have been written as a decimal."""
+    places = next((n for n in range(1, _MAX_PLACES) if 10**n % value.q == 0), None)
+    if places is None or value.q % 5 or value.p < 10 or value >= 10**_MAX_PLACES:
+        return None
+    digits = str(value.p * 10**places // value.q).rjust(places + 1, "0")
+    return f"{digits[:-places]}.{digits[-places:]}"
 
 
 def inert_power(base: Expr, exponent: Expr) -> Expr:

@@ -97,7 +97,7 @@ def spaced(pieces: Iterable[str], tight: bool = False) -> str:
     written = ""
     for piece in filter(None, pieces):
         runs_on = re.search(r"\\[A-Za-z]+$", written) and piece[0].isalpha()
-        hugs = written in ("", "-") or written.endswith(("(", "[", "/")) or piece[0] in "()],!/"
+        hugs = written in ("", "-") or written.endswith(("(", "[", "/")) or piece[0] in "()],!/."
         after_operator = written.endswith((" +", " -", " =", ",", r"\mid")) and not tight
         written += (" " if runs_on or after_operator or not (hugs or tight) else "") + piece
     return written

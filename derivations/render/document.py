@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from derivations.printing.boxes import EQUALS, Box, Glyph
+from derivations.printing.boxes import CONSTANT, EQUALS, Box, Glyph, Role, Row, row
 
 # Plain text, which each format escapes in its own way, with formulas among it.
 Prose = tuple[str | Box, ...]
@@ -59,3 +59,21 @@ class Document:
     title: str
     language: str
     blocks: tuple[Block, ...]
+
+
+def punctuated(document: Document, stop: str) -> Document:
+    """The document with `stop` after each display, unless its sentence goes on below it."""
+
+    def closed(block: Block, after: Block | None) -> Block:
+        if not isinstance(block, Display) or not stop:
+            return block
+        *others, last = block.equations
+        goes_on = isinstance(after, Paragraph) and str(after.text[0])[0].islower()
+        end = last.right.items[-1] if isinstance(last.right, Row) else last.right
+        if goes_on or end == CONSTANT:
+            return block
+        right = row(last.right, Glyph(stop, stop, Role.SIGN))
+        return Display((*others, replace(last, right=right)))
+
+    blocks = document.blocks
+    return replace(document, blocks=tuple(map(closed, blocks, (*blocks[1:], None))))

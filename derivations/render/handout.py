@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from sympy import Basic, log
+from sympy import Basic
 
 from derivations.bayes.derivation import Derivation, Result, Section, Topic
 from derivations.bayes.model import Model, Variable
@@ -42,7 +42,7 @@ def model_document(derivation: Derivation, words: Wording, title: str | None) ->
     rows = [
         *(statement.pdf for statement in model.observed + model.priors),
         *(row for chain in chains for row in rows_of(chain)),
-        *(_stated(section.result)[1] for section in sections if section.result),
+        *(section.result.equation[1] for section in sections if section.result),
     ]
     opening = words.say("opening.conjugate" if derivation.conjugate else "opening.conditional")
     blocks = (
@@ -61,8 +61,8 @@ def model_document(derivation: Derivation, words: Wording, title: str | None) ->
 
 def _title(model: Model, words: Wording) -> str:
     entry = CATALOGUE.get(model.name)
-    if words.language == "en" and entry and entry.model == model:
-        return entry.title
+    if entry and entry.model == model:
+        return words.templates.get(f"catalogue.{entry.name}", entry.title)
     return words["title.model"].format(name=model.name)
 
 
@@ -194,14 +194,8 @@ def _result_blocks(model: Model, result: Result, is_first: bool, words: Wording)
     else:
         where = stated_range(result.variable.value, result.support, model.dimension)
         yield Paragraph(words.say("section.formula", range=where))
-    left, right = _stated(result)
+    left, right = result.equation
     yield Display((Equation(lay_out(left), lay_out(right, [result.variable.leaf])),))
-
-
-def _stated(result: Result) -> tuple[Basic, Basic]:
-    if result.distribution is None:
-        return log(result.density), result.log_density
-    return result.density, result.distribution.pdf(result.variable.value)
 
 
 def _summary(derivation: Derivation, words: Wording) -> Summary:
@@ -217,7 +211,7 @@ def results(derivation: Derivation, words: Wording) -> Iterator[Entry]:
         if section.topic in (Topic.UPDATE, Topic.CENTRED):
             continue
         chain = section.chains[0]
-        left, right = _stated(section.result) if section.result else (chain.start, chain.end)
+        left, right = section.result.equation if section.result else (chain.start, chain.end)
         yield Entry(words[f"summary.{section.topic}"], lay_out(left), lay_out(right))
         for definition in section.definitions:
             yield Entry("", lay_out(definition.name), lay_out(definition.value))

@@ -11,13 +11,13 @@ from derivations.chains import Chain
 from derivations.errors import InputError
 from derivations.files import replace_file
 from derivations.render.chains import chain_document
-from derivations.render.document import Document
+from derivations.render.document import Document, punctuated
 from derivations.render.handout import model_document
 from derivations.render.pdf import compile_pdf, require_engine
 from derivations.render.to_latex import to_latex
 from derivations.render.to_markdown import to_markdown
 from derivations.render.to_terminal import to_terminal
-from derivations.render.wording import wording
+from derivations.render.wording import Wording, wording
 
 Source = Derivation | Chain | Sequence[Chain]
 
@@ -83,6 +83,10 @@ def output_format(path: Path, lang: str, fragment: bool) -> str:
 
 def compose(source: Source, lang: str, title: str | None = None) -> Document:
     words = wording(lang)
+    return punctuated(_document(source, words, title), words["list.stop"])
+
+
+def _document(source: Source, words: Wording, title: str | None) -> Document:
     if isinstance(source, Derivation):
         if source.obstacle and not source.sections:
             raise InputError(f"there is nothing to derive: {source.obstacle.message}")

@@ -11,7 +11,7 @@ from derivations.printing.tex import tex
 from derivations.render.document import Display, Document, Heading, Paragraph, Prose, Summary
 from derivations.render.page import Line, Page
 
-_PAGE = Page(46, has_reason_column=True)
+_PAGE = Page(46)
 _STYLE = """\
 .derivation { max-width: 48em; margin: 2em auto; padding: 0 1em; line-height: 1.55;
   font-family: "STIX Two Text", "Times New Roman", "Noto Serif CJK JP", serif; font-size: 18px; }
@@ -23,6 +23,7 @@ _STYLE = """\
 .derivation td, .derivation th { white-space: nowrap; vertical-align: baseline; text-align: left; }
 .derivation .rows td { padding: .25em 0; }
 .derivation .rows .left { width: 1%; text-align: right; padding: 0 .25em 0 1em; }
+.derivation .rows .line { display: flex; justify-content: space-between; align-items: baseline; }
 .derivation .rows .reason { text-align: right; font-size: .8em; opacity: .7; padding-left: 1.5em; }
 .derivation .rows .reason[colspan] { white-space: normal; }
 .derivation .summary { border-bottom: 1px solid; }
@@ -76,13 +77,14 @@ def _formula(box: Box | None, sheet: FormulaSheet, sign: str = "") -> str:
 def _row(line: Line, sheet: FormulaSheet) -> str:
     reason = _prose(line.reason, sheet)
     if line.right is None:
-        return f'<tr><td class="reason" colspan="3">{reason}</td></tr>'
+        return f'<tr><td class="reason" colspan="2">{reason}</td></tr>'
     # With nothing before it, a plus or minus would be spaced as a sign.
     sign = line.sign.latex if line.sign else r"\," * bool(line.indent)
     return (
         f'<tr><td class="left">{_formula(line.left, sheet)}</td>'
-        f'<td style="padding-left:{line.indent}em">{_formula(line.right, sheet, sign)}</td>'
-        f'<td class="reason">{reason}</td></tr>'
+        f'<td><div class="line" style="padding-left:{line.indent}em">'
+        f'<span>{_formula(line.right, sheet, sign)}</span><span class="reason">{reason}</span>'
+        "</div></td></tr>"
     )
 
 

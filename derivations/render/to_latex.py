@@ -15,6 +15,8 @@ from derivations.render.page import Line, Page
 _ARTICLE, _FRAGMENT = Page(45.5), Page(34)
 
 _MAX_UNBROKEN_LINES = 5
+# In ex. A table cannot cross pages, so one that is taller goes on as a second table.
+_MAX_TABLE_HEIGHT = 100
 
 _CLASSES = {
     "en": "\\documentclass[a4paper,fleqn]{article}\n",
@@ -113,7 +115,9 @@ def _row(line: Line) -> str:
 
 
 def _table(summary: Summary, page: Page) -> Iterator[str]:
-    yield "\n\\noindent\n\\begin{tabular}{@{}lll@{}}\n  \\hline\n"
+    opening = "\n\\noindent\n\\begin{tabular}{@{}lll@{}}\n"
+    yield opening + "  \\hline\n"
+    filled = 0.0
     yield rf"  \rule[-1.2ex]{{0pt}}{{4ex}}{' & '.join(summary.header)} \\" + "\n"
     for label, symbol, value in page.table(summary):
         name = "" if symbol is None else f"${tex(symbol)}$"
@@ -121,6 +125,10 @@ def _table(summary: Summary, page: Page) -> Iterator[str]:
         # A rule of no width keeps tall formulas off the lines above and below them.
         formula = rf"$\displaystyle {indent}{tex(value)}$"
         depth, height = (3.4, 8) if is_tall(value) else (1.4, 4.2)
+        if label and filled > _MAX_TABLE_HEIGHT:
+            yield "\\end{tabular}\n" + opening
+            filled = 0
+        filled += height
         yield "  \\hline\n" * bool(label)
         yield rf"  \rule[-{depth}ex]{{0pt}}{{{height}ex}}{label} & {name} & {formula} \\" + "\n"
     yield "  \\hline\n\\end{tabular}\n"

@@ -77,6 +77,8 @@ def _display(display: Display, page: Page, columns: int) -> Iterator[str]:
         reason = _plain(line.reason)
         if line.right is None:
             yield from (row + part for part in chop_cells(reason, columns - len(row)))
+        elif reason and cell_len(f"{row} {reason}") > columns:
+            yield from (row, " " * (columns - cell_len(reason)) + reason)
         else:
             yield (_padded(row + " ", columns - cell_len(reason)) + reason).rstrip()
 

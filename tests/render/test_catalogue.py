@@ -5,6 +5,7 @@ Deriving a model is the slow part, so these tests share one derivation of each.
 
 import re
 import shutil
+import subprocess
 from functools import cache
 from pathlib import Path
 
@@ -42,11 +43,27 @@ def read_back(text, format):
     return check_document(load(Path(f"page.{format}"), text=text).document, Options())
 
 
+def is_long():
+    return settings.default is settings.get_profile("long")
+
+
+def has_japanese_tex():
+    if not (shutil.which("lualatex") and shutil.which("kpsewhich")):
+        return False
+    return subprocess.run(["kpsewhich", "luatexja.sty"], capture_output=True).returncode == 0
+
+
+def bound_together(articles):
+    """One article with the pages of all, since TeX is slow to start."""
+    parts = [re.split(r"\\(?:begin|end)\{document\}", article) for article in articles]
+    body = "\\clearpage\n".join(part[1] for part in parts)
+    return f"{parts[0][0]}\\begin{{document}}\n{body}\\end{{document}}\n"
+
+
 def editions():
     """The models take turns at the four editions; the long profile gives each model all four."""
-    every = settings.default is settings.get_profile("long")
     for at, name in enumerate(NAMES):
-        for edition in EDITIONS if every or at == 0 else [EDITIONS[at % len(EDITIONS)]]:
+        for edition in EDITIONS if is_long() or at == 0 else [EDITIONS[at % len(EDITIONS)]]:
             yield name, *edition
 
 
@@ -87,11 +104,16 @@ def test_english_documents_compile_within_their_margins(fragment):
     texts = [document_text(derived(name), "tex", fragment=fragment) for name in NAMES]
     if fragment:
         opening = "\\documentclass{article}\n\\usepackage{amsmath,amssymb}\n\\allowdisplaybreaks\n"
-    else:
-        opening = texts[0].partition(r"\begin{document}")[0]
-        texts = [re.split(r"\\(?:begin|end)\{document\}", text)[1] for text in texts]
-    body = "\\clearpage\n".join(texts)
-    _, log = compile_pdf(f"{opening}\\begin{{document}}\n{body}\\end{{document}}\n", "en")
+        texts = [f"{opening}\\begin{{document}}\n{text}\\end{{document}}\n" for text in texts]
+    _, log = compile_pdf(bound_together(texts), "en")
+    assert re.findall("Overfull.*|Missing character.*", log) == []
+
+
+@pytest.mark.skipif(not has_japanese_tex(), reason="there is no LuaLaTeX with luatexja")
+def test_japanese_documents_compile_within_their_margins():
+    names = NAMES if is_long() else ["normal-gamma", "multinomial", "independent-priors"]
+    texts = [document_text(derived(name), "tex", lang="ja") for name in names]
+    _, log = compile_pdf(bound_together(texts), "ja")
     assert re.findall("Overfull.*|Missing character.*", log) == []
 
 

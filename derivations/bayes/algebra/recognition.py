@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import permutations
 
-from sympy import Add, Basic, Expr, Mul, S, Sum, exp, log
+from sympy import Add, Basic, Expr, Mul, S, Sum, exp, gamma, log, loggamma
 
 from derivations.bayes.algebra.products import depends, parted, split_logs, times
 from derivations.bayes.algebra.statistics import Collected, collect
@@ -160,6 +160,8 @@ def _outline(expr: Expr, variable: Basic) -> tuple[object, list[Expr]]:
         outline, values = _outline(column, variable)
         weight = factor * (Mul(*between) if between else Identity(shape(column)[0]))
         return (Inner, outline), [offset, weight, *values]
+    if isinstance(core, log) and isinstance(core.args[0], gamma):  # SymPy's way for whole numbers
+        core = loggamma(core.args[0].args[0], evaluate=False)
     moving_args = [at for at, arg in enumerate(core.args) if depends(arg, [variable])]
     if moving_args != [0]:
         return core, [offset, factor]
