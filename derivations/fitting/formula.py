@@ -17,7 +17,7 @@ _NODES = 40_001
 _MAX_COUNT = 1e12  # past it, a difference of log-gammas has no digits left
 _MAX_HALVINGS = 60
 _NEGLIGIBLE = 1e-7
-_LOST = 1e-3
+_LOST = 1e-3  # a table that misses more of the mass than this has not reached it all
 
 
 class Formula:
@@ -84,10 +84,9 @@ class Formula:
     @np.errstate(all="ignore")
     def _table(self) -> tuple[Array, Array, Array]:
         """Nodes in order, the mass at each, and the distribution function there."""
-        if self._support.whole:
-            return self._counts()
-        nodes, masses = self._grid()
-        return nodes, masses, masses.cumsum() - masses / 2
+        nodes, masses, below = self._counts() if self._support.whole else self._grid()
+        total = masses.sum() if abs(masses.sum() - 1) < _LOST else 1.0
+        return nodes, masses / total, below / total
 
     def _counts(self) -> tuple[Array, Array, Array]:
         """Every count that has much mass, and ever fewer of those that have little."""
@@ -108,7 +107,7 @@ class Formula:
         masses = heights * (gaps[:-1] + gaps[1:]) / 2
         return nodes, masses, masses.cumsum() - heights * (gaps[1:] - 1) / 2
 
-    def _grid(self) -> tuple[Array, Array]:
+    def _grid(self) -> tuple[Array, Array, Array]:
         transform = between(*self.support())
 
         def log_mass(u: Array) -> Array:
@@ -122,4 +121,5 @@ class Formula:
         u = peak.centre + peak.width * np.sinh(t)
         nodes, masses = transform.constrain(u[:, None])[0], np.exp(log_mass(u)) * np.cosh(t)
         order = np.argsort(nodes, kind="stable")
-        return nodes[order], masses[order] * peak.width * step
+        masses = masses[order] * peak.width * step
+        return nodes[order], masses, masses.cumsum() - masses / 2

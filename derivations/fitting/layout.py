@@ -14,6 +14,7 @@ from derivations.fitting.header import find_header
 
 _SAMPLE = 200
 _DELIMITERS = "\t;|,"  # on a tie the comma loses, since it may be a decimal mark
+_WORDS = re.compile(r"\w[^=:]*")
 _YEAR = re.compile(r"(19|20)\d\d")
 _FRACTION_ONLY = re.compile(r"0\d+")
 
@@ -51,7 +52,7 @@ class Layout:
         """Where the line between the header and these columns' data is a guess."""
         title = self.sample[: max(self.start - 1, 0)] if any(self.headings) else []
         # A lone cell just under another may as well be a word among the data.
-        is_stacked = title and len(self.headings) == 1 and not is_blank(title[-1])
+        is_stacked = title and len(self.headings) == 1 and _WORDS.fullmatch("".join(title[-1]))
         has_numbers = any(is_number(cell) for row in title for cell in row)
         if any(row and all(map(is_number, row)) for row in title):
             yield f"took row {self.start} for the header, and left out the numbers above it"

@@ -70,16 +70,11 @@ def assert_matches(
         phases=(Phase.generate, Phase.shrink),
         suppress_health_check=list(HealthCheck),
     )
+    strategy = cases(model) if inputs is None else inputs
     for role, function in functions.items():
         if function is not None:
             trial = _Trial(derivation, role, function, _wanted(model, role, function), rtol)
-            try:
-                case = find(
-                    inputs or cases(model), trial.fails, settings=search, random=Random(seed)
-                )
-            except NoSuchExample:
-                continue
-            trial.report(case)
+            trial.run(strategy, search, seed)
 
 
 def _spelt(name: str) -> str:
@@ -112,19 +107,28 @@ def _wanted(model: Model, role: str, function: Function) -> list[str]:
     return wanted
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Trial:
     derivation: Derivation
     role: str
     function: Function
     wanted: list[str]
     rtol: float
+    compared: int = 0
+
+    def run(self, strategy: SearchStrategy[Case], search: settings, seed: int) -> None:
+        __tracebackhide__ = True
+        try:
+            case = find(strategy, self.fails, settings=search, random=Random(seed))
+        except NoSuchExample:
+            if not self.compared:
+                raise InputError(f"the {self.role} overflows on every input") from None
+        else:
+            self.report(case)
 
     def fails(self, case: Case) -> bool:
         try:
             return bool(self.differences(case))
-        except _Misuse as error:
-            raise InputError(str(error)) from None
         except Exception:  # a crash is a failure too, and is worth shrinking
             return True
 
@@ -148,6 +152,7 @@ class _Trial:
         expected = self._expected(case)
         if not all(np.isfinite(value).all() for value in expected.values()):
             return []
+        self.compared += 1
         actual = self._actual(case, expected)
         floor = float(self.role != "update")  # a logarithm near 0 has no relative accuracy
 
@@ -196,7 +201,7 @@ class _Trial:
         actual = {name: np.asarray(value, dtype=float) for name, value in named.items()}
         for name, value in actual.items():
             if value.size != expected[name].size or returned is None:
-                raise _Misuse(
+                raise InputError(
                     f"{name} should have the shape {expected[name].shape}: got {returned}"
                 )
         return {name: value.reshape(expected[name].shape) for name, value in actual.items()}
@@ -219,7 +224,7 @@ class _Trial:
             several = isinstance(returned, tuple) or (len(names) > 1 and np.iterable(returned))
             values = list(returned) if several else [returned]
         if not names or None in names or len(names) != len(values):
-            raise _Misuse(
+            raise InputError(
                 f"update must return a dict with some of the keys {', '.join(expected)}, or a "
                 f"tuple with the new value of each such parameter that it takes; got {returned!r}"
             )
@@ -235,10 +240,6 @@ class _Trial:
         joint = as_problem(self.derivation.model, case).joint()
         point = joint.constrain(np.full(joint.dimension, 0.5))
         return replace(case, unknowns={name: value[()] for name, value in point.items()})
-
-
-class _Misuse(Exception):
-    """The function does not return what its role calls for."""
 
 
 def _nudged(model: Model, case: Case) -> Iterator[Case]:

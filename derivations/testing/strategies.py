@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -199,7 +199,7 @@ def _cases(
     return Case(plain(constants), plain(problem.data), plain(new), plain(unknowns), prior.dimension)
 
 
-def _as_users_have_them(model: Model) -> Any:
+def _as_users_have_them(model: Model) -> Callable[[Mapping[str, Array]], dict[str, Any]]:
     counts = {variable.name for variable in model.variables if variable.domain.discrete}
 
     def plain(values: Mapping[str, Array]) -> dict[str, Any]:

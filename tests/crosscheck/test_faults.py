@@ -1,4 +1,4 @@
-"""The checks can fail: each planted fault is caught by quadrature, and by HMC, on its own."""
+"""The checks can fail: each planted fault is caught by the kernel, quadrature and HMC alone."""
 
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ from derivations.catalogue import load_model
 from derivations.crosscheck import by_hmc as hmc_check
 from derivations.crosscheck.verify import by_hmc, by_quadrature
 from derivations.fitting.sampling import run_hmc
+from derivations.kernel.decide import decide
 from derivations.kernel.trees import head
 
 
@@ -73,6 +74,23 @@ def brackets_lost(derivation):
 )
 def test_a_planted_fault_is_caught(sound, plant, check):
     assert check(plant(sound)).status == "fail"
+
+
+@pytest.mark.parametrize(
+    "plant", [shape_off_by_a_half, one_observation_too_many, rate_used_as_scale, brackets_lost]
+)
+def test_the_kernel_refutes_a_planted_fault(sound, plant):
+    def verdicts(derivation):
+        """Of the steps to each result, with the definitions and the result as they now stand."""
+        values = {definition.name: definition for definition in derivation.definitions}
+        for section in (s for s in derivation.sections if s.result):
+            *claims, last = (step.claim for step in section.chains[0].steps)
+            for claim in (*claims[-2:], replace(last, right=section.result.log_density)):
+                definitions = tuple(values.get(each.name, each) for each in claim.definitions)
+                yield decide(replace(claim, definitions=definitions)).verdict
+
+    assert set(verdicts(sound)) == {"proved"}
+    assert "refuted" in verdicts(plant(sound))
 
 
 def test_quadrature_sees_a_part_in_ten_million(sound):

@@ -97,7 +97,8 @@ def _film(panel: Panel, axes: Axes, solutions: list[Solution]) -> _Film:
     if not panel.discrete:  # the last curves may be far narrower than the axis
         x = np.union1d(x, np.quantile(panel.draws, np.linspace(0, 1, 101)).clip(*span))
     curves = [(x, panel.curve(marginal, x)) for marginal in marginals]
-    tallest = max(heights.max() for _, heights in curves[len(curves) // 4 :])
+    # An early density may be a spike, and may leave the picture; a bar cut short would mislead.
+    tallest = max(h.max() for _, h in curves[0 if panel.discrete else len(curves) // 4 :])
     axes.set_ylim(0, 1.1 * max(tallest, panel.frame(axes, x, span)))
     axes.set_title("predictive" if quantity.predicted else "posterior", size=10, color=INK)
     return _Film(panel, axes, curves)

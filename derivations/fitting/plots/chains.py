@@ -18,7 +18,12 @@ def traces(panels: list[Panel]) -> Figure:
         for chain, colour in zip(panel.draws, _CHAIN_COLOURS, strict=False):
             path.plot(chain, linewidth=0.5, alpha=0.8, color=colour)
             side.hist(
-                chain, 20, panel.span(), histtype="step", orientation="horizontal", color=colour
+                chain,
+                20,
+                range=panel.span(),
+                histtype="step",
+                orientation="horizontal",
+                color=colour,
             )
         if panel.true_value is not None:
             path.axhline(panel.true_value, color=TRUE, linestyle="--", linewidth=1.2)
@@ -42,10 +47,15 @@ def against_exact(panels: list[Panel], title: str) -> Figure:
         if panel.discrete:
             edges = np.append(x, x[-1] + np.diff(x).max(initial=1)) - 0.5
         else:
-            edges = np.linspace(*span, _BINS + 1)
+            # No bin straddles an end of the support, where it would be half empty.
+            low, high = np.clip(span, panel.draws.min(), panel.draws.max())
+            edges = np.linspace(low, high, _BINS + 1)
         # Divided by all draws, so that those off the edge do not inflate the rest.
         heights = np.histogram(panel.draws, edges)[0] / (panel.draws.size * np.diff(edges))
-        axes.stairs(heights, edges, fill=True, color=SAMPLED, label="HMC")
+        if panel.discrete:
+            axes.bar(x, heights, 0.8 * np.diff(edges), color=SAMPLED, label="HMC")
+        else:
+            axes.stairs(heights, edges, fill=True, color=SAMPLED, label="HMC")
         if panel.has_curve and (marginal := panel.quantity.marginal):
             style = "o" if panel.discrete else "-"
             axes.plot(x, panel.curve(marginal, x), style, color=EXACT, ms=4, label="closed form")

@@ -78,7 +78,8 @@ class Panel:
         low, high = min(marks), max(marks)
         margin = 0.08 * (high - low) or 1.0
         if self.discrete:
-            return max(math.floor(low - margin), self.draws.min().clip(max=1), 0) - 0.5, high + 0.5
+            first = max(math.floor(low - margin), self.draws.min().clip(max=1), 0)
+            return first - 0.5, max(high, first + 1) + 0.5
         return low - margin, high + margin
 
     def points(self, low: float, high: float) -> Array:
