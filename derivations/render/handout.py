@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from sympy import Basic
+from sympy import Basic, Tuple
 
 from derivations.bayes.derivation import Derivation, Result, Section, Topic
 from derivations.bayes.model import Model, Variable
@@ -13,6 +13,7 @@ from derivations.catalogue import CATALOGUE
 from derivations.chains import Reason
 from derivations.families.domains import Domain, support
 from derivations.families.family import whole
+from derivations.kernel.matrices import Identity
 from derivations.kernel.trees import substitute
 from derivations.printing.boxes import EQUALS, Box, Fence, joined, row
 from derivations.printing.layout import lay_out
@@ -98,9 +99,11 @@ def _model_blocks(derivation: Derivation, words: Wording) -> Iterator[Block]:
         sentences.append(words.say(key, ranges=ranges(model.constants)))
     if model.covariates:
         sentences.append(words.say("model.covariates", ranges=ranges(model.covariates)))
-    if model.conditions:
-        conditions = words.listed(map(inline, model.conditions))
+    in_ranges = {inline(v.value < 1) for v in model.variables if v.domain is Domain.UNIT}
+    if conditions := words.listed(c for c in map(inline, model.conditions) if c not in in_ranges):
         sentences.append(words.say("model.conditions", conditions=conditions))
+    if identities := Tuple(*(statement.pdf for statement in model.statements)).atoms(Identity):
+        sentences.append(words.say("model.identity", name=inline(identities.pop())))
     for extreme in derivation.extremes:
         key = "model.largest" if extreme.largest else "model.smallest"
         sentences.append(words.say(key, name=inline(extreme.name), of=inline(extreme.of)))

@@ -6,6 +6,7 @@ Deriving a model is the slow part, so these tests share one derivation of each.
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from derivations.render.document import Display, Heading
 from derivations.render.gallery import gallery
 from derivations.render.output import compose
 from derivations.render.pdf import compile_pdf
+from derivations.render.to_latex import to_latex
 
 INDEPENDENT_PRIORS = """
 lambda ~ Gamma(shape=a, rate=b)
@@ -121,6 +123,21 @@ def test_japanese_documents_compile_within_their_margins():
 def test_the_terminal_edition_fits_its_columns(lang):
     for name in ("normal-gamma", "multinomial", "normal-wishart"):
         assert max(map(cell_len, document_text(derived(name), lang=lang).splitlines())) <= 100
+
+
+def test_the_model_states_each_thing_once():
+    assert "We write I for the identity" in " ".join(
+        document_text(derived("isotropic-precision")).split()
+    )
+    model = parse_model("z ~ Bernoulli(p=r); x[n] ~ Poisson(rate=1 + z)")
+    assert document_text(derive(model)).count("r < 1") == 1
+
+
+def test_a_summary_taller_than_a_page_goes_on_in_another_table():
+    document = compose(derived("normal-gamma"), "en")
+    summary = replace(document.blocks[-1], entries=document.blocks[-1].entries * 2)
+    assert to_latex(document).count(r"\begin{tabular}") == 1
+    assert to_latex(replace(document, blocks=(summary,))).count(r"\begin{tabular}") == 2
 
 
 def test_html_needs_nothing_from_outside():
