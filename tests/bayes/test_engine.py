@@ -52,6 +52,10 @@ def derived(text):
         ("t ~ BetaPrime(alpha=a, beta=b, scale=1); x[n] ~ Geometric(p=1/(1 + t))", ["b̂ = b + N"]),
         (f"{GAMMA}; x[n] ~ Beta(alpha=2*t, beta=1)", ["b̂ = b − 2 ∑ₙ₌₁ᴺ ln xₙ"]),
         (
+            "t ~ Pareto(shape=a, scale=b); x[n] ~ Uniform(lower=0, upper=(c + 1)*t)",
+            ["b̂ = max(b, xₘₐₓ/(c + 1))"],
+        ),
+        (
             "t ~ Pareto(shape=a, scale=b); x[n] ~ Uniform(lower=-t, upper=t)",
             ["b̂ = max(b, xₘₐₓ, −xₘᵢₙ)"],
         ),

@@ -1,3 +1,5 @@
+"""The entries themselves. tests/render/test_catalogue.py derives and proves each of them."""
+
 from dataclasses import replace
 
 import pytest
@@ -7,14 +9,6 @@ from derivations.chains import StepError
 from derivations.errors import InputError
 from derivations.families import Normal
 from derivations.render.wording import wording
-
-
-@pytest.mark.parametrize("name", CATALOGUE)
-def test_every_step_is_proved_and_ends_in_the_textbook_form(name):
-    derivation = derive(name).require_proved()
-    assert derivation.posterior and derivation.predictives
-    for chain in textbook_chains(CATALOGUE[name], derivation):
-        chain.require_proved()
 
 
 def test_the_models_differ():

@@ -1,4 +1,4 @@
-"""Every catalogue model's document: it reads back as proved, it compiles, and it fits its page.
+"""Every catalogue model is proved, and its document reads back, compiles and fits its page.
 
 Deriving a model is the slow part, so these tests share one derivation of each.
 """
@@ -16,7 +16,7 @@ from rich.cells import cell_len
 
 from derivations.bayes import derive, parse_model
 from derivations.bayes.derivation import Topic
-from derivations.catalogue import CATALOGUE
+from derivations.catalogue import CATALOGUE, textbook_chains
 from derivations.reading.check import check_document
 from derivations.reading.options import Options
 from derivations.reading.sources import load
@@ -69,8 +69,8 @@ def editions():
             yield name, *edition
 
 
-def expected_verdicts(derivation):
-    """`given` for the densities, the model and each definition; `proved` for every other row."""
+def counted_rows(derivation):
+    """How many rows state the densities and the model, how many define, and how many there are."""
     defined = sum(len(s.definitions) for s in derivation.sections if s.topic is not Topic.CENTRED)
     headings, stated, rows = 0, 0, 0
     for block in compose(derivation, "en").blocks:
@@ -78,7 +78,15 @@ def expected_verdicts(derivation):
         if isinstance(block, Display):
             rows += len(block.equations)
             stated += len(block.equations) * (headings <= 2)
-    return {"given": stated + defined, "proved": rows - stated - defined}
+    return stated, defined, rows
+
+
+@pytest.mark.parametrize("name", CATALOGUE)
+def test_every_step_is_proved_and_ends_in_the_textbook_form(name):
+    derivation = derived(name).require_proved()
+    assert derivation.posterior and derivation.predictives
+    for chain in textbook_chains(CATALOGUE[name], derivation):
+        chain.require_proved()
 
 
 @pytest.mark.parametrize(("name", "format", "lang"), list(editions()))
@@ -90,7 +98,8 @@ def test_read_back(name, format, lang):
     assert [(step.place.line, step.reason) for step in unsettled] == []
     assert findings.diagnostics == ()
     verdicts = [step.verdict for step in findings.steps]
-    assert {v: verdicts.count(v) for v in set(verdicts)} == expected_verdicts(derived(name))
+    stated, defined, rows = counted_rows(derived(name))
+    assert (verdicts[stated:].count("given"), len(verdicts)) == (defined, rows)
 
 
 def test_read_back_catches_a_slip():

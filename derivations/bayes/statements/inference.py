@@ -127,10 +127,11 @@ class _Inference:
     def scales_bound(self, line: Line, bound: Tree) -> None:
         """What multiplies an unknown in a bound is positive, so that the bound moves one way."""
         for part in bound.walk():
-            factors = [factor for factor, _ in _factors(part) if factor.kind in ("name", "element")]
-            if any(factor.text in self.random for factor in factors):
+            factors = [factor for factor, _ in _factors(part)]
+            if any(factor.text in self.random for factor in factors if factor.kind == "name"):
                 for factor in factors:
-                    self.demand(line, factor.text, Domain.POSITIVE)
+                    for name in factor.names() if factor.kind in ("name", "element", "+") else ():
+                        self.demand(line, name.text, Domain.POSITIVE)
 
     def kind(self, tree: Tree) -> Kind | None:
         if tree.kind in ("name", "element"):
