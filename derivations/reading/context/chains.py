@@ -125,4 +125,4 @@ def density_in(term: Node | None) -> Node | None:
 
 
 def exponential(term: Node) -> Node:
-    return spanning("call", "exp", term)
+    return term[0] if (term.kind, term.text) == ("call", "log") else spanning("call", "exp", term)

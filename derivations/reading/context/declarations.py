@@ -14,7 +14,7 @@ from derivations.reading.context.chains import Chain
 from derivations.reading.context.history import History
 from derivations.reading.context.outline import Item
 from derivations.reading.notation.resolver import Resolver
-from derivations.reading.notation.shapes import Array, array_key, is_capital
+from derivations.reading.notation.shapes import Array, array_key, is_capital, is_identity
 from derivations.reading.notation.terms import ONE, ZERO, kinds, names
 from derivations.reading.notation.vocabulary import Vocabulary, letter
 
@@ -246,6 +246,7 @@ class Declarations:
 
     def _describe(self, subjects: Sequence[Node], traits: set[str], sizes: Sequence[Node]) -> None:
         order, section = self._item.order, self._item.section
+        subjects = [own for own in subjects if not ("identity" in traits and is_identity(own))]
         if "independent" in traits and subjects:
             for subject in subjects:
                 self.independent.add(subject.text, order, frozenset(own.text for own in subjects))

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from derivations.latex.tree import Node, spanning
+from derivations.reading.context import prose
 from derivations.reading.context.chains import EQUALS, Chain, applied_to, density_in, exponential
+from derivations.reading.context.conventions import Conventions
 from derivations.reading.context.history import History
-from derivations.reading.context.rules import Rule, index_key, is_name, name_of, root
+from derivations.reading.context.rules import (
+    Rule,
+    conditions_of,
+    index_key,
+    is_density_name,
+    is_name,
+    name_of,
+    root,
+)
 from derivations.reading.notation import densities
 from derivations.reading.notation.terms import (
-    ONE,
     kinds,
     names,
     symbol,
@@ -21,11 +29,14 @@ from derivations.reading.notation.vocabulary import Vocabulary, components_name
 
 # How many of a name's latest rules a step may look at.
 _RECENT = 10
+# For how many more displays a case holds, after the next one.
+_CASE_REACH = 1
 
 
 class Equations:
     def __init__(self, chains: Sequence[Chain], vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
+        self._conventions = Conventions(vocabulary)
         self._definitions: History[Rule] = History()
         self._others: History[Rule] = History()
         # Statements that say something of a name which no rule captures.
@@ -127,7 +138,8 @@ class Equations:
     def _free_indices(self, pattern: Node) -> frozenset[str]:
         elements = (node for node in pattern.walk() if node.kind == "element")
         indices = {own.text for node in elements for own in node.children}
-        return (names(pattern) & indices) - self._vocabulary.counts
+        counts = self._vocabulary.counts - self._vocabulary.ranges.keys()
+        return (names(pattern) & indices) - counts
 
     def _parameters(self, pattern: Node, value: Node) -> frozenset[str]:
         """Free indices stand for any index, and a function's arguments for any value."""
@@ -147,18 +159,27 @@ class Equations:
     def _visible(self, history: History[Rule], name: str, chain: Chain) -> list[Rule]:
         """The "where" clause first, then what came before, the latest first."""
         item = chain.item
-        found = history.until(index_key(name), item.reach, _RECENT + 6 * (item.reach - item.order))
-        usable = [rule for rule in found if rule.chain and may_use(chain, rule.chain)]
+        count = _RECENT + 6 * (item.reach - item.order)
+        found = history.until(
+            index_key(name), item.reach, count * (5 if is_density_name(name) else 1)
+        )
+        fitting = (
+            rule
+            for rule in found
+            if not is_name(rule.pattern)
+            or conditions_of(name_of(rule.pattern)) <= conditions_of(name)
+        )
+        usable = [rule for rule in fitting if rule.chain and may_use(chain, rule.chain)][:count]
         later = [rule for rule in usable if rule.chain and rule.chain.order > chain.order]
         return sorted(later, key=lambda rule: rule.chain.order) + [
             rule for rule in usable if rule not in later
         ]  # type: ignore[union-attr]
 
     def definitions(self, name: str, chain: Chain) -> list[Rule]:
-        return self._visible(self._definitions, name, chain) or self._conventional(name)
+        return self._visible(self._definitions, name, chain) or self._conventions.definitions(name)
 
     def others(self, name: str, chain: Chain) -> list[Rule]:
-        return self._visible(self._others, name, chain)
+        return self._visible(self._others, name, chain) + self._conventions.others(name)
 
     def announced(self, name: str, chain: Chain) -> list[Rule]:
         """The next definition, for a result that is stated before its parameters are found."""
@@ -180,32 +201,14 @@ class Equations:
         found = self._mentions.until(name, chain.item.reach, 3)
         return [own for own in found if own is not chain and own.item.section == chain.item.section]
 
-    def _conventional(self, name: str) -> list[Rule]:
-        """A bar over a sequence is its mean."""
-        known = self._vocabulary
-        stem = re.fullmatch(r"\\bar\{(.*)\}", name)
-        spans = {span for own in known.ranges.values() for span in own}
-        if (
-            not stem
-            or {arity for own, arity in known.arities if own == stem[1]} != {1}
-            or len(spans) != 1
-        ):
-            return []
-        ((start, stop),) = spans
-        if start != ONE or stop.kind != "name":
-            return []
-        index, count = symbol(next(iter(known.ranges))), symbol(stop.text)
-        total = Node("ranged", "sum", (Node("element", stem[1], (index,)), index, ONE, count))
-        return [
-            Rule(symbol(name), Node("quotient", "", (total, count)), None, origin="a bar is a mean")
-        ]
-
 
 def may_use(chain: Chain, source: Chain) -> bool:
     """Whether a step of `chain` may rest on `source`."""
     if source is chain or source is chain.continues:
         return False
     if source.item.is_assertion and source.item.theorem == chain.item.theorem:
+        return False
+    if _is_case(source) and chain.item.displays_before > source.item.displays_before + _CASE_REACH:
         return False
     if source.order < chain.order or source.item is not chain.item:
         return True
@@ -222,6 +225,18 @@ def may_use(chain: Chain, source: Chain) -> bool:
             and source.head is not None
             and is_name(source.head)
         )
+    )
+
+
+def _is_case(chain: Chain) -> bool:
+    """Whether a chain is the "n = 1" of "if n = 1"."""
+    value = chain.rows[-1].term
+    return bool(
+        value
+        and not names(value)
+        and not chain.item.is_display
+        and not chain.item.is_premise
+        and prose.CASE.search(chain.item.sentence)
     )
 
 

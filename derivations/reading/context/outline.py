@@ -6,7 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from derivations.errors import InputError
 from derivations.latex.macros import Macros
@@ -27,9 +27,11 @@ class Item:
     formula: Formula
     order: int
     section: int
-    # The theorem that it states or proves, if any, and whether it is what that theorem asserts.
+    # The theorem that it states or proves, if any, and whether that asserts or assumes it.
     theorem: int = 0
     is_assertion: bool = False
+    is_premise: bool = False
+    displays_before: int = 0
     # The prose since the last display, and between it and the formulas on either side.
     paragraph: str = ""
     before: str = ""
@@ -46,7 +48,7 @@ class Item:
     def is_directive(self) -> bool:
         return self.passage.kind is Kind.DIRECTIVE
 
-    @property
+    @cached_property
     def sentence(self) -> str:
         """The sentence that leads up to it."""
         return prose.SENTENCE_END.split(self.paragraph.rstrip())[-1]
@@ -102,7 +104,7 @@ class _Reader:
     def __init__(self) -> None:
         self.outline, self.macros = Outline(), Macros()
         self.ignores: list[Passage] = []
-        self.section = self.theorems = self.theorem = 0
+        self.section = self.theorems = self.theorem = self.displays = 0
         self.paragraph = self.before = ""
         self.in_statement = self.asserts = False
         self.follows_display = False
@@ -119,6 +121,8 @@ class _Reader:
         else:
             item = self._add(passage, read_formula(passage.text, self.macros))
             item.is_assertion = self.in_statement and self.asserts
+            item.is_premise = self.in_statement and not self.asserts
+            item.displays_before, self.displays = self.displays, self.displays + item.is_display
             self.before, self.follows_display = "", item.is_display
             self.paragraph = "" if item.is_display else self.paragraph + prose.FORMULA
             if item.is_display:

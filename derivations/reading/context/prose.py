@@ -70,6 +70,7 @@ COPULA = _words(r"\s*(?:be|is|are|denotes?|being|as)\b|\s*[はをが]")
 _TRAITS = {
     "matrix": r"matri(?:x|ces)|行列",
     "vector": r"vectors?\b|ベクトル",
+    "identity": r"identity|unit matri|単位行列",
     "symmetric": r"symmetric|対称",
     "positive-definite": r"positive[- ]definite|正定値"
     r"|(?<!cross-)(?:covariance|precision|correlation) (?:matri|structure)",

@@ -22,7 +22,7 @@ from derivations.reading.notation.terms import (
     substituted,
     symbol,
 )
-from derivations.reading.notation.vocabulary import components_name
+from derivations.reading.notation.vocabulary import components_name, is_bold
 
 MAX_TERM_LENGTH = 400_000
 
@@ -86,6 +86,9 @@ class Rule:
 
     def _instance(self, values: Bindings) -> Node | None:
         """In `Dir(u | α) = … uₖ …`, the uₖ are the components of whatever stands for u."""
+        subject = self.pattern[0].text if self.pattern.kind == "function" else ""
+        if is_bold(subject) and subject in values and not any(map(is_bold, names(values[subject]))):
+            return None  # A density of vectors is not the one of numbers that has the same name.
         values = {name: self(own) for name, own in values.items()}
         lists = {
             own: value
@@ -172,6 +175,18 @@ def name_of(term: Node) -> str:
     return density_name(term) if term.kind == "density" else term.text
 
 
+def is_density_name(name: str) -> bool:
+    return name.endswith(")")
+
+
+def conditions_of(name: str) -> frozenset[str]:
+    return (
+        frozenset(filter(None, name[:-1].partition("|")[2].split(",")))
+        if is_density_name(name)
+        else frozenset()
+    )
+
+
 def index_key(name: str) -> str:
     """Densities are filed under their variables, whatever they are conditioned on."""
-    return name.partition("|")[0].rstrip(")") if name.endswith(")") else name
+    return name.partition("|")[0].rstrip(")") if is_density_name(name) else name

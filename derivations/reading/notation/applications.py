@@ -164,6 +164,8 @@ def _density(resolver: Resolver, law: str, items: Sequence[Node]) -> Node | None
         name = _variable_name(value)
         if at + 1 < len(items) and items[at + 1].text == "=":
             name = name if value.kind in ("symbol", "element") else None
+            # Pr(X = 0) is a value of the same function as p(x).
+            name = name.lower() if name and len(name) == 1 else name
             value, at = _argument(resolver, items[at + 2]), at + 2
         separator = items[at + 1].text if at + 1 < len(items) else ","
         if name is None or separator not in (",", "|", ";"):

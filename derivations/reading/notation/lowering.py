@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence, Set
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
@@ -15,9 +16,9 @@ from derivations.kernel.claim import LimitExceeded, Unsupported
 from derivations.kernel.matrices import ShapeError, matmul, shape, transpose
 from derivations.kernel.trees import evaluated, replaced
 from derivations.latex.tree import Node
-from derivations.reading.notation import densities
+from derivations.reading.notation import densities, events
 from derivations.reading.notation.shapes import Array, array_key, is_identity
-from derivations.reading.notation.terms import ELEMENTARY, kinds, names, symbol
+from derivations.reading.notation.terms import ELEMENTARY, kinds, names, substituted, symbol
 
 MAX_DIGITS = 20_000
 MAX_EXPONENT = 10_000
@@ -64,7 +65,7 @@ def scalar(name: str) -> sympy.Symbol:
     return sympy.Symbol(name, real=True)
 
 
-def fitted(*values: Expr) -> list[Expr]:
+def _fitted(*values: Expr) -> list[Expr]:
     """Give each bare `I` the size of the matrices that it stands beside."""
     sizes = {size for value in values if not value.is_commutative for size in shape(value)[:1]}
     if _ANY_SIZE not in sizes or len(sizes) != 2:
@@ -102,10 +103,27 @@ class Lowering:
         other._known = self._known
         return other
 
+    def sides(self, terms: Sequence[Node]) -> list[Expr]:
+        """Terms that should be equal. A bare `I` takes the first size with which they fit."""
+        try:
+            return _fitted(*map(self, terms))
+        except ShapeError:
+            found = [node for term in terms for node in term.walk()]
+            sizes = (self.arrays[key].rows for key in map(array_key, found) if key in self.arrays)
+            for size in dict.fromkeys(sizes) if any(map(is_identity, found)) else ():
+                identity = {
+                    own.text: Node("identity", "", (size,))
+                    for own in found
+                    if size and is_identity(own)
+                }
+                with suppress(ShapeError):
+                    return [self(substituted(term, identity)) for term in terms]
+            raise
+
     def fits(self, terms: Sequence[Node]) -> bool:
         """Whether terms that should be equal can have one shape."""
         try:
-            values = fitted(*map(self, terms))
+            values = self.sides(terms)
             return len({shape(value) for value in values if value is not S.Zero}) <= 1
         except Unsupported as error:
             return not isinstance(error, ShapeError)
@@ -171,7 +189,7 @@ class Lowering:
         ]
         if all(part.is_commutative for part in parts):
             return sympy.Add(*parts, evaluate=_is_simple(term, parts))
-        total = sympy.Add(*fitted(*parts))
+        total = sympy.Add(*_fitted(*parts))
         shape(total)
         return total
 
@@ -263,6 +281,8 @@ class Lowering:
 
     def _function(self, term: Node) -> Expr:
         arguments = [self(argument) for argument in term.children]
+        if term.text in events.RELATIONS and all(own.is_commutative for own in arguments):
+            return events.probability(events.RELATIONS[term.text], *map(evaluated, arguments[:2]))
         if self.is_standard(term):
             return sympy.exp(
                 self.distribution(term).log_density(evaluated(arguments[0])), evaluate=False

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from derivations.latex.tree import Node
 from derivations.reading.notation.terms import MINUS_ONE, ONE, kinds, names, symbol
-from derivations.reading.notation.vocabulary import letter, plain
+from derivations.reading.notation.vocabulary import is_bold, letter, plain
 
 # A size is a term if the document gives it, and otherwise any other key.
 Size = Hashable
@@ -109,10 +109,7 @@ class _Inference:
 
     def note_arrays(self, node: Node) -> None:
         if node.kind in ("symbol", "element"):
-            if (
-                r"\mathbf" in node.text.partition("_")[0]
-                or r"\boldsymbol" in node.text.partition("_")[0]
-            ):
+            if is_bold(node.text):
                 self.force(node)
         elif node.kind == "power" and node[1] == MINUS_ONE and node[0].kind == "symbol":
             if is_capital(node[0].text):

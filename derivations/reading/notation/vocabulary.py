@@ -21,6 +21,11 @@ def plain(name: str) -> str:
     return styled[1] if (styled := _FONT.fullmatch(name)) else name
 
 
+def is_bold(name: str) -> bool:
+    stem = name.partition("_")[0]
+    return r"\mathbf" in stem or r"\boldsymbol" in stem
+
+
 def components_name(name: str) -> str:
     """What the entries of a vector are called: `\\alpha_{0\\circ}` for `\\boldsymbol{\\alpha}_{0}`."""
     light = re.sub(r"\\(?:mathbf|boldsymbol)\{([^{}]*)\}", r"\1", name)

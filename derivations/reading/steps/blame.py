@@ -61,8 +61,11 @@ def larger_slip(step: OpenStep, readings: Sequence[Reading]) -> Ruling | None:
 
 
 def small_edits(claims: Claims, reading: Reading, term: Node) -> Iterator[Edit]:
-    """None inside an unknown function: f(−x) = f(x) may well hold."""
-    return _outside(edits.slips(term), _opaque(claims, reading, term))
+    """No sign inside an unknown function: f(−x) = f(x) may well hold."""
+    opaque = _opaque(claims, reading, term)
+    return (
+        own for own in edits.slips(term) if not (own.is_sign and any(map(own.is_inside, opaque)))
+    )
 
 
 def larger_edits(claims: Claims, reading: Reading, term: Node) -> Iterator[Edit]:

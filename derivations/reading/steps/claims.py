@@ -16,7 +16,7 @@ from derivations.reading.context.chains import Chain, Row
 from derivations.reading.context.rules import Rule
 from derivations.reading.context.scope import Scope
 from derivations.reading.notation.densities import SCALE_READING
-from derivations.reading.notation.lowering import Lowering, fitted, scalar
+from derivations.reading.notation.lowering import Lowering, scalar
 from derivations.reading.notation.ranges import in_one_space
 from derivations.reading.notation.terms import kinds
 from derivations.reading.notation.vocabulary import components_name
@@ -169,7 +169,7 @@ class Claims:
     def _sides(self, reading: Reading) -> sympy.Tuple:
         """The two sides, and then the equations."""
         lower = self.lowering(reading)
-        left, right = fitted(*map(lower, randomness.with_chance(in_one_space(reading.sides))))
+        left, right = lower.sides(randomness.with_chance(in_one_space(reading.sides)))
         if not (reading.sizes or _are_alike(left, right)):
             raise matrices.ShapeError("sides of different shapes")
         whole = sympy.Tuple(left, right, *(self._equation(own, lower) for own in reading.equations))
@@ -179,7 +179,7 @@ class Claims:
         return _with_entries(whole) if lower.arrays and has_elements else whole
 
     def _equation(self, rule: Rule, lower: Lowering) -> sympy.Basic:
-        left, right = fitted(*map(lower, randomness.with_chance([rule.pattern, rule.value])))
+        left, right = lower.sides(randomness.with_chance([rule.pattern, rule.value]))
         if not _are_alike(left, right):
             raise matrices.ShapeError("an equation between different shapes")
         return self._hypotheses.for_every_index(facts.Equation(left, right))

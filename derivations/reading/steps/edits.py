@@ -31,13 +31,17 @@ class Edit:
     target: Node
     template: str
 
+    @property
+    def is_sign(self) -> bool:
+        return self.template in ("+", "-")
+
     def written(self, source: str) -> str:
         text = source[self.target.start : self.target.end]
         if self.target.kind == "brackets":
             first, second = self.target.children
             parts = source[self.target.start : first.end], source[second.start : self.target.end]
             return self.template.format(*parts)
-        if self.template in ("+", "-"):
+        if self.is_sign:
             return f"{self.template} {text.lstrip('+-− ')}"
         before, marked, after = self.template.partition("{}")
         return concatenate(before, text if marked else "", after)
@@ -80,7 +84,11 @@ def slips(term: Node) -> Iterator[Edit]:
 def outside_copies(found: Iterable[Edit], term: Node, other: Node) -> Iterator[Edit]:
     """A slip does not lie within a part that the other row has letter for letter."""
     theirs = set(other.walk())
-    copies = [own for own in term.walk() if own.children and own.kind != "term" and own in theirs]
+    copies = [
+        own
+        for own in term.walk()
+        if own.children and own.kind not in ("term", "element") and own in theirs
+    ]
     return (edit for edit in found if not any(map(edit.is_inside, copies)))
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from derivations.kernel.claim import LimitExceeded, Relation, Verdict
+from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import name_of
 from derivations.reading.context.scope import Scope
@@ -23,23 +25,34 @@ class Judge:
     def __init__(self, scope: Scope) -> None:
         self.scope, self.model, self.theorems = scope, Model(), Theorems(scope)
         self.rulings: dict[tuple[Chain, int], Ruling] = {}
+        self._wrong: set[tuple[Chain | None, Node | None]] = set()
 
     def take_in(self, chain: Chain) -> None:
         """Note what a chain adds to the model, once its steps are ruled on."""
         rulings = [self.rulings.get((chain, at)) for at in range(len(chain.relations))]
         if rulings and all(own and own.accepted for own in rulings):
             self.scope.settled.add(chain)
+        self._wrong.update((chain, term) for term in _wrong_rows(chain, rulings))
         self.model.take_in(chain)
 
     def rule(self, chain: Chain, at: int) -> Ruling:
         if (chain, at) not in self.rulings:
             try:
-                self.rulings[chain, at] = self._ruling(
-                    OpenStep(self.scope, chain, at, self.rulings)
-                )
+                ruling = self._ruling(OpenStep(self.scope, chain, at, self.rulings))
+                self.rulings[chain, at] = self._unless_tainted(ruling)
             except LimitExceeded as error:
                 self.rulings[chain, at] = unknown(f"past a limit: {error}")
         return self.rulings[chain, at]
+
+    def _unless_tainted(self, ruling: Ruling) -> Ruling:
+        """What follows only from a wrong row is neither proved nor a new slip."""
+        reading = ruling.decision.reading if ruling.decision and ruling.accepted else None
+        for rule in (*reading.rules, *reading.equations) if reading else ():
+            if rule.chain and any(
+                (rule.chain, own) in self._wrong for own in (rule.pattern, rule.value)
+            ):
+                return unknown(f"it follows from line {rule.chain.line}, which holds a wrong step")
+        return ruling
 
     def _ruling(self, step: OpenStep) -> Ruling:
         if openings.is_marked_as_definition(step):
@@ -74,6 +87,16 @@ class Judge:
             elif is_parameter(rule, step.chain) and rule.chain.item is step.chain.item:
                 self.rulings[rule.chain, 0] = ruled(sound, against=ruling.against)
         return ruling
+
+
+def _wrong_rows(chain: Chain, rulings: Sequence[Ruling | None]) -> Iterator[Node | None]:
+    """The rows from a slip up to where the chain recovers from it."""
+    is_astray = False
+    for row, ruling in zip(chain.rows[1:], rulings, strict=True):
+        if ruling and ruling.verdict is Verdict.REFUTED:
+            is_astray = ruling.cause is None or row is chain.rows[1]
+        if is_astray:
+            yield row.term
 
 
 def _missing_constant(step: OpenStep, decision: Decision) -> tuple[str, str] | None:

@@ -10,6 +10,7 @@ from derivations.reading.context import prose
 from derivations.reading.context.chains import Row
 from derivations.reading.notation.shapes import array_key, is_identity
 from derivations.reading.notation.terms import names
+from derivations.reading.notation.vocabulary import is_bold
 from derivations.reading.steps.readings import Reading
 from derivations.reading.steps.search import Search
 from derivations.reading.steps.wording import shown
@@ -91,7 +92,7 @@ def _of_part(search: Search, reading: Reading, node: Node) -> str:
 def _of_name(search: Search, reading: Reading, node: Node) -> str:
     chain, name = search.chain, node.text
     array = search.claims.lowering(reading).arrays.get(array_key(node))
-    if array and not array.is_stated and not re.match(r"\\(?:mathbf|boldsymbol)", name):
+    if array and not array.is_stated and not is_bold(name):
         return f"the shape of {shown([name])} was guessed"
     if _ESTIMATE.match(name) and name not in reading.varying:
         return f"{shown([name])} is not defined"

@@ -104,9 +104,11 @@ def _is_imposed(step: OpenStep) -> bool:
 
 def _failed_identity(step: OpenStep, result: Result) -> Ruling | None:
     """An equation in one unknown is there to be solved, unless a chain goes on from it."""
-    plain = [own for own in result.closest() if not own.unmatched and not own.equations]
+    readings = [own for own in result.closest() if not own.equations]
+    plain = [own for own in readings if not own.unmatched]
     if not plain:
-        return None
+        goes_on = len(step.chain.relations) > 1 and size(step.readings[0].left) > _TELLING_SIZE
+        return blame.small_slip(step, readings[:1]) if goes_on else None
     if len(step.chain.relations) > 1 or len(plain[0].names) > 1:
         return blame.small_slip(step, plain[:2]) or blame.without_excuse(step, result)
     return blame.small_slip(step, plain[:2]) if size(plain[0].left) > 6 else None

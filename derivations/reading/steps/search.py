@@ -11,7 +11,7 @@ from derivations.kernel.claim import Relation, Unsupported, Verdict
 from derivations.kernel.trees import leaves
 from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain
-from derivations.reading.context.rules import Rule, is_name, name_of
+from derivations.reading.context.rules import Rule, is_density_name, is_name, name_of
 from derivations.reading.notation.terms import MOMENTS, kinds, names, outside_moments
 from derivations.reading.steps.claims import Claims, Decision
 from derivations.reading.steps.hypotheses import name_of_leaf
@@ -19,7 +19,7 @@ from derivations.reading.steps.readings import Reading
 
 # How many rewritings are screened: for a first step, for a later one, and before a refutation.
 QUICK, USUAL, THOROUGH = 4, 9, 30
-_MAX_UNFOLDINGS = 40
+_MAX_UNFOLDINGS = 80
 _MAX_RULES = 6
 _MAX_EQUATIONS, _MAX_BLIND_PROOFS = 4, 3
 
@@ -89,9 +89,9 @@ class Search:
             return
         if self.claims.probe(likeliest):
             result.failed.append(likeliest)
-        elif (decision := self.claims.decide(likeliest)).outcome.accepted:
-            result.accepted = decision
-        elif likeliest not in result.failed:
+        elif (
+            decision := self.claims.decide(likeliest)
+        ).outcome.accepted or likeliest not in result.failed:
             self._record(decision, result)
 
     def _try(self, reading: Reading, result: Result) -> bool:
@@ -120,9 +120,12 @@ class Search:
 
     @staticmethod
     def _record(decision: Decision, result: Result) -> None:
+        verdict = decision.outcome.verdict
+        if verdict is Verdict.TESTED and decision.reading.equations:
+            return  # The points may have met an equation by σ = 1, and so have tested nothing.
         if decision.outcome.accepted:
             result.accepted = decision
-        elif decision.outcome.verdict is Verdict.REFUTED:
+        elif verdict is Verdict.REFUTED:
             result.failed.append(decision.reading)
         else:
             result.undecided = result.undecided or decision
@@ -134,6 +137,9 @@ class Search:
         yield first
         if not first.unmatched or not self._has_rules(first):
             yield from others
+        abstract = [name for name in readings[0].unmatched if is_density_name(name)]
+        if len(abstract) > 1:
+            yield self.exposed(self.unfolded(readings[0], abstract))
         best = list(self._rewritten(first, budget))
         yield from best[:2]
         result.unfolded = self.unfolded(first)
@@ -162,23 +168,32 @@ class Search:
             return False
         # A special case such as μ = 0 would hide a slip in every term that it removes.
         is_special = rule.pattern.kind == "symbol" and (rule.is_reversed or not names(rule.value))
-        return not is_special or rule.pattern.text in reading.unmatched
+        return not is_special or self._is_lost(rule.pattern.text, reading)
+
+    def _is_lost(self, name: str, reading: Reading) -> bool:
+        """Whether one side has the name, and no definition brings it into the other."""
+        if name not in reading.unmatched:
+            return False
+        other = next(own for own in reading.quantities if name not in own)
+        rules = (rule for own in other for rule in self._meanings(own))
+        return all(name not in self._depends_on(rule, set()) for rule in rules)
 
     def unfolded(self, reading: Reading, only: Iterable[str] | None = None) -> Reading:
         """Replace each defined name by its nearest definition, until none is left."""
-        done: set[str] = set()
         kept = reading.varying
         for _ in range(_MAX_UNFOLDINGS):
-            pending = sorted((reading.names if only is None else reading.names & set(only)) - kept)
+            wanted = (reading.names if only is None else reading.names & set(only)) - kept
+            # Densities first, since they bring in the other names.
+            pending = sorted(wanted, key=lambda name: (not is_density_name(name), name))
             for name in pending:
-                if following := self._unfold_once(reading, name, done):
+                if following := self._unfold_once(reading, name):
                     reading = following
                     break
             else:
                 break
         return reading
 
-    def _unfold_once(self, reading: Reading, name: str, done: set[str]) -> Reading | None:
+    def _unfold_once(self, reading: Reading, name: str) -> Reading | None:
         for rule in self.definitions(name)[:6]:
             if rule.chain in self.equations.models:
                 continue
