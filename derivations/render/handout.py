@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from sympy import Basic, Tuple
+from sympy import Basic, Max, Min, Tuple
 
 from derivations.bayes.derivation import Derivation, Result, Section, Topic
 from derivations.bayes.model import Model, Variable
@@ -169,6 +169,9 @@ def _section_blocks(
     if section.definitions:
         yield Paragraph(words.say("section.where"))
         yield Display(tuple(_definitions(section, words)))
+    if bounds := [d.name for d in section.definitions if isinstance(d.value, Max | Min)]:
+        names = words.listed(map(inline, bounds))
+        yield Paragraph(words.say("section.bound", names=names, varying=varying))
     if result:
         yield from _result_blocks(model, result, is_first, words)
     defined = {definition.name for definition in section.definitions}

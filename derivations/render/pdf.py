@@ -56,7 +56,8 @@ def _failure(engine: str, log: str, language: str) -> str:
     error = re.search(r"^! ?(.+)", log, re.MULTILINE)
     cause = (error[1] if error else log.strip().rpartition("\n")[2]).rstrip(". ")
     if "Unicode character" in cause:
-        return f"{engine} cannot set a letter in a name or note ({cause}); for Japanese, use `ja`"
+        where = "the title, a name or a note"
+        return f"{engine} cannot set a letter in {where} ({cause}); for Japanese, use `ja`"
     return f"{engine} failed: {cause}. {_advice(language)}"
 
 

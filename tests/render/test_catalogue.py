@@ -142,6 +142,12 @@ def test_the_model_states_each_thing_once():
     assert document_text(derive(model)).count("r < 1") == 1
 
 
+def test_a_bound_that_moves_is_explained():
+    sentence = "Each density is zero outside its range"
+    assert sentence in document_text(derived("uniform"), "md")
+    assert sentence not in document_text(derived("pareto-shape"), "md")
+
+
 def test_a_summary_taller_than_a_page_goes_on_in_another_table():
     document = compose(derived("normal-gamma"), "en")
     summary = replace(document.blocks[-1], entries=document.blocks[-1].entries * 2)
