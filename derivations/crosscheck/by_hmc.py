@@ -80,7 +80,11 @@ def _scores(
             # Where a few draws carry that mean, its standard error is not to be trusted.
             if weights.size > 1 and weights.mean() ** 2 > _EVENNESS * (weights**2).mean():
                 gaps = weights - np.exp(form.log_pdf(result, x[None]))
-                yield _z(gaps.reshape(samples.chains.draws.shape[:2])), what
+                # The likelihood may be the same at every draw; one draw's worth is still doubt.
+                yield (
+                    _z(gaps.reshape(samples.chains.draws.shape[:2]), weights.mean() / weights.size),
+                    what,
+                )
         yield from _moments(form, result, samples.predictive[name], what, rng)
 
 
@@ -106,7 +110,9 @@ def _moments(
             yield _z(ours**power - (theirs**power).mean(axis=-1)), f"the {moment} of {what}"
 
 
-def _z(gaps: Array) -> float:
+def _z(gaps: Array, least_error: float = 0.0) -> float:
     if not np.isfinite(gaps).all():
         return np.inf
-    return float(abs(gaps.mean() / np.float64(standard_error(gaps)))) if gaps.any() else 0.0
+    return (
+        float(abs(gaps.mean() / np.fmax(standard_error(gaps), least_error))) if gaps.any() else 0.0
+    )

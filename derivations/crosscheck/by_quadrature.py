@@ -19,6 +19,7 @@ from derivations.crosscheck.scenarios import conditioning
 from derivations.fitting.exact import Exact
 from derivations.fitting.problem import Problem, rank, unknowns
 from numerics.arrays import Array
+from numerics.joint import Joint
 from numerics.modes import find_mode
 from numerics.quadrature import MAX_DIMENSION, Integral, integrate
 from numerics.statements import Values
@@ -121,7 +122,9 @@ def compare(
         doubt = sum(part.error + _ROUNDING * abs(part.log_value) for part in (above, *below))
         for form in forms:
             each = Comparison(what, problem.size, quantity(form), numeric, doubt)
-            if each.error > TOLERANCE and each.error < 3 * (lost := rounding_error(quantity, form)):
+            if each.error > TOLERANCE and each.error <= 3 * (
+                lost := rounding_error(quantity, form)
+            ):
                 if not form.centred:  # printed forms cancel, which is why the others exist
                     continue
                 each = replace(each, doubt=doubt + lost)
@@ -182,8 +185,16 @@ class _Integrals:
         if key not in self.done:
             joint = self.problem.joint(fixed, new)
             within = joint.dimension <= self.max_dimension
-            self.done[key] = integrate(joint.log_density, joint.dimension) if within else None
+            self.done[key] = _integral(joint) if within else None
         return self.done[key]
+
+
+def _integral(joint: Joint) -> Integral:
+    """Three nested searches for a distant peak take minutes, so the peak is brought near first."""
+    centre = np.zeros(joint.dimension)
+    if joint.dimension > 2:
+        centre = find_mode(joint.log_density, joint.gradient, joint.start).centre
+    return integrate(lambda points: joint.log_density(centre + points), joint.dimension)
 
 
 def _masses(form: Exact, result: Result) -> Array:

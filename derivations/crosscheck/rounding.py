@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -11,27 +12,28 @@ from derivations.fitting.exact import Exact
 from numerics.expressions import Call, Expression, padded
 
 _BLUR = 1e-15  # a few units in the last place
-_TRIALS = 6
+_TRIALS = 4
 
 
 def rounding_error(quantity: Callable[[Exact], float], form: Exact) -> float:
     """The most that the quantity moves when the last digit of each term in each sum is changed."""
-    rewrite = partial(_blurred, np.random.default_rng(0))
-    values = [
-        quantity(Exact(form.derivation, form.problem, centred=form.centred, rewrite=rewrite))
-        for _ in range(_TRIALS)
-    ]
+    values = []
+    # Each change is made both ways, so that a difference which has cancelled takes both signs.
+    for seed, size in product(range(_TRIALS), (_BLUR, -_BLUR)):
+        rewrite = partial(_blurred, np.random.default_rng(seed), size)
+        blurred = Exact(form.derivation, form.problem, centred=form.centred, rewrite=rewrite)
+        values.append(quantity(blurred))
     finite = np.isfinite(values)
     # A form that is never finite is wrong. One that sometimes is has cancelled to nothing.
     return float(np.ptp(values)) if finite.all() else np.inf if finite.any() else 0.0
 
 
-def _blurred(rng: np.random.Generator, expression: Expression) -> Expression:
+def _blurred(rng: np.random.Generator, size: float, expression: Expression) -> Expression:
     if not isinstance(expression, Call):
         return expression
-    arguments = [_blurred(rng, argument) for argument in expression.arguments]
+    arguments = [_blurred(rng, size, argument) for argument in expression.arguments]
     if expression.operation == "add":
-        factors = 1 + _BLUR * rng.standard_normal(len(arguments))
+        factors = 1 + size * rng.standard_normal(len(arguments))
         arguments = [
             Call("multiply", (argument, padded(factor)))
             for argument, factor in zip(arguments, factors, strict=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -54,6 +54,11 @@ def admissible(problem: Problem) -> bool:
     return all(holds(condition, problem).all() for condition in problem.model.conditions)
 
 
+def is_possible(problem: Problem, unknowns: Mapping[str, Array]) -> bool:
+    """A draw may overflow, or round to an end that its support leaves out."""
+    return bool(np.isfinite(problem.joint(unknowns).log_density(np.empty((1, 0))))[0])
+
+
 def empty(model: Model, dimension: int) -> Problem:
     """The model with its own (or typical) constants and no data."""
     problem, rng = Problem(model, {}, {}, dimension), np.random.default_rng(0)
@@ -82,7 +87,7 @@ def scenario(
         if admissible(problem) and (truth := _plausible_unknowns(rng, problem.first(0))):
             drawn = problem.draw_rows(rng, truth, covariates, (1, max(size, 1)))
             data = {name: rows[0] for name, rows in drawn.items()} | covariates
-            if all(np.isfinite(column).all() for column in data.values()):
+            if is_possible(replace(problem, data=data), {k: v[0] for k, v in truth.items()}):
                 return replace(problem, data=data).first(size)
     raise InputError("no constants and data were found that meet the model's conditions")
 

@@ -19,6 +19,7 @@ from derivations.fitting.formula import Formula
 from derivations.fitting.problem import rank
 from numerics.arrays import Array
 from numerics.densities.base import Range
+from numerics.expressions import unpadded
 
 LEVELS = (0.025, 0.25, 0.5, 0.75, 0.975)
 
@@ -152,7 +153,8 @@ class Marginal:
         family, found = self.result.distribution.family, {}
         for name, expr in self.result.distribution.arguments.items():
             axes = rank(family.parameter(name))
-            found[name] = self.exact.value(expr).reshape((self.exact.problem.dimension,) * axes)
+            value = unpadded(self.exact.value(expr), axes)[0, 0]
+            found[name] = np.broadcast_to(value, (self.exact.problem.dimension,) * axes)
         return found
 
     def frozen(self) -> Frozen:

@@ -119,9 +119,11 @@ class Lowering:
             case matrices.Ones():
                 return padded(np.ones([1 if size == 1 else self.dimension for size in expr.args]))
             case LogMultiGamma():
-                size, half = self.dimension, sympy.S.Half
-                gammas = [sympy.loggamma(expr.args[0] - j * half) for j in range(size)]
-                return lower(sympy.Add(size * (size - 1) * sympy.log(sympy.pi) / 4, *gammas))
+                size, first = self.dimension, lower(expr.args[0])
+                gammas = [
+                    _call("loggamma", _call("add", first, padded(-j / 2))) for j in range(size)
+                ]
+                return _call("add", padded(size * (size - 1) * math.log(math.pi) / 4), *gammas)
             case _ if type(expr) in _NAMES:
                 return _call(_NAMES[type(expr)], *map(lower, expr.args))
         raise InputError(f"the numerics cannot evaluate {type(expr).__name__}, in {expr}")

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from numpy.typing import ArrayLike
 
 from derivations.bayes.model import Model, Variable
-from derivations.crosscheck.scenarios import admissible, empty, held_out
+from derivations.crosscheck.scenarios import admissible, empty, held_out, is_possible
 from derivations.errors import InputError
 from derivations.families.domains import Domain
 from derivations.fitting.fit import ModelLike, as_model
@@ -193,7 +193,7 @@ def _cases(
         data = {v.name: np.array([each[v.name] for each in [*rows, new]]) for v in columns(model)}
         unknowns = {name: value[0] for name, value in point.items()}
         problem = replace(prior, data=data)
-        assume(np.isfinite(problem.joint(unknowns).log_density(np.empty((1, 0))))[0])
+        assume(is_possible(problem, unknowns))
     problem, new = held_out(problem)
     plain = _as_users_have_them(model)
     return Case(plain(constants), plain(problem.data), plain(new), plain(unknowns), prior.dimension)

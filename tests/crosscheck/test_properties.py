@@ -111,10 +111,12 @@ KINDS = [
 ]
 
 
-@st.composite
-def model_files(draw):
-    prior, argument, likelihood = (draw(st.sampled_from(p)) for p in draw(st.sampled_from(KINDS)))
+def model_file(prior, argument, likelihood):
     return f"t ~ {prior}\nx[n] ~ {likelihood.format(f'({argument})')}\n"
+
+
+def model_files():
+    return st.one_of(st.builds(model_file, *map(st.sampled_from, kind)) for kind in KINDS)
 
 
 @given(text=model_files(), size=st.sampled_from([7, 0, 1, 40]))

@@ -57,6 +57,11 @@ def test_bad_input_is_reported_before_any_work(run):
     assert run("normal-gamma", "no-such-model") == (2, "")
 
 
+def test_a_flat_likelihood_raises_no_alarm():
+    model = parse_model("t ~ Uniform(lower=a, upper=b)\nx[n] ~ Uniform(lower=t - 1, upper=t + 1)")
+    assert verify(model).passed
+
+
 def test_full_conditionals_are_checked():
     result = verify(
         parse_model(

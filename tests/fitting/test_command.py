@@ -54,6 +54,11 @@ def test_counts_of_any_size_have_an_interval(run):
     assert found["interval"] == pytest.approx(stats.norm(9e8, found["sd"]).interval(0.95), abs=10)
 
 
+def test_a_number_may_stand_for_a_vector(run):
+    model = "S ~ InverseWishart(df=5, scale=1)\nx[n] ~ MultivariateNormal(mean=0, covariance=S)"
+    assert "location=[0, 0]" in run(model, "a,b\n4,5\n").out
+
+
 def test_vectors_and_matrices_can_be_set(run):
     options = "--set", "m=1,2", "--set", "Lambda=2,0;0,1/2", "--set", "Lambda_mu=1"
     found = json.loads(run("multivariate-mean", "a,b\n4,5\n", *options, "--format", "json").out)
