@@ -68,5 +68,9 @@ class Model:
     def variables(self) -> tuple[Variable, ...]:
         return (*(s.variable for s in self.statements), *self.constants, *self.covariates)
 
+    @property
+    def names_pi(self) -> bool:
+        return any(variable.leaf.name == r"\pi" for variable in self.variables)
+
     def __repr__(self) -> str:
         return f"<Model {self.name}: {' '.join(pretty(s.pdf) for s in self.statements)}>"

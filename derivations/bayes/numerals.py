@@ -29,7 +29,8 @@ def with_numerals(model: Model) -> Model:
 
     def disguised(value: Expr) -> Expr:
         number, rest = value.as_coeff_Add()
-        if number <= _LARGEST_PLAIN or not rest.is_nonnegative:
+        is_ambiguous = model.names_pi and value.is_Rational and value.q == 2  # Γ(1/2) is √π
+        if not (is_ambiguous or (number > _LARGEST_PLAIN and rest.is_nonnegative)):
             return value
         numeral = _Numeral(str(number.p), integer=True, positive=True)
         return made.setdefault(number.p, numeral) / number.q + rest

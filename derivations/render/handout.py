@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from sympy import Basic, Max, Min, Tuple
+from sympy import Basic, Max, Min, Tuple, pi
 
 from derivations.bayes.derivation import Derivation, Result, Section, Topic
 from derivations.bayes.model import Model, Variable
 from derivations.catalogue import CATALOGUE
 from derivations.chains import Reason
+from derivations.errors import InputError
 from derivations.families.domains import Domain, support
 from derivations.families.family import whole
 from derivations.kernel.matrices import Identity
@@ -45,6 +46,10 @@ def model_document(derivation: Derivation, words: Wording, title: str | None) ->
         *(row for chain in chains for row in rows_of(chain)),
         *(section.result.equation[1] for section in sections if section.result),
     ]
+    if model.names_pi and Tuple(*rows).has(pi):
+        raise InputError(
+            f"{model.name}: the page needs π for the number, so rename the model's `pi`"
+        )
     opening = words.say("opening.conjugate" if derivation.conjugate else "opening.conditional")
     blocks = (
         words.paragraph(opening, assurance((s for chain in chains for s in chain.steps), words)),

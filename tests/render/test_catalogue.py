@@ -17,6 +17,7 @@ from rich.cells import cell_len
 from derivations.bayes import derive, parse_model
 from derivations.bayes.derivation import Topic
 from derivations.catalogue import CATALOGUE, textbook_chains
+from derivations.errors import InputError
 from derivations.reading.check import check_document
 from derivations.reading.options import Options
 from derivations.reading.sources import load
@@ -146,6 +147,14 @@ def test_a_bound_that_moves_is_explained():
     sentence = "Each density is zero outside its range"
     assert sentence in document_text(derived("uniform"), "md")
     assert sentence not in document_text(derived("pareto-shape"), "md")
+
+
+def test_pi_never_means_two_things_on_a_page():
+    prior = "pi ~ Beta(alpha=1/2, beta=1/2); x[n] ~ Bernoulli(p=pi)"
+    findings = read_back(document_text(derive(parse_model(prior)), "md"), "md")
+    assert {step.verdict for step in findings.steps} == {"proved", "given"}
+    with pytest.raises(InputError, match="rename the model's `pi`"):
+        document_text(derive(parse_model(f"{prior}; y[n] ~ Normal(mean=0, sd=1)")))
 
 
 def test_a_summary_taller_than_a_page_goes_on_in_another_table():
