@@ -25,15 +25,16 @@ class _Numeral(Dummy):
 
 
 def with_numerals(model: Model) -> Model:
-    made: dict[int, Expr] = {}
+    made: dict[Expr, Expr] = {}
 
     def disguised(value: Expr) -> Expr:
         number, rest = value.as_coeff_Add()
         is_ambiguous = model.names_pi and value.is_Rational and value.q == 2  # Γ(1/2) is √π
         if not (is_ambiguous or (number > _LARGEST_PLAIN and rest.is_nonnegative)):
             return value
-        numeral = _Numeral(str(number.p), integer=True, positive=True)
-        return made.setdefault(number.p, numeral) / number.q + rest
+        # SymPy would rewrite ln Γ of half a whole number by the duplication formula.
+        numeral = _Numeral(str(number.p), positive=True, integer=number.is_Integer or None)
+        return made.setdefault(number, numeral) / number.q + rest
 
     def statement(old: Statement) -> Statement:
         names = _reaching_gamma(old)
