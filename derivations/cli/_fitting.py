@@ -62,6 +62,7 @@ def carry_out(asked: Invocation) -> None:
     with warnings.catch_warnings(record=True, action="always") as doubts:
         if derivation.conjugate or not asked.hmc:
             found = replace(found, solution=solve(require_closed_forms(derivation), problem, new))
+    found = replace(found, doubts=tuple(str(doubt.message) for doubt in doubts))
     figures = {}
     with progress() as stage:
         if asked.hmc or asked.plots:
@@ -78,7 +79,7 @@ def carry_out(asked: Invocation) -> None:
     if asked.plots:
         _write(asked.plots, figures)
     print(output)
-    for note in [*report.notes(found), *(f"warning: {doubt.message}" for doubt in doubts)]:
+    for note in report.notes(found):
         print(printable(note), file=sys.stderr)
 
 

@@ -67,6 +67,8 @@ class Findings:
     new: Mapping[str, Array]
     solution: Solution | None = None
     samples: Samples | None = None
+    # Warnings about the derivation.
+    doubts: tuple[str, ...] = ()
 
     @cached_property
     def quantities(self) -> list[Quantity]:
@@ -91,6 +93,7 @@ def notes(found: Findings) -> Iterator[str]:
             f"cell: row{'s' * (skipped.size > 1)} {listing}"
         )
     yield from (f"warning: {found.table.path}: {doubt}" for doubt in found.table.doubts)
+    yield from (f"warning: {doubt}" for doubt in found.doubts)
     if not found.problem.size:
         yield f"warning: {found.table.path} has no rows of data, so the posterior is the prior"
     if found.samples and found.samples.doubt:

@@ -106,7 +106,7 @@ def _film(panel: Panel, axes: Axes, solutions: list[Solution]) -> _Film:
 
 def _as_gif(frames: list[Image.Image]) -> bytes:
     """One palette keeps the file small. The first steps, which change the most, linger."""
-    palette = frames[-1].quantize(64, Image.Quantize.FASTOCTREE)
+    palette = frames[-1].quantize(24, Image.Quantize.FASTOCTREE)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     durations = [max(60, 700 // (at + 1)) for at in range(len(rest))] + [2500]
     buffer = io.BytesIO()
