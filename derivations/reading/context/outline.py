@@ -53,6 +53,23 @@ class Item:
         """The sentence that leads up to it."""
         return prose.SENTENCE_END.split(self.paragraph.rstrip())[-1]
 
+    @property
+    def part(self) -> tuple[int, int]:
+        return self.section, self.theorem
+
+    @cached_property
+    def is_goal(self) -> bool:
+        """Whether the words before it ask for a proof of it, or deny it."""
+        return bool(
+            prose.GOAL.search(self.sentence.rpartition(prose.FORMULA)[2])
+            or prose.GOAL_AFTER.match(self.after)
+        )
+
+    @property
+    def is_aside(self) -> bool:
+        """Whether it stands in an "if" sentence that ends with no formula."""
+        return bool(prose.CONDITION.search(self.sentence) and prose.SENTENCE_END.search(self.after))
+
     def place(self, start: int, end: int | None = None) -> Place:
         return place_in(self.passage, start, end)
 
@@ -104,6 +121,7 @@ class _Reader:
     def __init__(self) -> None:
         self.outline, self.macros = Outline(), Macros()
         self.ignores: list[Passage] = []
+        self.labelled: dict[str, int] = {}
         self.section = self.theorems = self.theorem = self.displays = 0
         self.paragraph = self.before = ""
         self.in_statement = self.asserts = False
@@ -146,7 +164,7 @@ class _Reader:
 
     def _landmark(self, kind: str) -> None:
         self.in_statement = self.asserts = kind == "theorem"
-        if kind == "theorem":
+        if kind == "theorem" or kind == "exercise":
             self.theorem = self.theorems = self.theorems + 1
         elif kind == "proved":
             self.theorem = 0
@@ -155,7 +173,11 @@ class _Reader:
         start, opens = 0, False
         for mark in prose.LANDMARK.finditer(text):
             self._landmark(str(mark.lastgroup))
+            if mark.lastgroup == "proof" and (proved := prose.PROOF_OF.match(text, mark.end())):
+                self.theorem = self.labelled.get(proved[1], self.theorem)
             start, opens = mark.end(), True
+        if self.in_statement:
+            self.labelled |= dict.fromkeys(prose.LABEL.findall(text[start:]), self.theorem)
         words = prose.cleaned(text[start:])
         if self.in_statement:
             self._follow_statement(words, opens)
@@ -226,7 +248,9 @@ class _Reader:
 
 def _link_where_clauses(items: list[Item]) -> None:
     for item in items:
-        if not (item.is_display and prose.WHERE.match(item.after)):
+        if not (
+            item.is_display and (prose.WHERE.match(item.after) or prose.PROVISO.match(item.after))
+        ):
             continue
         for following in items[item.order + 1 : item.order + 16]:
             words = following.before.strip()

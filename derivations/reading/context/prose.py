@@ -17,17 +17,28 @@ SENTENCE_END = re.compile(r"(?<!i\.e)(?<!e\.g)(?<!i\.d)[.!?](?=\s|$)|。|\n\s*\n
 REFERENCE = re.compile(r"\\(?:eq|c|C|auto)?ref\{([^}]*)\}|\((\d+(?:\.\d+)*[a-z]?)\)")
 
 _THEOREMS = "theorem|lemma|proposition|corollary|claim|thm|prop"
-LANDMARK = _words(
-    rf"(?P<theorem>\\begin\{{(?:{_THEOREMS})\*?\}}|^\W{{0,6}}(?:{_THEOREMS})\b[ \d.]*(?:\([^)]*\))?[*_]*[:.*]"
+_EXERCISES = "exercise|problem|example|aufgabe|beispiel|exercice"
+_TITLE_END = r"\b[ \d.]*(?:\([^)]*\))?[*_]*[:.*]"
+LANDMARK = re.compile(
+    rf"(?P<theorem>\\begin\{{(?:{_THEOREMS})\*?\}}|^\W{{0,6}}(?:{_THEOREMS}){_TITLE_END}"
     rf"|\{{(?:prf:)?(?:{_THEOREMS})\}}|^\W{{0,6}}(?:定理|補題|命題))"
+    rf"|(?P<exercise>\\begin\{{(?:{_EXERCISES})\*?\}}|^\W{{0,6}}(?:{_EXERCISES}){_TITLE_END})"
     r"|(?P<proof>\\begin\{proof\}|^\W{0,6}(?:proof\b[*_]*[:.*]|証明)|\{(?:prf:)?proof\})"
     rf"|(?P<stated>\\end\{{(?:{_THEOREMS})\*?\}})"
-    r"|(?P<proved>\\end\{proof\}|\\qed\b|∎|q\.e\.d)"
+    r"|(?P<proved>\\end\{(?:proof|example|solution)\}|\\qed\b|∎|q\.e\.d)",
+    re.IGNORECASE | re.MULTILINE,
 )
-LANDMARK = re.compile(LANDMARK.pattern, re.IGNORECASE | re.MULTILINE)
 THEOREM_HEADING = _words(
-    rf"\W*(?:\\\w+\*?\{{)?(?:(?P<theorem>(?:{_THEOREMS})\b)|(?P<proof>proof\b))"
+    rf"\W*(?:\\\w+\*?\{{)?(?:(?P<theorem>(?:{_THEOREMS})\b)|(?P<exercise>(?:{_EXERCISES})\b)"
+    r"|(?P<proof>(?:proof|solution)\b))"
 )
+LABEL = re.compile(r"\\label\{([^}]*)\}")
+PROOF_OF = re.compile(r"\s*\[[^\]]*ref\{([^}]*)\}")
+GOAL = _words(
+    r"(?:(?:^\W*|\bto |\bwe (?:will |shall |now )?)(?:prove|show|verify|claim)(?: that)?"
+    r"|\b(?:not true|false|wrong|incorrect) that|\bmistake(?: is)?)\W*$"
+)
+GOAL_AFTER = _words(r"\s*(?:である)?(?:こと)?を(?:示せ|証明せよ)")
 PREMISE = _words(
     r"\W*(?:(?:moreover|further\w*|also|additionally|now|and|we)\W+)*"
     r"(?:let|assume|suppose|consider|given|define|denote|if|under|for|here|write|put)\b"
@@ -40,6 +51,10 @@ DEFINING = _words(
     r"\b(?:(?:re)?defin\w+|let|set|setting|put|denot\w+|choos\w+|take|now|instead|case|if|for|when)\b"
     r"|定義|とお[くき]|と置"
 )
+PROVISO = re.compile(r"\W*(?:for|if|when|whenever|provided)\b")
+REDEFINING = _words(r"\b(?:let|(?:re)?define|now set|instead)\b|とお[くき]|と置")
+FOR_ALL = _words(r"\b(?:all|every|each|any)\b|すべて|全て|任意|各")
+CONDITION = _words(r"\b(?:if|case)\b|場合")
 CASE = _words(r"\b(?:if|case|when(?:ever)?|otherwise)\b|場合|ならば")
 # An equation that is imposed, not derived.
 IMPOSING = _words(
@@ -80,11 +95,25 @@ _TRAITS = {
     "integer": r"integers?\b|natural number|整数|自然数",
     "positive": r"(?<!non-)\bpositive\b(?![- ](?:semi|definite))|正の|natural number",
     "non-negative": r"non-?negative|非負",
+    "negative": r"(?<!non-)\bnegative\b(?![- ](?:semi|definite|binomial|log))|(?<!非)負の数",
+    "complex": r"\bcomplex\b|複素数",
+    "general": r"\b(?:any|arbitrary|general|square|rotation|orthogonal|triangular|invertible)\b",
+    "function": r"\bfunctions?\s*$",
     "real": r"\breal\b|実数",
     "scalar": r"\bscalars?\b|スカラー",
     "independent": INDEPENDENT.pattern,
 }
 _TRAIT_PATTERNS = {trait: _words(pattern) for trait, pattern in _TRAITS.items()}
+
+
+_QUALIFIED = _words(
+    r"\b(?:not(?: necessarily| assumed(?: to be)?)?|skew|anti|block|tri|conditionally|pairwise|linearly"
+    r"|asymptotically|non(?!-?(?:negative|random)))[- ]?(?:positive[- ])?(?:symmetric|diagonal|independent|definite|positive|real)"
+    r"|(?:非|歪|反)対称|条件付き独立"
+)
+RATE = _words(r"\brate\b|レート")
+BASE_TWO = _words(r"\bbase[- ](?:2|two)\b")
+BITS = _words(r"\bbits\b|ビット")
 
 
 def cleaned(text: str) -> str:
@@ -94,7 +123,10 @@ def cleaned(text: str) -> str:
 
 
 def traits(phrase: str) -> set[str]:
-    return {trait for trait, pattern in _TRAIT_PATTERNS.items() if pattern.search(phrase)}
+    """What a phrase such as "a real symmetric matrix" says. A qualified trait is no trait."""
+    plain = _QUALIFIED.sub(" ", phrase)
+    found = {trait for trait, pattern in _TRAIT_PATTERNS.items() if pattern.search(plain)}
+    return found | {"general"} if plain != phrase else found
 
 
 def references(text: str) -> list[str]:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from functools import partial
 
 from derivations.latex.tree import Node
+from derivations.reading.context import prose
 from derivations.reading.context.chains import EQUALS, Chain, applied_to, chains_of
 from derivations.reading.context.declarations import Declarations
 from derivations.reading.context.equations import Equations
@@ -20,57 +21,69 @@ class Scope:
     def __init__(self, items: Sequence[Item]) -> None:
         self.vocabulary = Vocabulary()
         for item in items:
-            self.vocabulary.learn(item.formula)
+            self.vocabulary.learn(item.formula, item.is_display)
+        words = " ".join(item.before + item.after for item in items)
+        self.says_rate = bool(prose.RATE.search(words))
+        self.vocabulary.is_base_two = bool(prose.BASE_TWO.search(words))
+        self.vocabulary.may_be_base_two = bool(prose.BITS.search(words))
         self.chains = chains_of(items, self.vocabulary)
-        self.declarations = Declarations(self.chains, self.vocabulary)
-        self.equations = Equations(self.chains, self.vocabulary)
+        theorems = [item.theorem for item in items]
+        self.declarations = Declarations(self.chains, self.vocabulary, theorems)
+        self.equations = Equations(self.chains, self.vocabulary, theorems)
         # Chains whose steps were all accepted, and so state nothing new.
         self.settled: set[Chain] = set()
-        self._lowerings: dict[int, Lowering] = {}
-        self._declared: dict[int, dict[str, Array]] = {}
-        self._by_head: History[Chain] = History()
+        self._lowerings: dict[tuple[int, int], Lowering] = {}
+        self._declared: dict[tuple[int, int], dict[str, Array]] = {}
+        self._by_head: History[Chain] = History(theorems)
         for chain in self.chains:
             if chain.relations and not chain.item.is_assertion:
-                self._by_head.add(chain.head, chain.order, chain)
+                self._by_head.add(chain.head, chain.item.order, chain)
         self._infer_shapes()
 
     def _infer_shapes(self) -> None:
-        declared: dict[str, Array] = {}
-        for section, chains in groupby(self.chains, key=lambda chain: chain.item.section):
-            numbers = self.declarations.numbers.get(section, set())
-            declared.update(self.declarations.arrays.get(section, {}))
-            for name in numbers - self.declarations.arrays.get(section, {}).keys():
+        """For each section, and for each theorem by itself."""
+        parts: dict[tuple[int, int], list[Chain]] = {}
+        for chain in self.chains:
+            parts.setdefault(chain.item.part, []).append(chain)
+        lasting: dict[str, Array] = {}
+        for part, chains in parts.items():
+            numbers = self.declarations.numbers.get(part, set())
+            declared = dict(lasting) if part[1] else lasting
+            for name in numbers:
                 declared.pop(name, None)
+            declared.update(self.declarations.arrays.get(part, {}))
             equal = [terms for chain in chains for terms in _alike(chain)]
-            used = {array_key(node) for terms in equal for term in terms for node in term.walk()}
-            own = self._declared[section] = {
-                name: declared[name] for name in sorted(used) if name in declared
+            nodes = [node for terms in equal for term in terms for node in term.walk()]
+            own = {
+                name: declared[name] for name in sorted({*map(array_key, nodes)} & declared.keys())
             }
-            self._lowerings[section] = Lowering(
-                infer_arrays(equal, own, numbers), self.equations.own_functions
-            )
+            is_own = partial(self._defines, chains[-1].item.order)
+            self._declared[part] = own
+            self._lowerings[part] = Lowering(infer_arrays(equal, own, numbers), is_own)
+
+    def _defines(self, order: int, function: str) -> bool:
+        return bool(self.equations.own_functions.until(function, order))
 
     def arrays(self, chain: Chain) -> Mapping[str, Array]:
-        return self._lowerings[chain.item.section].arrays
+        return self._lowerings[chain.item.part].arrays
 
     def latest_about(self, chain: Chain) -> Chain | None:
-        """The last chain before this one that starts with the same term."""
-        return next(iter(self._by_head.until(chain.head, chain.order - 1)), None)
+        """The last chain of an earlier formula that starts with the same term."""
+        found = self._by_head.until(chain.head, chain.item.order, 8)
+        return next((own for own in found if own.item is not chain.item), None)
 
     def lowering(self, chain: Chain, terms: Sequence[Node]) -> Lowering:
-        """With the shapes of the chain's section or, if the terms do not fit those, with their own."""
-        section = chain.item.section
-        usual = self._lowerings[section]
+        """With the shapes of the section or, if the terms do not fit those, with their own."""
+        part = chain.item.part
+        usual = self._lowerings[part]
         if not usual.arrays or usual.fits(terms):
             return usual
         used = {array_key(node) for term in terms for node in term.walk()}
+        inside = {name: array for name, array in usual.arrays.items() if name in used}
         others = {name: array for name, array in usual.arrays.items() if name not in used}
-        numbers = self.declarations.numbers.get(section, set())
-        for known in loosened(
-            {name: own for name, own in usual.arrays.items() if name in used},
-            self._declared[section],
-        ):
-            local = Lowering(others | infer_arrays([terms], known, numbers), usual.own_functions)
+        numbers = self.declarations.numbers.get(part, set())
+        for known in loosened(inside, self._declared[part]):
+            local = Lowering(others | infer_arrays([terms], known, numbers), usual.is_own)
             if local.fits(terms):
                 return local
         return usual

@@ -75,12 +75,12 @@ def _fitted(*values: Expr) -> list[Expr]:
 
 
 class Lowering:
-    """`own_functions` are those that the document defines, so that no standard meaning applies."""
+    """`is_own` tells which functions the document defines, so that no standard meaning applies."""
 
     def __init__(
-        self, arrays: Mapping[str, Array], own_functions: Set[str], by_scale: bool = False
+        self, arrays: Mapping[str, Array], is_own: Callable[[str], bool], by_scale: bool = False
     ) -> None:
-        self.arrays, self.own_functions, self.by_scale = arrays, own_functions, by_scale
+        self.arrays, self.is_own, self.by_scale = arrays, is_own, by_scale
         self._done: dict[Node, Expr] = {}
         self._known: list[Expr] = []
 
@@ -99,7 +99,7 @@ class Lowering:
     @cached_property
     def with_scales(self) -> Lowering:
         """The same, but for the last parameter of a density that may be a rate or a scale."""
-        other = Lowering(self.arrays, self.own_functions, by_scale=True)
+        other = Lowering(self.arrays, self.is_own, by_scale=True)
         other._known = self._known
         return other
 
@@ -291,7 +291,7 @@ class Lowering:
 
     def is_standard(self, term: Node) -> bool:
         """Whether a term is a standard density that the document does not define itself."""
-        if term.kind != "function" or term.text in self.own_functions:
+        if term.kind != "function" or self.is_own(term.text):
             return False
         try:
             return densities.family_of(term.text) is not None and bool(self.distribution(term))

@@ -197,7 +197,8 @@ class Resolver:
     def _is_transpose(self, upper: Node) -> bool:
         if upper.kind != "name":
             return False
-        is_number = "T" in self.vocabulary.counts or "T" in self.vocabulary.alone
+        known = self.vocabulary
+        is_number = any("T" in own for own in (known.counts, known.alone, known.named))
         if upper.text == "T" and is_number:
             return self.prefers("`^T` is a transpose")
         return upper.text in (*_TRANSPOSES, "T")

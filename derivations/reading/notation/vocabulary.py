@@ -93,11 +93,16 @@ class Vocabulary:
     # Letters that stand alone somewhere, and those that the document gives a meaning or domain.
     alone: set[str] = field(default_factory=set)
     introduced: set[str] = field(default_factory=set)
+    # Letters that the prose names by themselves.
+    named: set[str] = field(default_factory=set)
     differentials: set[str] = field(default_factory=set)
     # Whether δ is a quantity of the document's own, and not Kronecker's.
     has_own_delta: bool = False
+    # Whether the prose says that logarithms are to base 2, or only speaks of bits.
+    is_base_two: bool = False
+    may_be_base_two: bool = False
 
-    def learn(self, formula: Formula) -> None:
+    def learn(self, formula: Formula, is_display: bool) -> None:
         trees = [side.tree for own in formula.statements for side in own.sides if side.tree]
         nodes = [node for tree in trees for node in tree.walk()]
         bound = {name for node in nodes if big_operator(node) for name in self._bound_by(node)}
@@ -121,7 +126,10 @@ class Vocabulary:
             ] == [r"\pi", "1"]
             if is_bounded:
                 self.introduced.add(r"\pi")
-        self.alone.update(key for tree in trees if (key := use_key(tree)))
+        # In "let $f$ be a function", f is only named.
+        is_named = not is_display and not any(own.relations for own in formula.statements)
+        keys = (key for tree in trees if (key := use_key(tree)))
+        (self.named if is_named else self.alone).update(keys)
 
     def _special_letters(self, node: Node) -> None:
         """A π that has a density, or is taken from 1, is a probability. δ̂ is no Kronecker's δ."""

@@ -158,7 +158,7 @@ class Claims:
         by_name = leaves_by_name(whole)
         stated += self._hypotheses.domains(whole, by_name, self.lowering(reading))
         if contains(whole, *randomness.MOMENT_NODES):
-            stated += randomness.statements(self.scope, self.order, reading, whole, by_name)
+            stated += randomness.statements(self.scope, self.chain.item, reading, whole, by_name)
         moving = sorted(reading.varying | set(map(components_name, reading.varying)))
         found = (leaf for name in moving for leaf in by_name.get(name, ()))
         varying = tuple(leaf for leaf in found if isinstance(leaf, sympy.Basic))

@@ -71,8 +71,7 @@ class Hypotheses:
 
     def _bounds(self, name: str, by_name: dict[str, list[Any]]) -> list[Node]:
         """The latest inequality between this name and each set of the claim's other names."""
-        stated = self.declarations.bounds.until(name, self.order, 4)
-        recent = [bound for bound, last in stated if last is None or self.order <= last]
+        recent = self.declarations.domains.bounds(name, self.order)
         usable = [own for own in recent if names(own) - self.vocabulary.indices <= by_name.keys()]
         return list({names(own): own for own in reversed(usable)}.values())
 

@@ -5,27 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from derivations.families.domains import Kind
 from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain, applied_to, density_in, exponential
+from derivations.reading.context.domains import support_of
 from derivations.reading.context.rules import Rule
 from derivations.reading.notation import densities
 from derivations.reading.notation.terms import (
-    INFINITY,
-    ONE,
-    ZERO,
-    added,
     factors_of,
     kinds,
     names,
 )
 from derivations.reading.notation.vocabulary import letter
-
-_SUPPORTS = {
-    "real": (added(("-", INFINITY)), INFINITY),
-    "positive": (ZERO, INFINITY),
-    "unit": (ZERO, ONE),
-}
 
 
 @dataclass(frozen=True)
@@ -144,13 +134,12 @@ class Model:
 
 def support(variable: str, value: Node) -> tuple[Node, Node] | None:
     """The range of a variable, from the standard family that the model draws it from."""
-    for node in value.walk():
-        family = densities.family_of(node.text) if node.kind == "function" else None
-        if family and node[0].text == variable and family.domain.kind is Kind.SCALAR:
-            if family.name == "Uniform" and len(node.children) == 3:
-                return node[1], node[2]
-            if family.name not in ("Pareto", "Power"):
-                return _SUPPORTS.get(family.domain.name.lower())
+    for node in (own for own in value.walk() if own.kind == "function" and own[0].text == variable):
+        family = densities.family_of(node.text)
+        if family and family.name == "Uniform" and len(node.children) == 3:
+            return node[1], node[2]
+        if domain := support_of(node):
+            return None if domain.is_integer else domain.ends(variable)
     return None
 
 

@@ -8,7 +8,9 @@ from typing import Any
 import sympy
 
 from derivations.kernel import facts, matrices, nodes
+from derivations.kernel.claim import Unsupported
 from derivations.latex.tree import Node
+from derivations.reading.context.outline import Item
 from derivations.reading.context.scope import Scope
 from derivations.reading.notation.shapes import is_capital
 from derivations.reading.notation.terms import (
@@ -20,7 +22,7 @@ from derivations.reading.notation.terms import (
     symbol,
 )
 from derivations.reading.notation.vocabulary import letter
-from derivations.reading.steps.hypotheses import counts_in
+from derivations.reading.steps.hypotheses import counts_in, name_of_leaf
 from derivations.reading.steps.readings import Reading
 
 MOMENT_NODES = (nodes.Expectation, nodes.Variance, nodes.Covariance)
@@ -55,9 +57,11 @@ def _may_be_process(function: Node) -> bool:
 
 
 def statements(
-    scope: Scope, order: int, reading: Reading, whole: sympy.Basic, by_name: dict[str, list[Any]]
+    scope: Scope, item: Item, reading: Reading, whole: sympy.Basic, by_name: dict[str, list[Any]]
 ) -> Iterator[sympy.Basic]:
-    counts = counts_in(whole)
+    counts, order, section = counts_in(whole), item.reach, item.section
+    if any(scope.declarations.has(name_of_leaf(leaf), "random", order) for leaf in counts):
+        raise Unsupported("a sum of a random number of terms")
     candidates = {
         name: own
         for name, found in by_name.items()
@@ -71,7 +75,10 @@ def statements(
     if chosen := [leaf for name in sorted(random) for leaf in candidates.get(name, ())]:
         yield facts.Random(*chosen)
     for name in sorted(random):
-        for group in scope.declarations.independent.until(name, order):
+        for source, group in scope.declarations.independent.until(name, order):
+            # A sequence of draws stays independent; X and Y are other variables in each section.
+            if len(group) > 1 and source.section != section and not source.is_directive:
+                continue
             members = [leaf for own in sorted(group & random) for leaf in candidates.get(own, ())]
             if len(members) > 1 or any(isinstance(leaf, sympy.IndexedBase) for leaf in members):
                 yield facts.Independent(*members)
@@ -84,9 +91,10 @@ def _random_names(
     declared = scope.declarations
     outside = frozenset().union(*map(outside_moments, terms))
     constants = {name for name in candidates if declared.has(name, "constant", order)}
-    random, unclear = {_CHANCE.text}, set()
+    random = {_CHANCE.text}
+    unclear: set[str] = set()
     for name, found in candidates.items():
-        if declared.has(name, "random", order) and (name not in outside or is_capital(name)):
+        if declared.has(name, "random", order):
             random.add(name)
         elif name not in constants and name not in outside and name not in scope.vocabulary.indices:
             is_scalar = not isinstance(found[0], matrices.MatrixSymbol)
@@ -99,7 +107,9 @@ def _random_names(
         for node in term.walk()
         if node.kind == "call" and node.text in MOMENTS
     )
-    for averaged in map(names, moments):
+    for averaged in (
+        names(part) for node in moments for part in node.children if part.kind != "label"
+    ):
         # Nobody averages what has nothing random in it.
         if random.isdisjoint(averaged):
             latin = {name for name in averaged & unclear if letter(name) in "xyz"}

@@ -20,7 +20,6 @@ from derivations.reading.steps import edits
 from derivations.reading.steps.claims import Claims
 from derivations.reading.steps.fixes import MAX_EDITS, Proposal, any_edit, find_fix
 from derivations.reading.steps.model import (
-    INFINITY,
     Factor,
     Model,
     is_normalised,
@@ -140,14 +139,7 @@ class StatedResult:
 
     def _declared_range(self, name: str) -> tuple[Node, Node] | None:
         domain = self.claims.scope.declarations.domain(name, self.claims.order)
-        if domain is None or domain.is_integer:
-            return None
-        ends = [Node("sum", "", (Node("term", "-", (INFINITY,)),)), INFINITY]
-        for bound in domain.relations:
-            if bound.text != r"\ne":
-                is_left = bound[0].text == name
-                ends[(bound.text in ("<", r"\le")) == is_left] = bound[is_left]
-        return ends[0], ends[1]
+        return domain.ends(name) if domain and not domain.is_integer else None
 
     def _integrated(
         self, body: Node, hidden: list[str], ranges: dict[str, tuple[Node, Node]]

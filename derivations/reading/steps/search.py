@@ -241,7 +241,9 @@ class Search:
                 )
                 moving.update(node[1].text for node in binders if node.children)
         families = self._random_in_disguise(reading) | {
-            name for name in reading.names if name in self.equations.own_functions and "|" in name
+            name
+            for name in reading.names
+            if "|" in name and self.claims.lowering(reading).is_own(name)
         }
         for _ in range(_MAX_RULES):
             hiding = {
