@@ -80,7 +80,7 @@ FUNCTIONS = commands(
     " sup inf arg dim tr Tr erf"
 )
 NOT_IN_LATEX = commands("tr Tr erf")
-SIGNS = commands("sum prod int iint iiint lim partial nabla infty dots top bullet prime emptyset")
+SIGNS = commands("% sum prod int iint iiint lim partial nabla infty dots top bullet prime emptyset")
 ACCENTS = commands("hat bar tilde dot ddot check breve underline")
 FONTS = commands("mathbf mathcal mathbb mathfrak mathrm")
 RELATIONS = commands(
@@ -120,5 +120,6 @@ ROW_ENVIRONMENTS = dict.fromkeys(
     | commands("displaymath subequations dmath"),
     0,
 ) | dict.fromkeys(commands("alignat alignedat IEEEeqnarray"), 1)
-# Words that people type without a backslash.
+# Words that people type without a backslash. The first few could also be products of letters.
+BEFORE_BRACKETS = ("tr", "Tr", "diag", "var", "cov", "KL")
 BARE_WORDS = ("exp", "log", "ln", "sin", "cos", "tan", "det", "erf", "Var", "Cov", "Gam", "Beta")

@@ -15,6 +15,8 @@ CONSTANT = r"\mathrm{const}"
 BRACE = "a brace gives the value"
 
 _SWITCHES = {r"\rm": r"\mathrm", r"\bf": r"\mathbf", r"\cal": r"\mathcal", r"\sf": r"\mathrm"}
+_IN_NUMBER = re.compile(r"(?:,|\\,|\{,\})(?=\d{3}(?!\d))|(?P<decimal>\{,\})(?=\d)")
+_OVER = {r"\sim": r"\tilde", r"\wedge": r"\hat", "-": r"\bar", r"\cdot": r"\dot", ".": r"\dot"}
 _BETWEEN_ROWS = (r"\intertext", r"\shortintertext")
 _VALUE = re.compile(r"\s*(?:=|(?=\d+\s*$))(.+)", re.DOTALL)
 _NAME = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+)?")
@@ -39,7 +41,12 @@ def lay_out(tokens: list[Token]) -> Layout:
         if depth > MAX_NESTING:
             raise too_deep(token)
     cleaner = _Cleaner()
-    cleaner.run([Token(table.SPELLINGS.get(text, text), *rest) for text, *rest in tokens])
+    cleaner.run(
+        [
+            own._replace(text=table.SPELLINGS[own.text]) if own.text in table.SPELLINGS else own
+            for own in tokens
+        ]
+    )
     return cleaner.layout
 
 
@@ -109,6 +116,8 @@ class _Cleaner:
         elif text == "." and joined(tokens[at : at + 3]) == "...":
             self.out.append(Token(r"\dots", token.start, token.start + 3, "name"))
             after = at + 3
+        elif (mark := self._within_number(tokens, at)) is not None:
+            after = mark
         elif text == "{" and peek(tokens, after) == "}":
             after = skip_spaces(tokens, after) + 1
             if self.out and self.out[-1].text in ("^", "_"):
@@ -121,6 +130,25 @@ class _Cleaner:
                 after = at + 3
         else:
             self._plain(token)
+        return after
+
+    def _within_number(self, tokens: list[Token], at: int) -> int | None:
+        """Join `1,250`, `1\\,250` and `0{,}3` into one number, and say where its digits go on."""
+        last = self.out[-1] if self.out else None
+        if not (last and last.text.isdecimal() and last.end == tokens[at].start):
+            return None
+        found = _IN_NUMBER.match(joined(tokens[at : at + 8]))
+        depth = (
+            sum((own.kind == "open") - (own.kind == "close") for own in self.out) if found else 0
+        )
+        # Within brackets, as in N(0,100), a bare comma parts two numbers.
+        if found is None or (found[0] == "," and depth):
+            return None
+        after = at + (3 if found[0] == "{,}" else 1)
+        if found["decimal"] or (last.text == "0" and not joined(self.out[-2:-1]).isdecimal()):
+            self.out.append(Token(".", last.end, tokens[after].start))
+        else:
+            self.out[-1] = last._replace(end=tokens[after].start)
         return after
 
     def _plain(self, token: Token) -> None:
@@ -151,6 +179,8 @@ class _Cleaner:
             return end
         name = next((bare for bare in table.BARE_WORDS if word.endswith(bare)), "")
         if len(word) > 1 and word[0].isupper() and _is_family(word, tokens[end : end + 30]):
+            name = word
+        if word in table.BEFORE_BRACKETS and peek(tokens, end) in ("(", "[", r"\{", r"\left"):
             name = word
         split = end - len(name)
         self.out.extend(Token(t.text, t.start, t.end, "name") for t in tokens[at:split])
@@ -262,6 +292,9 @@ class _Cleaner:
         if joined(base).strip() in table.RELATIONS:
             relation = next(token for token in base if token.text != " ")
             self.out.append(relation._replace(note=joined(script)))
+        elif tokens[at].text == r"\overset" and (accent := _OVER.get(joined(script).strip())):
+            self.out.append(tokens[at]._replace(text=accent))
+            self._braced(tokens[at], base)
         else:
             self.run(base)
             if tokens[at].text == r"\underset" and self.out and self.out[-1].kind == "name":

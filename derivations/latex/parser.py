@@ -22,6 +22,8 @@ _BARS = ("|", r"\|")
 _SEPARATORS = table.RELATIONS | {",", ";", ":", r"\mid", r"\choose", r"\over", *_BARS}
 _SPACES = (r"\,", r"\quad")
 _ARITY = {r"\frac": 2, r"\binom": 2, r"\sqrt": 1} | dict.fromkeys(table.ACCENTS, 1)
+# As in the subscript of ℝ_{>0}.
+_SIGN_OF_SET = ("<", ">", r"\le", r"\ge")
 _MARKS = ("*", "+", "-", r"\cdot", r"\circ", r"\dagger", r"\perp", ".")
 
 
@@ -170,12 +172,19 @@ class _Parser:
         if self.token.text != "{":
             return self.atom()
         close = self.at + 1
-        while self.tokens[close].kind == "name" or self.tokens[close].text in (*_MARKS, ","):
+        while self.tokens[close].kind == "name" or self.tokens[close].text in (*_MARKS, ",", "'"):
             close += 1
+        if self.tokens[close].text in _SIGN_OF_SET and self.tokens[close + 1].text == "0":
+            close += 2
         inside = self.tokens[self.at + 1 : close]
         if inside and self.tokens[close].text == "}" and _are_marks(inside):
             self.advance()
-            marks = [own for own in (self.leaf("name") for _ in inside) if own.text != ","]
+            marks: list[Node] = []
+            for mark in (self.leaf("name") for _ in inside):
+                if mark.text == "'" and marks:
+                    marks[-1] = spanning("script", "", marks[-1], EMPTY, mark)
+                elif mark.text != ",":
+                    marks.append(mark)
             self.advance()
             return marks[0] if len(marks) == 1 else spanning("run", "", *marks)
         group = self.group()
@@ -283,4 +292,6 @@ def _needs_operand(node: Node) -> bool:
 
 def _are_marks(tokens: Sequence[Token]) -> bool:
     """Whether a script such as `*` or `i\\cdot` holds signs with nothing to operate on."""
+    if tokens[0].text in _SIGN_OF_SET:
+        return True
     return tokens[-1].text in _MARKS or (tokens[0].text in _MARKS and tokens[0].text not in "+-")

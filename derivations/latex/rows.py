@@ -14,7 +14,7 @@ from derivations.latex.tree import Node, concatenate
 
 _BLANK = ("&", r"\,", r"\quad")
 _JOINING = table.SUMS | table.PRODUCTS
-_REMARK = re.compile(r"\s*\(")
+_CONDITIONS = ("<", ">", r"\le", r"\ge", r"\ne", r"\in")
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,7 @@ class _Cutter:
                 remarks.append(" ".join(token.text for token, _ in row[at + 2 :]))
                 row = row[:at]
                 break
-        self._add_cells(row)
+        self._add_cells(_with_open_condition(row))
         for remark in remarks:
             self.main.remark(remark)
 
@@ -219,7 +219,8 @@ class _Cutter:
             return False
         if all(item.text in _BLANK for item, _ in row[:at]):
             return False
-        if _REMARK.match(rest[0][0].text) and not any(top for _, top in rest[1:]):
+        is_bracketed = rest[0][0].text == "(" and not any(top for _, top in rest[1:])
+        if is_bracketed and not _is_factor(rest):
             self.main.remark(concatenate(*(item.text for item, _ in rest)))
             return True
         # A row's first `&` only says where it lines up.
@@ -227,11 +228,45 @@ class _Cutter:
         return is_column or any(top and item.text in table.RELATIONS for item, top in rest)
 
 
+def _with_open_condition(row: _Row) -> _Row:
+    """A condition in brackets, as in `… \\quad (x < 0)`, is a statement of its own."""
+    end = len(row) - 1 - (bool(row) and row[-1][0].text in (",", "."))
+    start = max((at for at in range(end) if row[at][1]), default=0)
+    if (
+        not start
+        or (row[start][0].text, row[end][0].text) != ("(", ")")
+        or row[start - 1][0].text not in (*_BLANK, ",")
+    ):
+        return row
+    inside = [token for token, _ in row[start + 1 : end]]
+    if not any(own.text in _CONDITIONS for own in inside) or any(
+        own.kind == "words" or own.text == "|" for own in inside
+    ):
+        return row
+    if row[start - 1][0].text == r"\," and row[start - 2][0].text not in (*_BLANK, ","):
+        return row
+    return [*row[:start], (row[start][0]._replace(text=",", kind=""), True), *_rows(inside)[0]]
+
+
+def _is_factor(bracketed: _Row) -> bool:
+    """`(1 - p)` is a factor; `(3)`, `(*)` and `(by parts)` are remarks."""
+    inside = [token for token, _ in bracketed[1:-1]]
+    is_remark = any(
+        own.kind == "words" or own.text in table.RELATIONS | table.CONNECTIVES for own in inside
+    )
+    return (
+        not is_remark
+        and any(own.text in table.SUMS for own in inside)
+        and any(own.kind == "name" for own in inside)
+    )
+
+
 def _is_reason(before: _Row, cell: _Row) -> bool:
     tokens = [token for token, _ in cell if token.text not in _BLANK]
     if not tokens or all(token.text in _BLANK for token, _ in before):
         return False
-    is_text = tokens[0].kind == "words" or re.match(r"\\mathrm\{\w\w", tokens[0].text)
+    word = re.fullmatch(r"\\mathrm\{(\w\w+)\}", tokens[0].text)
+    is_text = tokens[0].kind == "words" or (word and "\\" + word[1] not in table.FUNCTIONS)
     return bool(is_text) and not any(
         token.text in table.RELATIONS or token.kind == "end" for token in tokens
     )

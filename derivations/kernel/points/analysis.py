@@ -133,9 +133,11 @@ def _is_hopeless(marks: list[arb]) -> bool:
     return bool(later * 2 > earlier and later ** (_MAX_SERIES_TERMS // _STRIDE) > _NEGLIGIBLE)
 
 
-def limit(function: Function, point: Any, side: int) -> Any:
+def limit(function: Function, point: Any, side: int, is_whole: bool) -> Any:
     """From above (side 1) or below (−1); where `point` is None, at infinity with that sign."""
-    distances = [fmpq(3) ** power + extra for extra, power in enumerate((20, 40, 60))]
+    # Uneven offsets, so that a periodic function does not look constant.
+    unit = 1 if is_whole else fmpq(37, 101)
+    distances = [fmpq(3) ** power + extra * unit for extra, power in enumerate((20, 40, 60))]
     first, second, third = (
         function(far * side if point is None else point + side / far) for far in distances
     )

@@ -62,7 +62,19 @@ class Search:
 
     @property
     def is_faithful(self) -> bool:
-        """Whether the points have no more independence than the hypotheses state."""
+        """Whether the points stand for all that the hypotheses allow.
+
+        They must have no more independence than is stated. And the functions and spaces that are
+        drawn are smooth, bounded and positive: counterexamples, but no evidence for all others.
+        """
+        if contains(self.sampler.survey.whole, nodes.Total) or any(
+            isinstance(own, AppliedUndef) for own in self.sampler.survey.parts
+        ):
+            return False
+        if contains(self.sampler.survey.whole, nodes.Limit) and contains(
+            self.sampler.survey.whole, sympy.Indexed
+        ):
+            return False
         groups = [set(f.args) for f in self.claim.hypotheses if isinstance(f, facts.Independent)]
         return not groups or any(set(self.sampler.survey.random) <= group for group in groups)
 

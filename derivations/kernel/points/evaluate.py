@@ -17,7 +17,7 @@ from derivations.kernel.points.numbers import OutsideDomain, ball, finite, sign,
 from derivations.kernel.points.probability import Compiled
 from derivations.kernel.points.special import CONSTANTS, FUNCTIONS, dimension
 from derivations.kernel.points.world import World
-from derivations.kernel.trees import arguments, head, leaves, outermost
+from derivations.kernel.trees import arguments, head, leaves, outermost, parts_of
 
 _COMPARISONS = {
     ">": operator.gt,
@@ -272,7 +272,8 @@ def _node(expr: Any) -> Compiled:
             value = compiled(expr.args[2])
             return lambda world: world.at(body, expr.variable, value(world))
         case nodes.Limit():
-            return lambda world: _limit(world, body, *expr.args[1:])
+            is_whole = expr.variable.is_integer or expr.variable in _counted(expr.body)
+            return lambda world: _limit(world, body, is_whole, *expr.args[1:])
         case nodes.Derivative():
             return lambda world: _derivative(world, body, expr.args[1])
     raise Unsupported(type(expr).__name__)
@@ -322,12 +323,28 @@ def _total(world: World, body: Compiled, variable: sympy.Expr, space: sympy.Basi
     return reduce(numbers.add, (world.at(body, variable, member) for member in members))
 
 
-def _limit(world: World, body: Compiled, variable: Any, point: Any, side: Any) -> Any:
+def _counted(body: sympy.Expr) -> set[Any]:
+    """The leaves that only whole numbers can stand for: ends of sums, indices, powers of −1."""
+    found: list[sympy.Basic] = []
+    for part in parts_of(body):
+        if isinstance(part, sympy.Sum | sympy.Product):
+            found += [end for limit in part.limits for end in limit[1:]]
+        elif isinstance(part, sympy.Indexed):
+            found += part.indices
+        elif part.is_Pow and part.base.is_negative:
+            found.append(part.exp)
+    return set().union(*map(leaves, found))
+
+
+def _limit(
+    world: World, body: Compiled, is_whole: bool, variable: Any, point: Any, side: Any
+) -> Any:
     target = None if point.is_infinite else compiled(point)(world)
     sides = [1 if point > 0 else -1] if target is None else [int(side)] if side else [1, -1]
     with world.changed(finest=None):
         found = [
-            analysis.limit(lambda x: world.at(body, variable, x), target, own) for own in sides
+            analysis.limit(lambda x: world.at(body, variable, x), target, own, is_whole)
+            for own in sides
         ]
     if not numbers.is_same(found[0], found[-1]):
         raise Undefined("a limit whose two sides differ")

@@ -107,7 +107,23 @@ class Equations:
         return found or self._conventions.definitions(name)
 
     def others(self, name: str, chain: Chain) -> list[Rule]:
-        return self._visible(self._others, name, chain) + self._conventions.others(name)
+        found = (
+            own
+            for own in self._visible(self._others, name, chain)
+            if not self._is_outdated(own, chain)
+        )
+        return [*found, *self._conventions.others(name)]
+
+    def _is_outdated(self, rule: Rule, chain: Chain) -> bool:
+        """Whether a rule reads a definition backwards that has since been replaced."""
+        if not (
+            rule.is_reversed
+            and rule.chain
+            and rule.value.kind == "symbol"
+            and rule.value == rule.chain.head
+        ):
+            return False
+        return all(own.chain is not rule.chain for own in self.definitions(rule.value.text, chain))
 
     def announced(self, name: str, chain: Chain) -> list[Rule]:
         """The next definition, for a result that is stated before its parameters are found."""

@@ -22,7 +22,8 @@ _TITLE_END = r"\b[ \d.]*(?:\([^)]*\))?[*_]*[:.*]"
 LANDMARK = re.compile(
     rf"(?P<theorem>\\begin\{{(?:{_THEOREMS})\*?\}}|^\W{{0,6}}(?:{_THEOREMS}){_TITLE_END}"
     rf"|\{{(?:prf:)?(?:{_THEOREMS})\}}|^\W{{0,6}}(?:定理|補題|命題))"
-    rf"|(?P<exercise>\\begin\{{(?:{_EXERCISES})\*?\}}|^\W{{0,6}}(?:{_EXERCISES}){_TITLE_END})"
+    rf"|(?P<exercise>\\begin\{{(?:{_EXERCISES})\*?\}}|^\W{{0,6}}(?:{_EXERCISES}){_TITLE_END}"
+    r"|^\*\*\d+[.)])"
     r"|(?P<proof>\\begin\{proof\}|^\W{0,6}(?:proof\b[*_]*[:.*]|証明)|\{(?:prf:)?proof\})"
     rf"|(?P<stated>\\end\{{(?:{_THEOREMS})\*?\}})"
     r"|(?P<proved>\\end\{(?:proof|example|solution)\}|\\qed\b|∎|q\.e\.d)",
@@ -110,6 +111,10 @@ _QUALIFIED = _words(
     r"\b(?:not(?: necessarily| assumed(?: to be)?)?|skew|anti|block|tri|conditionally|pairwise|linearly"
     r"|asymptotically|non(?!-?(?:negative|random)))[- ]?(?:positive[- ])?(?:symmetric|diagonal|independent|definite|positive|real)"
     r"|(?:非|歪|反)対称|条件付き独立"
+)
+LIKELIHOOD = _words(r"(?<!marginal )likelihood|(?<!周辺)尤度")
+OTHER_ALGEBRA = _words(
+    r"characteristic (?:\d|two|□)|finite field|modulo|boolean|anti-?commut|tropical"
 )
 RATE = _words(r"\brate\b|レート")
 BASE_TWO = _words(r"\bbase[- ](?:2|two)\b")

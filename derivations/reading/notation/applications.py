@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from derivations.latex.commands import GREEK
 from derivations.latex.lexer import LatexError
 from derivations.latex.tree import EMPTY, Node, concatenate, spanning, spell
 from derivations.reading.notation.ranges import AVERAGE
@@ -49,6 +50,7 @@ _KNOWN = {
     (r"\Psi", 1): "digamma",
     (r"\Phi", 1): "Phi",
 } | {(name, 1): name for name in ("erf", "erfc", "sign", "vec", "diag", "logit")}
+_BARE_MOMENTS = {r"\mathbb{E}": "E", r"\mathrm{Var}": "Var"}
 _LAWS = ("p", "q", "P", "Pr", r"\pi")
 _USUAL_FUNCTIONS = ("f", "g", "h", "p", "q", "F", "G", r"\phi", r"\varphi", r"\Phi", r"\Gamma")
 
@@ -65,9 +67,14 @@ def applied(resolver: Resolver, items: Sequence[Node]) -> Found:
     after = items[2:] if spaced else items[1:]
     group = brackets(after[0])
     if group is None:
-        if stem == r"\mathbb{E}" and after[0].kind != "operator":
+        if (
+            stem in _BARE_MOMENTS
+            and after
+            and after[0].kind != "operator"
+            and lower == upper == EMPTY
+        ):
             argument, rest = resolver.factor(after)
-            return call("E", argument), rest
+            return call(_BARE_MOMENTS[stem], argument), rest
         return None
     if not _is_function(resolver, items[0], stem, group, is_upright, spaced):
         return None
@@ -89,7 +96,9 @@ def _is_function(
             return False
         named = is_upright or letter(stem) in (*_USUAL_FUNCTIONS, "E", r"\psi")
         if named or key in known.applied:
-            return not (inside.kind == "sum" and not is_upright and _multiplies(resolver, key))
+            # A letter that the document also applies to one argument is no factor.
+            may_multiply = inside.kind == "sum" and not is_upright and key not in known.applied
+            return not (may_multiply and _multiplies(resolver, key))
         return False
     if stem in (r"\Gamma", r"\mathrm{E}", r"\mathbb{E}", r"\mathrm{Var}", r"\mathrm{p}"):
         return True
@@ -117,10 +126,11 @@ def _application(
     if upper != EMPTY and not resolver.is_decoration(upper) and resolver.term(upper) != MINUS_ONE:
         inner = _application(resolver, head, (stem, lower, EMPTY), group, is_upright)
         return resolver.raised(head, inner, upper)
+    parameter = _parameter(resolver, lower, items)
     if plain(stem) in _LAWS and upper == EMPTY:
         law = "p" if plain(stem) in ("P", "Pr") else plain(stem)
-        law += f"_{{{spell(lower)}}}" if lower != EMPTY else ""
-        if density := _density(resolver, law, items):
+        law += "" if lower == EMPTY else r"_{\circ}" if parameter else f"_{{{spell(lower)}}}"
+        if density := _density(resolver, law, items, parameter):
             return density
     arguments = [_argument(resolver, item) for item in items[::2]]
     builtin = _KNOWN.get((plain(stem), len(arguments))) if set(separators) <= {","} else None
@@ -142,6 +152,8 @@ def _application(
     elif use_key(head) in resolver.vocabulary.alone:
         text = f"{{{text}}}"  # Not to be confused with the symbol of that name.
     indices = name.children if name.kind == "element" else ()
+    if parameter and not indices:
+        text, indices = text.replace(f"_{{{spell(lower)}}}", r"_{\circ}"), (parameter,)
     if not (primes and len(arguments) == 1):
         return spanning("function", text, *arguments, *indices)
     variable = symbol(r"\xi'")
@@ -151,13 +163,25 @@ def _application(
     return spanning("at", "", term, variable, arguments[0])
 
 
+def _parameter(resolver: Resolver, lower: Node, items: Sequence[Node]) -> Node | None:
+    """The θ of `p_θ(x)` is an argument. The x of `f_x(x)` and the X of `f_X(x)` are labels."""
+    parts = split_name(lower)
+    if parts is None or lower in items:
+        return None
+    stem = letter(parts[0])
+    is_greek = stem.startswith("\\") and stem.islower() and stem in GREEK
+    return resolver.term(lower) if is_greek or stem in (*resolver.bound, "w") else None
+
+
 def _argument(resolver: Resolver, node: Node) -> Node:
     return symbol(node.text) if node.text == r"\dots" else resolver.term(node)
 
 
-def _density(resolver: Resolver, law: str, items: Sequence[Node]) -> Node | None:
+def _density(
+    resolver: Resolver, law: str, items: Sequence[Node], parameter: Node | None
+) -> Node | None:
     """`p(x, Y = 0 | θ)`: each argument names a variable. Anything else is an unknown function."""
-    parts: list[list[Node]] = [[], []]
+    parts: list[list[Node]] = [[], [spanning("variable", r"\circ", parameter)] if parameter else []]
     side, at = 0, 0
     while at < len(items):
         value = _argument(resolver, items[at])
@@ -208,11 +232,12 @@ def _elementary(
                 break
             letters += 1
     end = letters
-    if letters > taken and resolver.prefers(f"`{name}` applies to one factor only"):
+    may_stop = letters > taken and after[0].kind != "number"
+    may_go_on = reach > letters and outer == EMPTY and after[0] is not group
+    if may_stop and resolver.prefers(f"`{name}` applies to one factor only"):
         end = taken
-    elif reach > letters and outer == EMPTY:
-        if resolver.prefers(f"`{name}` applies to the whole product after it"):
-            end = reach
+    elif may_go_on and resolver.prefers(f"`{name}` applies to the whole product after it"):
+        end = reach
     if end > taken:
         argument, rest = resolver.product(after[:end]), after[end:]
     if upper != EMPTY and resolver.term(upper) == MINUS_ONE:
@@ -220,10 +245,21 @@ def _elementary(
             raise LatexError(f"the inverse of `{name}` was not understood", head.start)
         name, upper = "arc" + name, EMPTY
     term = Node("call", name, (argument,), head.start, argument.end)
+    if lower == EMPTY and _is_to_base_two(resolver, head):
+        lower = Node("number", "2")
     if lower != EMPTY:
         term = spanning("quotient", "", term, call(name, resolver.term(lower)))
     term = resolver.raised(term, term, upper)
     return term if outer == EMPTY else resolver.raised(outer, term, outer[2]), rest
+
+
+def _is_to_base_two(resolver: Resolver, head: Node) -> bool:
+    known = resolver.vocabulary
+    if (split_name(head) or [""])[0] != r"\mathrm{log}" or not (
+        known.is_base_two or known.may_be_base_two
+    ):
+        return False
+    return known.is_base_two or resolver.prefers("`log` is to base 2")
 
 
 def _ends_argument(item: Node) -> bool:

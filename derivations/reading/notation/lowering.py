@@ -19,6 +19,7 @@ from derivations.latex.tree import Node
 from derivations.reading.notation import densities, events
 from derivations.reading.notation.shapes import Array, array_key, is_identity
 from derivations.reading.notation.terms import ELEMENTARY, kinds, names, substituted, symbol
+from derivations.reading.notation.vocabulary import is_bold
 
 MAX_DIGITS = 20_000
 MAX_EXPONENT = 10_000
@@ -234,6 +235,8 @@ class Lowering:
 
     def _norm(self, term: Node) -> Expr:
         value = evaluated(self(term[0]))
+        if term.text == "2" and 1 not in shape(value):
+            raise Unsupported("the spectral norm")
         return sympy.sqrt(matrices.trace(matmul(transpose(value), value)))
 
     def _entry(self, term: Node) -> Expr:
@@ -281,6 +284,8 @@ class Lowering:
 
     def _function(self, term: Node) -> Expr:
         arguments = [self(argument) for argument in term.children]
+        if is_bold(term.text):
+            raise Unsupported("an unknown function whose values are vectors or matrices")
         if term.text in events.RELATIONS and all(own.is_commutative for own in arguments):
             return events.probability(events.RELATIONS[term.text], *map(evaluated, arguments[:2]))
         if self.is_standard(term):

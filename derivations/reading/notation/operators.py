@@ -11,15 +11,17 @@ from derivations.latex.tree import EMPTY, Node, spanning, spell, unbraced
 from derivations.reading.notation import ranges
 from derivations.reading.notation.terms import (
     INFINITY,
+    ONE,
     added,
     call,
     factors_of,
+    letters_in,
     multiplied,
     names,
     rebuilt,
     symbol,
 )
-from derivations.reading.notation.vocabulary import big_operator, brackets, split_name
+from derivations.reading.notation.vocabulary import big_operator, brackets, letter, split_name
 
 if TYPE_CHECKING:
     from derivations.reading.notation.resolver import Resolver
@@ -77,6 +79,11 @@ def prefixed(resolver: Resolver, items: Sequence[Node]) -> Found | None:
         if head[2] != EMPTY:
             raise LatexError("a power of this operator was not understood", head.start)
         found = _differentiated(resolver, [resolver.term(head[1])], rest)
+    elif _base(head) == r"\nabla" and head.kind == "name" and rest:
+        body, rest = resolver.factor(rest)
+        if body.kind != "function" or len(body.children) != 1 or body[0].kind != "symbol":
+            raise LatexError("it is not clear which variable `\\nabla` is taken in", head.start)
+        found = _nested(body, [body[0]]), rest
     elif head.text == r"\frac" and (derivative := _derivative(resolver, head, rest)):
         found = derivative
     else:
@@ -93,6 +100,7 @@ def summed(resolver: Resolver, node: Node) -> Node:
         if term.text not in "+-":
             raise LatexError(f"`{term.text}` stands for two values", term.start)
         if term[0].text != r"\dots":
+            resolver.is_in_sum = len(node.children) > 1
             terms.append(term.become("term", term.text, resolver.term(term[0])))
         elif terms and pending and terms[-1].text == term.text == pending[0].text:
             known = [own[0] for own in terms[-2:] if own.text == term.text]
@@ -143,6 +151,8 @@ def _with_whole_integrals(terms: list[Node]) -> list[Node]:
 
 def _big(resolver: Resolver, operator: str, head: Node, items: Sequence[Node]) -> Found:
     lower, upper = _scripts(head)
+    if lower == EMPTY and items:
+        lower = _only_index(resolver, items)
     parts = lower.children if lower.kind == "list" else (lower,)
     relation = next((at for at, own in enumerate(parts) if at % 2 and own.text != ","), len(parts))
     if lower == EMPTY or not items:
@@ -163,6 +173,18 @@ def _big(resolver: Resolver, operator: str, head: Node, items: Sequence[Node]) -
     return multiplied([body, *outside]), items[end:]
 
 
+def _only_index(resolver: Resolver, items: Sequence[Node]) -> Node:
+    """What a bare `\\sum` runs over: the one index in its body."""
+    subscripts = (node[1] for item in items for node in item.walk() if node.kind == "script")
+    found = {
+        own
+        for lower in subscripts
+        for own in lower.walk()
+        if own.text in resolver.vocabulary.indices
+    }
+    return found.pop() if len(found) == 1 else EMPTY
+
+
 def _index_of(member: Node) -> Node:
     """A sum over the `m_i` of a set runs over their index."""
     is_member = member.kind == "script" and member[1].text in ("i", "j", "k") and member[2] == EMPTY
@@ -181,10 +203,37 @@ def _reach(resolver: Resolver, body: Node, index: Node) -> tuple[Node, Sequence[
     return multiplied(factors[:end]), factors[end:]
 
 
+def _holds(items: Sequence[Node], variable: Node) -> bool:
+    return any(variable in item.walk() for item in items)
+
+
+def _with_differential_last(items: Sequence[Node]) -> Sequence[Node]:
+    """`\\frac{x \\, dx}{a}` as `\\frac{x}{a} dx`."""
+    for at, item in enumerate(items):
+        if _is_differential(items, at):
+            break
+        above = (
+            [own for own in _items(item[0]) if own.kind != "operator"]
+            if item.text == r"\frac"
+            else []
+        )
+        is_derivative = item.text == r"\frac" and _base(_items(item[1])[0]) in _DIFFERENTIALS
+        if len(above) > 1 and _is_differential(above, len(above) - 2) and not is_derivative:
+            top = spanning("run", "", *above[:-2]) if above[:-2] else ONE
+            return [
+                *items[:at],
+                item.become("command", item.text, top, item[1]),
+                *above[-2:],
+                *items[at + 1 :],
+            ]
+    return items
+
+
 def _integral(resolver: Resolver, head: Node, items: Sequence[Node]) -> Found:
     if (count := _INTEGRALS[_base(head)]) > 1:
         items = [*[head.become("name", r"\int")] * (count - 1), *items]
     depth, lower, upper = 1, *_scripts(head if count == 1 else EMPTY)
+    items = _with_differential_last(items)
     for at in range(len(items)):
         depth += _INTEGRALS.get(_base(items[at]), 0) - _is_differential(items, at)
         if depth == 0:
@@ -192,7 +241,11 @@ def _integral(resolver: Resolver, head: Node, items: Sequence[Node]) -> Found:
     else:
         raise LatexError("an integral with no differential was not understood", head.start)
     inside, rest = items[:at], items[at + 2 :]
-    if all(item.kind == "operator" for item in inside) and rest and lower == EMPTY:
+    if (
+        all(item.kind == "operator" for item in inside)
+        and rest
+        and (lower == EMPTY or _holds(rest, items[at + 1]))
+    ):
         inside, rest = rest, ()
     if brackets(items[at + 1]):
         measure = resolver.term(items[at + 1])
@@ -244,7 +297,9 @@ def _limit(resolver: Resolver, head: Node, items: Sequence[Node]) -> Node:
     variable, point, side = _variable(resolver, lower[0]), lower[2], ""
     if point.kind == "script" and point[2].text in ("+", "-"):
         point, side = point[0], point[2].text
-    return spanning("limit", side, resolver.product(items), variable, resolver.term(point))
+    with _binding(resolver, variable):
+        body = resolver.product(items)
+    return spanning("limit", side, body, variable, resolver.term(point))
 
 
 def _derivative(resolver: Resolver, fraction: Node, rest: Sequence[Node]) -> Found | None:
@@ -258,9 +313,9 @@ def _derivative(resolver: Resolver, fraction: Node, rest: Sequence[Node]) -> Fou
         Node("operator", r"\cdot")
     ]:
         return None
-    if sign == "d" and "d" in resolver.vocabulary.introduced:
-        if not resolver.prefers("d is a differential"):
-            return None
+    is_letter = sign == "d" and "d" in resolver.vocabulary.introduced
+    if is_letter and not resolver.prefers("d is a differential"):
+        return None
     variables = [resolver.term(item) for item in below[1::2]]
     order = _scripts(above[0])[1].text or "1"
     if len(variables) == 1 and order != "1":
@@ -279,11 +334,27 @@ def _derivative(resolver: Resolver, fraction: Node, rest: Sequence[Node]) -> Fou
 
 
 def _differentiated(resolver: Resolver, variables: list[Node], items: Sequence[Node]) -> Found:
-    items = past_operators(items)
+    """A derivative covers the product after it, unless that looks like a product rule's term."""
+    items, is_in_sum = past_operators(items), resolver.is_in_sum
     body, rest = resolver.factor(items)
-    if rest and bool(brackets(items[0])) == resolver.prefers("the derivative has the other reach"):
+    is_closed = brackets(items[0]) is not None and items[0].kind == "group"
+    may_stop = (
+        (is_closed or body.kind == "function")
+        and bool(rest)
+        and (is_in_sum or rest[0].kind == "operator")
+    )
+    stops = may_stop and is_closed != resolver.prefers("the derivative has the other reach")
+    if rest and not stops:
         body, rest = resolver.product(items), ()
     return _nested(body, variables), rest
+
+
+def primed(resolver: Resolver, body: Node, primes: Node) -> Node | None:
+    """`(…)'` is a derivative if it holds x or t, and no capital that could be a matrix."""
+    found = sorted(letters_in(body) & {"x", "t"})
+    if len(found) == 1 and not any(letter(name).isupper() for name in letters_in(body)):
+        return _nested(body, [symbol(found[0])] * len(primes.text[:_MAX_ORDER]))
+    return None
 
 
 def _nested(body: Node, variables: list[Node]) -> Node:

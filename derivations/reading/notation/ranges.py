@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 # The measure of an average, which may be a sum or an integral.
 AVERAGE = "mean"
+# Letters that usually name an event or a region, not all that a variable can be.
+_SUBSETS = ("A", "B", "C", "D", "E")
 
 
 def over(
@@ -36,6 +38,8 @@ def over(
         and span[-2].text == r"\ne"
         and (len(span) == 2 or span[-3] == Node("name", variable.text))
     ):
+        if span[-1].kind == "number":
+            raise LatexError(f"the range of this {operator} was not understood", variable.start)
         whole = over(resolver, operator, body, variable, span[:-4], upper)
         excluded = substituted(body, {variable.text: resolver.term(span[-1])})
         if operator == "sum":
@@ -88,7 +92,8 @@ def total(measure: str, body: Node, variable: Node, space: Node) -> Node:
 
     A region such as `A(y)` moves with its letters, so it becomes an unknown weight in them.
     """
-    if space.kind in ("name", "empty") or spell(space).startswith(r"\mathbb"):
+    is_whole = space.kind in ("name", "empty") and space.text not in _SUBSETS
+    if is_whole or spell(space).startswith(r"\mathbb"):
         return spanning("total", f"{measure} {spell(space) or variable.text}", body, variable)
     letters = {
         own.text
@@ -96,7 +101,7 @@ def total(measure: str, body: Node, variable: Node, space: Node) -> Node:
         if own.kind == "name" and (own.text.isalpha() or own.text in commands.GREEK)
     }
     arguments = map(symbol, sorted(letters | {variable.text}))
-    weight = Node("function", concatenate(r"\mathbf{1}_{", spell(space), "}"), tuple(arguments))
+    weight = Node("function", concatenate(r"\chi_{", spell(space), "}"), tuple(arguments))
     return spanning("total", f"{measure} all", multiplied([weight, body]), variable)
 
 

@@ -13,18 +13,42 @@ from derivations.latex.layout import CONSTANT
 from derivations.latex.lexer import LatexError
 from derivations.latex.tree import EMPTY, Node, concatenate, spanning, spell, unbraced
 from derivations.reading.notation import applications, operators
-from derivations.reading.notation.terms import ONE, call, multiplied
-from derivations.reading.notation.vocabulary import Vocabulary, plain, split_name
+from derivations.reading.notation.terms import ONE, added, call, multiplied, names
+from derivations.reading.notation.vocabulary import Vocabulary, is_bold, letter, plain, split_name
 
 _TRANSPOSES = (r"\top", r"\mathrm{T}", r"\mathbf{T}", r"\mathrm{t}")
 _DECORATIONS = ("*", "+", "-", r"\prime", r"\circ", r"\dagger", r"\perp", r"\bullet")
 _NO_VALUES = frozenset([r"\dots", r"\partial", r"\nabla", r"\top", r"\int", r"\lim", "|"])
 _SET_OPERATORS = (r"\cap", r"\cup", r"\setminus", r"\odot", r"\circ")
+# Letters that index a sequence or a process wherever something runs over them.
+_STEPS = ("m", "n", "s", "t")
+# With `^T` this often, it is a transpose even where T is a number too.
+_A_HABIT = 3
 _ENCLOSURES = {r"\lfloor": "floor", r"\lceil": "ceiling", r"\langle": "E"}
 
 
 def unread(node: Node, what: str = "") -> LatexError:
     return LatexError(f"{what or f'`{spell(node)}`'} was not understood", node.start)
+
+
+def _is_vector(term: Node) -> bool:
+    if term.kind in ("sum", "term"):
+        return all(map(_is_vector, term.children))
+    return (
+        term.kind in ("symbol", "element")
+        and is_bold(term.text)
+        and letter(term.text).lstrip("\\").islower()
+    )
+
+
+def _is_mixed_number(items: Sequence[Node]) -> bool:
+    """`2\\frac{1}{2}`, with nothing else in the product."""
+    if len(items) != 2 or items[0].kind != "number" or items[1].text != r"\frac":
+        return False
+    digits = [own.text for own in (items[0], *items[1].children)]
+    return all(own.isdecimal() and len(own) < 4 for own in digits) and int(digits[1]) < int(
+        digits[2]
+    )
 
 
 class Resolver:
@@ -34,6 +58,7 @@ class Resolver:
         self.others = others
         self.met: set[str] = set()
         self.bound: list[str] = []
+        self.is_in_sum = False
 
     def prefers(self, reading: str) -> bool:
         """Whether to take this less usual reading."""
@@ -50,30 +75,47 @@ class Resolver:
         while items and items[-1].kind == "operator":
             items = items[:-1]
         while items:
-            first = items[0]
+            first, rest = items[0], items[1:]
             if first.kind == "script" and first[0].text == "|" and first[0].kind == "name":
-                factors, items = [operators.evaluated(self, multiplied(factors), first)], items[1:]
-            elif first.kind != "operator" or first.text in (r"\,", r"\cdot", r"\times", "*"):
-                if first.kind == "operator":
-                    items = items[1:]
-                elif first.text == r"\dots" and factors:
-                    last, items = self.factor(operators.past_operators(items[1:]))
-                    factors[-1] = operators.dotted("prod", factors[-2:], last)
-                else:
-                    factor, items = self.factor(items)
-                    factors.append(factor)
-            elif first.text == "/":
-                below, items = self._denominator(items[1:])
-                factors = [spanning("quotient", "", multiplied(factors), below)]
+                factors, items = [operators.evaluated(self, multiplied(factors), first)], rest
+            elif first.kind == "operator":
+                factors, items = self._operator(factors, first.text, rest)
+            elif first.text == r"\dots" and factors:
+                last, items = self.factor(operators.past_operators(rest))
+                factors[-1] = operators.dotted("prod", factors[-2:], last)
+            elif _is_mixed_number(items) and not self.prefers(
+                "a number multiplies the fraction after it"
+            ):
+                factors.append(added(("+", first), ("+", self.atom(rest[0]))))
+                items = rest[1:]
             else:
-                kind = "function" if first.text in _SET_OPERATORS else "call"
-                return spanning(kind, first.text, multiplied(factors), self.product(items[1:]))
+                factor, items = self.factor(items)
+                factors.append(factor)
         return multiplied(factors)
 
+    def _operator(
+        self, factors: list[Node], sign: str, items: Sequence[Node]
+    ) -> tuple[list[Node], Sequence[Node]]:
+        if sign == "/":
+            below, items = self._denominator(items)
+            return [spanning("quotient", "", multiplied(factors), below)], items
+        if sign in (r"\cdot", r"\times") and factors and _is_vector(factors[-1]):
+            other, rest = self.factor(items)
+            if _is_vector(other) and sign == r"\times":
+                raise unread(other, "a cross product")
+            if _is_vector(other):
+                return [*factors[:-1], spanning("transpose", "", factors[-1]), other], rest
+        if sign in (r"\,", r"\cdot", r"\times", "*"):
+            return factors, items
+        kind = "function" if sign in _SET_OPERATORS else "call"
+        return [spanning(kind, sign, multiplied(factors), self.product(items))], ()
+
     def _denominator(self, items: Sequence[Node]) -> tuple[Node, Sequence[Node]]:
+        """`K/AL` is K over AL, but `1/2 x` is half of x."""
         below, rest = self.factor(items)
         end = next((at for at, item in enumerate(items) if item.kind == "operator"), len(items))
-        if len(items) - len(rest) < end and self.prefers("all that follows `/` is below it"):
+        are_letters = all(map(split_name, items[:end]))
+        if len(items) - len(rest) < end and are_letters != self.prefers("`/` has the other reach"):
             return self.product(items[:end]), items[end:]
         return below, rest
 
@@ -106,6 +148,8 @@ class Resolver:
         raise unread(node)
 
     def _named(self, node: Node, stem: str, lower: Node, upper: Node) -> Node:
+        if stem == r"\%":
+            return node.become("number", "0.01")
         if stem in _NO_VALUES:
             raise unread(node)
         if self.is_decoration(upper):
@@ -164,14 +208,16 @@ class Resolver:
         """Split a subscript into a label, which belongs to the name, and indices."""
         known = self.vocabulary
         letters = [own.text for own in lower.walk() if own.kind == "name" and own.text.isalpha()]
-        is_bound = any(own in self.bound and own in known.indices for own in letters)
+        is_bound = any(
+            own in self.bound and (own in known.indices or own in _STEPS) for own in letters
+        )
         if lower == EMPTY or not (is_bound or stem in known.sequences):
             return spell(lower), []
         if lower.kind == "number":
             if (stem, len(lower.text)) in known.arities:
                 return "", [lower.become("number", digit) for digit in lower.text]
             return ("", [lower]) if (stem, 1) in known.arities else (lower.text, [])
-        if not all(own in known.indices or own in known.counts for own in letters):
+        if not is_bound and not all(own in known.indices or own in known.counts for own in letters):
             return spell(lower), []
         parts = lower.children if lower.kind in ("run", "list") else (lower,)
         if lower.kind == "list" and any(own.text != "," for own in parts[1::2]):
@@ -200,17 +246,23 @@ class Resolver:
         known = self.vocabulary
         is_number = any("T" in own for own in (known.counts, known.alone, known.named))
         if upper.text == "T" and is_number:
-            return self.prefers("`^T` is a transpose")
+            return (known.raised_to_t >= _A_HABIT) != self.prefers("`^T` is read the other way")
         return upper.text in (*_TRANSPOSES, "T")
 
     def raised(self, node: Node, base: Node, upper: Node) -> Node:
         if upper == EMPTY:
             return base
-        if self._is_transpose(upper):
+        if (upper.text == "T" and any(map(is_bold, names(base)))) or self._is_transpose(upper):
             return node.become("transpose", "", base)
         if upper.kind == "sum" and len(upper.children) == 1 and self._is_transpose(upper[0][0]):
             inverse = node.become("sum", "", upper[0].become("term", "-", ONE))
             return node.become("power", "", node.become("transpose", "", base), inverse)
+        if upper.text == r"\circ" and base.kind == "number":
+            return node.become(
+                "quotient", "", multiplied([base, Node("constant", "pi")]), Node("number", "180")
+            )
+        if upper.text.startswith("'") and (found := operators.primed(self, base, upper)):
+            return node.become(found.kind, found.text, *found.children)
         if upper.kind == "name" and self.is_decoration(upper):
             return node.become("function", rf"(\cdot)^{{{upper.text}}}", base)
         return Node("power", "", (base, self.term(upper)), min(base.start, node.start), node.end)
@@ -228,7 +280,8 @@ class Resolver:
         if base.text == r"\langle":
             return self.raised(node, applications.averaged(self, base, lower), upper)
         if base.text == r"\|" and plain(lower.text) in ("2", "F"):
-            return self.raised(node, self._group(base), upper)
+            norm = self._group(base)
+            return self.raised(node, norm.become("norm", plain(lower.text), *norm.children), upper)
         places = [own for own in lower.children if own.kind != "operator"] or [lower]
         if base.text not in "([" or len(places) > 2:
             raise unread(node)

@@ -94,6 +94,8 @@ class _Inference:
         self.parents: dict[Size, Size] = {}
         # Matrices that are transposed, and those used as only a symmetric one usually is.
         self.transposed: set[str] = set()
+        # Names that are surely no numbers, and so have more than one row.
+        self.long: set[str] = set()
         self.weights: set[str] = set()
 
     def note_numbers(self, node: Node) -> None:
@@ -110,6 +112,13 @@ class _Inference:
     def note_arrays(self, node: Node) -> None:
         if node.kind in ("symbol", "element"):
             if is_bold(node.text):
+                self.force(node)
+                self.long.add(array_key(node))
+        elif node.kind == "sum" and any(is_identity(part[0]) for part in node.children):
+            if any(
+                part[0].kind == "product" and sum(map(self.has_capital, part[0].children)) > 1
+                for part in node.children
+            ):
                 self.force(node)
         elif node.kind == "power" and node[1] == MINUS_ONE and node[0].kind == "symbol":
             if is_capital(node[0].text):
@@ -140,7 +149,8 @@ class _Inference:
         first, second = self.find(first), self.find(second)
         if isinstance(first, Node):
             first, second = second, first
-        if first != second and not isinstance(first, Node):
+        is_long = second == ONE and any(self.find((name, 0)) == first for name in self.long)
+        if first != second and not isinstance(first, Node) and not is_long:
             self.parents[first] = second
 
     def force(self, term: Node) -> None:
@@ -255,7 +265,8 @@ class _Inference:
                 counts = (Node("number", str(len(own.children))) for own in (term, term[0]))
                 return (object(), object()) if any(cells) else tuple(counts)  # type: ignore[return-value]
             case "function" if r"\mathcal{N}" in term.text or r"\mathcal{MN}" in term.text:
-                return self._normal(term.children, matrix=r"\mathcal{MN}" in term.text)
+                self._normal(term.children, matrix=r"\mathcal{MN}" in term.text)
+                return None
         shapes = [self.shape(child) for child in term.children]
         return shapes[0] if term.kind in ("quotient", "ranged", "total", "at", "limit") else None
 

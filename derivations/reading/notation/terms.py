@@ -24,6 +24,7 @@ from functools import lru_cache
 from derivations.latex.tree import Node, spanning
 from derivations.reading.notation.vocabulary import components_name
 
+_IDENTITIES = frozenset(["I", r"\mathbf{I}", r"\mathrm{I}"])
 BINDERS = frozenset(["ranged", "total", "at", "limit"])
 NAMED = frozenset(["symbol", "element", "function"])
 _CIRCULAR = ("sin", "cos", "tan", "cot", "sec", "csc", "arcsin", "arccos", "arctan")
@@ -89,9 +90,9 @@ def names(term: Node) -> frozenset[str]:
 
 @lru_cache(maxsize=65536)
 def quantities(term: Node) -> frozenset[str]:
-    """The names of a term, less those that only give the size of an identity matrix."""
+    """The names of a term, less identity matrices and what only gives their size."""
     if "identity" not in kinds(term):
-        return names(term)
+        return names(term) - _IDENTITIES
     if term.kind == "identity":
         return frozenset()
     own = names(term).difference(*map(names, term.children))

@@ -98,6 +98,10 @@ class Vocabulary:
     differentials: set[str] = field(default_factory=set)
     # Whether δ is a quantity of the document's own, and not Kronecker's.
     has_own_delta: bool = False
+    # How often a factor with `^T` has another factor after it.
+    raised_to_t: int = 0
+    # Whether some integral comes with a `+ C`.
+    has_plus_c: bool = False
     # Whether the prose says that logarithms are to base 2, or only speaks of bits.
     is_base_two: bool = False
     may_be_base_two: bool = False
@@ -106,6 +110,8 @@ class Vocabulary:
         trees = [side.tree for own in formula.statements for side in own.sides if side.tree]
         nodes = [node for tree in trees for node in tree.walk()]
         bound = {name for node in nodes if big_operator(node) for name in self._bound_by(node)}
+        if any(node.text == r"\int" for node in nodes):
+            self.has_plus_c |= any(own.kind == "sum" and own[-1][0].text == "C" for own in trees)
         has_dots = any(node.text == r"\dots" for node in nodes)
         for statement in formula.statements:
             first = statement.sides[0].tree
@@ -155,6 +161,8 @@ class Vocabulary:
         if lower.kind == "list" and lower[1].text == "=" and operator[2] != EMPTY:
             self.ranges.setdefault(lower[0].text, {})[lower[2], operator[2]] = None
             self.counts.update(node.text for node in operator[2].walk() if node.kind == "name")
+        if lower == EMPTY:
+            yield "i"
         parts = lower.children if lower.kind == "list" else (lower,)
         for part in parts:
             if part.text in ("=", r"\in", r"\ne"):
@@ -168,6 +176,10 @@ class Vocabulary:
         if parts and not bound.isdisjoint(letters):
             self.sequences.add(parts[0])
             self.arities.add((parts[0], len(letters) if node[1].kind != "sum" else 1))
+        elif parts and _is_shifted(node[1]):
+            self.sequences.add(parts[0])
+            self.arities.add((parts[0], 1))
+            self.indices.add(letters[0])
         elif parts and has_dots and len(letters) == 1 and node[1].kind == "name":
             self.sequences.add(parts[0])
             self.arities.add((parts[0], 1))
@@ -181,6 +193,13 @@ class Vocabulary:
             children = tuple(child for child in node.children[2:] if child.text != "T")
         for child, after in zip(children, (*children[1:], EMPTY), strict=False):
             key = use_key(child)
+            if (
+                node.kind == "run"
+                and after != EMPTY
+                and child.kind == "script"
+                and not big_operator(child)
+            ):
+                self.raised_to_t += child[2].text == "T" and child[0].text != r"\int"
             if node.kind == "run" and key in ("d", r"\mathrm{d}") and use_key(after):
                 self.differentials.add(spell(after))
             if key and node.kind == "run" and brackets(after):
@@ -188,6 +207,13 @@ class Vocabulary:
                     self.applied.add(key)
             elif key:
                 self.alone.add(key)
+
+
+def _is_shifted(lower: Node) -> bool:
+    """Whether a subscript is like the `t - 1` of a sequence in time."""
+    if lower.kind != "sum" or len(lower.children) != 2:
+        return False
+    return lower[0][0].text in ("t", "k", "i", "j") and lower[1][0].kind == "number"
 
 
 def use_key(node: Node) -> str | None:

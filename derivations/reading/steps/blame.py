@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from derivations.kernel.claim import Verdict
 from derivations.latex.tree import Node
 from derivations.reading.context.chains import Row
 from derivations.reading.notation.shapes import array_key
@@ -14,7 +15,7 @@ from derivations.reading.steps.claims import Claims
 from derivations.reading.steps.edits import Edit
 from derivations.reading.steps.fixes import Proposal, any_edit, find_fix, letters_of
 from derivations.reading.steps.readings import Reading
-from derivations.reading.steps.rulings import Fix, Ruling, ruled
+from derivations.reading.steps.rulings import Fix, Ruling, ruled, unknown
 from derivations.reading.steps.search import THOROUGH, Result
 from derivations.reading.steps.step import OpenStep
 
@@ -23,6 +24,8 @@ def refuted(step: OpenStep, reading: Reading, fix: Fix | None = None) -> Ruling 
     """The last word on a suspect step: a longer search may still accept it."""
     if decision := step.search.run(step.readings, THOROUGH).accepted:
         return ruled(decision)
+    if excuse := missing.convention(step.claims, reading):
+        return unknown(excuse)
     # A counterexample must not give made-up values to a function that the document defines.
     functions = {
         node.text for side in reading.sides for node in side.walk() if node.kind == "function"
@@ -54,7 +57,11 @@ def small_slip(step: OpenStep, readings: Sequence[Reading]) -> Ruling | None:
 
 def larger_slip(step: OpenStep, readings: Sequence[Reading]) -> Ruling | None:
     """A letter, a factor, an exponent or a bracket mends a step whose letters all but match."""
-    near = [own for own in readings if len(own.unmatched_letters) <= 1 and not own.equations]
+    near = [
+        own
+        for own in readings
+        if len(own.unmatched_letters) <= 1 and not (own.equations or own.shifts_indices)
+    ]
     if missing.cites_the_unread(step.search, step.at):
         return None
     return _mended_by(step, near[:2], larger_edits)
@@ -167,8 +174,11 @@ def without_excuse(step: OpenStep, result: Result) -> Ruling | None:
     return refuted(step, reading)
 
 
-def out_of_wrong_row(step: OpenStep, result: Result, cause: Ruling) -> Ruling | None:
+def out_of_wrong_row(step: OpenStep, result: Result) -> Ruling | None:
     """A wrong row refutes the step out of it too, under the diagnostic of the step into it."""
+    if not (step.previous and step.previous.verdict is Verdict.REFUTED and result.failed):
+        return None
+    cause = step.previous.cause or step.previous
     if cause.fix and cause.fix.row is step.left:
         mended = replace(step.left, term=cause.fix.edit.term)
     else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import sympy
 
@@ -21,8 +22,12 @@ from derivations.reading.notation.ranges import in_one_space
 from derivations.reading.notation.terms import kinds
 from derivations.reading.notation.vocabulary import components_name
 from derivations.reading.steps import randomness
-from derivations.reading.steps.hypotheses import Hypotheses, leaves_by_name
+from derivations.reading.steps.dependence import check_averages, with_dependence
+from derivations.reading.steps.hypotheses import Hypotheses, leaves_by_name, under_bars
 from derivations.reading.steps.readings import Reading
+
+_ONLY_IF_POSITIVE = "it does not hold for every sign of what stands between the bars"
+_ONLY_REAL = (sympy.Abs, sympy.log, sympy.sign)
 
 
 @dataclass(frozen=True)
@@ -103,7 +108,7 @@ class Claims:
 
     def can_build(self, reading: Reading) -> bool:
         try:
-            return bool(self._sides(reading))
+            return bool(self.build(reading))
         except Unsupported:
             return False
 
@@ -123,15 +128,24 @@ class Claims:
         if is_cheap and (outcome := decide(claim, may_test=False)).accepted:
             return Decision(reading, claim, outcome)
         narrowed = decide(built.narrowed)
+        if narrowed.accepted and (doubted := under_bars(claim, signs)):
+            signs = tuple(own for own in signs if own not in doubted)
+            outcome = decide(claim := _assuming(claim, signs))
+            unsure = Outcome(Verdict.UNKNOWN, _ONLY_IF_POSITIVE, needs=doubted)
+            return Decision(reading, claim, outcome if outcome.accepted else unsure, signs)
         if is_cheap and narrowed.verdict is Verdict.TESTED and (outcome := decide(claim)).accepted:
             return Decision(reading, claim, outcome)
         return Decision(reading, built.narrowed, narrowed, signs)
 
     def _with_needs(self, decision: Decision) -> Decision:
-        """Assume what the sides need in order to be defined, unless that narrows a stated domain."""
+        """Assume what the sides need in order to be defined, if no stated domain is narrowed."""
         for _ in range(3):
             needs = decision.outcome.needs
-            if not needs or not all(map(self._hypotheses.is_open, needs)):
+            if (
+                not needs
+                or decision.outcome.method == _ONLY_IF_POSITIVE
+                or not all(map(self._hypotheses.is_open, needs))
+            ):
                 break
             needs = tuple(map(self._hypotheses.for_every_index, needs))
             claim = _assuming(decision.claim, needs)
@@ -162,14 +176,27 @@ class Claims:
         moving = sorted(reading.varying | set(map(components_name, reading.varying)))
         found = (leaf for name in moving for leaf in by_name.get(name, ()))
         varying = tuple(leaf for leaf in found if isinstance(leaf, sympy.Basic))
-        varying = varying or tuple(map(scalar, sorted(reading.varying)))
+        if reading.varying and not varying:
+            if (
+                by_name
+                and (left != right or not reading.rules)
+                and not contains(whole, nodes.Density)
+            ):
+                raise Unsupported("a constant that is free of names which neither side holds")
+            varying = tuple(map(scalar, sorted(reading.varying)))
+        if contains(whole, *_ONLY_REAL) and any(
+            self._is_called("complex", name) for name in by_name
+        ):
+            raise Unsupported("this function of a complex number")
         claim = Claim(left, right, reading.relation, varying, tuple(dict.fromkeys(stated)))
         return Built(claim, tuple(self._hypotheses.open_signs(whole)))
 
     def _sides(self, reading: Reading) -> sympy.Tuple:
         """The two sides, and then the equations."""
         lower = self.lowering(reading)
-        left, right = lower.sides(randomness.with_chance(in_one_space(reading.sides)))
+        check_averages(reading.sides)
+        terms = with_dependence(in_one_space(reading.sides), partial(self._is_called, "function"))
+        left, right = lower.sides(randomness.with_chance(terms))
         if not (reading.sizes or _are_alike(left, right)):
             raise matrices.ShapeError("sides of different shapes")
         whole = sympy.Tuple(left, right, *(self._equation(own, lower) for own in reading.equations))
@@ -177,6 +204,9 @@ class Claims:
             whole = replaced(whole, {scalar(size): scalar(name) for size, name in reading.sizes})
         has_elements = any("element" in kinds(side) for side in reading.sides)
         return _with_entries(whole) if lower.arrays and has_elements else whole
+
+    def _is_called(self, trait: str, name: str) -> bool:
+        return self.scope.declarations.has(name, trait, self.order)
 
     def _equation(self, rule: Rule, lower: Lowering) -> sympy.Basic:
         left, right = lower.sides(randomness.with_chance([rule.pattern, rule.value]))

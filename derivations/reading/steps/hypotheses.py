@@ -1,4 +1,4 @@
-"""The domains that a document states for the leaves of a claim, and the signs that it leaves open."""
+"""The domains that a document states for a claim's leaves, and the signs that it leaves open."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 
 from derivations.kernel import facts, matrices, nodes
-from derivations.kernel.claim import Unsupported
+from derivations.kernel.claim import Claim, Unsupported
 from derivations.kernel.trees import head, leaves, parts_of
 from derivations.latex.tree import Node
 from derivations.reading.context.scope import Scope
@@ -110,6 +110,18 @@ class Hypotheses:
                 yield from _positive(leaf, whole)
 
 
+def under_bars(claim: Claim, signs: tuple[sympy.Basic, ...]) -> tuple[sympy.Basic, ...]:
+    """Nobody writes |x| for an x that is known to be positive, so such a sign is never assumed."""
+    bars = (
+        own
+        for side in (claim.left, claim.right)
+        for own in parts_of(side)
+        if isinstance(own, sympy.Abs)
+    )
+    doubted = {leaf for own in bars for leaf in leaves(own) if name_of_leaf(leaf)[0].islower()}
+    return tuple(sign for sign in signs if not doubted.isdisjoint(leaves(sign)))
+
+
 @lru_cache(maxsize=4096)
 def _signed(expr: sympy.Basic) -> frozenset[Any]:
     """The leaves that bear on an expression's sign. Those of (x − μ)² and of eˣ do not."""
@@ -127,7 +139,9 @@ def _indices(whole: sympy.Basic) -> frozenset[sympy.Symbol]:
     subscripts = (
         at for part in parts_of(whole) if isinstance(part, _SUBSCRIPTED) for at in part.args[1:]
     )
-    return frozenset(at for at in subscripts if at.is_Symbol)
+    return frozenset(
+        own for at in subscripts for own in (at.args if at.is_Add else [at]) if own.is_Symbol
+    )
 
 
 @lru_cache(maxsize=256)

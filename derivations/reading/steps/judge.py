@@ -33,6 +33,8 @@ class Judge:
         if rulings and all(own and own.accepted for own in rulings):
             self.scope.settled.add(chain)
         self._wrong.update((chain, term) for term in _wrong_rows(chain, rulings))
+        if (chain, chain.rows[-1].term) in self._wrong:
+            self.scope.faulty.add(chain)
         self.model.take_in(chain)
 
     def rule(self, chain: Chain, at: int) -> Ruling:
@@ -46,19 +48,25 @@ class Judge:
 
     def _unless_tainted(self, ruling: Ruling) -> Ruling:
         """What follows only from a wrong row is neither proved nor a new slip."""
-        reading = ruling.decision.reading if ruling.decision and ruling.accepted else None
+        reading = (
+            ruling.decision.reading
+            if ruling.decision and ruling.verdict is not Verdict.UNKNOWN
+            else None
+        )
         for rule in (*reading.rules, *reading.equations) if reading else ():
             if rule.chain and any(
                 (rule.chain, own) in self._wrong for own in (rule.pattern, rule.value)
             ):
-                return unknown(f"it follows from line {rule.chain.line}, which holds a wrong step")
+                return unknown(f"it rests on line {rule.chain.line}, which holds a wrong step")
         return ruling
 
     def _ruling(self, step: OpenStep) -> Ruling:
         if openings.is_marked_as_definition(step):
             return given("a definition")
-        if step.is_first and (found := self._stated_result(step) or openings.new_name(step)):
+        if step.is_first and (found := self._stated_result(step)):
             return found
+        if step.is_first and (found := openings.new_name(step)):
+            return self._stated_kernel(step) or found
         if not step.readings:
             return step.unread()
         result = step.search.run(step.readings, QUICK if step.is_first else USUAL)
@@ -71,6 +79,15 @@ class Judge:
         if step.chain.item.is_assertion:
             return self.theorems.ruling(step, result)
         return openings.ruling(step, result)
+
+    def _stated_kernel(self, step: OpenStep) -> Ruling | None:
+        """`ln p(θ | D) = … + const.`, where no earlier chain leads to it."""
+        stated = stated_density(step.chain, loosely=True)
+        return (
+            StatedResult(step.claims, self.model, *stated, is_loose=True).ruling()
+            if stated
+            else None
+        )
 
     def _stated_result(self, step: OpenStep) -> Ruling | None:
         """The definitions of a result's parameters stand or fall with it."""
@@ -118,9 +135,8 @@ def _with_lost_constant(step: OpenStep) -> Decision | None:
 
 
 def _later_step(step: OpenStep, result: Result) -> Ruling:
-    if step.previous and step.previous.verdict is Verdict.REFUTED and result.failed:
-        if found := blame.out_of_wrong_row(step, result, step.previous.cause or step.previous):
-            return found
+    if found := blame.out_of_wrong_row(step, result):
+        return found
     left, right = step.left.term, step.right.term
     if (
         (name := openings.undefined_name(step, left))

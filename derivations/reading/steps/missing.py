@@ -11,6 +11,7 @@ from derivations.reading.context.chains import Row
 from derivations.reading.notation.shapes import array_key, is_identity
 from derivations.reading.notation.terms import names
 from derivations.reading.notation.vocabulary import is_bold
+from derivations.reading.steps.claims import Claims
 from derivations.reading.steps.readings import Reading
 from derivations.reading.steps.search import Search
 from derivations.reading.steps.wording import shown
@@ -32,6 +33,31 @@ def _cited(search: Search, at: int) -> str:
 def cites_the_unread(search: Search, at: int) -> bool:
     """Whether the step gives a reason that is no equation of the document."""
     return has_braced_value(search.chain.rows[at]) or bool(_cited(search, at) and not search.cited)
+
+
+def convention(claims: Claims, reading: Reading) -> str:
+    """A custom by which a step that is false to the letter is no slip, or "" if none applies."""
+    right, item = reading.right, claims.chain.item
+    decimals = [node.text for node in right.walk() if node.kind == "number" and "." in node.text]
+    if decimals and not reading.names and _is_rounded(claims, reading, decimals):
+        return "it holds only to the digits that are written: write `\\approx`"
+    if (
+        "C" in reading.names
+        and claims.scope.vocabulary.has_plus_c
+        and "C" not in claims.lowering(reading).arrays
+    ):
+        return "C may be a constant that takes a new value"
+    if found := prose.OTHER_ALGEBRA.search(item.paragraph):
+        return f"it may hold in another algebra (“{found[0]}”)"
+    return ""
+
+
+def _is_rounded(claims: Claims, reading: Reading, decimals: list[str]) -> bool:
+    claim = claims.build(reading).claim
+    if not (claim.left.is_number and claim.right.is_number and claim.left.is_commutative):
+        return False
+    error = max(10.0 ** -len(own.partition(".")[2]) / (float(own) or 1) for own in decimals)
+    return bool(abs(complex(claim.left - claim.right)) <= error * abs(complex(claim.right)))
 
 
 def sign_of_fact(search: Search, reading: Reading, at: int) -> str:
@@ -59,6 +85,8 @@ def _unmatched(search: Search, reading: Reading, at: int) -> str:
     earlier = (names(row.term) for row in search.chain.rows[: at + 1] if row.term)
     if new := right.difference(left, *earlier):
         return f"nothing that was read relates {shown(new)} to the rest"
+    if reading.shifts_indices:
+        return "nothing that was read relates the terms of its sequences to each other"
     lost = left - right
     is_absorbed = reading.varying and lost.isdisjoint(reading.varying)
     if lost and not is_absorbed and not _is_plain_algebra(search, reading):

@@ -33,12 +33,15 @@ def variables(density: Node) -> tuple[frozenset[str], frozenset[str]]:
     return of, given
 
 
-def stated_density(chain: Chain) -> tuple[Node, Node] | None:
-    """The density and its formula, if the chain starts by giving one."""
+def stated_density(chain: Chain, *, loosely: bool = False) -> tuple[Node, Node] | None:
+    """The density and its formula, if the chain starts by giving one; `loosely`, up to a factor."""
     density, value = density_in(chain.head), chain.rows[1].term if chain.relations else None
     if chain.continues or density is None or value is None or "density" in kinds(value):
         return None
-    if chain.relations[0].text != "=" or any(row.has_constant for row in chain.rows):
+    relation, has_constant = chain.relations[0].text, any(row.has_constant for row in chain.rows)
+    is_plain = density is chain.head
+    is_loose = (relation, has_constant) == ((r"\propto", False) if is_plain else ("=", True))
+    if not (is_loose if loosely else relation == "=" and not has_constant):
         return None
     return density, value if density is chain.head else exponential(value)
 

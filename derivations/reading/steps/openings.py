@@ -5,7 +5,7 @@ from __future__ import annotations
 from derivations.latex.tree import Node
 from derivations.reading.context import prose
 from derivations.reading.context.rules import is_name, name_of
-from derivations.reading.notation.terms import kinds, names, size
+from derivations.reading.notation.terms import ZERO, kinds, names, size
 from derivations.reading.steps import blame
 from derivations.reading.steps.readings import Reading
 from derivations.reading.steps.rulings import Ruling, given
@@ -103,15 +103,26 @@ def _is_imposed(step: OpenStep) -> bool:
 
 
 def _failed_identity(step: OpenStep, result: Result) -> Ruling | None:
-    """An equation in one unknown is there to be solved, unless a chain goes on from it."""
-    readings = [own for own in result.closest() if not own.equations]
-    plain = [own for own in readings if not own.unmatched]
+    """An equation in one unknown is there to be solved, unless it is all but an identity."""
+    readings = [
+        own
+        for own in result.closest()
+        if not own.equations and all(names(rule.value) for rule in own.rules)
+    ]
+    plain = [own for own in readings if not own.unmatched][:2]
+    left, right = step.readings[0].left, step.readings[0].right
+    goes_on = len(step.chain.relations) > 1
     if not plain:
-        goes_on = len(step.chain.relations) > 1 and size(step.readings[0].left) > _TELLING_SIZE
-        return blame.small_slip(step, readings[:1]) if goes_on else None
-    if len(step.chain.relations) > 1 or len(plain[0].names) > 1:
-        return blame.small_slip(step, plain[:2]) or blame.without_excuse(step, result)
-    return blame.small_slip(step, plain[:2]) if size(plain[0].left) > 6 else None
+        return (
+            blame.small_slip(step, readings[:1]) if goes_on and size(left) > _TELLING_SIZE else None
+        )
+    is_worked_out = not kinds(left).isdisjoint(_TO_BE_WORKED_OUT) and right != ZERO
+    is_identity = goes_on or is_worked_out or len(plain[0].names) != 1
+    is_telling = size(left) + size(right) > _TELLING_SIZE
+    found = blame.small_slip(step, plain) if is_identity or is_telling else None
+    if is_worked_out or size(left) + size(right) > 2 * _TELLING_SIZE:
+        found = found or blame.larger_slip(step, plain)
+    return found or (blame.without_excuse(step, result) if is_identity else None)
 
 
 def _restated(step: OpenStep, result: Result) -> Ruling | None:

@@ -59,6 +59,15 @@ class Reading:
         left, right = self.quantities
         return bool(left - right and right - left)
 
+    @property
+    def shifts_indices(self) -> bool:
+        """Whether a term such as xₜ₋₁ stands on one side only, as when a recurrence is put in."""
+        left, right = (
+            {own for own in side.walk() if own.kind == "element" and names(own) <= names(side)}
+            for side in self.sides
+        )
+        return any(index.kind == "sum" for own in left ^ right for index in own.children)
+
     def using(self, rule: Rule) -> Reading | None:
         """This reading with one more rule, or None if that changes nothing."""
         sides = rule(self.sides[0]), rule(self.sides[1])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import sympy
@@ -15,7 +15,7 @@ from derivations.kernel.trees import contains
 from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import Rule, name_of
-from derivations.reading.notation.terms import ONE, ZERO, kinds, multiplied, names
+from derivations.reading.notation.terms import ONE, ZERO, kinds, multiplied, names, substituted
 from derivations.reading.steps import edits
 from derivations.reading.steps.claims import Claims
 from derivations.reading.steps.fixes import MAX_EDITS, Proposal, any_edit, find_fix
@@ -32,10 +32,23 @@ from derivations.reading.steps.search import Search
 from derivations.reading.steps.wording import shown
 
 
+@dataclass(frozen=True)
+class _Source:
+    """What a result is held against, as a reading and in words."""
+
+    reading: Reading
+    against: str
+    # What the result is conditioned on, though the source says nothing of it.
+    unmodelled: frozenset[str] = frozenset()
+    may_refute: bool = True
+
+
 class StatedResult:
-    def __init__(self, claims: Claims, model: Model, density: Node, value: Node) -> None:
+    def __init__(
+        self, claims: Claims, model: Model, density: Node, value: Node, *, is_loose: bool = False
+    ) -> None:
         self.claims, self.model, self.density, self.value = claims, model, density, value
-        self.chain = claims.chain
+        self.chain, self.is_loose = claims.chain, is_loose
         self.search = Search(claims, looks_ahead=True)
         self.of, self.given = variables(density)
 
@@ -47,51 +60,50 @@ class StatedResult:
         ).sides[1]
         if omitted := self.model.data(stated) - self.of - self.given:
             self.given |= omitted
-            message = (
+            words = (
                 f"this density depends on the data, but is not written as given {shown(omitted)}"
             )
-            warning = "missing-condition", message
+            warning = "missing-condition", words
         best = None
-        for reading, against, may_refute in self._readings():
-            ruling = self._hold(reading, against, may_refute)
+        for source in self._sources():
+            ruling = self._hold(source)
             if ruling.verdict in (Verdict.PROVED, Verdict.REFUTED):
                 best = ruling
                 break
             best = best if best and (best.accepted or not ruling.accepted) else ruling
         return replace(best, warning=warning) if best and best.accepted else best
 
-    def _readings(self) -> Iterator[tuple[Reading, str, bool]]:
-        """What to hold the result against, in words too, and whether it may refute it.
-
-        A chain whose steps were all accepted is as good as the model, and needs no integral.
-        """
-        normalised = is_normalised(self.value, self.of)
+    def _sources(self) -> Iterator[_Source]:
+        """A chain whose steps were all accepted is as good as the model, and needs no integral."""
+        scope = self.claims.scope
+        normalised = self.is_loose or is_normalised(self.value, self.of)
         is_result = self.model.is_result(self.density, self.value)
-        derived = self._derived(normalised)
-        if derived and is_result and derived[0].chain in self.claims.scope.settled:
-            yield *derived[1:], False
+        rule, derived = self._derived(normalised)
+        if rule and derived and is_result and rule.chain in scope.settled:
+            yield replace(derived, may_refute=False)
         if is_result:
             factors = self.model.ancestors(self.of | self.given, self.of | self.given)
             lines = sorted({factor.chain.line for factor in factors})
             against = f"the model (line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))})"
+            unmodelled = frozenset(name for name in self.given if not self.model.factor(name))
             with suppress(Unsupported):
                 if reading := self._from_model(factors, normalised):
-                    yield reading, against, True
-        if derived and derived[0].is_loose:
-            yield *derived[1:], True
+                    yield _Source(reading, against, unmodelled)
+        if rule and derived and rule.is_loose and rule.chain not in scope.faulty:
+            yield derived
 
-    def _derived(self, normalised: bool) -> tuple[Rule, Reading, str] | None:
+    def _derived(self, normalised: bool) -> tuple[Rule | None, _Source | None]:
         """The latest chain that ends in this density, or in its kernel."""
         for rule in self.search.definitions(name_of(self.density))[:1]:
             value = rule(self.density)
             if rule.chain is None or value == self.density:
                 break
             if not rule.is_loose:
-                return rule, Reading(value, self.value), f"line {rule.chain.line}"
+                return rule, _Source(Reading(value, self.value), f"line {rule.chain.line}")
             if normalised:
                 reading = Reading(value, self.value, Relation.PROPORTIONAL, self.of)
-                return rule, reading, f"the kernel on line {rule.chain.line}"
-        return None
+                return rule, _Source(reading, f"the kernel on line {rule.chain.line}")
+        return None, None
 
     def _from_model(self, factors: list[Factor], normalised: bool) -> Reading | None:
         hidden = [name for factor in factors for name in sorted(factor.of - self.of - self.given)]
@@ -101,7 +113,13 @@ class StatedResult:
         top = self._integrated(joint, hidden, ranges)
         if top is None:
             return None
-        if normalised:
+        values = {
+            own.text: own[0]
+            for part in self.density.children
+            for own in part.children
+            if own[0].kind == "number"
+        }
+        if normalised and not values:
             return Reading(
                 self._closed(top, Relation.PROPORTIONAL, known),
                 self.value,
@@ -115,7 +133,7 @@ class StatedResult:
             if bottom is None:
                 return None
             top = Node("quotient", "", (top, bottom))
-        return Reading(self._closed(top, Relation.EQUAL, known), self.value)
+        return Reading(self._closed(substituted(top, values), Relation.EQUAL, known), self.value)
 
     def _ranges(self, factors: list[Factor]) -> dict[str, tuple[Node, Node]]:
         """The range of each variable that has a known one, children first."""
@@ -164,24 +182,28 @@ class StatedResult:
             return term
         return self.claims.lowering(reading).adopt(value, names(reading.sides[0]))
 
-    def _hold(self, reading: Reading, against: str, may_refute: bool) -> Ruling:
+    def _hold(self, source: _Source) -> Ruling:
+        reading, against = source.reading, source.against
         unfolded = self.search.unfolded(replace(reading, varying=self.of | self.given))
         reading = replace(unfolded, varying=reading.varying)
         decision = None
-        for own in (
-            own for own in (reading, by_scale(reading)) if own and self.claims.can_build(own)
-        ):
+        other = None if self.claims.scope.says_rate else by_scale(reading)
+        for own in (own for own in (reading, other) if own and self.claims.can_build(own)):
             found = self.claims.decide(own)
             if found.outcome.accepted:
                 return ruled(found, against)
             decision = decision or found
-        if decision is None or decision.outcome.verdict is not Verdict.REFUTED or not may_refute:
+        if (
+            decision is None
+            or decision.outcome.verdict is not Verdict.REFUTED
+            or not source.may_refute
+        ):
             return unknown(f"it could not be held against {against}", decision)
-        if strangers := self._strangers(reading):
+        if strangers := self._strangers(reading, source.unmodelled):
             return unknown(f"{against} says nothing of {shown(strangers)}", decision)
         return replace(ruled(decision, against), fix=self._fix(reading))
 
-    def _strangers(self, reading: Reading) -> frozenset[str]:
+    def _strangers(self, reading: Reading, unmodelled: frozenset[str]) -> frozenset[str]:
         """The names that could mean anything, as far as the left side goes."""
         left, right = reading.sides
         parts = [
@@ -191,8 +213,14 @@ class StatedResult:
             if node.kind in ("function", "density")
         ]
         standard = {node.text for node in parts if self.claims.is_standard(node)}
-        opaque = {node.text for node in parts} - standard
-        unmodelled = {name for name in self.given if not self.model.factor(name)}
+        # A normaliser that is left unexplained does not bear on a shape.
+        shaping = [
+            node
+            for node in parts
+            if not reading.varying or not reading.varying.isdisjoint(names(node))
+        ]
+        opaque = {node.text for node in shaping} - standard
+        standard |= {node.text for node in parts} - opaque
         return ((names(right) | unmodelled) - names(left) - standard) | opaque
 
     def _fix(self, reading: Reading) -> Fix | None:

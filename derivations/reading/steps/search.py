@@ -13,6 +13,7 @@ from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import Rule, is_density_name, is_name, name_of
 from derivations.reading.notation.terms import MOMENTS, kinds, names, outside_moments
+from derivations.reading.notation.vocabulary import is_bold
 from derivations.reading.steps.claims import Claims, Decision
 from derivations.reading.steps.hypotheses import name_of_leaf
 from derivations.reading.steps.readings import Reading
@@ -21,6 +22,7 @@ from derivations.reading.steps.readings import Reading
 QUICK, USUAL, THOROUGH = 4, 9, 30
 _MAX_UNFOLDINGS = 80
 _MAX_RULES = 6
+_SIZES = set("ndpkmvqNDK")
 _MAX_EQUATIONS, _MAX_BLIND_PROOFS = 4, 3
 
 
@@ -203,9 +205,12 @@ class Search:
                     or rule(reading.sides[1]) != reading.sides[1]
                 ):
                     return self._again(reading, rule)
-            elif self._allows(rule, reading) and (following := reading.using(rule)):
-                if self.claims.can_build(following) or not self.claims.can_build(reading):
-                    return following
+                continue
+            following = reading.using(rule) if self._allows(rule, reading) else None
+            if following and (
+                self.claims.can_build(following) or not self.claims.can_build(reading)
+            ):
+                return following
         return None
 
     def _again(self, reading: Reading, rule: Rule) -> Reading | None:
@@ -243,7 +248,7 @@ class Search:
         families = self._random_in_disguise(reading) | {
             name
             for name in reading.names
-            if "|" in name and self.claims.lowering(reading).is_own(name)
+            if ("|" in name or is_bold(name)) and self.claims.lowering(reading).is_own(name)
         }
         for _ in range(_MAX_RULES):
             hiding = {
@@ -261,14 +266,17 @@ class Search:
 
     def _random_in_disguise(self, reading: Reading) -> set[str]:
         """Names that would pass for constants, but are defined by what is being averaged."""
-        found = set()
-        for side in (side for side in reading.sides if not kinds(side).isdisjoint(MOMENTS)):
-            outside = outside_moments(reading.sides[0]) | outside_moments(reading.sides[1])
-            averaged = names(side) - outside
-            for name in names(side) & outside:
-                if any(averaged & outside_moments(rule.value) for rule in self._meanings(name)):
-                    found.add(name)
-        return found
+        if all(kinds(side).isdisjoint(MOMENTS) for side in reading.sides):
+            return set()
+        outside = outside_moments(reading.sides[0]) | outside_moments(reading.sides[1])
+        averaged = reading.names - outside
+        return {
+            name
+            for name in reading.names
+            for rule in self.definitions(name)[:1]
+            if (name in outside or name[0].islower())
+            and (averaged - {name}) & outside_moments(rule.value)
+        }
 
     def _rules_for(self, reading: Reading) -> Iterator[Rule]:
         yield from self.cited
@@ -327,9 +335,16 @@ class Search:
         letters = [
             name
             for name in found
-            if name in set("ndpkmvqNDK") and name not in self.claims.lowering(reading).arrays
+            if name in _SIZES and name not in self.claims.lowering(reading).arrays
         ]
-        if 0 < len(sizes) <= 3:
+        # If the prose names another size that this step lacks, that one may be meant.
+        rivals = (
+            _SIZES
+            & self.claims.scope.vocabulary.named
+            - set(found)
+            - self.claims.lowering(reading).arrays.keys()
+        )
+        if 0 < len(sizes) <= 3 and not rivals:
             paired = min(len(sizes), len(letters), 2)
             choices = {
                 tuple(sorted(zip(own, named, strict=True)))
@@ -340,7 +355,8 @@ class Search:
 
     def _with_equations(self, reading: Reading, budget: int) -> Iterator[Reading]:
         """Equations that are no definitions, left to the kernel to solve."""
-        present, ranked = reading.names, {}
+        present = reading.names
+        ranked: dict[frozenset[Node], tuple[tuple[bool, int, int], int, Rule]] = {}
         for rule in self._rules_for(reading):
             if rule.is_loose or is_name(rule.pattern) or rule in reading.rules:
                 continue

@@ -9,7 +9,7 @@ from derivations.printing import pretty
 from derivations.reading.context import prose
 from derivations.reading.context.chains import Chain, Row, read_row
 from derivations.reading.context.scope import Scope
-from derivations.reading.steps import missing
+from derivations.reading.steps import integrals, missing
 from derivations.reading.steps.claims import Claims, Decision
 from derivations.reading.steps.readings import Reading, by_scale
 from derivations.reading.steps.rulings import Ruling, unknown
@@ -54,7 +54,13 @@ class OpenStep:
                     Reading(one.term, other.term, relation, own, others=others) for own in choices
                 ]
                 yield from found
-                yield from () if others else filter(None, map(by_scale, found))
+                if not others:
+                    yield from () if self.scope.says_rate else filter(None, map(by_scale, found))
+                    yield from (
+                        other
+                        for own in found
+                        for other in integrals.readings(self.scope, self.chain.item.reach, own)
+                    )
 
     def _pairs(self, left: Row, right: Row) -> Iterator[tuple[Row, Row, frozenset[str]]]:
         yield left, right, frozenset()
