@@ -41,7 +41,7 @@ from .families import (
 )
 from .fitting.fit import Fit, fit, sample_posterior
 from .fitting.sampling import Samples
-from .printing import pretty
+from .printing import pretty, to_latex
 from .render import document_text, write_document
 from .report.result import Report
 from .runner.run import check
@@ -106,6 +106,7 @@ __all__ = [
     "probability",
     "real",
     "sample_posterior",
+    "to_latex",
     "verify",
     "write_document",
 ]

@@ -13,7 +13,7 @@ from derivations.chains import Chain, Step
 from derivations.families import Distribution
 from derivations.families.domains import Support
 from derivations.kernel.claim import Definition
-from derivations.printing import latex, pretty
+from derivations.printing import pretty, to_latex
 
 
 class Topic(StrEnum):
@@ -142,7 +142,7 @@ class Derivation:
         return "\n".join([*lines, self._status()])
 
     def _repr_latex_(self) -> str:
-        rows = " \\\\\n".join(f"{latex(a)} &= {latex(b)}" for a, b in self._equations())
+        rows = " \\\\\n".join(f"{to_latex(a)} &= {to_latex(b)}" for a, b in self._equations())
         status = "no closed form" if not rows else self._tally()
         return f"$$\\begin{{aligned}}\n{rows} \\\\\n& \\text{{{status}}}\n\\end{{aligned}}$$"
 

@@ -10,14 +10,16 @@ from sympy import Basic, Expr, Symbol
 
 from derivations.families.domains import COMPONENT, Domain, Kind
 from derivations.kernel.matrices import MatrixSymbol, vector
-from derivations.printing import latex
+from derivations.printing import to_latex
 
 
 def latex_name(plain: str, domain: Domain) -> str:
     """`\\lambda_\\mu` for `lambda_mu`; vectors and matrices are bold."""
     plain = re.sub(r"^(lam|lamb|lambd|lamda|lmbda)(?![a-z])", "lambda", plain)
     plain = re.sub("_+(?=_|$)", "", plain)  # `lambda_`, as Python makes one write it
-    return latex(vector(plain, 2) if domain.kind in (Kind.VECTOR, Kind.MATRIX) else Symbol(plain))
+    return to_latex(
+        vector(plain, 2) if domain.kind in (Kind.VECTOR, Kind.MATRIX) else Symbol(plain)
+    )
 
 
 def plain_name(name: str) -> str:

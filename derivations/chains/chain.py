@@ -20,7 +20,7 @@ from derivations.kernel.facts import Equation, Fact
 from derivations.kernel.matrices import MatrixSymbol, Member
 from derivations.kernel.nodes import Density
 from derivations.kernel.trees import head, leaves
-from derivations.printing import explain, headline, latex, latex_step, pretty, pretty_step
+from derivations.printing import explain, headline, latex_step, pretty, pretty_step, to_latex
 
 
 class StepError(AssertionError):
@@ -110,7 +110,7 @@ class Chain:
         return "\n".join(rows)
 
     def _repr_latex_(self) -> str:
-        rows = [f"& {latex(self.start, self.varying)}"]
+        rows = [f"& {to_latex(self.start, self.varying)}"]
         for number, step in enumerate(self.steps, 1):
             sign, row = latex_step(step.right, self._shown_relation(number), self.varying)
             rows.append(rf"& \quad {sign} {row} && \text{{{step.outcome.verdict}}}")

@@ -26,6 +26,7 @@ SCREENING_POINTS, DOMAIN_POINTS, TESTING_POINTS = 2, 10, 24
 APPROXIMATE_POINTS = (1, 2, 6)
 # What holds on one side of a threshold says nothing of the other, so these get more points.
 _CASES = (sympy.Abs, sympy.sign, sympy.Max, sympy.Min, sympy.Piecewise, sympy.floor, sympy.ceiling)
+_NO_EVIDENCE = "points cannot stand for all the functions or distributions that it speaks of"
 _CONTRADICTORY = "the hypotheses contradict each other"
 
 
@@ -64,7 +65,8 @@ def _decide(claim: Claim, may_test: bool) -> Outcome:
         return _proved(search, attempt)
     if not may_test:
         return Outcome(Verdict.UNKNOWN, "not proved")
-    search.run(testing, sharply=True)
+    # Where points are no evidence for a claim, a few more can still refute it.
+    search.run(testing if search.is_faithful else domain, sharply=True)
     search.take_missing_value()
     if not search.witnesses and search.sharp_agreements >= testing:
         if contains(search.sampler.survey.whole, *_CASES):
@@ -75,10 +77,9 @@ def _decide(claim: Claim, may_test: bool) -> Outcome:
     if search.sharp_agreements >= testing and search.is_faithful and not attempt.is_surely_false:
         method = f"equal at {search.sharp_agreements} points"
         return _narrowed(search) or Outcome(Verdict.TESTED, method, conditions=attempt.conditions)
+    too_few = "too few points could be tested" if search.is_faithful else _NO_EVIDENCE
     is_limit = obstacle.startswith("past a limit")
-    reason = (
-        obstacle if is_limit else search.obstacle or obstacle or "too few points could be tested"
-    )
+    reason = obstacle if is_limit else search.obstacle or obstacle or too_few
     return Outcome(Verdict.UNKNOWN, f"not proved, and not tested: {reason}")
 
 
@@ -150,6 +151,14 @@ class Probe:
             return self.search.would_agree(left, right)
         except (Unsupported, Undefined, ZeroDivisionError):
             return False
+
+
+def is_provable(claim: Claim) -> bool | None:
+    """Whether the normal forms agree, or None if there are none. No verdict."""
+    try:
+        return prove(prepared(claim)).is_proved
+    except (Unsupported, Undefined, Contradiction, RecursionError):
+        return None
 
 
 def difference(claim: Claim) -> sympy.Expr | None:

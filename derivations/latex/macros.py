@@ -38,6 +38,8 @@ class Macros:
     def __init__(self) -> None:
         self._table: dict[str, Macro] = {}
         self._budget = 0
+        # How many definitions have been read.
+        self.definitions = 0
         self.expand(tokenize(_PACKAGES))
 
     def expand(self, tokens: list[Token]) -> list[Token]:
@@ -68,6 +70,7 @@ class Macros:
         return result
 
     def _define(self, definer: str, tokens: list[Token], at: int) -> int:
+        self.definitions += 1
         at = _past("*", tokens, at)
         named, at = argument(tokens, at)
         name, arity, default = joined(named).strip(), 0, None

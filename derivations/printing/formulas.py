@@ -15,13 +15,13 @@ from derivations.printing.text import text
 PROPORTIONAL = Glyph(r"\propto", "∝", Role.RELATION)
 
 
-def latex(thing: Printable, varying: Iterable[Basic] = ()) -> str:
+def to_latex(thing: Printable, varying: Iterable[Basic] = ()) -> str:
     """LaTeX for an expression, fact or definition, arranged around the `varying` symbols."""
     return tex(lay_out(thing, varying))
 
 
 def pretty(thing: Printable, varying: Iterable[Basic] = ()) -> str:
-    """The same as `latex`, as one line of Unicode."""
+    """The same as `to_latex`, as one line of Unicode."""
     return text(lay_out(thing, varying))
 
 

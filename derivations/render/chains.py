@@ -12,7 +12,7 @@ from derivations.kernel.claim import Definition, Relation
 from derivations.kernel.matrices import MatrixSymbol, Member
 from derivations.kernel.trees import head, leaves
 from derivations.printing.boxes import CONSTANT
-from derivations.printing.formulas import PROPORTIONAL, latex, lay_out_step, pretty
+from derivations.printing.formulas import PROPORTIONAL, lay_out_step, pretty, to_latex
 from derivations.printing.layout import lay_out
 from derivations.render.densities import density_blocks, distributions_in
 from derivations.render.document import Block, Display, Document, Equation, Paragraph, Prose
@@ -106,7 +106,7 @@ def _require_distinct(symbols: Iterable[Basic]) -> None:
     """A page on which two symbols look the same would say something other than what was proved."""
     seen: set[tuple[str, bool]] = set()
     for symbol in symbols:
-        look = latex(symbol), isinstance(symbol, IndexedBase)
+        look = to_latex(symbol), isinstance(symbol, IndexedBase)
         if look in seen:
             raise InputError(f"two different symbols are both written {pretty(symbol)}; rename one")
         seen.add(look)

@@ -27,7 +27,7 @@ from derivations.families.domains import COMPONENT, Domain, Kind, support
 from derivations.families.family import Pdf, whole
 from derivations.kernel.nodes import LogMultiGamma
 from derivations.printing.boxes import Box, Glyph, Scripts, number, row
-from derivations.printing.formulas import latex
+from derivations.printing.formulas import to_latex
 from derivations.printing.layout import lay_out
 from derivations.printing.order import is_negative, over_one_bar
 from derivations.printing.products import inert_power
@@ -51,7 +51,7 @@ def density_blocks(
     used: list[Distribution], taken: Mapping[Basic, Domain | None], words: Wording
 ) -> Iterator[Block]:
     """`taken` has the page's symbols, each with its domain if another use may share the letter."""
-    letters = {latex(leaf): domain for leaf, domain in taken.items()}
+    letters = {to_latex(leaf): domain for leaf, domain in taken.items()}
     notes: dict[str, Prose] = {}
     for distribution in used:
         value, generic = _in_free_letters(distribution, letters)
@@ -89,7 +89,7 @@ def _in_free_letters(
     def choose(names: Iterable[str], domain: Domain, shared: bool = True) -> Expr:
         for name in names:
             leaf = domain.leaf(name, size)
-            spelling = latex(leaf)
+            spelling = to_latex(leaf)
             is_free = spelling not in letters or (shared and letters[spelling] is domain)
             if is_free and spelling not in mine:
                 break

@@ -49,7 +49,7 @@ def check(expr, *hypotheses):
     assume(normal is not None and not normal.has(sympy.Heaviside))
     search = Search(prepared(Claim(expr, normal, hypotheses=hypotheses)))
     search.run(2 if search.is_approximate else 6)
-    assert not search.counterexample, normal
+    assert not search.witnesses, normal
 
 
 @many

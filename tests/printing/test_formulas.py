@@ -30,7 +30,7 @@ from sympy.core.symbol import Str
 from derivations.kernel import facts, matrices, nodes
 from derivations.kernel.claim import Definition, Relation
 from derivations.kernel.matrices import matmul, transpose
-from derivations.printing import Notation, latex, latex_step, pretty, pretty_step
+from derivations.printing import Notation, latex_step, pretty, pretty_step, to_latex
 
 mu, m, y = symbols("mu m y", real=True)
 lam, a, b, theta, nu, p = symbols("lambda a b theta nu p", positive=True)
@@ -82,7 +82,7 @@ class Gaussian(nodes.ScalarNode):
     ],
 )
 def test_conventional_form(expr, varying, expected):
-    assert latex(expr, varying) == expected
+    assert to_latex(expr, varying) == expected
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_conventional_form(expr, varying, expected):
     ],
 )
 def test_nothing_is_left_to_guess(expr, expected):
-    assert latex(expr) == expected
+    assert to_latex(expr) == expected
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sympy import IndexedBase, Symbol
 
-from derivations.printing import latex, pretty
+from derivations.printing import pretty, to_latex
 
 
 @pytest.mark.parametrize(
@@ -24,17 +24,17 @@ from derivations.printing import latex, pretty
 )
 def test_spellings_of_one_name(names, expected):
     for name in names:
-        assert latex(Symbol(name)) == expected
-    assert latex(Symbol(expected)) == expected
+        assert to_latex(Symbol(name)) == expected
+    assert to_latex(Symbol(expected)) == expected
 
 
 def test_an_index_joins_a_subscript():
-    assert latex(IndexedBase("x_*")[Symbol("k")]) == r"x_{\ast,k}"
+    assert to_latex(IndexedBase("x_*")[Symbol("k")]) == r"x_{\ast,k}"
 
 
 def test_a_name_that_is_no_formula_stays_text():
     name = Symbol(r"\input{/etc/passwd}")
-    assert latex(name) == r"\mathrm{\backslash input\{/etc/passwd\}}"
+    assert to_latex(name) == r"\mathrm{\backslash input\{/etc/passwd\}}"
     assert pretty(Symbol("a\x1b[0m\n")) == "a?[0m?"
 
 
@@ -44,7 +44,7 @@ HARMLESS = {"mathrm", "text", "hat", "backslash", "wedge", "sim", "mathdollar", 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
 def test_no_name_reaches_tex_as_markup(name):
-    written = latex(Symbol(name))
+    written = to_latex(Symbol(name))
     assert set(re.findall(r"\\([A-Za-z]+)", written)) <= HARMLESS
     unescaped = re.sub(r"\\[%#&_{} ]", "", written)
     assert not re.search(r"[$%#&~`<>\n]|\^\^|\\\\", unescaped)

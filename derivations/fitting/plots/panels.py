@@ -18,7 +18,7 @@ from derivations.bayes.model import Variable
 from derivations.fitting.distributions import Marginal
 from derivations.fitting.problem import entries, entry
 from derivations.fitting.report import Findings, Quantity
-from derivations.printing import latex
+from derivations.printing import to_latex
 from numerics.arrays import Array
 from numerics.densities.base import Density
 from numerics.expressions import padded
@@ -130,7 +130,7 @@ def panels(found: Findings, truth: Mapping[str, Array]) -> list[Panel]:
 
 def symbol(variable: Variable, subscript: str = "") -> str:
     """The variable as the documents print it, or its plain name if Matplotlib cannot set that."""
-    typeset = latex(variable.leaf)
+    typeset = to_latex(variable.leaf)
     typeset = f"${{{typeset}}}_{{{subscript}}}$" if subscript else f"${typeset}$"
     try:
         MathTextParser("path").parse(typeset)

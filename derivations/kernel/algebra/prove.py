@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import sympy
@@ -40,7 +41,7 @@ from derivations.kernel.algebra.words import Matrix
 from derivations.kernel.claim import Claim, LimitExceeded, Relation
 from derivations.kernel.trees import contains
 
-RING_SIZES = (24, 72, 240, 800)
+RING_SIZES = (16, 36, 90, 240, 800)
 _CLOSED_FORMS = {SUM: sums.closed_form, INTEGRAL: integrals.closed_form, None: densities.marginal}
 Result = TypeVar("Result")
 
@@ -69,6 +70,7 @@ def _in_ring(claim: Claim, work: Callable[[Ring], Result]) -> Result:
     raise LimitExceeded(f"more than {RING_SIZES[-1]} distinct terms")
 
 
+@lru_cache(maxsize=64)
 def prove(claim: Claim) -> Attempt:
     """The claim's definitions must be unfolded, and `varying` closed under its equations."""
 

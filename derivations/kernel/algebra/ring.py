@@ -177,6 +177,8 @@ class Scalar:
         other = self._lift(other)
         if not self:
             return other
+        if other.den.is_one() and not self.den.is_one():
+            return Scalar(self.ring, self.num + _times(other.num, self.den), self.den)
         if self.den == other.den:
             return _reduced(self.ring, self.num + other.num, self.den)
         shared = self.den.gcd(other.den)
@@ -185,7 +187,12 @@ class Scalar:
         return _reduced(self.ring, num, _times(self.den, theirs))
 
     def __mul__(self, other: Scalar | int | fmpq) -> Scalar:
-        other = self._lift(other)
+        if not isinstance(other, Scalar):
+            return Scalar(self.ring, self.num * other, self.den) if other else self.ring.zero
+        if self is self.ring.one:
+            return other
+        if other.den.is_one() and other.num.is_constant() and other:
+            return Scalar(self.ring, self.num * other.num, self.den)
         return _reduced(self.ring, _times(self.num, other.num), _times(self.den, other.den))
 
     def __truediv__(self, other: Scalar | int | fmpq) -> Scalar:
@@ -325,6 +332,8 @@ class Scalar:
 def _reduced(ring: Ring, num: fmpq_mpoly, den: fmpq_mpoly) -> Scalar:
     if den.is_one():
         return Scalar(ring, num, den)
+    if num.is_zero():
+        return ring.zero
     if not (shared := num.gcd(den)).is_one():
         num, den = num / shared, den / shared
     lead = den.leading_coefficient()

@@ -222,11 +222,22 @@ def shape_at(world: World, expr: sympy.Expr) -> tuple[int, int]:
     return rows, columns
 
 
+def _may_die_out(body: sympy.Expr) -> bool:
+    """The functions that are drawn tend to a constant, so only a known factor can tame them."""
+    parts = parts_of(body)
+    is_unknown = any(isinstance(own, AppliedUndef | nodes.Density) for own in parts)
+    return not is_unknown or any(
+        isinstance(own, sympy.exp) or (own.is_Pow and not own.exp.is_number) for own in parts
+    )
+
+
 def _ranged(expr: Any) -> Compiled:
     inner, (variable, *limits) = outermost(expr)
     if len(limits) != 2 or limits[0] is sympy.oo or limits[1] is -sympy.oo:
         raise Unsupported("this range")
     body, ends = compiled(inner), [None if end.is_infinite else compiled(end) for end in limits]
+    if None in ends and not _may_die_out(inner):
+        raise Unsupported("an unknown function over an infinite range")
     kinks = _kinks(inner, variable) if isinstance(expr, sympy.Integral) else []
 
     def evaluate(world: World) -> Any:

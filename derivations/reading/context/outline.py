@@ -121,6 +121,7 @@ class _Reader:
     def __init__(self) -> None:
         self.outline, self.macros = Outline(), Macros()
         self.ignores: list[Passage] = []
+        self._formulas: dict[tuple[str, int], Formula] = {}
         self.labelled: dict[str, int] = {}
         self.section = self.theorems = self.theorem = self.displays = 0
         self.paragraph = self.before = ""
@@ -137,7 +138,7 @@ class _Reader:
         elif passage.kind is Kind.DIRECTIVE:
             self._directive(passage)
         else:
-            item = self._add(passage, read_formula(passage.text, self.macros))
+            item = self._add(passage, self._formula(passage.text))
             item.is_assertion = self.in_statement and self.asserts
             item.is_premise = self.in_statement and not self.asserts
             item.displays_before, self.displays = self.displays, self.displays + item.is_display
@@ -145,6 +146,13 @@ class _Reader:
             self.paragraph = "" if item.is_display else self.paragraph + prose.FORMULA
             if item.is_display:
                 item.ignores, self.ignores = self.ignores, []
+
+    def _formula(self, text: str) -> Formula:
+        """The same short formulas come again and again."""
+        key = text, self.macros.definitions
+        if key not in self._formulas:
+            self._formulas[key] = read_formula(text, self.macros)
+        return self._formulas[key]
 
     def _add(self, passage: Passage, formula: Formula) -> Item:
         order = len(self.outline.items)

@@ -59,9 +59,10 @@ CONDITION = _words(r"\b(?:if|case)\b|場合")
 CASE = _words(r"\b(?:if|case|when(?:ever)?|otherwise)\b|場合|ならば")
 # An equation that is imposed, not derived.
 IMPOSING = _words(
-    r"\b(?:assum\w+|suppos\w+|satisf\w+|solv\w+|solution|requir\w+|condition|constraint|such that|if"
-    r"|iff|set|setting|equat(?:e|ing)|look for|find|subject to|let|defin\w+|model|hypothesis|when\w*"
-    r"|want|need|must|impos\w+|given|consider|wrong|false|incorrect|mistake)\b|仮定|満た|とする|解く|条件"
+    r"\b(?:assum\w+|suppos\w+|satisf\w+|solv\w+|solution|requir\w+|condition|constraint|such that"
+    r"|if|iff|set|setting|equat(?:e|ing)|look for|find|subject to|let|defin\w+|model|hypothesis"
+    r"|when\w*|want|need|must|impos\w+|given|consider|wrong|false|incorrect|mistake)\b"
+    r"|仮定|満た|とする|解く|条件"
 )
 # A fact that only the prose states.
 ASSUMING_MORE = _words(
@@ -108,8 +109,9 @@ _TRAIT_PATTERNS = {trait: _words(pattern) for trait, pattern in _TRAITS.items()}
 
 
 _QUALIFIED = _words(
-    r"\b(?:not(?: necessarily| assumed(?: to be)?)?|skew|anti|block|tri|conditionally|pairwise|linearly"
-    r"|asymptotically|non(?!-?(?:negative|random)))[- ]?(?:positive[- ])?(?:symmetric|diagonal|independent|definite|positive|real)"
+    r"\b(?:not(?: necessarily| assumed(?: to be)?)?|non|skew|anti|block|tri"
+    r"|conditionally|pairwise|linearly|asymptotically)"
+    r"[- ]?(?:positive[- ])?(?:symmetric|diagonal|independent|definite|positive|real)"
     r"|(?:非|歪|反)対称|条件付き独立"
 )
 LIKELIHOOD = _words(r"(?<!marginal )likelihood|(?<!周辺)尤度")

@@ -16,6 +16,7 @@ from derivations.reading.notation.terms import (
     density_name,
     factors_of,
     has_components,
+    letters_in,
     multiplied,
     names,
     rebuilt,
@@ -73,10 +74,10 @@ class Rule:
             return found
         if term.kind == pattern.kind == "product":
             return multiplied(map(self, self._within_product(term)))
-        if term.kind == pattern.kind == "sum" and not self.parameters:
-            if set(pattern.children) < set(term.children):
-                rest = [(own.text, own[0]) for own in term.children if own not in pattern.children]
-                return added(("+", self.value), *rest)
+        are_sums = term.kind == pattern.kind == "sum" and not self.parameters
+        if are_sums and set(pattern.children) < set(term.children):
+            rest = [(own.text, own[0]) for own in term.children if own not in pattern.children]
+            return added(("+", self.value), *rest)
         if term.kind in BINDERS and term[1].text in needed:
             return rebuilt(term, [*term.children[:2], *map(self, term.children[2:])])
         if term.kind == "derivative" and term[0].kind == "symbol" and self(term[0]) != term[0]:
@@ -89,6 +90,8 @@ class Rule:
         subject = self.pattern[0].text if self.pattern.kind == "function" else ""
         if is_bold(subject) and subject in values and not any(map(is_bold, names(values[subject]))):
             return None  # A density of vectors is not the one of numbers that has the same name.
+        if any(values.get(name, symbol(name)) != symbol(name) for name in self._in_labels):
+            return None
         values = {name: self(own) for name, own in values.items()}
         lists = {
             own: value
@@ -98,6 +101,18 @@ class Rule:
         if not all(map(has_components, lists.values())):
             return None
         return substituted(self.value, values, lists)
+
+    @cached_property
+    def _in_labels(self) -> frozenset[str]:
+        """The indices that the value also holds within a name, where they cannot be replaced."""
+        indices = {
+            own.text
+            for node in self.pattern.walk()
+            if node.kind == "element"
+            for own in node.children
+        }
+        labels = [name.partition("_")[2] for name in letters_in(self.value)]
+        return frozenset(name for name in self.parameters & indices if f"{{{name}}}" in labels)
 
     @cached_property
     def _sequences(self) -> frozenset[str]:
@@ -122,11 +137,10 @@ class Rule:
     ) -> bool:
         if pattern.kind == "symbol" and (pattern.text in self.parameters or pattern.text in bound):
             return values.setdefault(pattern.text, term) == term
-        if pattern.kind == "power" and pattern[0].text in self.parameters and not names(pattern[1]):
-            if term.kind != "power" or term[1] != pattern[1]:
-                return values.setdefault(pattern[0].text, root(term, pattern[1])) == root(
-                    term, pattern[1]
-                )
+        is_raised = pattern.kind == "power" and pattern[0].text in self.parameters
+        if is_raised and not names(pattern[1]) and (term.kind != "power" or term[1] != pattern[1]):
+            base = root(term, pattern[1])
+            return values.setdefault(pattern[0].text, base) == base
         if (pattern.kind, pattern.text) != (term.kind, term.text):
             return False
         if pattern.kind == "density":

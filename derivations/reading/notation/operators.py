@@ -1,4 +1,4 @@
-"""Operators that bind a variable: sums, products, integrals, limits, derivatives, and dots."""
+"""Operators that bind a variable: sums, products, integrals, limits and derivatives."""
 
 from __future__ import annotations
 
@@ -7,18 +7,17 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from derivations.latex.lexer import LatexError
-from derivations.latex.tree import EMPTY, Node, spanning, spell, unbraced
+from derivations.latex.tree import EMPTY, Node, spanning, spell
 from derivations.reading.notation import ranges
+from derivations.reading.notation.dots import dotted
 from derivations.reading.notation.terms import (
     INFINITY,
     ONE,
     added,
-    call,
     factors_of,
     letters_in,
     multiplied,
     names,
-    rebuilt,
     symbol,
 )
 from derivations.reading.notation.vocabulary import big_operator, brackets, letter, split_name
@@ -361,44 +360,3 @@ def _nested(body: Node, variables: list[Node]) -> Node:
     for variable in variables:
         body = spanning("derivative", "", body, variable)
     return body
-
-
-def dotted(operator: str, before: Sequence[Node], last: Node) -> Node:
-    """`a₁ + … + aₙ`: the terms on both sides of the dots differ only in one number."""
-    index, ends = symbol(r"\iota"), []
-
-    def general(first: Node, other: Node) -> Node:
-        if first == other:
-            return first
-        alike = (first.kind, first.text, len(first.children)) == (
-            other.kind,
-            other.text,
-            len(other.children),
-        )
-        if alike:
-            return rebuilt(first, map(general, first.children, other.children))
-        ends.append((first, other))
-        return index
-
-    body = general(before[-1], last)
-    if len(set(ends)) != 1 or not ends[0][0].text.isdecimal():
-        raise LatexError("the dots were not understood", last.start)
-    start, stop = ends[0]
-    if len(before) > 1:
-        ends.clear()
-        follows = general(before[0], before[1]) == body and ends[0][0].text.isdecimal()
-        if follows and int(ends[0][0].text[:9]) + 1 != int(start.text[:9]):
-            raise LatexError("dots that skip numbers were not understood", last.start)
-    return Node("ranged", operator, (body, index, start, stop), before[-1].start, last.end)
-
-
-def multinomial(resolver: Resolver, node: Node) -> Node:
-    factorials: list[Node] = []
-    items = list(unbraced(node[1]).children[::2])
-    while items:
-        item = items.pop(0)
-        if item.text == r"\dots" and factorials and items:
-            factorials[-1] = dotted("prod", factorials[-2:], call("!", resolver.term(items.pop(0))))
-        else:
-            factorials.append(call("!", resolver.term(item)))
-    return node.become("quotient", "", call("!", resolver.term(node[0])), multiplied(factorials))

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from derivations.latex.layout import CONSTANT
 from derivations.latex.lexer import LatexError
 from derivations.latex.tree import EMPTY, Node, concatenate, spanning, spell, unbraced
-from derivations.reading.notation import applications, operators
+from derivations.reading.notation import applications, dots, operators
 from derivations.reading.notation.terms import ONE, added, call, multiplied, names
 from derivations.reading.notation.vocabulary import Vocabulary, is_bold, letter, plain, split_name
 
@@ -82,7 +82,7 @@ class Resolver:
                 factors, items = self._operator(factors, first.text, rest)
             elif first.text == r"\dots" and factors:
                 last, items = self.factor(operators.past_operators(rest))
-                factors[-1] = operators.dotted("prod", factors[-2:], last)
+                factors[-1] = dots.dotted("prod", factors[-2:], last)
             elif _is_mixed_number(items) and not self.prefers(
                 "a number multiplies the fraction after it"
             ):
@@ -155,9 +155,9 @@ class Resolver:
         if self.is_decoration(upper):
             return self.name(node, stem, lower, upper)
         base = self.name(node, stem, lower, EMPTY)
-        if base.text == "e" and upper != EMPTY and not self._is_transpose(upper):
-            if base.kind == "constant" or (base.kind == "symbol" and upper.kind != "number"):
-                return node.become("call", "exp", self.term(upper))
+        is_euler = base.kind == "constant" or (base.kind == "symbol" and upper.kind != "number")
+        if base.text == "e" and is_euler and upper != EMPTY and not self._is_transpose(upper):
+            return node.become("call", "exp", self.term(upper))
         return self.raised(node, base, upper)
 
     def is_decoration(self, upper: Node) -> bool:
@@ -171,11 +171,16 @@ class Resolver:
     def name(self, node: Node, stem: str, lower: Node, upper: Node) -> Node:
         if lower == EMPTY and upper == EMPTY and (constant := self._constant(stem)):
             return node.become("constant", constant)
-        if plain(stem) == "I" and stem not in self.vocabulary.sequences and upper == EMPTY:
-            if lower.kind in ("name", "sum") or (
-                lower.kind == "run" and len(set(lower.children)) > 1
-            ):
-                return node.become("identity", "", self.term(lower))
+        is_size = lower.kind in ("name", "sum") or (
+            lower.kind == "run" and len(set(lower.children)) > 1
+        )
+        if (
+            plain(stem) == "I"
+            and is_size
+            and upper == EMPTY
+            and stem not in self.vocabulary.sequences
+        ):
+            return node.become("identity", "", self.term(lower))
         if stem in (r"\mathbf{0}", r"\mathbf{1}"):
             return self._filled(node, plain(stem), lower)
         if stem == r"\delta" and upper == EMPTY and (pair := self._kronecker(lower)):
@@ -301,7 +306,7 @@ class Resolver:
 
     def _command(self, node: Node) -> Node:
         if node.text == r"\binom" and unbraced(node[1]).kind == "list":
-            return operators.multinomial(self, node)
+            return dots.multinomial(self, node)
         parts = [self.term(child) for child in node.children]
         if node.text == r"\sqrt":
             degree = parts[1] if len(parts) > 1 else Node("number", "2")

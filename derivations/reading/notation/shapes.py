@@ -156,9 +156,9 @@ class _Inference:
     def force(self, term: Node) -> None:
         """This term is an array: find the letters that make it one."""
         if term.kind in ("symbol", "element"):
-            if array_key(term) not in self.numbers and not is_identity(term):
-                if not (term.text.startswith(r"\mathrm") and len(letter(term.text)) > 1):
-                    self.arrays.setdefault(array_key(term))
+            is_word = term.text.startswith(r"\mathrm") and len(letter(term.text)) > 1
+            if not (is_word or is_identity(term) or array_key(term) in self.numbers):
+                self.arrays.setdefault(array_key(term))
         elif term.kind == "sum":
             for part in term.children:
                 self.force(part[0])

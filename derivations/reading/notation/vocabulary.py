@@ -27,7 +27,7 @@ def is_bold(name: str) -> bool:
 
 
 def components_name(name: str) -> str:
-    """What the entries of a vector are called: `\\alpha_{0\\circ}` for `\\boldsymbol{\\alpha}_{0}`."""
+    """What a vector's entries are called: its name in plain type, with room for an index."""
     light = re.sub(r"\\(?:mathbf|boldsymbol)\{([^{}]*)\}", r"\1", name)
     return re.sub(r"(_\{(?:[^{}]|\{[^{}]*\})*)\}", r"\1\\circ}", light, count=1)
 
@@ -88,6 +88,8 @@ class Vocabulary:
     # The ranges that each index is summed over, and the letters that end them.
     ranges: dict[str, dict[tuple[Node, Node], None]] = field(default_factory=dict)
     counts: set[str] = field(default_factory=set)
+    # Letters with the subscript t, which are sequences once t is known to be an index.
+    in_time: set[str] = field(default_factory=set)
     applied: set[str] = field(default_factory=set)
     defined_functions: set[str] = field(default_factory=set)
     # Letters that stand alone somewhere, and those that the document gives a meaning or domain.
@@ -132,6 +134,9 @@ class Vocabulary:
             ] == [r"\pi", "1"]
             if is_bounded:
                 self.introduced.add(r"\pi")
+        if "t" in self.indices:
+            self.sequences |= self.in_time
+            self.arities.update((own, 1) for own in self.in_time)
         # In "let $f$ be a function", f is only named.
         is_named = not is_display and not any(own.relations for own in formula.statements)
         keys = (key for tree in trees if (key := use_key(tree)))
@@ -152,9 +157,9 @@ class Vocabulary:
     def _introduce(self, left: Node, relation: str) -> None:
         if left.kind == "name" and relation in ("=", ":=", r"\in", r"\sim", ">"):
             self.introduced.add(left.text)
-        elif left.kind == "run" and len(left.children) == 2 and relation in ("=", ":="):
-            if (key := use_key(left[0])) and _is_simple_argument(left[1]):
-                self.defined_functions.add(key)
+        is_applied = left.kind == "run" and len(left.children) == 2 and _is_simple_argument(left[1])
+        if is_applied and relation in ("=", ":=") and (key := use_key(left[0])):
+            self.defined_functions.add(key)
 
     def _bound_by(self, operator: Node) -> Iterable[str]:
         lower = operator[1] if operator.kind == "script" else EMPTY
@@ -173,6 +178,8 @@ class Vocabulary:
     def _subscript(self, node: Node, bound: set[str], has_dots: bool) -> None:
         parts = split_name(node)
         letters = [own.text for own in node[1].walk() if own.kind == "name" and own.text.isalpha()]
+        if parts and node[1].text == "t":
+            self.in_time.add(parts[0])
         if parts and not bound.isdisjoint(letters):
             self.sequences.add(parts[0])
             self.arities.add((parts[0], len(letters) if node[1].kind != "sum" else 1))

@@ -70,9 +70,12 @@ def larger_slip(step: OpenStep, readings: Sequence[Reading]) -> Ruling | None:
 def small_edits(claims: Claims, reading: Reading, term: Node) -> Iterator[Edit]:
     """No sign inside an unknown function: f(−x) = f(x) may well hold."""
     opaque = _opaque(claims, reading, term)
-    return (
-        own for own in edits.slips(term) if not (own.is_sign and any(map(own.is_inside, opaque)))
-    )
+    # Nor a lost square under E: a binary X has X² = X.
+    moments = [node for node in term.walk() if node.kind == "call" and node.text in MOMENTS]
+    for edit in edits.slips(term):
+        doubtful = opaque if edit.is_sign else moments if edit.template == "1" else []
+        if not any(map(edit.is_inside, doubtful)):
+            yield edit
 
 
 def larger_edits(claims: Claims, reading: Reading, term: Node) -> Iterator[Edit]:

@@ -9,8 +9,8 @@ from functools import partial
 import sympy
 
 from derivations.kernel import facts, matrices, nodes
-from derivations.kernel.claim import Claim, Outcome, Relation, Unsupported, Verdict
-from derivations.kernel.decide import Probe, agrees, decide, difference
+from derivations.kernel.claim import Claim, Outcome, Unsupported, Verdict
+from derivations.kernel.decide import Probe, agrees, decide, is_provable
 from derivations.kernel.trees import contains, leaves, parts_of, replaced
 from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain, Row
@@ -23,7 +23,12 @@ from derivations.reading.notation.terms import kinds
 from derivations.reading.notation.vocabulary import components_name
 from derivations.reading.steps import randomness
 from derivations.reading.steps.dependence import check_averages, with_dependence
-from derivations.reading.steps.hypotheses import Hypotheses, leaves_by_name, under_bars
+from derivations.reading.steps.hypotheses import (
+    Hypotheses,
+    leaves_by_name,
+    surely_needs,
+    under_bars,
+)
 from derivations.reading.steps.readings import Reading
 
 _ONLY_IF_POSITIVE = "it does not hold for every sign of what stands between the bars"
@@ -98,13 +103,19 @@ class Claims:
             left, right, *_ = self._sides(edited)
             probe = self.probe(reading)
             if (probe is None or probe.fits(left, right)) and (
-                self.screen(edited) or (probe and self.is_costly(edited))
+                (probe and self.is_costly(edited)) or self.screen(edited)
             ):
                 decision = self.decide(edited)
                 return decision if decision.outcome.accepted else None
         except Unsupported:
             pass
         return None
+
+    def can_lower(self, reading: Reading) -> bool:
+        try:
+            return bool(self.lowering(reading).sides(reading.sides))
+        except Unsupported:
+            return False
 
     def can_build(self, reading: Reading) -> bool:
         try:
@@ -124,7 +135,7 @@ class Claims:
         claim, signs = built.claim, built.open_signs
         if not signs:
             return Decision(reading, claim, decide(claim))
-        is_cheap = not _is_costly(claim)
+        is_cheap = not _is_costly(claim) and not surely_needs(claim, signs)
         if is_cheap and (outcome := decide(claim, may_test=False)).accepted:
             return Decision(reading, claim, outcome)
         narrowed = decide(built.narrowed)
@@ -233,8 +244,7 @@ def _agrees(claim: Claim) -> bool | None:
     """Where points are costly, the normal form is the cheaper screen, though it misses more."""
     if not _is_costly(claim):
         return agrees(claim)
-    gap = difference(claim)
-    return None if gap is None else gap == (1 if claim.relation is Relation.PROPORTIONAL else 0)
+    return is_provable(claim)
 
 
 def _assuming(claim: Claim, hypotheses: tuple[sympy.Basic, ...]) -> Claim:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from derivations.latex.tree import Node
 from derivations.reading.context.chains import Row
-from derivations.reading.notation.terms import symbol
+from derivations.reading.notation.terms import size, symbol
 from derivations.reading.steps import edits
 from derivations.reading.steps.claims import Claims
 from derivations.reading.steps.edits import Edit
@@ -18,6 +18,8 @@ from derivations.reading.steps.rulings import Fix
 Proposal = Callable[[Claims, Reading, Node], Iterable[Edit]]
 
 MAX_EDITS = 250
+# Edits times the size of the side: a long row gets fewer.
+_MAX_NODES = 10_000
 # Where no point shows the failure, each edit takes a normal form.
 _MAX_BLIND_EDITS = 8
 _MAX_LETTERS = 8
@@ -36,7 +38,8 @@ def find_fix(
         for reading in readings:
             term, other = (reading.right, reading.left) if side else (reading.left, reading.right)
             proposed = edits.outside_copies(propose(claims, reading, term), term, other)
-            for edit in islice(proposed, MAX_EDITS if claims.probe(reading) else _MAX_BLIND_EDITS):
+            limit = min(MAX_EDITS, _MAX_NODES // size(reading.sides[side]))
+            for edit in islice(proposed, limit if claims.probe(reading) else _MAX_BLIND_EDITS):
                 sides = (other, edit.term) if side else (edit.term, other)
                 if decision := claims.mended(reading, reading.between(*sides)):
                     return Fix(row, edit, decision, reading)

@@ -99,6 +99,8 @@ class Hypotheses:
         """Positivity for each name with no stated domain whose sign matters."""
         sensitive: set[Any] = set()
         for part in parts_of(whole):
+            if not part.args:
+                continue
             if isinstance(part, sympy.Integral | nodes.Limit):
                 sensitive |= leaves(part)
             elif isinstance(part, _SIGN_MATTERS):
@@ -108,6 +110,17 @@ class Hypotheses:
         for leaf in sorted((sensitive & leaves(whole)) - counts_in(whole), key=name_of_leaf):
             if self.declarations.domain(name_of_leaf(leaf), self.order) is None:
                 yield from _positive(leaf, whole)
+
+
+def surely_needs(claim: Claim, signs: tuple[sympy.Basic, ...]) -> bool:
+    """Whether a name with an open sign is by itself the argument of a logarithm or a root."""
+    parts = (own for side in (claim.left, claim.right) for own in parts_of(side))
+    needing = (
+        own
+        for own in parts
+        if isinstance(own, sympy.log) or (own.is_Pow and own.exp.is_Rational and own.exp.q > 1)
+    )
+    return not {own.args[0] for own in needing}.isdisjoint(sign.args[0] for sign in signs)
 
 
 def under_bars(claim: Claim, signs: tuple[sympy.Basic, ...]) -> tuple[sympy.Basic, ...]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from derivations.kernel.claim import LimitExceeded, Relation, Verdict
+from derivations.kernel.claim import LimitExceeded, Relation, Unsupported, Verdict
 from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import name_of
@@ -44,6 +44,8 @@ class Judge:
                 self.rulings[chain, at] = self._unless_tainted(ruling)
             except LimitExceeded as error:
                 self.rulings[chain, at] = unknown(f"past a limit: {error}")
+            except Unsupported as error:
+                self.rulings[chain, at] = unknown(f"not read: {error}")
         return self.rulings[chain, at]
 
     def _unless_tainted(self, ruling: Ruling) -> Ruling:

@@ -70,6 +70,8 @@ class StatedResult:
             if ruling.verdict in (Verdict.PROVED, Verdict.REFUTED):
                 best = ruling
                 break
+            if not (ruling.accepted or source.may_refute):
+                continue
             best = best if best and (best.accepted or not ruling.accepted) else ruling
         return replace(best, warning=warning) if best and best.accepted else best
 

@@ -108,14 +108,12 @@ class OpenStep:
         if not result.failed:
             return unknown(f"not read: {self.claims.obstacle or 'no rule applies'}")
         reading = result.closest()[0]
-        sign = (
-            missing.sign_of_fact(self.search, reading, self.at) or "it may be meant as a condition"
-        )
+        sign = missing.sign_of_fact(self.search, reading, self.at)
         claim = self.claims.build(reading).claim
         opening = (
             "it was not proved"
             if self.claims.is_costly(reading)
-            else "it is no identity as it stands"
+            else "it is no identity as it was read"
         )
         failure = Decision(reading, claim, Outcome(Verdict.UNKNOWN, "the sides differ"))
-        return unknown(f"{opening}, and {sign}{settling(claim)}", failure)
+        return unknown(", and ".join(filter(None, [opening, sign])) + settling(claim), failure)

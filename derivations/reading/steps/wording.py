@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
-from sympy import Add
+from sympy import Add, Basic
 
 from derivations.kernel.claim import Claim, Relation, Verdict
 from derivations.kernel.decide import difference
@@ -13,7 +14,7 @@ from derivations.kernel.matrices import MatrixSymbol, shape
 from derivations.kernel.trees import leaves, parts_of
 from derivations.printing import explain, headline, pretty
 from derivations.reading.context.chains import Chain
-from derivations.reading.context.rules import Rule, name_of
+from derivations.reading.context.rules import Rule, is_density_name, name_of
 from derivations.reading.document import Place
 from derivations.reading.findings import Diagnostic, Step
 from derivations.reading.notation.lowering import scalar
@@ -21,14 +22,21 @@ from derivations.reading.steps.claims import Decision
 from derivations.reading.steps.rulings import Fix, Ruling
 
 _MAX_SETTLING_PARTS = 30
+_VARIABLE = re.compile(r"(?:[^,|{}]|\{[^{}]*\})+")
 # A function's name, in the braces that set it apart and with the pattern of its arguments.
 _FUNCTION = re.compile(r"^\{(.*?)\}(?:_\{\\cdot.*\})?$")
 
 
 def shown(found: Iterable[str]) -> str:
-    """Names as a reader would say them. A density is named with its brackets."""
-    stems = (_FUNCTION.sub(r"\1", name).replace(r"\circ", r"\cdot") for name in found)
-    return ", ".join(sorted({own if own.endswith(")") else pretty(scalar(own)) for own in stems}))
+    """Names as a reader would say them."""
+    return ", ".join(sorted(set(map(_said, found))))
+
+
+def _said(name: str) -> str:
+    if not is_density_name(name):
+        return pretty(scalar(_FUNCTION.sub(r"\1", name).replace(r"\circ", r"\cdot")))
+    law, _, inside = name[:-1].partition("(")
+    return f"{_said(law)}({re.sub(_VARIABLE, lambda own: _said(own[0]), inside)})"
 
 
 def step_of(chain: Chain, at: int, ruling: Ruling, explained: bool) -> Step:
@@ -61,22 +69,26 @@ def settling(claim: Claim) -> str:
     return f"; it would be settled by {' = '.join(map(pretty, sides))}"
 
 
-def _source(rule: Rule) -> str:
-    if rule.chain is None:
-        return rule.origin
-    place = rule.chain.rows[0].place
-    where = f"line {place.line}" if place.path else "the settings"
-    what = (
-        shown([name_of(rule.pattern)])
-        if rule.is_definition and rule.pattern.kind != "function"
-        else "the equation"
-    )
-    return f"{what} from {where}"
+def _sources(rules: Sequence[Rule]) -> Iterator[str]:
+    """Each defined name with its line, then the lines of the other equations."""
+    lines: set[int] = set()
+    for rule in rules:
+        place = rule.chain.rows[0].place if rule.chain else None
+        if place is None:
+            yield rule.origin
+        elif not place.path:
+            yield "the settings"
+        elif rule.is_definition and rule.pattern.kind != "function":
+            yield f"{shown([name_of(rule.pattern)])} from line {place.line}"
+        else:
+            lines.add(place.line)
+    if lines:
+        yield f"line{'s' * (len(lines) > 1)} {', '.join(map(str, sorted(lines)))}"
 
 
 def _context(decision: Decision) -> Iterator[str]:
     reading = decision.reading
-    yield from dict.fromkeys(map(_source, reading.rules + reading.equations))
+    yield from dict.fromkeys(_sources(reading.rules + reading.equations))
     yield from (f"read so that {other}" for other in sorted(reading.others))
     yield from (f"{shown([name])} taken as a size" for _, name in reading.sizes)
     claim = decision.claim
@@ -85,10 +97,15 @@ def _context(decision: Decision) -> Iterator[str]:
             yield f"{pretty(leaf)} is {leaf.structure.replace('-', ' ')}"
 
 
+@lru_cache(maxsize=1024)
+def _in_words(hypothesis: Basic) -> str:
+    return pretty(hypothesis)
+
+
 def _assumptions(decision: Decision) -> Iterator[str]:
     yield from _context(decision)
     for hypothesis in dict.fromkeys((*decision.claim.hypotheses, *decision.outcome.conditions)):
-        yield pretty(hypothesis) + " (not stated)" * (hypothesis in decision.assumed)
+        yield _in_words(hypothesis) + " (not stated)" * (hypothesis in decision.assumed)
 
 
 def _explanation(ruling: Ruling) -> Iterator[str]:
@@ -124,7 +141,15 @@ def error_of(
     left, right = (f"line {first}", f"line {second}") if first != second else ("left", "right")
     if ruling.against:
         left, right = "derived", "stated"
-    notes = list(explain(claim, outcome, left, right, difference(claim)))
+    notes = list(
+        explain(
+            claim,
+            outcome,
+            left,
+            right,
+            None if ruling.against and claim.varying else difference(claim),
+        )
+    )
     if claim.varying and not ruling.against:
         notes.append(_constant_note(decision))
     if used := list(_context(decision)):
