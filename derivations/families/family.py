@@ -16,7 +16,7 @@ from derivations.errors import InputError
 from derivations.families.domains import COMPONENT, Domain, Kind, Support, support
 from derivations.kernel.matrices import Identity, Inverse, shape
 from derivations.kernel.nodes import ScalarNode
-from derivations.printing import Notation, latex
+from derivations.printing import Notation, to_latex
 
 # What other software calls a parameter. These are suggested, never accepted: they are not safe.
 _OTHER_WORDS = {
@@ -256,7 +256,7 @@ class Pdf(ScalarNode):
         return f"{self.distribution}.pdf({printer.doprint(self.value)})"
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
-        return latex(self) + (f"^{{{exp}}}" if exp else "")
+        return to_latex(self) + (f"^{{{exp}}}" if exp else "")
 
     def notation(self) -> Notation:
         distribution = self.distribution
