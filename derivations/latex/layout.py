@@ -104,7 +104,9 @@ class _Cleaner:
             self.run(content)
             if text.endswith("brace") and peek(tokens, after) in ("_", "^"):
                 label, after = argument(tokens, skip_spaces(tokens, after) + 1)
-                if value := _VALUE.match(joined(label)):
+                if joined(label) == r"\text":
+                    label, after = argument(tokens, after)
+                if value := _VALUE.match(re.sub(r"\\text\w*|[{}]", "", joined(label))):
                     self.out.append(token._replace(text=f"{BRACE} {value[1]}", kind="remark"))
         elif text in (r"\overset", r"\underset"):
             return self._stacked(tokens, at)

@@ -65,6 +65,12 @@ def test_a_wrong_row_gets_one_diagnostic_for_both_its_steps(read):
         r"If $a > 0$, $$f(y) = g(y) \frac{y + a}{a}$$"
         r" If $a < 0$, $$f(y) = -g(y) \frac{y + a}{a} = h$$",
         r"$$x^2 - 3x = 2x - 6$$",
+        chain(
+            "S",
+            r"\sum_{k=1}^n w_k x_k + c \sum_{k=1}^n w_k",
+            r"\sum_{k=1}^n w_k x_k + c",
+            before="By the lemma,",
+        ),
     ],
 )
 def test_a_step_that_may_rest_on_another_fact_raises_no_alarm(read, text):

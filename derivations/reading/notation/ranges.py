@@ -77,7 +77,8 @@ def _lists_members(inside: Node) -> bool:
 
 def _ends(resolver: Resolver, variable: Node, span: Sequence[Node], upper: Node) -> list[Node]:
     relation = span[0].text if len(span) == 2 else ""
-    usual = list(resolver.vocabulary.ranges.get(variable.text, ()))
+    known = resolver.vocabulary.ranges.get(variable.text, ())
+    usual = [own for own in known if own[1].kind in ("name", "number") or len(known) > 1]
     if relation == "=" and upper != EMPTY:
         return [resolver.term(span[1]), resolver.term(upper)]
     if relation == r"\ge" and upper == EMPTY:

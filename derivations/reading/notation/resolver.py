@@ -174,12 +174,8 @@ class Resolver:
         is_size = lower.kind in ("name", "sum") or (
             lower.kind == "run" and len(set(lower.children)) > 1
         )
-        if (
-            plain(stem) == "I"
-            and is_size
-            and upper == EMPTY
-            and stem not in self.vocabulary.sequences
-        ):
+        is_indexed = stem in self.vocabulary.sequences and lower.text in self.vocabulary.indices
+        if plain(stem) == "I" and is_size and upper == EMPTY and not is_indexed:
             return node.become("identity", "", self.term(lower))
         if stem in (r"\mathbf{0}", r"\mathbf{1}"):
             return self._filled(node, plain(stem), lower)

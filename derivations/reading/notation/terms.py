@@ -112,6 +112,11 @@ def kinds(term: Node) -> frozenset[str]:
     return frozenset(own or [term.kind]).union(*map(kinds, term.children))
 
 
+def free_elements(term: Node) -> set[Node]:
+    """Elements such as x₁ and xₜ₋₁, whose indices nothing runs over."""
+    return {own for own in term.walk() if own.kind == "element" and names(own) <= names(term)}
+
+
 def outside_moments(term: Node) -> frozenset[str]:
     if kinds(term).isdisjoint(MOMENTS):
         return names(term)

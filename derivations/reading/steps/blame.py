@@ -9,7 +9,7 @@ from derivations.kernel.claim import Verdict
 from derivations.latex.tree import Node
 from derivations.reading.context.chains import Row
 from derivations.reading.notation.shapes import array_key
-from derivations.reading.notation.terms import MOMENTS, letters_in, names, quantities
+from derivations.reading.notation.terms import MOMENTS, kinds, letters_in, names, quantities
 from derivations.reading.steps import edits, missing
 from derivations.reading.steps.claims import Claims
 from derivations.reading.steps.edits import Edit
@@ -19,12 +19,14 @@ from derivations.reading.steps.rulings import Fix, Ruling, ruled, unknown
 from derivations.reading.steps.search import THOROUGH, Result
 from derivations.reading.steps.step import OpenStep
 
+_COMPOUND = ("sum", "ranged", "total", "function", "density", "call", "derivative", "limit")
+
 
 def refuted(step: OpenStep, reading: Reading, fix: Fix | None = None) -> Ruling | None:
     """The last word on a suspect step: a longer search may still accept it."""
     if decision := step.search.run(step.readings, THOROUGH).accepted:
         return ruled(decision)
-    if excuse := missing.convention(step.claims, reading):
+    if excuse := missing.excuse(step.claims, reading):
         return unknown(excuse)
     # A counterexample must not give made-up values to a function that the document defines.
     functions = {
@@ -106,7 +108,9 @@ def larger_edits(claims: Claims, reading: Reading, term: Node) -> Iterator[Edit]
         return
     arrays = [node for node in term.walk() if array_key(node) in lower.arrays]
     resized = edits.of_size(term, [letter for letter in scalars if letter.text in own])
-    kept = (edit for edit in resized if names(edit.term) == names(term))
+    # A whole sum or function that drops out may well be 1.
+    simple = (own for own in resized if own.template or kinds(own.target).isdisjoint(_COMPOUND))
+    kept = (edit for edit in simple if names(edit.term) == names(term))
     hidden = [*moments, *_opaque(claims, reading, term)]
     yield from (edit for edit in _outside(kept, hidden) if not edits.repeats_matrix(edit, arrays))
     # A matrix that the new row holds both ways round is not thought to be symmetric.
@@ -152,7 +156,8 @@ def odd_row_out(step: OpenStep, readings: Sequence[Reading]) -> Ruling | None:
         is_plain = quantities(right) <= quantities(left) and _unread_parts(
             step, right
         ) <= _unread_parts(step, left)
-        if is_plain and step.agree(step.left, step.chain.rows[step.at + 2]):
+        after = step.chain.rows[step.at + 2]
+        if is_plain and step.agree(step.left, after) and not step.agree(step.right, after):
             return refuted(step, reading)
     return None
 

@@ -221,7 +221,8 @@ def _lost_factors(letters: Sequence[Node], node: Node, parent: Node | None) -> I
         for letter in letters:
             if letter != TWO:
                 yield multiplied([node, letter]), node, "{} " + letter.text
-                yield Node("quotient", "", (node, letter)), node, "{} / " + letter.text
+                if letter not in factors_of(node):
+                    yield Node("quotient", "", (node, letter)), node, "{} / " + letter.text
             else:
                 yield multiplied([TWO, node]), node, r"2 \cdot {}"
                 yield Node("quotient", "", (node, TWO)), node, "{} / 2"

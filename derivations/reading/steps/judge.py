@@ -23,7 +23,8 @@ from derivations.reading.steps.theorems import Theorems
 
 class Judge:
     def __init__(self, scope: Scope) -> None:
-        self.scope, self.model, self.theorems = scope, Model(), Theorems(scope)
+        self.scope, self.theorems = scope, Theorems(scope)
+        self._models = {0: Model()}
         self.rulings: dict[tuple[Chain, int], Ruling] = {}
         self._wrong: set[tuple[Chain | None, Node | None]] = set()
 
@@ -35,7 +36,13 @@ class Judge:
         self._wrong.update((chain, term) for term in _wrong_rows(chain, rulings))
         if (chain, chain.rows[-1].term) in self._wrong:
             self.scope.faulty.add(chain)
-        self.model.take_in(chain)
+        self._model(chain).take_in(chain)
+
+    def _model(self, chain: Chain) -> Model:
+        """A theorem starts from the document's model, and keeps what it adds to itself."""
+        if chain.item.theorem not in self._models:
+            self._models[chain.item.theorem] = Model(self._models[0].factors)
+        return self._models[chain.item.theorem]
 
     def rule(self, chain: Chain, at: int) -> Ruling:
         if (chain, at) not in self.rulings:
@@ -86,7 +93,7 @@ class Judge:
         """`ln p(θ | D) = … + const.`, where no earlier chain leads to it."""
         stated = stated_density(step.chain, loosely=True)
         return (
-            StatedResult(step.claims, self.model, *stated, is_loose=True).ruling()
+            StatedResult(step.claims, self._model(step.chain), *stated, is_loose=True).ruling()
             if stated
             else None
         )
@@ -94,7 +101,9 @@ class Judge:
     def _stated_result(self, step: OpenStep) -> Ruling | None:
         """The definitions of a result's parameters stand or fall with it."""
         stated = stated_density(step.chain)
-        ruling = StatedResult(step.claims, self.model, *stated).ruling() if stated else None
+        ruling = (
+            StatedResult(step.claims, self._model(step.chain), *stated).ruling() if stated else None
+        )
         if not ruling or not ruling.decision:
             return ruling
         sound = ruling.fix.decision if ruling.fix else ruling.decision

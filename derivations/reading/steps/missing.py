@@ -16,6 +16,8 @@ from derivations.reading.steps.readings import Reading
 from derivations.reading.steps.search import Search
 from derivations.reading.steps.wording import shown
 
+# After so many displays, a letter in another section may have a new meaning.
+_FAR = 25
 _ESTIMATE = re.compile(r"\\(?:hat|bar|tilde)\b")
 _CITATION = re.compile(r"ref|\d|[A-Z]|[^\x00-\x7f]")
 
@@ -35,8 +37,8 @@ def cites_the_unread(search: Search, at: int) -> bool:
     return has_braced_value(search.chain.rows[at]) or bool(_cited(search, at) and not search.cited)
 
 
-def convention(claims: Claims, reading: Reading) -> str:
-    """A custom by which a step that is false to the letter is no slip, or "" if none applies."""
+def excuse(claims: Claims, reading: Reading) -> str:
+    """Why a step that is false to the letter may still be no slip, or "" if there is no cause."""
     right, item = reading.right, claims.chain.item
     decimals = [node.text for node in right.walk() if node.kind == "number" and "." in node.text]
     if decimals and not reading.names and _is_rounded(claims, reading, decimals):
@@ -47,6 +49,12 @@ def convention(claims: Claims, reading: Reading) -> str:
         and "C" not in claims.lowering(reading).arrays
     ):
         return "C may be a constant that takes a new value"
+    for source in (
+        rule.chain for rule in reading.rules if rule.chain and rule.pattern.kind == "symbol"
+    ):
+        is_far = item.displays_before - source.item.displays_before > _FAR
+        if is_far and source.item.section != item.section and not source.item.is_directive:
+            return f"it does not agree with line {source.line}, which may speak of other things"
     if found := prose.OTHER_ALGEBRA.search(item.paragraph):
         return f"it may hold in another algebra (“{found[0]}”)"
     return ""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from derivations.latex.tree import Node
@@ -49,8 +49,8 @@ def stated_density(chain: Chain, *, loosely: bool = False) -> tuple[Node, Node] 
 class Model:
     """The factors stated so far. A variable that is given a new factor loses its old one."""
 
-    def __init__(self) -> None:
-        self.factors: dict[str, Factor] = {}
+    def __init__(self, factors: Mapping[str, Factor] | None = None) -> None:
+        self.factors = dict(factors or {})
 
     def take_in(self, chain: Chain) -> None:
         if chain.relations and chain.relations[0].text == r"\sim":

@@ -9,7 +9,7 @@ from derivations.kernel.claim import Relation
 from derivations.latex.tree import Node
 from derivations.reading.context.rules import Rule
 from derivations.reading.notation import densities
-from derivations.reading.notation.terms import kinds, letters_in, names, quantities
+from derivations.reading.notation.terms import free_elements, kinds, letters_in, names, quantities
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,7 @@ class Reading:
     @property
     def shifts_indices(self) -> bool:
         """Whether a term such as xₜ₋₁ stands on one side only, as when a recurrence is put in."""
-        left, right = (
-            {own for own in side.walk() if own.kind == "element" and names(own) <= names(side)}
-            for side in self.sides
-        )
+        left, right = map(free_elements, self.sides)
         return any(index.kind == "sum" for own in left ^ right for index in own.children)
 
     def using(self, rule: Rule) -> Reading | None:

@@ -15,7 +15,15 @@ from derivations.kernel.trees import contains
 from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import Rule, name_of
-from derivations.reading.notation.terms import ONE, ZERO, kinds, multiplied, names, substituted
+from derivations.reading.notation.terms import (
+    ONE,
+    ZERO,
+    free_elements,
+    kinds,
+    multiplied,
+    names,
+    substituted,
+)
 from derivations.reading.steps import edits
 from derivations.reading.steps.claims import Claims
 from derivations.reading.steps.fixes import MAX_EDITS, Proposal, any_edit, find_fix
@@ -223,7 +231,8 @@ class StatedResult:
         ]
         opaque = {node.text for node in shaping} - standard
         standard |= {node.text for node in parts} - opaque
-        return ((names(right) | unmodelled) - names(left) - standard) | opaque
+        singles = {own.text for own in free_elements(right) - free_elements(left)}
+        return ((names(right) | unmodelled) - names(left) - standard) | opaque | singles
 
     def _fix(self, reading: Reading) -> Fix | None:
         """An edit to the definition of one of the result's parameters, or to the result itself."""
