@@ -15,6 +15,8 @@ CONSTANT = r"\mathrm{const}"
 BRACE = "a brace gives the value"
 
 _SWITCHES = {r"\rm": r"\mathrm", r"\bf": r"\mathbf", r"\cal": r"\mathcal", r"\sf": r"\mathrm"}
+# Equal in distribution, up to a constant, or in the limit.
+_OTHER_EQUALITY = re.compile(r"(?:\\\w+ ?)?\{?[dDc+]\}?(?<!ref\{.\})|.*\\(?:to|rightarrow)\b.*")
 _IN_NUMBER = re.compile(r"(?:,|\\,|\{,\})(?=\d{3}(?!\d))|(?P<decimal>\{,\})(?=\d)")
 _OVER = {r"\sim": r"\tilde", r"\wedge": r"\hat", "-": r"\bar", r"\cdot": r"\dot", ".": r"\dot"}
 _BETWEEN_ROWS = (r"\intertext", r"\shortintertext")
@@ -293,7 +295,9 @@ class _Cleaner:
         base, after = argument(tokens, after)
         if joined(base).strip() in table.RELATIONS:
             relation = next(token for token in base if token.text != " ")
-            self.out.append(relation._replace(note=joined(script)))
+            is_loose = relation.text == "=" and _OTHER_EQUALITY.fullmatch(joined(script).strip())
+            text = r"\approx" if is_loose else relation.text
+            self.out.append(relation._replace(text=text, note=joined(script)))
         elif tokens[at].text == r"\overset" and (accent := _OVER.get(joined(script).strip())):
             self.out.append(tokens[at]._replace(text=accent))
             self._braced(tokens[at], base)

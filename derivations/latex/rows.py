@@ -204,10 +204,22 @@ class _Cutter:
     def _in_table(self) -> bool:
         return sum((t.kind == "begin") - (t.kind == "end") for t in self.current.sides[-1]) > 0
 
+    def _lists_values(self, row: _Row, at: int) -> bool:
+        """`i = 1,2` and `k = 0,2,4` are lists. In `x = 1,5` the comma may be a decimal mark."""
+        text = "".join(token.text for token, _ in row[at - 1 : at + 8])
+        goes_on = re.match(r"\d,\d+,", text) or text[:3] in ("0,1", "1,2")
+        is_begun = self.current.lead.endswith(",") and not self.current.relations
+        is_named = len(self.current.relations) == 1 and all(
+            own.text not in _JOINING for own in self.current.sides[0]
+        )
+        return is_begun or bool(goes_on and is_named)
+
     def _separates(self, row: _Row, at: int) -> bool:
         token = row[at][0]
         if at and row[at - 1][0].text in ("_", "^"):
             return False
+        if token.text == "," and _is_between_digits([own for own, _ in row], at):
+            return self._lists_values(row, at)
         if token.kind == "words" or token.text in table.CONNECTIVES or token.text in (",", ";"):
             return True
         if token.text == ".":
@@ -226,6 +238,14 @@ class _Cutter:
         # A row's first `&` only says where it lines up.
         is_column = token.text == "&" and any(item.text == "&" for item, _ in row[:at])
         return is_column or any(top and item.text in table.RELATIONS for item, top in rest)
+
+
+def _is_between_digits(tokens: list[Token], at: int) -> bool:
+    if tokens[at].text != "," or not 0 < at < len(tokens) - 1:
+        return False
+    before, comma, after = tokens[at - 1 : at + 2]
+    is_tight = before.end == comma.start and comma.end == after.start
+    return is_tight and before.text.isdecimal() and after.text.isdecimal()
 
 
 def _with_open_condition(row: _Row) -> _Row:
@@ -280,7 +300,10 @@ def _side(tokens: list[Token], remark: str) -> Side:
     text = re.sub(r"\\mathrm\{(\w+)\}", _short, concatenate(*map(_written, tokens)))
     start, end = min(token.start for token in tokens), max(token.end for token in tokens)
     try:
-        return Side(parse(tokens), text, start, end, remark=remark)
+        tree = parse(tokens)
+        if tree.kind == "list" and any(_is_between_digits(tokens, at) for at in range(len(tokens))):
+            raise LatexError("a comma between digits is ambiguous: write `{,}` or `.`", start)
+        return Side(tree, text, start, end, remark=remark)
     except LatexError as error:
         return Side(None, text, start, end, error, remark)
 

@@ -131,3 +131,13 @@ def test_an_ignored_step_gives_its_reason(read):
 
 def test_an_unknown_step_says_what_would_settle_it(last):
     assert last(chain("S", "a + uv", "a + w")).reason.endswith("it would be settled by uv = w")
+
+
+@pytest.mark.parametrize(("rate", "is_right"), [("b + N", True), ("b + N + 1", False)])
+def test_a_result_with_new_parameters_is_not_proved_from_its_old_form(read, rate, is_right):
+    result = (
+        r"$$\begin{aligned} p(\lambda|\mathcal D) &= \mathrm{Gam}(\lambda|\hat a, \hat b) \\"
+        r" \text{where } \hat a &= a + \sum_{n=1}^N x_n \\ \hat b &= %s \end{aligned}$$"
+    )
+    findings = read(f"{POISSON}\n{result % 'N + b'}\n\nAgain,\n\n{result % rate}")
+    assert findings.steps[-3].verdict == ("proved" if is_right else "refuted")

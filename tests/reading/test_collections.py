@@ -29,3 +29,10 @@ def test_the_true_row_is_accepted_and_its_twin_refuted(read, name, line, text):
     findings = read(text, name)
     assert verdicts_on(findings, line) & ACCEPTED
     assert verdicts_on(findings, line + 1) == {"refuted"}
+
+
+@pytest.mark.parametrize(("name", "line", "text"), documents("true_steps.txt"))
+def test_a_step_that_rests_on_the_prose_raises_no_alarm(read, name, line, text):
+    findings = read(text, name)
+    assert findings.steps
+    assert "refuted" not in verdicts_on(findings, line)

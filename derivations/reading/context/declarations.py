@@ -22,6 +22,7 @@ from derivations.reading.notation.vocabulary import Vocabulary
 
 _SIZE_FOLLOWS = re.compile(r"\s*(?:(?:be|is|are|denotes?)(?:\s+[\w,-]+){0,4}|[はを])\s*")
 _NUMBER_SET = re.compile(r"\\math(?:bb|bf|rm)\{([RNZSC])")
+_SIGN_SET = re.compile(r"\\\{(?:-1,\+?1|\+?1,-1|\\pm ?1)\\\}")
 _STRUCTURES = ("positive-definite", "diagonal", "symmetric")
 _SIGNS = {"positive": ">", "non-negative": r"\ge", "negative": "<"}
 
@@ -132,6 +133,8 @@ class Declarations:
                     self._member(subject, right.side.tree)
             elif token.text == r"\sim" and (drawn := _name(first) or self._subject(left)):
                 self._drawn(drawn, right.term, token.note)
+            elif token.text == "=" and right.side.text.replace(" ", "") == r"\pm1":
+                self._describe(subjects, {"plus-or-minus-one"})
             elif token.text == r"\succ" and right.term == ZERO:
                 self._describe(subjects, {"matrix", "positive-definite"})
             elif token.text == r"\perp" and left.term and right.term:
@@ -175,6 +178,8 @@ class Declarations:
         elif space.kind == "group" and space[0].kind == "list":
             members = [self._term(own) for own in space[0].children[::2]]
             self.domains.between(self._item, subject, space.text, members)
+        if _SIGN_SET.fullmatch(written):
+            self._describe([subject], {"plus-or-minus-one"})
 
     def _describe(
         self, subjects: Sequence[Node], traits: set[str], sizes: Sequence[Node] = ()

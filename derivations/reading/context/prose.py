@@ -49,8 +49,8 @@ WHERE = _words(
     r"\W*(?:where|with|in which|such that|here|wobei|où|donde)\b|\W*(?:ただし|但し|ここで|其中)"
 )
 DEFINING = _words(
-    r"\b(?:(?:re)?defin\w+|let|set|setting|put|denot\w+|choos\w+|take|now|instead|case|if|for|when)\b"
-    r"|定義|とお[くき]|と置"
+    r"\b(?:(?:re)?defin\w+|let|set|setting|put|denot\w+|choos\w+|take|now|instead|case|if|for|when"
+    r"|call\w*|authors)\b|定義|とお[くき]|と置"
 )
 PROVISO = re.compile(r"\W*(?:for|if|when|whenever|provided)\b")
 REDEFINING = _words(r"\b(?:let|(?:re)?define|now set|instead)\b|とお[くき]|と置")
@@ -61,8 +61,8 @@ CASE = _words(r"\b(?:if|case|when(?:ever)?|otherwise)\b|場合|ならば")
 IMPOSING = _words(
     r"\b(?:assum\w+|suppos\w+|satisf\w+|solv\w+|solution|requir\w+|condition|constraint|such that"
     r"|if|iff|set|setting|equat(?:e|ing)|look for|find|subject to|let|defin\w+|model|hypothesis"
-    r"|when\w*|want|need|must|impos\w+|given|consider|wrong|false|incorrect|mistake)\b"
-    r"|仮定|満た|とする|解く|条件"
+    r"|when\w*|want|need|must|impos\w+|given|consider|wrong|false|incorrect|mistake"
+    r"|cross|intersect)\b|仮定|満た|とする|解く|条件"
 )
 # A fact that only the prose states.
 ASSUMING_MORE = _words(
@@ -85,7 +85,7 @@ VARYING_AFTER = _words(
 COPULA = _words(r"\s*(?:be|is|are|denotes?|being|as)\b|\s*[はをが]")
 
 _TRAITS = {
-    "matrix": r"matri(?:x|ces)|行列",
+    "matrix": r"matri(?:x|ces)|triangular(?! (?:distr|dens|num|kern))|transition kernel|change of basis|行列",
     "vector": r"vectors?\b|ベクトル",
     "identity": r"identity|unit matri|単位行列",
     "symmetric": r"symmetric|対称",
@@ -99,7 +99,8 @@ _TRAITS = {
     "non-negative": r"non-?negative|非負",
     "negative": r"(?<!non-)\bnegative\b(?![- ](?:semi|definite|binomial|log))|(?<!非)負の数",
     "complex": r"\bcomplex\b|複素数",
-    "general": r"\b(?:any|arbitrary|general|square|rotation|orthogonal|triangular|invertible)\b",
+    "general": r"\b(?:any|arbitrary|general|square|rotation|orthogonal|triangular|invertible"
+    r"|transition|stochastic|change of basis|permutation|jacobian|adjacency)\b",
     "function": r"\bfunctions?\s*$",
     "real": r"\breal\b|実数",
     "scalar": r"\bscalars?\b|スカラー",
@@ -117,7 +118,37 @@ _QUALIFIED = _words(
 LIKELIHOOD = _words(r"(?<!marginal )likelihood|(?<!周辺)尤度")
 OTHER_ALGEBRA = _words(
     r"characteristic (?:\d|two|□)|finite field|modulo|boolean|anti-?commut|tropical"
+    r"|\bxor\b|dual numbers|integer division"
 )
+# An equals sign that is not meant to the letter.
+INEXACT = _words(
+    r"\bup to (?:an? |the )?(?:sign|normali|constant|factor|scal|terms|order)\w*|\babsorb\w*"
+    r"|\brescal\w+|\bto (?:first|second|leading|lowest) order|\bfor (?:large|small)\b"
+    r"|\bapproximat(?:ely|ion|ing)|\bneglect\w*|\bnegligibl\w+|\bis (?:rare|small|large)\b"
+    r"|continuity correction|\bround(?:ing|ed)\b|\bin (?:per ?cent|thousands|millions|decibels)"
+    r"|line to line|asymptotically|近似"
+)
+# A property that makes more things equal than the letters show.
+SPECIAL = _words(
+    r"\b(?:are|is) (?:binary|even|odd|fair|linear|negative(?! [a-z])|undirected|a permutation)\b"
+    r"|\bfor (?:even|odd)\b|plus or minus one|values (?:0|zero) (?:and|or) (?:1|one)|\bindicator\b"
+    r"|symmetric (?:about|around)|same law|negative root|to the left of|periodic|martingale"
+    r"|homos[ck]edastic\w*|stationar(?:ity|y process)|balanced design|\bvanish\w*"
+    r"|starts at|\broots? of\b|indifferent|to balance|evaluat\w+ at the|偶関数|奇関数"
+)
+BRANCH = _words(
+    r"\b(?:if|case|when\w*|otherwise|part|for an?|without loss|wlog|larger|smaller|order)\b"
+    r"|場合|ならば"
+)
+SYMMETRIC = _words(r"(?<!non-)\bsymmetric|covariance matri|correlation matri|\bgram\b|対称")
+IDENTICAL = _words(r"\bi\.?i\.?d\b|identically distributed|same distribution|同一の?分布")
+# A result for a model other than the one that was stated.
+OTHER_MODEL = _words(
+    r"\b(?:approximat\w+|had we|would|instead|if|in the limit|censor\w+|truncat\w+)\b|近似"
+    r"|(?:['’]s?|□|jeffreys|flat|uniform|improper|different|another) +prior"
+)
+BASE_TEN = _words(r"\bbase[- ](?:10|ten)\b|common logarithm|常用対数")
+KRONECKER = _words(r"kronecker|クロネッカー")
 RATE = _words(r"\brate\b|レート")
 BASE_TWO = _words(r"\bbase[- ](?:2|two)\b")
 BITS = _words(r"\bbits\b|ビット")

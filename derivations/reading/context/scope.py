@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 
 from derivations.latex.tree import Node
 from derivations.reading.context import prose
@@ -14,6 +14,7 @@ from derivations.reading.context.history import History
 from derivations.reading.context.outline import Item
 from derivations.reading.notation.lowering import Lowering
 from derivations.reading.notation.shapes import Array, array_key, infer_arrays, loosened
+from derivations.reading.notation.terms import MINUS_ONE
 from derivations.reading.notation.vocabulary import Vocabulary
 
 
@@ -23,9 +24,13 @@ class Scope:
         for item in items:
             self.vocabulary.learn(item.formula, item.is_display)
         words = " ".join(item.before + item.after for item in items)
-        self.says_rate = bool(prose.RATE.search(words))
-        self.vocabulary.is_base_two = bool(prose.BASE_TWO.search(words))
-        self.vocabulary.may_be_base_two = bool(prose.BITS.search(words))
+        # Whether the prose uses these words anywhere.
+        self.says = cache(lambda pattern: bool(pattern.search(words)))
+        is_named = any(own.startswith(r"\delta_") for own in self.vocabulary.named)
+        self.vocabulary.has_own_delta |= is_named
+        self.vocabulary.has_own_delta &= not self.says(prose.KRONECKER)
+        self.vocabulary.is_base_two = self.says(prose.BASE_TWO)
+        self.vocabulary.may_be_base_two = self.says(prose.BITS)
         self.chains = chains_of(items, self.vocabulary)
         theorems = [item.theorem for item in items]
         self.declarations = Declarations(self.chains, self.vocabulary, theorems)
@@ -78,7 +83,7 @@ class Scope:
         """With the shapes of the section or, if the terms do not fit those, with their own."""
         part = chain.item.part
         usual = self._lowerings[part]
-        if not usual.arrays or usual.fits(terms):
+        if not usual.arrays or usual.fits(terms) or _inverts_oblong(terms, self._declared[part]):
             return usual
         used = {array_key(node) for term in terms for node in term.walk()}
         inside = {name: array for name, array in usual.arrays.items() if name in used}
@@ -89,6 +94,13 @@ class Scope:
             if local.fits(terms):
                 return local
         return usual
+
+
+def _inverts_oblong(terms: Sequence[Node], declared: Mapping[str, Array]) -> bool:
+    """The sizes of an n-by-p matrix are never forgotten to give it an inverse."""
+    powers = (node for term in terms for node in term.walk() if node.kind == "power")
+    arrays = (declared.get(array_key(own[0])) for own in powers if own[1] == MINUS_ONE)
+    return any(own and own.rows and own.columns and own.rows != own.columns for own in arrays)
 
 
 def _alike(chain: Chain) -> Iterator[list[Node]]:

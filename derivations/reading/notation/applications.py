@@ -50,6 +50,7 @@ _KNOWN = {
     (r"\Psi", 1): "digamma",
     (r"\Phi", 1): "Phi",
 } | {(name, 1): name for name in ("erf", "erfc", "sign", "vec", "diag", "logit")}
+EXTREMUM = re.compile(r"\\mathrm\{(?:arg ?(?:min|max)?|min|max|sup|inf)\}")
 _BARE_MOMENTS = {r"\mathbb{E}": "E", r"\mathrm{Var}": "Var"}
 _LAWS = ("p", "q", "P", "Pr", r"\pi")
 _USUAL_FUNCTIONS = ("f", "g", "h", "p", "q", "F", "G", r"\phi", r"\varphi", r"\Phi", r"\Gamma")
@@ -66,6 +67,9 @@ def applied(resolver: Resolver, items: Sequence[Node]) -> Found:
     spaced = items[1].text == r"\," and items[1].kind == "operator"
     after = items[2:] if spaced else items[1:]
     group = brackets(after[0])
+    if EXTREMUM.fullmatch(stem) and (group is None or lower != EMPTY):
+        # It is no factor, so nothing may be taken out of it or multiplied through.
+        return spanning("function", spell(items[0]), resolver.product(after)), ()
     if group is None:
         if (
             stem in _BARE_MOMENTS

@@ -15,6 +15,7 @@ from derivations.reading.notation.terms import (
     call,
     kinds,
     multiplied,
+    names,
     rebuilt,
     substituted,
     symbol,
@@ -40,11 +41,11 @@ def over(
     ):
         if span[-1].kind == "number":
             raise LatexError(f"the range of this {operator} was not understood", variable.start)
+        if len(span) == 2 and _is_over_pairs(resolver, body, variable, span[1]):
+            return _over_pairs(resolver, operator, body, variable, upper)
         whole = over(resolver, operator, body, variable, span[:-4], upper)
         excluded = substituted(body, {variable.text: resolver.term(span[-1])})
-        if operator == "sum":
-            return added(("+", whole), ("-", excluded))
-        return spanning("quotient", "", whole, excluded)
+        return _without(operator, whole, excluded)
     relation = span[0].text if span else ""
     if relation == r"\in" and span[1].text == r"\{" and _lists_members(span[1][0]):
         values = [resolver.term(item) for item in span[1][0].children[::2]]
@@ -64,6 +65,31 @@ def over(
     if operator == "sum":
         return total("sum", body, variable, space)
     return call("exp", total("sum", call("log", body), variable, space))
+
+
+def _is_over_pairs(resolver: Resolver, body: Node, variable: Node, other: Node) -> bool:
+    """`i ≠ j` runs over both, unless j is bound already or the body tells them apart."""
+    if (variable.text, other.text) != ("i", "j") or "j" in resolver.bound:
+        return False
+    held = names(body) & {"i", "j"}
+    return not held or (len(held) == 2 and not resolver.prefers("j is fixed in `i ≠ j`"))
+
+
+def _over_pairs(resolver: Resolver, operator: str, body: Node, first: Node, upper: Node) -> Node:
+    ends, second = _ends(resolver, first, (), upper), symbol("j")
+    if not ends:
+        raise LatexError(f"the range of this {operator} was not understood", first.start)
+    whole = spanning(
+        "ranged", operator, spanning("ranged", operator, body, second, *ends), first, *ends
+    )
+    diagonal = spanning("ranged", operator, substituted(body, {"j": first}), first, *ends)
+    return _without(operator, whole, diagonal)
+
+
+def _without(operator: str, whole: Node, part: Node) -> Node:
+    if operator == "sum":
+        return added(("+", whole), ("-", part))
+    return spanning("quotient", "", whole, part)
 
 
 def _lists_members(inside: Node) -> bool:

@@ -193,7 +193,7 @@ class Resolver:
         parts = [own for own in lower.children if own.kind != "operator"]
         if lower.kind not in ("run", "list") or len(parts) != 2:
             return []
-        if self.vocabulary.has_own_delta != self.prefers("δ is read the other way"):
+        if self.vocabulary.has_own_delta or self.prefers("δ is not Kronecker's"):
             return []
         return [self.term(part) for part in parts]
 

@@ -95,7 +95,7 @@ class _Inference:
         # Matrices that are transposed, and those used as only a symmetric one usually is.
         self.transposed: set[str] = set()
         # Names that are surely no numbers, and so have more than one row.
-        self.long: set[str] = set()
+        self.long = {name for name, own in declared.items() if own.columns == ONE != own.rows}
         self.weights: set[str] = set()
 
     def note_numbers(self, node: Node) -> None:

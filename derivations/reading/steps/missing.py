@@ -11,13 +11,10 @@ from derivations.reading.context.chains import Row
 from derivations.reading.notation.shapes import array_key, is_identity
 from derivations.reading.notation.terms import names
 from derivations.reading.notation.vocabulary import is_bold
-from derivations.reading.steps.claims import Claims
 from derivations.reading.steps.readings import Reading
 from derivations.reading.steps.search import Search
 from derivations.reading.steps.wording import shown
 
-# After so many displays, a letter in another section may have a new meaning.
-_FAR = 25
 _ESTIMATE = re.compile(r"\\(?:hat|bar|tilde)\b")
 _CITATION = re.compile(r"ref|\d|[A-Z]|[^\x00-\x7f]")
 
@@ -35,37 +32,6 @@ def _cited(search: Search, at: int) -> str:
 def cites_the_unread(search: Search, at: int) -> bool:
     """Whether the step gives a reason that is no equation of the document."""
     return has_braced_value(search.chain.rows[at]) or bool(_cited(search, at) and not search.cited)
-
-
-def excuse(claims: Claims, reading: Reading) -> str:
-    """Why a step that is false to the letter may still be no slip, or "" if there is no cause."""
-    right, item = reading.right, claims.chain.item
-    decimals = [node.text for node in right.walk() if node.kind == "number" and "." in node.text]
-    if decimals and not reading.names and _is_rounded(claims, reading, decimals):
-        return "it holds only to the digits that are written: write `\\approx`"
-    if (
-        "C" in reading.names
-        and claims.scope.vocabulary.has_plus_c
-        and "C" not in claims.lowering(reading).arrays
-    ):
-        return "C may be a constant that takes a new value"
-    for source in (
-        rule.chain for rule in reading.rules if rule.chain and rule.pattern.kind == "symbol"
-    ):
-        is_far = item.displays_before - source.item.displays_before > _FAR
-        if is_far and source.item.section != item.section and not source.item.is_directive:
-            return f"it does not agree with line {source.line}, which may speak of other things"
-    if found := prose.OTHER_ALGEBRA.search(item.paragraph):
-        return f"it may hold in another algebra (“{found[0]}”)"
-    return ""
-
-
-def _is_rounded(claims: Claims, reading: Reading, decimals: list[str]) -> bool:
-    claim = claims.build(reading).claim
-    if not (claim.left.is_number and claim.right.is_number and claim.left.is_commutative):
-        return False
-    error = max(10.0 ** -len(own.partition(".")[2]) / (float(own) or 1) for own in decimals)
-    return bool(abs(complex(claim.left - claim.right)) <= error * abs(complex(claim.right)))
 
 
 def sign_of_fact(search: Search, reading: Reading, at: int) -> str:

@@ -13,6 +13,7 @@ from derivations.kernel.claim import Relation, Unsupported, Verdict
 from derivations.kernel.decide import difference
 from derivations.kernel.trees import contains
 from derivations.latex.tree import Node
+from derivations.reading.context import prose
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import Rule, name_of
 from derivations.reading.notation.terms import (
@@ -106,7 +107,7 @@ class StatedResult:
         """The latest chain that ends in this density, or in its kernel."""
         for rule in self.search.definitions(name_of(self.density))[:1]:
             value = rule(self.density)
-            if rule.chain is None or value == self.density:
+            if rule.chain is None or value == self.density or self._is_outdated(rule.chain, value):
                 break
             if not rule.is_loose:
                 return rule, _Source(Reading(value, self.value), f"line {rule.chain.line}")
@@ -114,6 +115,16 @@ class StatedResult:
                 reading = Reading(value, self.value, Relation.PROPORTIONAL, self.of)
                 return rule, _Source(reading, f"the kernel on line {rule.chain.line}")
         return None, None
+
+    def _is_outdated(self, source: Chain, value: Node) -> bool:
+        """Whether this result gives new values to names in an earlier one."""
+        earlier = self.claims.scope.equations.definitions
+        return any(
+            is_parameter(rule, self.chain)
+            and any(own is not rule for own in earlier(name, source)[:1])
+            for name in names(value)
+            for rule in self.search.definitions(name)[:1]
+        )
 
     def _from_model(self, factors: list[Factor], normalised: bool) -> Reading | None:
         hidden = [name for factor in factors for name in sorted(factor.of - self.of - self.given)]
@@ -197,7 +208,7 @@ class StatedResult:
         unfolded = self.search.unfolded(replace(reading, varying=self.of | self.given))
         reading = replace(unfolded, varying=reading.varying)
         decision = None
-        other = None if self.claims.scope.says_rate else by_scale(reading)
+        other = None if self.claims.scope.says(prose.RATE) else by_scale(reading)
         for own in (own for own in (reading, other) if own and self.claims.can_build(own)):
             found = self.claims.decide(own)
             if found.outcome.accepted:
@@ -211,6 +222,11 @@ class StatedResult:
             return unknown(f"it could not be held against {against}", decision)
         if strangers := self._strangers(reading, source.unmodelled):
             return unknown(f"{against} says nothing of {shown(strangers)}", decision)
+        if found := prose.OTHER_MODEL.search(self.chain.item.sentence):
+            return unknown(
+                f"it does not follow from {against}, but may not be meant to (“{found[0]}”)",
+                decision,
+            )
         return replace(ruled(decision, against), fix=self._fix(reading))
 
     def _strangers(self, reading: Reading, unmodelled: frozenset[str]) -> frozenset[str]:

@@ -55,7 +55,9 @@ class OpenStep:
                 ]
                 yield from found
                 if not others:
-                    yield from () if self.scope.says_rate else filter(None, map(by_scale, found))
+                    yield from (
+                        () if self.scope.says(prose.RATE) else filter(None, map(by_scale, found))
+                    )
                     yield from (
                         other
                         for own in found

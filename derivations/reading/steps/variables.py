@@ -8,6 +8,7 @@ from derivations.reading.context.chains import Chain, density_in
 from derivations.reading.context.scope import Scope
 from derivations.reading.notation.terms import kinds, letters_in, names
 from derivations.reading.notation.vocabulary import components_name, letter
+from derivations.reading.steps.dependence import is_function_of
 
 _DATA = ("x", "y", "D", "X", "Y", "k", "t")
 
@@ -51,8 +52,8 @@ def _of_density(chain: Chain, of: frozenset[str], given: frozenset[str]) -> list
 
 
 def _tied(scope: Scope, chain: Chain, name: str, written: frozenset[str]) -> frozenset[str]:
-    """A variable, with the σ of λ = 1/σ², and the β₀ and β₁ of a β that is not written itself."""
-    found = {name}
+    """A variable, with its Z_θ, the σ of λ = 1/σ², and the β₀ and β₁ of a β that is not written."""
+    found = {name, *(own for own in written if is_function_of(own, name))}
     for rule in scope.equations.definitions(name, chain)[:1]:
         if (
             rule.pattern.kind == "symbol"
