@@ -24,6 +24,7 @@ from derivations.kernel.trees import contains, leaves
 SCREENING_POINTS, DOMAIN_POINTS, TESTING_POINTS = 2, 10, 24
 # The same, where each point takes numerical integration or differentiation.
 APPROXIMATE_POINTS = (1, 2, 6)
+_SCREENING_FAILURES = 24
 # What holds on one side of a threshold says nothing of the other, so these get more points.
 _CASES = (sympy.Abs, sympy.sign, sympy.Max, sympy.Min, sympy.Piecewise, sympy.floor, sympy.ceiling)
 _NO_EVIDENCE = "points cannot stand for all the functions or distributions that it speaks of"
@@ -119,15 +120,15 @@ def _obstacle(error: Exception) -> str:
 def agrees(claim: Claim) -> bool | None:
     """Whether the sides agree at a few points, or None if they cannot be evaluated. No verdict."""
     try:
-        search = _screened(claim)
+        search = _screened(claim, 1)
     except (Unsupported, Undefined, RecursionError):
         return None
     return False if search.witnesses else True if search.agreements else None
 
 
-def _screened(claim: Claim) -> Search:
+def _screened(claim: Claim, points: int) -> Search:
     search = Search(prepared(claim))
-    search.run(1 if search.is_approximate else 3)
+    search.run(1 if search.is_approximate else points, patience=_SCREENING_FAILURES)
     search.take_missing_value()
     return search
 
@@ -141,7 +142,7 @@ class Probe:
     @classmethod
     def of(cls, claim: Claim) -> Probe | None:
         try:
-            search = _screened(claim)
+            search = _screened(claim, 3)
         except (Unsupported, Undefined, RecursionError):
             return None
         return cls(search) if search.witnesses else None

@@ -34,7 +34,7 @@ _ARITHMETIC = (Add, Mul, Pow, exp, log)
 MAX_UNFOLDED_NODES = 50_000
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=4096)
 def leaves(expr: Basic) -> frozenset[Basic]:
     """The free symbols, matrix symbols, sequence bases and unknown functions (as classes)."""
     match expr:
@@ -58,7 +58,7 @@ def leaves(expr: Basic) -> frozenset[Basic]:
     return frozenset().union(*map(leaves, expr.args))
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=4096)
 def node_types(expr: Basic) -> frozenset[type]:
     return frozenset([type(expr)]).union(*map(node_types, expr.args))
 
@@ -79,7 +79,7 @@ def contains(expr: Basic, *kinds: type) -> bool:
     return not node_types(expr).isdisjoint(kinds)
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=4096)
 def evaluated(expr: Expr) -> Expr:
     """An expression that was kept as written, in the form that SymPy's arithmetic expects.
 

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 
-@dataclass(frozen=True, slots=True, eq=False)
 class Node:
-    """Nodes are equal if they have the same structure, wherever they stand."""
+    """Nodes are equal if they have the same structure, wherever they stand. None is changed."""
 
-    kind: str
-    text: str = ""
-    children: tuple[Node, ...] = ()
-    start: int = 0
-    end: int = 0
-    key: str = field(init=False, repr=False)
+    # Millions are made, and a frozen dataclass takes three times as long to make.
+    __slots__ = ("children", "end", "key", "kind", "start", "text")
 
-    def __post_init__(self) -> None:
-        inside = ",".join([child.key for child in self.children])
-        object.__setattr__(self, "key", f"{self.kind}:{self.text}({inside})")
+    def __init__(
+        self,
+        kind: str,
+        text: str = "",
+        children: tuple[Node, ...] = (),
+        start: int = 0,
+        end: int = 0,
+    ) -> None:
+        self.kind, self.text, self.children, self.start, self.end = kind, text, children, start, end
+        inside = ",".join([child.key for child in children]) if children else ""
+        self.key: str = f"{kind}:{text}({inside})"
+
+    def __repr__(self) -> str:
+        return self.key
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Node) and self.key == other.key
@@ -35,7 +40,7 @@ class Node:
         while pending:
             node = pending.pop()
             yield node
-            pending.extend(reversed(node.children))
+            pending += node.children[::-1]
 
     def become(self, kind: str, text: str = "", *children: Node) -> Node:
         """Another node in this one's place."""

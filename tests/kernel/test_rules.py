@@ -338,6 +338,11 @@ RULES = {
         a * Integral(f(x), (x, 0, 1)) + Integral(g(t), (t, 0, 1)),
         a * Integral(f(t) + g(t), (t, 0, 1)),
     ),
+    "split integral": (
+        Integral(f(t), (t, -a, b)),
+        Integral(f(t), (t, -a, m)) + Integral(f(x), (x, m, b)),
+        Integral(f(t), (t, -a, m)) + Integral(f(x), (x, b, m)),
+    ),
     "shifted integral": (
         Integral(f(t - m), (t, m, m + a)),
         a * Integral(f(a * t), (t, 0, 1)),

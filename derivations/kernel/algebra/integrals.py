@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+import sympy
 from flint import fmpq
 
-from derivations.kernel.algebra.binders import bind
+from derivations.kernel.algebra.binders import BINDER, bind
 from derivations.kernel.algebra.functions import (
     ERF,
     HALF_TANGENT,
@@ -23,9 +24,11 @@ from derivations.kernel.algebra.ring import (
     Atom,
     Scalar,
     atoms_within,
+    show,
 )
 from derivations.kernel.algebra.signs import is_within, require
 from derivations.kernel.algebra.variables import (
+    INTEGRAL,
     bound,
     on,
     polynomial_in,
@@ -38,6 +41,7 @@ from derivations.kernel.claim import Undefined, Unsupported
 
 HALF = fmpq(1, 2)
 _MAX_PARTS = 8
+_VARIABLE = sympy.Dummy("t", real=True)
 
 
 def closed_form(variable: Atom, part: Scalar) -> Scalar | None:
@@ -56,6 +60,27 @@ def closed_form(variable: Atom, part: Scalar) -> Scalar | None:
         except (Undefined, Unsupported):
             continue
     return None
+
+
+def ranges_cancel(gap: Scalar) -> bool:
+    """Whether integrals of the same bodies add up to nothing, since each end is met both ways."""
+    found = {
+        atom
+        for atom in gap.numerator.atoms
+        if atom.kind is BINDER and [range_of(own).measure for own in atom.args[0]] == [INTEGRAL]
+    }
+    if len(found) < 2:
+        return False
+    ends: dict[tuple[sympy.Expr, Scalar | str], Scalar] = {}
+    for part, coefficient in split(gap.numerator, found.__contains__).items():
+        if part.as_atom is None:
+            return False
+        [variable], body = part.as_atom.args
+        span, shown = range_of(variable), show(body).xreplace({show(variable): _VARIABLE})
+        for end, infinite, side in ((span.high, "+", 1), (span.low, "-", -1)):
+            key = shown, infinite if end is None else end
+            ends[key] = ends.get(key, gap.ring.zero) + coefficient * side
+    return all(map(is_zero, ends.values()))
 
 
 def _moved(variable: Atom, part: Scalar) -> Scalar | None:

@@ -41,7 +41,7 @@ from derivations.kernel.algebra.words import Matrix
 from derivations.kernel.claim import Claim, LimitExceeded, Relation
 from derivations.kernel.trees import contains
 
-RING_SIZES = (16, 36, 90, 240, 800)
+RING_SIZES = (40, 100, 240, 800)
 _CLOSED_FORMS = {SUM: sums.closed_form, INTEGRAL: integrals.closed_form, None: densities.marginal}
 Result = TypeVar("Result")
 
@@ -142,7 +142,8 @@ def _vanishes(gap: Any, claim: Claim) -> bool:
         is_free = not any(map(on(*claim.varying), forms))
         return is_free and (claim.relation is Relation.UP_TO_CONSTANT or not is_zero(gap))
     if isinstance(gap, Scalar):
-        return is_zero(gap) or _sums_cancel(settle(gap)) or sums.by_induction(settle(gap))
+        tests = (_sums_cancel, integrals.ranges_cancel, sums.by_induction)
+        return is_zero(gap) or any(test(settle(gap)) for test in tests)
     return not gap or all(map(is_zero, _readings(gap)))
 
 

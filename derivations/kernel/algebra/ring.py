@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import compress
@@ -139,11 +140,12 @@ class Ring:
         """Adds over each denominator first, which saves most of the gcds."""
         groups: list[list[fmpq_mpoly]] = []
         for term in terms:
-            group = next((group for group in groups if group[1] == term.den), None)
-            if group is None:
-                groups.append([term.num, term.den])
+            for group in groups:
+                if group[1] == term.den:
+                    group[0] = group[0] + term.num
+                    break
             else:
-                group[0] = group[0] + term.num
+                groups.append([term.num, term.den])
         result = self.zero
         for num, den in groups:
             result = result + _reduced(self, num, den)
@@ -191,6 +193,8 @@ class Scalar:
             return Scalar(self.ring, self.num * other, self.den) if other else self.ring.zero
         if self is self.ring.one:
             return other
+        if self.den.is_one() and other.den.is_one():
+            return Scalar(self.ring, _times(self.num, other.num), self.den)
         if other.den.is_one() and other.num.is_constant() and other:
             return Scalar(self.ring, self.num * other.num, self.den)
         return _reduced(self.ring, _times(self.num, other.num), _times(self.den, other.den))
@@ -225,14 +229,27 @@ class Scalar:
         return isinstance(other, int | fmpq) and self.constant == other
 
     def __hash__(self) -> int:
-        return hash(self.key)
+        return self.fingerprint
 
     def __repr__(self) -> str:
         return str(show(self))
 
     @_once
-    def key(self) -> tuple[str, str]:
-        return str(self.num), "" if self.den.is_one() else str(self.den)
+    def fingerprint(self) -> int:
+        """Not from a polynomial's text: python-flint never frees that."""
+        last = self.num.coefficient(len(self.num) - 1) if self else fmpq(0)
+        return hash((self.atoms, len(self.num), len(self.den), int(last.p), int(last.q)))
+
+    @property
+    def key(self) -> list[Any]:
+        """For a canonical choice among several forms."""
+        return [
+            [
+                ([(atom.order, power) for atom, power in powers], number)
+                for number, powers in own.terms
+            ]
+            for own in (self, self.denominator)
+        ]
 
     @_once
     def constant(self) -> fmpq | None:
@@ -263,7 +280,7 @@ class Scalar:
 
     @_once
     def atoms(self) -> tuple[Atom, ...]:
-        if self.constant is not None:
+        if self.num.is_constant() and self.den.is_one():
             return ()
         degrees = self.num.degrees()
         if not self.den.is_one():
@@ -282,6 +299,9 @@ class Scalar:
     def terms(self) -> tuple[tuple[fmpq, Powers], ...]:
         """The terms of the numerator."""
         atoms = self.ring.generators
+        if len(self.num) == 1 and self.den.is_one() and len(self.atoms) == 1:
+            power = int(self.num.total_degree())
+            return ((self.num.leading_coefficient(), ((self.atoms[0], power),)),)
         return tuple(
             (
                 number,
@@ -360,9 +380,18 @@ def _factor(polynomial: Scalar) -> tuple[fmpq, list[tuple[Scalar, int]]]:
     if len(num) == 1:
         found = [(atom.value.num, power) for atom, power in polynomial.terms[0][1]]
     else:
-        found = [(num, 1)] if num.total_degree() == 1 else num.factor()[1]
+        found = [(num, 1)] if _has_lone_atom(polynomial) else num.factor()[1]
     monic = [(Scalar(ring, p / p.leading_coefficient(), ring.unit), int(k)) for p, k in found]
     return num.leading_coefficient(), monic
+
+
+def _has_lone_atom(polynomial: Scalar) -> bool:
+    """x + p, with p free of x, has no factors."""
+    counts = Counter(atom for _, powers in polynomial.terms for atom, _ in powers)
+    return any(
+        len(powers) == 1 and powers[0][1] == counts[powers[0][0]] == 1
+        for _, powers in polynomial.terms
+    )
 
 
 def free_in(item: Any) -> frozenset[Any]:

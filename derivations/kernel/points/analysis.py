@@ -27,7 +27,9 @@ from derivations.kernel.points.numbers import (
 Function = Callable[[Any], Any]
 _SAFETY = 1000
 _REACH, _LEVELS = 5, 8
-_TOLERANCE, _NEGLIGIBLE = arb(2) ** -42, arb(2) ** -70
+# An integral is only found roughly, unless the point is to count as a test.
+FINE, ROUGH = arb(2) ** -42, arb(2) ** -20
+_NEGLIGIBLE, _MARGIN = arb(2) ** -70, arb(2) ** -28
 _MAX_SERIES_TERMS, _STRIDE = 600, 12
 _SCAN = 48
 
@@ -51,14 +53,18 @@ def _term(function: Function, low: Any, high: Any, position: float) -> Any:
     return multiply(function(point), weight * slope)
 
 
-def integrate(function: Function, low: Any, high: Any, kinks: list[Function]) -> Any:
+def integrate(
+    function: Function, low: Any, high: Any, kinks: list[Function], tolerance: arb
+) -> Any:
     """None is an infinite end. The range is cut where one of `kinks` changes sign."""
     if low is not None and high is not None and not high > low:
         if low > high:
-            return -integrate(function, high, low, kinks)
+            return -integrate(function, high, low, kinks, tolerance)
         return multiply(function(low), high - low)
     cuts = sorted((cut for kink in kinks for cut in _roots(kink, low, high)), key=float)
-    pieces = (_double_exponential(function, a, b) for a, b in pairwise([low, *cuts, high]))
+    pieces = (
+        _double_exponential(function, a, b, tolerance) for a, b in pairwise([low, *cuts, high])
+    )
     return reduce(add, pieces)
 
 
@@ -81,7 +87,7 @@ def _roots(function: Function, low: Any, high: Any) -> list[arb]:
     return found
 
 
-def _double_exponential(function: Function, low: Any, high: Any) -> Any:
+def _double_exponential(function: Function, low: Any, high: Any, tolerance: arb) -> Any:
     step = 0.5  # Positions are multiples of a power of two, so floats hold them exactly.
     terms = {
         step * k: _term(function, low, high, step * k) for k in range(-2 * _REACH, 2 * _REACH + 1)
@@ -90,9 +96,9 @@ def _double_exponential(function: Function, low: Any, high: Any) -> Any:
     total = reduce(add, terms.values())
     for level in range(_LEVELS):
         peak, edges = max(sizes.values()), sizes[-_REACH] + sizes[_REACH]
-        if not edges <= peak * _TOLERANCE * 16:
+        if not edges <= peak * FINE * 16:
             break
-        least = peak * _NEGLIGIBLE
+        least = peak * tolerance * _MARGIN
         matter = [position for position, own in sizes.items() if own >= least]
         start, end = max(min(matter) - step, -_REACH), min(max(matter) + step, _REACH)
         before = multiply(total, arb(step))
@@ -103,8 +109,8 @@ def _double_exponential(function: Function, low: Any, high: Any) -> Any:
         step /= 2
         value, scale = multiply(total, arb(step)), sum(sizes.values()) * step
         error = magnitude(subtract(value, before)) + edges
-        if level >= 2 and error <= scale * _TOLERANCE:
-            return widened(value, error * _SAFETY + scale * _NEGLIGIBLE * _SAFETY)
+        if level >= 2 and error <= scale * tolerance:
+            return widened(value, (error + scale * tolerance * _MARGIN) * _SAFETY)
     raise GaveUp("an integral that does not converge numerically")
 
 

@@ -81,12 +81,12 @@ class Search:
     def counterexample(self) -> tuple[Point, ...]:
         return tuple(self._point(world, *sides) for world, sides in self.witnesses)
 
-    def run(self, wanted: int, *, sharply: bool = False) -> None:
+    def run(self, wanted: int, *, sharply: bool = False, patience: int = _MAX_FAILURES) -> None:
         """Go on until this many points agree, one does not, or there is no use in going on."""
         while (
             (self.sharp_agreements if sharply else self.agreements) < wanted
             and not (self.witnesses or self.is_unsupported)
-            and self._failures < _MAX_FAILURES
+            and self._failures < patience
             and self._evaluations < _MAX_EVALUATIONS
         ):
             seed, style = next(self._seeds)
@@ -196,6 +196,7 @@ class Search:
 
     def _sides(self, world: World, sharply: bool) -> tuple[Any, Any]:
         world.finest, world.known = arb.pos_inf() if sharply else None, {}
+        world.is_test = sharply
         values: list[Any] = []
         for side in (self.claim.left, self.claim.right):
             world.evaluations = 0

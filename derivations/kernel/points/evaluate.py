@@ -29,7 +29,7 @@ _COMPARISONS = {
 }
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=4096)
 def compiled(expr: Any) -> Compiled:
     if expr.is_Rational:
         number = fmpq(expr.p, expr.q)
@@ -238,6 +238,10 @@ def _ranged(expr: Any) -> Compiled:
     body, ends = compiled(inner), [None if end.is_infinite else compiled(end) for end in limits]
     if None in ends and not _may_die_out(inner):
         raise Unsupported("an unknown function over an infinite range")
+    if isinstance(expr, sympy.Integral) and any(
+        isinstance(own, sympy.Integral) and variable in leaves(own) for own in parts_of(inner)
+    ):
+        raise Unsupported("an integral inside another, which takes too many points")
     kinks = _kinks(inner, variable) if isinstance(expr, sympy.Integral) else []
 
     def evaluate(world: World) -> Any:
@@ -247,9 +251,11 @@ def _ranged(expr: Any) -> Compiled:
             return world.at(function, variable, value)
 
         if isinstance(expr, sympy.Integral):
+            is_fine = world.is_test or world.derivative_depth
+            tolerance = analysis.FINE if is_fine else analysis.ROUGH
             with world.changed(finest=None):
                 cuts = [lambda value, kink=kink: at(value, kink) for kink in kinks]
-                return analysis.integrate(at, low, high, cuts)  # type: ignore[arg-type]
+                return analysis.integrate(at, low, high, cuts, tolerance)  # type: ignore[arg-type]
         if low is None or (high is None and isinstance(expr, sympy.Product)):
             raise Unsupported("this range")
         if high is None:

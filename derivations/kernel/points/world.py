@@ -42,6 +42,7 @@ class World:
     touched: list[Cell] = field(default_factory=list)
     evaluations: int = 0
     derivative_depth: int = 0
+    is_test: bool = False
     # The smallest term added so far, if that is being tracked: a test must resolve it.
     finest: arb | None = None
     # The values of whole sums and integrals, kept once no cell will change again.
