@@ -81,8 +81,8 @@ def derived(text):
             ["Λ̂ = kI + (1/s²) ∑ₙ₌₁ᴺ xₙxₙᵀ", "μ* = μ̂ᵀx*"],
         ),
         (
-            "L ~ Wishart(df=1000, scale=I); x[n] ~ MultivariateNormal(mean=0, precision=L)",
-            ["ν̂ = N + 1000", "Ŵ = (I + ∑ₙ₌₁ᴺ xₙxₙᵀ)⁻¹"],
+            "L ~ Wishart(df=5, scale=I); x[n] ~ MultivariateNormal(mean=0, precision=L)",
+            ["ν̂ = N + 5", "Ŵ = (I + ∑ₙ₌₁ᴺ xₙxₙᵀ)⁻¹"],
         ),
     ],
 )

@@ -55,8 +55,8 @@ def test_counts_of_any_size_have_an_interval(run):
 
 
 def test_a_number_may_stand_for_a_vector(run):
-    model = "S ~ InverseWishart(df=nu, scale=P)\nx[n] ~ MultivariateNormal(mean=0, covariance=S)"
-    assert "location=[0, 0]" in run(model, "a,b\n4,5\n", "--set=nu=5", "--set=P=1").out
+    model = "S ~ InverseWishart(df=5, scale=1)\nx[n] ~ MultivariateNormal(mean=0, covariance=S)"
+    assert "location=[0, 0]" in run(model, "a,b\n4,5\n").out
 
 
 def test_vectors_and_matrices_can_be_set(run):

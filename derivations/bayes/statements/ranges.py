@@ -151,7 +151,9 @@ def _typical_values(model: Model, demands: Sequence[_Demand]) -> dict[Expr, Expr
 
 
 def _fault(model: Model, demand: _Demand, values: Mapping[Expr, Expr]) -> str | None:
-    numbers: dict[Basic, float] = {model.dimension: _TRIAL_DIMENSION}
+    # With no constant to adjust, a demand such as 5 > D - 1 is a condition on the dimension.
+    is_on_dimension = leaves(demand.value) == {model.dimension}
+    numbers: dict[Basic, float] = {model.dimension: 1.0 if is_on_dimension else _TRIAL_DIMENSION}
     numbers |= {name: _estimate(value, numbers) for name, value in values.items()}
     random = [s for s in model.statements if s.variable.leaf in leaves(demand.value)]
     if any(statement.variable.domain.kind is not Kind.SCALAR for statement in random):
