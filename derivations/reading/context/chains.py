@@ -84,9 +84,13 @@ def read_row(
 def chains_of(items: Sequence[Item], vocabulary: Vocabulary) -> list[Chain]:
     chains: list[Chain] = []
     last: Chain | None = None
-    for item in items:
+    for item, following in zip(items, [*items[1:], None], strict=False):
         for at, statement in enumerate(item.formula.statements):
             rows = [read_row(item, side, vocabulary) for side in statement.sides]
+            if not at and item.order and _goes_on(items[item.order - 1], item):
+                rows[0] = _broken(rows[0])
+            if statement is item.formula.statements[-1] and following and _goes_on(item, following):
+                rows[-1] = _broken(rows[-1])
             is_headless = not (at or rows[0].side.text or rows[0].error)
             continues = last if is_headless and item.is_display else None
             if continues:
@@ -101,6 +105,23 @@ def chains_of(items: Sequence[Item], vocabulary: Vocabulary) -> list[Chain]:
             ):
                 last = chains[-1]
     return chains
+
+
+def _goes_on(item: Item, following: Item) -> bool:
+    """Whether the next display starts in the middle of a row."""
+    if not (item.is_display and following.is_display and following.formula.statements):
+        return False
+    first = following.formula.statements[0]
+    text = first.sides[0].text
+    is_open = text.startswith(("+", r"\times", r"\cdot")) or (
+        text[:1] == "-" and not first.relations
+    )
+    return is_open and not following.before.strip()
+
+
+def _broken(row: Row) -> Row:
+    error = LatexError("this row is split over two displays", row.side.start)
+    return replace(row, term=None, error=error)
 
 
 def applied_to(value: Node, law: Node | None) -> Node | None:

@@ -54,6 +54,7 @@ class Declarations:
         """Formulas that one phrase speaks of, as in "let $a$ and $b$ be positive"."""
         first, last = group[0][0].item, group[-1][0].item
         self._item = last
+        self.domains.open(first)
         subjects = [own for chains in group for own in self._formula(chains)]
         remarks = (chain.rows[-1].side.remark for chain in group[-1] if not chain.relations)
         phrase = phrases.describing(first, last) + " ".join(remarks)

@@ -70,6 +70,7 @@ class Domains:
         # comes with the last formula for which it holds.
         self._bounds: History[tuple[Node, int | None]] = History(theorems)
         self._pending: dict[str, Domain] = {}
+        self._case: list[str] = []
 
     def stated(self, name: str, order: int) -> Domain | None:
         """A new observation x_* lies where x does, and a count is a count wherever it is used."""
@@ -91,7 +92,16 @@ class Domains:
         """What one phrase says of a name replaces all that was said before."""
         for name, domain in self._pending.items():
             self._stated.add(name, item.order, domain)
+        if self._pending:
+            self._case = list(self._pending) if prose.CONDITION.search(item.sentence) else []
         self._pending = {}
+
+    def open(self, item: Item) -> None:
+        """After "otherwise", the names of the last case no longer lie where that case had them."""
+        if prose.OTHERWISE.search(item.before):
+            for name in self._case:
+                self._stated.add(name, item.order, Domain())
+            self._case = []
 
     def note_density(self, item: Item, density: Node) -> None:
         if (

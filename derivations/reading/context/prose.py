@@ -56,6 +56,7 @@ PROVISO = re.compile(r"\W*(?:for|if|when|whenever|provided)\b")
 REDEFINING = _words(r"\b(?:let|(?:re)?define|now set|instead)\b|とお[くき]|と置")
 FOR_ALL = _words(r"\b(?:all|every|each|any)\b|すべて|全て|任意|各")
 CONDITION = _words(r"\b(?:if|case)\b|場合")
+OTHERWISE = _words(r"(?:^|[.;]\s+)\s*(?:otherwise|if not|in the other case)\b|そうでない|それ以外")
 CASE = _words(r"\b(?:if|case|when(?:ever)?|otherwise)\b|場合|ならば")
 # An equation that is imposed, not derived.
 IMPOSING = _words(
@@ -85,7 +86,8 @@ VARYING_AFTER = _words(
 COPULA = _words(r"\s*(?:be|is|are|denotes?|being|as)\b|\s*[はをが]")
 
 _TRAITS = {
-    "matrix": r"matri(?:x|ces)|triangular(?! (?:distr|dens|num|kern))|transition kernel|change of basis|行列",
+    "matrix": r"matri(?:x|ces)|triangular(?! (?:distr|dens|num|kern))"
+    r"|transition kernel|change of basis|行列",
     "vector": r"vectors?\b|ベクトル",
     "identity": r"identity|unit matri|単位行列",
     "symmetric": r"symmetric|対称",

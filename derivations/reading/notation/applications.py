@@ -224,7 +224,11 @@ def _elementary(
     group, outer = brackets(after[0]), EMPTY
     if group and after[0].kind == "script":
         inside = name in ("log", "det", "tr") and after[0][2].kind != "number"
-        if inside == resolver.prefers(f"the power after `{name}(…)` is read the other way"):
+        # Nobody brackets a lone letter in order to raise it to a power.
+        is_lone = not inside and group[0].kind == "name"
+        if is_lone or inside == resolver.prefers(
+            f"the power after `{name}(…)` is read the other way"
+        ):
             outer, after = after[0], [group, *after[1:]]
     argument, rest = resolver.factor(after)
     taken = len(after) - len(rest)

@@ -15,6 +15,7 @@ from derivations.reading.notation.terms import (
     ONE,
     added,
     factors_of,
+    kinds,
     letters_in,
     multiplied,
     names,
@@ -30,6 +31,7 @@ Found = tuple[Node, Sequence[Node]]
 _INTEGRALS = {r"\int": 1, r"\iint": 2, r"\iiint": 3}
 _DIFFERENTIALS = ("d", r"\mathrm{d}", r"\partial")
 _MAX_ORDER = 8
+_OF_PRIORS = ("density", "function")
 
 
 def _base(item: Node) -> str:
@@ -166,7 +168,10 @@ def _big(resolver: Resolver, operator: str, head: Node, items: Sequence[Node]) -
     resolver.bound += [variable.text for variable in variables]
     body = resolver.product(items[:end])
     del resolver.bound[-len(variables) :]
-    body, outside = _reach(resolver, body, variables[0]) if operator == "prod" else (body, ())
+    is_set_off = any(own.kind == "operator" for own in items[:end]) or bool(brackets(items[0]))
+    body, outside = (
+        _reach(resolver, body, variables[0], is_set_off) if operator == "prod" else (body, ())
+    )
     for variable in reversed(variables):
         body = ranges.over(resolver, operator, body, variable, parts[relation:], upper)
     return multiplied([body, *outside]), items[end:]
@@ -190,11 +195,17 @@ def _index_of(member: Node) -> Node:
     return member[1] if is_member else member
 
 
-def _reach(resolver: Resolver, body: Node, index: Node) -> tuple[Node, Sequence[Node]]:
+def _reach(
+    resolver: Resolver, body: Node, index: Node, is_set_off: bool
+) -> tuple[Node, Sequence[Node]]:
     """What a product covers: up to the last factor that holds its index. Then the other factors."""
     factors = factors_of(body)
     holding = [at for at, factor in enumerate(factors, 1) if index.text in names(factor)]
     end = max(holding, default=1)
+    inside, after = multiplied(factors[:end]), multiplied(factors[end:])
+    is_more_of_the_same = names(after) <= names(inside) and kinds(after).isdisjoint(_OF_PRIORS)
+    if holding and is_more_of_the_same and not is_set_off:
+        return body, ()
     if (end < len(factors) and holding and resolver.prefers("∏ covers the whole product")) or (
         end < len(factors) and not holding and not resolver.prefers("∏ covers one factor only")
     ):

@@ -13,6 +13,7 @@ from derivations.latex.layout import CONSTANT
 from derivations.latex.lexer import LatexError
 from derivations.latex.tree import EMPTY, Node, concatenate, spanning, spell, unbraced
 from derivations.reading.notation import applications, dots, operators
+from derivations.reading.notation.shapes import is_capital
 from derivations.reading.notation.terms import ONE, added, call, multiplied, names
 from derivations.reading.notation.vocabulary import Vocabulary, is_bold, letter, plain, split_name
 
@@ -24,6 +25,7 @@ _SET_OPERATORS = (r"\cap", r"\cup", r"\setminus", r"\odot", r"\circ")
 _STEPS = ("m", "n", "s", "t")
 # With `^T` this often, it is a transpose even where T is a number too.
 _A_HABIT = 3
+_ENTRY = re.compile("[ijk],?[ijk]")
 _ENCLOSURES = {r"\lfloor": "floor", r"\lceil": "ceiling", r"\langle": "E"}
 
 
@@ -155,6 +157,10 @@ class Resolver:
         if self.is_decoration(upper):
             return self.name(node, stem, lower, upper)
         base = self.name(node, stem, lower, EMPTY)
+        if spell(upper) == "-1" and _ENTRY.fullmatch(spell(lower)) and is_capital(stem):
+            raise LatexError(
+                "this may be an entry of an inverse, or the inverse of an entry", node.start
+            )
         is_euler = base.kind == "constant" or (base.kind == "symbol" and upper.kind != "number")
         if base.text == "e" and is_euler and upper != EMPTY and not self._is_transpose(upper):
             return node.become("call", "exp", self.term(upper))

@@ -77,7 +77,7 @@ def density_name(term: Node) -> str:
     return f"{term.text}({of}|{given})" if given else f"{term.text}({of})"
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=8192)
 def names(term: Node) -> frozenset[str]:
     """The free symbols, sequences, unknown functions and abstract densities."""
     if term.kind in BINDERS:
@@ -88,7 +88,7 @@ def names(term: Node) -> frozenset[str]:
     return frozenset(own).union(*map(names, term.children))
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=8192)
 def quantities(term: Node) -> frozenset[str]:
     """The names of a term, less identity matrices and what only gives their size."""
     if "identity" not in kinds(term):
@@ -105,7 +105,7 @@ def letters_in(term: Node) -> frozenset[str]:
     return names(term) & {node.text for node in term.walk() if node.kind in ("symbol", "element")}
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=8192)
 def kinds(term: Node) -> frozenset[str]:
     """The kinds of node in a term, and the known functions and operators that it uses."""
     own = [term.kind, term.text] if term.kind in ("call", "ranged") and term.text != "sum" else []

@@ -60,9 +60,10 @@ def _new_constant(claims: Claims, reading: Reading) -> str:
 def _far_definition(claims: Claims, reading: Reading) -> str:
     item = claims.chain.item
     for source in (own.chain for own in reading.rules if own.pattern.kind == "symbol"):
-        if source and source.item.section != item.section and not source.item.is_directive:
-            if item.displays_before - source.item.displays_before > _FAR:
-                return f"it does not agree with line {source.line}, which may speak of other things"
+        if source is None or source.item.section == item.section or source.item.is_directive:
+            continue
+        if item.displays_before - source.item.displays_before > _FAR:
+            return f"it does not agree with line {source.line}, which may speak of other things"
     return ""
 
 

@@ -11,7 +11,7 @@ from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import name_of
 from derivations.reading.context.scope import Scope
 from derivations.reading.notation.terms import names
-from derivations.reading.steps import blame, openings
+from derivations.reading.steps import blame, doubts, openings
 from derivations.reading.steps.claims import Decision
 from derivations.reading.steps.model import Model, stated_density
 from derivations.reading.steps.results import StatedResult, is_parameter
@@ -81,6 +81,8 @@ class Judge:
         result = step.search.run(step.readings, QUICK if step.is_first else USUAL)
         if isinstance(step.claims.obstacle, LimitExceeded) and not result.accepted:
             raise step.claims.obstacle
+        if result.accepted and (doubt := doubts.doubt(step, result.accepted)):
+            return unknown(doubt)
         if decision := result.accepted or _with_lost_constant(step):
             return ruled(decision, warning=_missing_constant(step, decision))
         if not step.is_first:

@@ -222,9 +222,9 @@ class StatedResult:
             return unknown(f"it could not be held against {against}", decision)
         if strangers := self._strangers(reading, source.unmodelled):
             return unknown(f"{against} says nothing of {shown(strangers)}", decision)
-        if found := prose.OTHER_MODEL.search(self.chain.item.sentence):
+        if cue := prose.OTHER_MODEL.search(self.chain.item.sentence):
             return unknown(
-                f"it does not follow from {against}, but may not be meant to (“{found[0]}”)",
+                f"it does not follow from {against}, but may not be meant to (“{cue[0]}”)",
                 decision,
             )
         return replace(ruled(decision, against), fix=self._fix(reading))

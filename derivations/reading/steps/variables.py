@@ -34,7 +34,8 @@ def _hinted(scope: Scope, chain: Chain, terms: list[Node]) -> list[frozenset[str
         return said if is_near and said[0] <= of | given else _of_density(chain, of, given)
     inner = head[0] if head and (head.kind, head.text) == ("call", "log") else head
     if is_near or not (inner and inner.kind == "function"):
-        return said
+        # A later sentence that names another letter may have turned to that.
+        return said if is_near or prose.FORMULA not in item.sentence else []
     arguments = inner.children[:1] if "|" in inner.text else inner.children
     return [frozenset().union(*map(names, arguments))]
 
