@@ -11,6 +11,9 @@ from typing import Any
 from sympy import Basic, Expr, Symbol, Tuple, sympify
 from sympy.core.symbol import Str
 
+# What a counterexample gives for a side that has no value there.
+NO_VALUE = Symbol(r"\mathrm{undefined}")
+
 
 class Node(Expr):
     is_number = False

@@ -141,3 +141,14 @@ def test_a_result_with_new_parameters_is_not_proved_from_its_old_form(read, rate
     )
     findings = read(f"{POISSON}\n{result % 'N + b'}\n\nAgain,\n\n{result % rate}")
     assert findings.steps[-3].verdict == ("proved" if is_right else "refuted")
+
+
+@pytest.mark.parametrize(
+    ("rows", "is_slip"),
+    [
+        ([r"2 \int_{-\infty}^0 e^{-t^2/2} e^{-t^2/2} dt", r"2 \int_{-\infty}^0 e^{-t^3} dt"], True),
+        ([r"\int_0^\infty e^{a t} dt", r"-\frac{1}{a}"], False),
+    ],
+)
+def test_an_integral_is_refuted_for_diverging_only_if_no_sign_saves_it(read, rows, is_slip):
+    assert bool(read(chain("S", *rows)).diagnostics) == is_slip

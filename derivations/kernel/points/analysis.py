@@ -15,9 +15,11 @@ from flint import arb, fmpq
 
 from derivations.kernel.claim import Undefined, Unsupported
 from derivations.kernel.points.numbers import (
+    Diverges,
     GaveUp,
     add,
     ball,
+    entries,
     magnitude,
     multiply,
     subtract,
@@ -32,6 +34,7 @@ FINE, ROUGH = arb(2) ** -42, arb(2) ** -20
 _NEGLIGIBLE, _MARGIN = arb(2) ** -70, arb(2) ** -28
 _MAX_SERIES_TERMS, _STRIDE = 600, 12
 _SCAN = 48
+_HUGE = arb(2) ** 100_000
 
 
 @lru_cache(maxsize=8192)
@@ -93,6 +96,10 @@ def _double_exponential(function: Function, low: Any, high: Any, tolerance: arb)
         step * k: _term(function, low, high, step * k) for k in range(-2 * _REACH, 2 * _REACH + 1)
     }
     sizes = {position: magnitude(term) for position, term in terms.items()}
+    for side in _infinite_sides(low, high):
+        growth = [_least(terms[side * reach]) for reach in (1.5, 2, 2.5, 3)]
+        if all(a < b for a, b in pairwise(growth)) and growth[-1] > _HUGE:
+            raise Diverges("an integral that diverges")
     total = reduce(add, terms.values())
     for level in range(_LEVELS):
         peak, edges = max(sizes.values()), sizes[-_REACH] + sizes[_REACH]
@@ -112,6 +119,15 @@ def _double_exponential(function: Function, low: Any, high: Any, tolerance: arb)
         if level >= 2 and error <= scale * tolerance:
             return widened(value, (error + scale * tolerance * _MARGIN) * _SAFETY)
     raise GaveUp("an integral that does not converge numerically")
+
+
+def _infinite_sides(low: Any, high: Any) -> list[int]:
+    """The signs of the positions that lead to an infinite end."""
+    return [1, -1][: (low is None) + (high is None)]
+
+
+def _least(term: Any) -> arb:
+    return max(ball(own).abs_lower() for own in entries(term))
 
 
 def series(term: Callable[[int], Any]) -> Any:

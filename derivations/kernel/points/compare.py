@@ -17,7 +17,14 @@ from derivations.kernel.claim import Claim, Point, Relation, Undefined, Unsuppor
 from derivations.kernel.points import numbers
 from derivations.kernel.points.draws import Style
 from derivations.kernel.points.evaluate import compiled
-from derivations.kernel.points.numbers import GaveUp, OutsideDomain, ball, entries, excludes_zero
+from derivations.kernel.points.numbers import (
+    Diverges,
+    GaveUp,
+    OutsideDomain,
+    ball,
+    entries,
+    excludes_zero,
+)
 from derivations.kernel.points.probability import shown_function
 from derivations.kernel.points.sampler import Sampler
 from derivations.kernel.points.world import MAX_EVALUATIONS, World
@@ -29,7 +36,6 @@ _LATER_STYLES = "GENERIC NEARBY WIDE POSITIVE NEARBY LEAST"
 _MAX_FAILURES, _MAX_EVALUATIONS = 60, 12_000
 _COST_OF_GIVING_UP = 12
 _ALWAYS = 12
-_NO_VALUE = sympy.Symbol(r"\mathrm{undefined}")
 
 
 @dataclass
@@ -202,15 +208,16 @@ class Search:
             world.evaluations = 0
             try:
                 values.append(numbers.finite(compiled(side)(world)))
-            except OutsideDomain as error:
+            except (OutsideDomain, Diverges) as error:
                 values.append(error)
             except ZeroDivisionError:
                 raise Undefined("division by zero") from None
             finally:
                 self._evaluations += world.evaluations
-        outside = [value for value in values if isinstance(value, OutsideDomain)]
+        outside = [value for value in values if isinstance(value, Undefined)]
         if len(outside) == 1 and not self.sampler.unmet:
-            self.needs[outside[0].condition] = None
+            if isinstance(outside[0], OutsideDomain):
+                self.needs[outside[0].condition] = None
             if self.claim.relation is Relation.EQUAL:
                 left, right = (None if own is outside[0] else own for own in values)
                 self._lopsided.append((world, (left, right)))
@@ -257,7 +264,9 @@ class Search:
         for part in parts_of(self.sampler.survey.whole):
             if isinstance(part, AppliedUndef) and all(arg.is_commutative for arg in part.args):
                 values[part.func] = shown_function(world, part.name, len(part.args))
-        left, right = (_NO_VALUE if own is None else numbers.shown(own) for own in (left, right))
+        left, right = (
+            nodes.NO_VALUE if own is None else numbers.shown(own) for own in (left, right)
+        )
         return Point(values, left, right)
 
 

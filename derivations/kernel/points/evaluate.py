@@ -17,7 +17,7 @@ from derivations.kernel.points.numbers import OutsideDomain, ball, finite, sign,
 from derivations.kernel.points.probability import Compiled
 from derivations.kernel.points.special import CONSTANTS, FUNCTIONS, dimension
 from derivations.kernel.points.world import World
-from derivations.kernel.trees import arguments, head, leaves, outermost, parts_of
+from derivations.kernel.trees import arguments, contains, head, leaves, outermost, parts_of
 
 _COMPARISONS = {
     ">": operator.gt,
@@ -238,10 +238,14 @@ def _ranged(expr: Any) -> Compiled:
     body, ends = compiled(inner), [None if end.is_infinite else compiled(end) for end in limits]
     if None in ends and not _may_die_out(inner):
         raise Unsupported("an unknown function over an infinite range")
-    if isinstance(expr, sympy.Integral) and any(
-        isinstance(own, sympy.Integral) and variable in leaves(own) for own in parts_of(inner)
+    if (
+        isinstance(expr, sympy.Integral)
+        and contains(expr, type(sympy.oo), type(-sympy.oo))
+        and any(
+            isinstance(own, sympy.Integral) and variable in leaves(own) for own in parts_of(inner)
+        )
     ):
-        raise Unsupported("an integral inside another, which takes too many points")
+        raise Unsupported("nested integrals over an infinite range, which take too many points")
     kinks = _kinks(inner, variable) if isinstance(expr, sympy.Integral) else []
 
     def evaluate(world: World) -> Any:

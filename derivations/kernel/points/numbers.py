@@ -22,6 +22,10 @@ class OutsideDomain(Undefined):
         self.condition = condition
 
 
+class Diverges(Undefined):
+    """An integral whose integrand grows beyond all bounds towards an infinite end."""
+
+
 class GaveUp(Undefined):
     """A point that took long to try, and gave no value."""
 

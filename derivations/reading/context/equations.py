@@ -175,6 +175,8 @@ def _has_lapsed(chain: Chain, source: Chain) -> bool:
     stated, item, value = source.item, chain.item, source.rows[-1].term
     if stated.is_directive or stated.is_premise:
         return False
+    if stated.is_in_case and stated.cases_ended < item.cases_ended:
+        return True
     is_elsewhere = stated.section != item.section
     if not stated.is_display and prose.CONDITION.search(stated.sentence):
         return is_elsewhere or item.displays_before >= stated.displays_before + _CASE_REACH

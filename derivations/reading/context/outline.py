@@ -32,6 +32,9 @@ class Item:
     is_assertion: bool = False
     is_premise: bool = False
     displays_before: int = 0
+    # How many cases have ended before it, and whether it stands within one such as "if n = 1".
+    cases_ended: int = 0
+    is_in_case: bool = False
     # The prose since the last display, and between it and the formulas on either side.
     paragraph: str = ""
     before: str = ""
@@ -111,6 +114,14 @@ def outline_of(document: Document, options: Options) -> Outline:
     return reader.outline
 
 
+def _opens_case(item: Item) -> bool:
+    sets_number = any(
+        [token.text for token in own.relations] == ["="] and own.sides[1].text.isdecimal()
+        for own in item.formula.statements
+    )
+    return sets_number and not item.is_display and bool(prose.CONDITION.search(item.sentence))
+
+
 def _settings(options: Options) -> Iterator[Passage]:
     for verb, texts in (("assume", options.assume), ("define", options.define)):
         for text in texts:
@@ -126,11 +137,14 @@ class _Reader:
         self.section = self.theorems = self.theorem = self.displays = 0
         self.paragraph = self.before = ""
         self.in_statement = self.asserts = False
-        self.follows_display = False
+        self.follows_display = self.is_in_case = False
+        self.cases_ended = 0
 
     def read(self, passage: Passage) -> None:
         if passage.kind is Kind.PROSE:
             self._prose(passage.text)
+            if self.is_in_case and prose.NEXT_CASE.search(passage.text):
+                self.is_in_case, self.cases_ended = False, self.cases_ended + 1
         elif passage.kind is Kind.HEADING:
             self._heading(passage.text)
         elif passage.kind is Kind.MACROS:
@@ -140,6 +154,8 @@ class _Reader:
         else:
             item = self._add(passage, self._formula(passage.text))
             item.is_assertion = self.in_statement and self.asserts
+            self.is_in_case = self.is_in_case or _opens_case(item)
+            item.is_in_case, item.cases_ended = self.is_in_case, self.cases_ended
             item.is_premise = self.in_statement and not self.asserts
             item.displays_before, self.displays = self.displays, self.displays + item.is_display
             self.before, self.follows_display = "", item.is_display
@@ -169,6 +185,7 @@ class _Reader:
         self._landmark(str(mark.lastgroup) if mark else "proved")
         self._note(".\n\n")
         self.paragraph = self.before = ""
+        self.is_in_case, self.cases_ended = False, self.cases_ended + 1
 
     def _landmark(self, kind: str) -> None:
         self.in_statement = self.asserts = kind == "theorem"

@@ -170,6 +170,9 @@ class Claims:
         except Unsupported:
             return None
         decision = Decision(reading, built.narrowed, decide(built.narrowed), built.open_signs)
+        if any(nodes.NO_VALUE in (own.left, own.right) for own in decision.outcome.counterexample):
+            # With other signs, the side that had no value may have one.
+            decision = Decision(reading, built.claim, decide(built.claim))
         return decision if decision.outcome.verdict is Verdict.REFUTED else None
 
     def build(self, reading: Reading) -> Built:
