@@ -58,7 +58,8 @@ FOR_ALL = _words(r"\b(?:all|every|each|any)\b|すべて|全て|任意|各")
 CONDITION = _words(r"\b(?:if|case)\b|場合")
 OTHERWISE = _words(r"(?:^|[.;]\s+)\s*(?:otherwise|if not|in the other case)\b|そうでない|それ以外")
 NEXT_CASE = _words(
-    r"(?:^|\n)\s*\(?\d[.)] |\botherwise\b|\b(?:remaining|general|other|next) case|\bin general\b|一般に"
+    r"(?:^|\n)\s*\(?\d[.)] |\botherwise\b|\b(?:remaining|general|other|next) case"
+    r"|\bin general\b|一般に"
 )
 CASE = _words(r"\b(?:if|case|when(?:ever)?|otherwise)\b|場合|ならば")
 # An equation that is imposed, not derived.

@@ -10,7 +10,7 @@ from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import name_of
 from derivations.reading.context.scope import Scope
-from derivations.reading.notation.terms import names
+from derivations.reading.notation.terms import ZERO, names
 from derivations.reading.steps import blame, doubts, openings
 from derivations.reading.steps.claims import Decision
 from derivations.reading.steps.model import Model, stated_density
@@ -138,7 +138,8 @@ def _missing_constant(step: OpenStep, decision: Decision) -> tuple[str, str] | N
 def _with_lost_constant(step: OpenStep) -> Decision | None:
     """In a chain that works up to a constant, a row may only have forgotten to say so."""
     usual = step.readings[0]
-    if usual.relation is not Relation.EQUAL or not any(row.has_constant for row in step.chain.rows):
+    is_loose = any(row.has_constant and row.term != ZERO for row in step.chain.rows)
+    if usual.relation is not Relation.EQUAL or not is_loose:
         return None
     loose = [
         replace(usual, relation=Relation.UP_TO_CONSTANT, varying=own) for own in step.varying()

@@ -12,7 +12,7 @@ from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.rules import Rule, is_density_name, name_of
 from derivations.reading.notation.terms import MOMENTS, kinds, names, outside_moments
-from derivations.reading.notation.vocabulary import is_bold
+from derivations.reading.notation.vocabulary import is_bold, letter
 from derivations.reading.steps.claims import Claims
 from derivations.reading.steps.readings import Reading
 
@@ -51,6 +51,8 @@ class Rewriter:
         if rule.is_loose:
             own = {variable.text for variable in rule.pattern[0].children} | names(rule.pattern[0])
             return reading.relation is not Relation.EQUAL and reading.varying <= own
+        if _is_data_model(rule) and not names(rule.value).isdisjoint(_differentiated_in(reading)):
+            return False
         hidden = names(rule.pattern) - names(rule.value) - rule.parameters
         if rule.pattern.kind != "density" and not hidden.isdisjoint(reading.varying):
             return False
@@ -202,6 +204,19 @@ class Rewriter:
             + 0.3 * uncited
             + 0.01 * len(reading.rules)
         )
+
+
+def _is_data_model(rule: Rule) -> bool:
+    """In y = μ + ε the data stay fixed as μ moves, and the noise makes up for it."""
+    terms = rule.value.children if rule.value.kind == "sum" else ()
+    return letter(rule.pattern.text) in ("y", "Y") and any(
+        letter(own[0].text) in (r"\epsilon", r"\varepsilon") for own in terms
+    )
+
+
+def _differentiated_in(reading: Reading) -> set[str]:
+    found = (node for side in reading.sides for node in side.walk())
+    return {node[1].text for node in found if node.kind == "derivative"}
 
 
 def _features(term: Node) -> frozenset[str]:
