@@ -28,7 +28,7 @@ _SECONDS_PER_PASSAGE = 0.01
 # From the interruption of a step to the end of a process that has not heeded it.
 _GRACE_SECONDS = 0.5
 # Checking makes many short-lived objects and few cycles; Python's default is 700.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 
 @dataclass(frozen=True)
