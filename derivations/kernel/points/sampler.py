@@ -175,7 +175,7 @@ class Sampler:
             for other in [own for own in world.cells if self._rests_on(own[0], leaf)]:
                 del world.cells[other]
             if domain is not None and domain.is_integer and attempt >= 4:
-                del world.cells[cell]
+                world.cells.pop(cell, None)
                 wider = replace(
                     domain, is_index=False, largest_size=domain.largest_size and 2 + attempt // 2
                 )
@@ -185,7 +185,7 @@ class Sampler:
             elif attempt >= 4:
                 self._draw(world, cell, world.rng.choice((Style.GENERIC, Style.WIDE, Style.NEARBY)))
             else:
-                del world.cells[cell]
+                world.cells.pop(cell, None)
         raise numbers.GaveUp("no point meets the hypotheses")
 
     def _rests_on(self, leaf: Any, other: Any) -> bool:

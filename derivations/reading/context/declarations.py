@@ -148,6 +148,8 @@ class Declarations:
             ):
                 for subject in subjects if not item.is_display else ():
                     self.domains.narrow(item, subject)
+        if (start := chain.rows[-1].term) and first and _counts_up(chain, tail):
+            self.domains.note_bound(self._item, relation(r"\ge", first, start))
         # A display with many relations, or one that a theorem asserts, states no domain.
         if not (item.is_display and (len(chain.relations) > 2 or item.is_assertion)):
             for bound in _inequalities(chain, others, tail):
@@ -224,6 +226,16 @@ class Declarations:
 
 def _name(term: Node | None) -> Node | None:
     return term if term and term.kind in NAMES_OF_VALUES else None
+
+
+def _counts_up(chain: Chain, tail: Sequence[Chain]) -> bool:
+    """Whether a chain starts a list such as `k = 1, 2, …`."""
+    members = [chain.rows[-1].side.text, *(own.rows[0].side.text for own in tail[:3])]
+    if [own.text for own in chain.relations] != ["="] or r"\dots" not in members:
+        return False
+    numbers = members[: members.index(r"\dots")]
+    is_rising = numbers == sorted(numbers) and (len(numbers) > 1 or numbers[0] in ("0", "1", "2"))
+    return all(map(str.isdecimal, numbers)) and is_rising
 
 
 def _inequalities(chain: Chain, before: Sequence[Node], after: Sequence[Chain]) -> Iterator[Node]:

@@ -62,6 +62,17 @@ def support_of(density: Node) -> Domain | None:
     return Domain(tuple(bounds), is_discrete)
 
 
+def range_of(variable: str, value: Node) -> tuple[Node, Node] | None:
+    """The range of a continuous variable, from the standard density of it that a term holds."""
+    for node in (own for own in value.walk() if own.kind == "function" and own[0].text == variable):
+        family = densities.family_of(node.text)
+        if family and family.name == "Uniform" and len(node.children) == 3:
+            return node[1], node[2]
+        if domain := support_of(node):
+            return None if domain.is_integer else domain.ends(variable)
+    return None
+
+
 class Domains:
     def __init__(self, theorems: Sequence[int]) -> None:
         self._stated: History[Domain] = History(theorems)
@@ -69,6 +80,8 @@ class Domains:
         # Inequalities among several names, under each of them. One that a display only mentions
         # comes with the last formula for which it holds.
         self._bounds: History[tuple[Node, int | None]] = History(theorems)
+        # By formula, the inequalities that it states.
+        self._said: dict[int, list[Node]] = {}
         self._pending: dict[str, Domain] = {}
         self._case: list[str] = []
 
@@ -87,6 +100,17 @@ class Domains:
     def bounds(self, name: str, order: int) -> list[Node]:
         recent = self._bounds.until(name, order, 4)
         return [bound for bound, last in recent if last is None or order <= last]
+
+    def beside(self, item: Item) -> list[Node]:
+        """The inequalities in a formula, in its sentence, and in the clause that follows it."""
+        first = item.order - item.sentence.count(prose.FORMULA)
+        last = max(item.reach, item.order + bool(prose.RANGE_FOLLOWS.fullmatch(item.after)))
+        found = (bound for order in range(first, last + 1) for bound in self._said.get(order, ()))
+        return list(dict.fromkeys(found))
+
+    def note_bound(self, item: Item, *bounds: Node) -> None:
+        finite = (bound for bound in bounds if INFINITY not in bound.walk())
+        self._said.setdefault(item.order, []).extend(finite)
 
     def close(self, item: Item) -> None:
         """What one phrase says of a name replaces all that was said before."""
@@ -112,6 +136,7 @@ class Domains:
             self._supports.add(density[0].text, item.order, found)
 
     def narrow(self, item: Item, subject: Node, *bounds: Node, integer: bool = False) -> None:
+        self.note_bound(item, *bounds)
         known = self._pending.get(subject.text)
         if known is None:
             earlier = self.stated(subject.text, item.order)
@@ -119,6 +144,7 @@ class Domains:
         self._pending[subject.text] = Domain(known.relations + bounds, known.is_integer or integer)
 
     def order(self, item: Item, bound: Node) -> None:
+        self.note_bound(item, bound)
         subjects = [side for side in bound.children if side.kind in NAMES_OF_VALUES]
         if MINUS_INFINITY in bound.children:
             for subject in subjects:

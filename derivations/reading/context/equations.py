@@ -18,14 +18,13 @@ from derivations.reading.context.rules import (
     name_of,
 )
 from derivations.reading.context.statements import rules_of
-from derivations.reading.notation.terms import kinds, names
+from derivations.reading.notation.terms import ARITHMETIC, kinds, names
 from derivations.reading.notation.vocabulary import Vocabulary
 
 # How many of a name's latest rules a step may look at.
 _RECENT = 10
 # For how many displays a case such as "if n = 1" holds.
 _CASE_REACH = 2
-_ARITHMETIC = frozenset(["number", "symbol", "sum", "term", "product", "quotient", "power"])
 
 
 class Equations:
@@ -181,7 +180,7 @@ def _has_lapsed(chain: Chain, source: Chain) -> bool:
     if not stated.is_display and prose.CONDITION.search(stated.sentence):
         return is_elsewhere or item.displays_before >= stated.displays_before + _CASE_REACH
     is_number = value is not None and not names(value)
-    is_solved = stated.is_display and source.head is not None and kinds(source.head) <= _ARITHMETIC
+    is_solved = stated.is_display and source.head is not None and kinds(source.head) <= ARITHMETIC
     return (
         is_elsewhere
         and is_number

@@ -14,7 +14,7 @@ Group = list[list[Chain]]
 
 _LINKS = re.compile(r"\W*(?:(?:and|or|nor)(?: o[nf])?|as well as|と|および)?\W*")
 _PHRASE_END = re.compile(
-    r"[,;:]|\b(?:and|with|of|for|such|whose|that|which|where|in|on|let|from|to)\b"
+    r"[,;:]|\b(?:and|with|of(?! basis)|for|such|whose|that|which|where|in|on|let|from|to)\b"
 )
 _ADJECTIVES = "symmetric|independent|positive|real|square|invertible|singular|definite|distributed"
 _BETWEEN_ADJECTIVES = re.compile(rf"({_ADJECTIVES})(?:,? and\b|,)")

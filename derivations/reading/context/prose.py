@@ -53,6 +53,7 @@ DEFINING = _words(
     r"|call\w*|authors)\b|定義|とお[くき]|と置"
 )
 PROVISO = re.compile(r"\W*(?:for|if|when|whenever|provided)\b")
+RANGE_FOLLOWS = re.compile(r"[\s,]*(?:for|if|when|whenever|where|with)(?: all| every)?\s*|\s*[(（]")
 REDEFINING = _words(r"\b(?:let|(?:re)?define|now set|instead)\b|とお[くき]|と置")
 FOR_ALL = _words(r"\b(?:all|every|each|any)\b|すべて|全て|任意|各")
 CONDITION = _words(r"\b(?:if|case)\b|場合")
@@ -92,6 +93,7 @@ COPULA = _words(r"\s*(?:be|is|are|denotes?|being|as)\b|\s*[はをが]")
 _TRAITS = {
     "matrix": r"matri(?:x|ces)|triangular(?! (?:distr|dens|num|kern))"
     r"|transition kernel|change of basis|行列",
+    "oblong": r"(?<!square )(?<!invertible )\b(?:design|data|feature|rectangular|tall) matri|計画行列",
     "vector": r"vectors?\b|ベクトル",
     "identity": r"identity|unit matri|単位行列",
     "symmetric": r"symmetric|対称",
@@ -153,6 +155,7 @@ OTHER_MODEL = _words(
     r"\b(?:approximat\w+|had we|would|instead|if|in the limit|censor\w+|truncat\w+)\b|近似"
     r"|(?:['’]s?|□|jeffreys|flat|uniform|improper|different|another) +prior"
 )
+DENSITY = _words(r"\bdensit(?:y|ies)\b|\bp\.?d\.?f\b|\bzero (?:elsewhere|otherwise)|密度")
 BASE_TEN = _words(r"\bbase[- ](?:10|ten)\b|common logarithm|常用対数")
 KRONECKER = _words(r"kronecker|クロネッカー")
 RATE = _words(r"\brate\b|レート")

@@ -60,6 +60,11 @@ class Rule:
                 raise LimitExceeded("definitions that unfold to too many terms")
         return term if found == term else found
 
+    def bindings(self, term: Node) -> Bindings | None:
+        """What the parameters stand for, if the whole term fits the pattern."""
+        values: Bindings = {}
+        return values if self._matches(self.pattern, term, values) else None
+
     def _rewrite(self, term: Node) -> Node:
         pattern = self.pattern
         needed = names(pattern) - self.parameters
@@ -69,8 +74,7 @@ class Rule:
             return term
         if term.kind == "variable" and term[0].kind in ("symbol", "element"):
             return term  # p(y | θ) is no function of what y is modelled as.
-        values: Bindings = {}
-        if self._matches(pattern, term, values) and (found := self._instance(values)):
+        if (values := self.bindings(term)) is not None and (found := self._instance(values)):
             return found
         if term.kind == pattern.kind == "product":
             return multiplied(map(self, self._within_product(term)))

@@ -10,7 +10,7 @@ from derivations.latex.tree import Node
 from derivations.reading.context.chains import Row
 from derivations.reading.notation.shapes import array_key
 from derivations.reading.notation.terms import MOMENTS, kinds, letters_in, names, quantities
-from derivations.reading.steps import edits, excuses, missing
+from derivations.reading.steps import doubts, edits, excuses, missing
 from derivations.reading.steps.claims import Claims
 from derivations.reading.steps.edits import Edit
 from derivations.reading.steps.fixes import Proposal, any_edit, find_fix, letters_of
@@ -25,7 +25,8 @@ _COMPOUND = ("sum", "ranged", "total", "function", "density", "call", "derivativ
 def refuted(step: OpenStep, reading: Reading, fix: Fix | None = None) -> Ruling | None:
     """The last word on a suspect step: a longer search may still accept it."""
     if decision := step.search.run(step.readings, THOROUGH).accepted:
-        return ruled(decision)
+        doubt = doubts.doubt(step, decision)
+        return unknown(doubt) if doubt else ruled(decision)
     if excuse := excuses.excuse(step.claims, reading):
         return unknown(excuse)
     # A counterexample must not give made-up values to a function that the document defines.

@@ -23,6 +23,7 @@ from derivations.reading.notation.terms import kinds
 from derivations.reading.notation.vocabulary import components_name
 from derivations.reading.steps import randomness
 from derivations.reading.steps.dependence import check_averages, with_dependence
+from derivations.reading.steps.extents import Extents
 from derivations.reading.steps.hypotheses import (
     Hypotheses,
     leaves_by_name,
@@ -50,6 +51,8 @@ class Built:
 
     claim: Claim
     open_signs: tuple[sympy.Basic, ...]
+    # What keeps each formula that was used within its range.
+    in_range: tuple[sympy.Basic, ...]
 
     @property
     def narrowed(self) -> Claim:
@@ -65,6 +68,7 @@ class Claims:
         self.obstacle: Unsupported | None = None
         self._lowering = scope.lowering(chain, [row.term for row in rows if row.term])
         self._hypotheses = Hypotheses(scope, self.order)
+        self.extents = Extents(scope, chain, self._lowering)
         self._built: dict[Reading, Built] = {}
         self._screened: dict[Claim, bool | None] = {}
         self._decided: dict[Reading, Decision] = {}
@@ -126,7 +130,9 @@ class Claims:
     def decide(self, reading: Reading) -> Decision:
         """Raises `Unsupported`."""
         if reading not in self._decided:
-            self._decided[reading] = self._with_needs(self._with_fewest_signs(reading))
+            found = self._with_needs(self._with_fewest_signs(reading))
+            assumed = dict.fromkeys(found.assumed + self.build(reading).in_range)
+            self._decided[reading] = replace(found, assumed=tuple(assumed))
         return self._decided[reading]
 
     def _with_fewest_signs(self, reading: Reading) -> Decision:
@@ -183,6 +189,7 @@ class Claims:
 
     def _build(self, reading: Reading) -> Built:
         left, right, *stated = whole = self._sides(reading)
+        in_range = tuple(self.extents.needs(reading))
         by_name = leaves_by_name(whole)
         stated += self._hypotheses.domains(whole, by_name, self.lowering(reading))
         if contains(whole, *randomness.MOMENT_NODES):
@@ -202,8 +209,10 @@ class Claims:
             self._is_called("complex", name) for name in by_name
         ):
             raise Unsupported("this function of a complex number")
-        claim = Claim(left, right, reading.relation, varying, tuple(dict.fromkeys(stated)))
-        return Built(claim, tuple(self._hypotheses.open_signs(whole)))
+        claim = Claim(
+            left, right, reading.relation, varying, tuple(dict.fromkeys([*stated, *in_range]))
+        )
+        return Built(claim, tuple(self._hypotheses.open_signs(whole)), in_range)
 
     def _sides(self, reading: Reading) -> sympy.Tuple:
         """The two sides, and then the equations."""

@@ -11,6 +11,7 @@ from derivations.reading.context.scope import Scope
 from derivations.reading.notation.terms import kinds, rebuilt, symbol
 from derivations.reading.steps.readings import Reading
 
+ANTIDERIVATIVE = "`∫` is an antiderivative"
 _START = symbol(r"\mathrm{start}")
 
 
@@ -35,7 +36,7 @@ def readings(scope: Scope, order: int, reading: Reading) -> Iterator[Reading]:
             )
             for side in sides
         )
-        yield replace(reading.between(left, right), others=frozenset(["`∫` is an antiderivative"]))
+        yield replace(reading.between(left, right), others=frozenset([ANTIDERIVATIVE]))
         return
     domains = scope.declarations.domains
     known = {

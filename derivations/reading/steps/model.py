@@ -7,9 +7,7 @@ from dataclasses import dataclass, replace
 
 from derivations.latex.tree import Node
 from derivations.reading.context.chains import Chain, applied_to, density_in, exponential
-from derivations.reading.context.domains import support_of
 from derivations.reading.context.rules import Rule
-from derivations.reading.notation import densities
 from derivations.reading.notation.terms import (
     factors_of,
     kinds,
@@ -133,17 +131,6 @@ class Model:
             return True
         parents = frozenset().union(*(self.parents(factor, asked) for factor in own if factor))
         return bool(parents - asked - names(value)) or (len(set(own)) > 1 and bool(parents & of))
-
-
-def support(variable: str, value: Node) -> tuple[Node, Node] | None:
-    """The range of a variable, from the standard family that the model draws it from."""
-    for node in (own for own in value.walk() if own.kind == "function" and own[0].text == variable):
-        family = densities.family_of(node.text)
-        if family and family.name == "Uniform" and len(node.children) == 3:
-            return node[1], node[2]
-        if domain := support_of(node):
-            return None if domain.is_integer else domain.ends(variable)
-    return None
 
 
 def is_normalised(value: Node, of: frozenset[str]) -> bool:

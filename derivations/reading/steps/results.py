@@ -15,8 +15,10 @@ from derivations.kernel.trees import contains
 from derivations.latex.tree import Node
 from derivations.reading.context import prose
 from derivations.reading.context.chains import Chain
+from derivations.reading.context.domains import range_of
 from derivations.reading.context.rules import Rule, name_of
 from derivations.reading.notation.terms import (
+    INFINITY,
     ONE,
     ZERO,
     free_elements,
@@ -32,7 +34,6 @@ from derivations.reading.steps.model import (
     Factor,
     Model,
     is_normalised,
-    support,
     variables,
 )
 from derivations.reading.steps.readings import Reading, by_scale
@@ -172,7 +173,7 @@ class StatedResult:
                 node[0].text for node in written.walk() if node.kind == "function" and node.children
             ]
             for name in sorted(factor.of, key=lambda name: (*drawn, name).index(name)):
-                if ends := support(name, written) or self._declared_range(name):
+                if ends := range_of(name, written) or self._declared_range(name):
                     found[name] = ends
         return found
 
@@ -211,6 +212,8 @@ class StatedResult:
         other = None if self.claims.scope.says(prose.RATE) else by_scale(reading)
         for own in (own for own in (reading, other) if own and self.claims.can_build(own)):
             found = self.claims.decide(own)
+            if found.outcome.accepted and own.varying and (cut := self._truncated()):
+                return unknown(f"the stated domain of {shown(cut)} cuts this density short")
             if found.outcome.accepted:
                 return ruled(found, against)
             decision = decision or found
@@ -228,6 +231,18 @@ class StatedResult:
                 decision,
             )
         return replace(ruled(decision, against), fix=self._fix(reading))
+
+    def _truncated(self) -> list[str]:
+        """The variables for which the family's own constant may be the wrong one."""
+        found = []
+        for name in sorted(self.of):
+            stated, whole = self._declared_range(name), range_of(name, self.value)
+            ends = zip(stated, whole, strict=True) if stated and whole else ()
+            if any(
+                end != own and INFINITY not in end.walk() and not names(own) for end, own in ends
+            ):
+                found.append(name)
+        return found
 
     def _strangers(self, reading: Reading, unmodelled: frozenset[str]) -> frozenset[str]:
         """The names that could mean anything, as far as the left side goes."""

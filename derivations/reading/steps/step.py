@@ -11,6 +11,7 @@ from derivations.reading.context.chains import Chain, Row, read_row
 from derivations.reading.context.scope import Scope
 from derivations.reading.steps import integrals, missing
 from derivations.reading.steps.claims import Claims, Decision
+from derivations.reading.steps.extents import OutOfRange
 from derivations.reading.steps.readings import Reading, by_scale
 from derivations.reading.steps.rulings import Ruling, unknown
 from derivations.reading.steps.search import QUICK, Result, Search
@@ -51,7 +52,10 @@ class OpenStep:
         for one, other, others in self._pairs(left, right):
             if one.term and other.term:
                 found = [
-                    Reading(one.term, other.term, relation, own, others=others) for own in choices
+                    self.claims.extents.clipped(
+                        Reading(one.term, other.term, relation, own, others=others)
+                    )
+                    for own in choices
                 ]
                 yield from found
                 if not others:
@@ -103,6 +107,8 @@ class OpenStep:
             return unknown(
                 f"past a limit: definitions that run in a circle through {shown([circle])}"
             )
+        if isinstance(self.claims.obstacle, OutOfRange):
+            return unknown(str(self.claims.obstacle))
         if decision := result.undecided:
             needs = ", ".join(map(pretty, decision.outcome.needs))
             advice = f"; it would be accepted if {needs}" if needs else ""
