@@ -33,11 +33,11 @@ class MatrixSymbol(MatrixNode):
 
     @property
     def name(self) -> str:
-        return str(self.args[0])
+        return self.args[0].name
 
     @property
     def structure(self) -> str:
-        return str(self.args[3])
+        return self.args[3].name
 
     @property
     def free_symbols(self) -> set[Basic]:

@@ -22,6 +22,7 @@ _SIGNS = {
 _FOREIGN = (sympy.Float, sympy.Derivative, sympy.Limit, sympy.Subs, sympy.digamma)
 
 
+@lru_cache(maxsize=16)
 def prepared(claim: Claim) -> Claim:
     """No definitions are left, decimals are exact, and `varying` holds all that is tied to it."""
     definitions = claim.definitions

@@ -101,6 +101,7 @@ class Pool:
             **os.environ,
             "PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path))),
             "PYTHONHASHSEED": "0",  # sets are then walked in the same order in every run
+            "SYMPY_CACHE_SIZE": "20000",  # a step is read in many ways that share their terms
             "OPENBLAS_NUM_THREADS": "1",
         }
         with self._lock:

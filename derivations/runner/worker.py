@@ -27,8 +27,9 @@ from derivations.reading.options import Options
 _SECONDS_PER_PASSAGE = 0.01
 # From the interruption of a step to the end of a process that has not heeded it.
 _GRACE_SECONDS = 0.5
-# Checking makes many short-lived objects and few cycles; Python's default is 700.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+# Most garbage dies young, and is cheapest to collect while it is in the processor's cache.
+# Searching older objects is what costs, so that is done rarely. Python's defaults are 700 and 10.
+_COLLECTION_THRESHOLDS = (5_000, 100)
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def serve(check_document: Callable[..., Findings]) -> None:
     if sys.platform != "win32":
         signal.signal(signal.SIGVTALRM, interrupt)
     gc.freeze()  # SymPy's own objects need not be searched for garbage again and again
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
     gc.enable()
     while requests.peek(1):
         request: Request = pickle.load(requests)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -29,6 +30,7 @@ MAX_SHIFT = 300
 Derive = Callable[[Any], Any]
 
 
+@lru_cache(maxsize=4096)
 def declared_sign(leaf: Any) -> int:
     """The signs that a leaf's SymPy assumptions leave open."""
     known = getattr(leaf, "default_assumptions" if isinstance(leaf, type) else "assumptions0")

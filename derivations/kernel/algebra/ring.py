@@ -77,6 +77,7 @@ class Ring:
         self.context = fmpq_mpoly_ctx.get(("g", size), "lex")
         self.size = size
         self.unit = self.context.constant(1)
+        self._whole: dict[int, Scalar] = {}
         self.zero, self.one = self.number(0), self.number(1)
         self.interned: dict[tuple[Any, ...], Atom] = {}
         self.generators: list[Atom] = []
@@ -101,7 +102,11 @@ class Ring:
         self.uses_entries = False
 
     def number(self, value: int | fmpq) -> Scalar:
-        return Scalar(self, self.context.constant(value), self.unit)
+        if not isinstance(value, int):
+            return Scalar(self, self.context.constant(value), self.unit)
+        if value not in self._whole:
+            self._whole[value] = Scalar(self, self.context.constant(value), self.unit)
+        return self._whole[value]
 
     def spend(self) -> None:
         self.steps += 1
@@ -121,6 +126,7 @@ class Ring:
             if len(self.generators) == self.size:
                 raise OutOfGenerators
             atom.value = Scalar(self, self.context.gen(len(self.generators)), self.unit)
+            vars(atom.value).update(atoms=(atom,), terms=((fmpq(1), ((atom, 1),)),))
             self.generators.append(atom)
         self.interned[kind, *args] = atom
         return atom

@@ -124,7 +124,7 @@ class Translator:
     def _translate(self, expr: Any) -> Any:
         ring, kind = self.ring, type(expr)
         if expr.is_Rational:
-            return ring.number(fmpq(expr.p, expr.q))
+            return ring.number(expr.p if expr.q == 1 else fmpq(expr.p, expr.q))
         if kind in _OF_FORMS:
             return _OF_FORMS[kind](
                 *map(self._real if kind is sympy.Abs else self.scalar, expr.args)

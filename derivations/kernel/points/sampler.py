@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import product
 from random import Random
 from typing import Any
@@ -22,6 +23,11 @@ from derivations.kernel.points.world import Cell, World
 from derivations.kernel.trees import arguments, leaves
 
 _REPAIRS, _REDRAWS = 40, 12
+_ANY_REAL = Domain()
+
+
+# A claim that passes the screening is surveyed again when it is decided.
+_survey = lru_cache(maxsize=16)(Survey)
 
 
 def _holds(world: World, relation: Compiled) -> bool:
@@ -32,7 +38,7 @@ def _holds(world: World, relation: Compiled) -> bool:
 
 class Sampler:
     def __init__(self, claim: Claim) -> None:
-        self.claim, self.survey = claim, Survey(claim)
+        self.claim, self.survey = claim, _survey(claim)
         # Hypotheses that a point may fail to meet, since there is no way to draw from them.
         self.unmet = set(self.survey.undrawable)
 
@@ -79,7 +85,7 @@ class Sampler:
                 value = draws.matrix(rng, own, shape_at(world, leaf), leaf.structure)
             else:
                 value = draws.number(
-                    rng, own, self.survey.domains.get(leaf, Domain()), self.survey.landmarks
+                    rng, own, self.survey.domains.get(leaf, _ANY_REAL), self.survey.landmarks
                 )
             world.cells[cell] = value
             if self._element_holds(world, cell):
@@ -106,7 +112,7 @@ class Sampler:
             if leaf.structure == "positive-definite":
                 return numbers.is_positive_definite(value)
             return leaf.structure == "general" or numbers.is_same(value, value.transpose())
-        domain = self.survey.domains.get(leaf, Domain())
+        domain = self.survey.domains.get(leaf, _ANY_REAL)
         if domain.is_integer and not (isinstance(value, fmpq) and value.q == 1):
             return False
         return domain.admits(value) and self._element_holds(world, cell)

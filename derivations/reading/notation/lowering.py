@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import sympy
@@ -62,8 +62,15 @@ _OTHER_FUNCTIONS: dict[str, Callable[..., Expr]] = {
 }
 
 
+# One object for each name, which spares a comparison at each look-up.
+@lru_cache(maxsize=4096)
 def scalar(name: str) -> sympy.Symbol:
     return sympy.Symbol(name, real=True)
+
+
+@lru_cache(maxsize=4096)
+def _sequence(name: str) -> sympy.IndexedBase:
+    return sympy.IndexedBase(name, real=True)
 
 
 def _fitted(*values: Expr) -> list[Expr]:
@@ -174,7 +181,7 @@ class Lowering:
             raise Unsupported("an index that is no integer")
         if (array := self._array(term)) is not None:
             return array(*indices)
-        return sympy.IndexedBase(term.text, real=True)[tuple(indices)]
+        return _sequence(term.text)[tuple(indices)]
 
     def _identity(self, term: Node) -> Expr:
         return matrices.Identity(self.number(term[0]))
@@ -378,8 +385,10 @@ def _check_power(base: Expr, exponent: Expr) -> None:
     largest = max(abs(part) if part.is_Rational else 0 for part in parts)
     if largest > MAX_EXPONENT:
         raise LimitExceeded(f"an exponent above {MAX_EXPONENT}")
-    if (
-        largest > 1
-        and largest * max(map(_digits, base.atoms(sympy.Rational)), default=0) > MAX_DIGITS
-    ):
+    if largest > 1 and largest * _most_digits(base) > MAX_DIGITS:
         raise LimitExceeded(f"a number of more than {MAX_DIGITS} digits")
+
+
+@lru_cache(maxsize=4096)
+def _most_digits(value: Expr) -> int:
+    return max(map(_most_digits, value.args), default=_digits(value) if value.is_Number else 0)

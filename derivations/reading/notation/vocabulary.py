@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 
 from derivations.latex.commands import ACCENTS
@@ -32,6 +33,7 @@ def components_name(name: str) -> str:
     return re.sub(r"(_\{(?:[^{}]|\{[^{}]*\})*)\}", r"\1\\circ}", light, count=1)
 
 
+@lru_cache(maxsize=4096)
 def letter(name: str) -> str:
     """The letter that a name is built on: `\\beta` for `\\hat{\\beta}_{0}`."""
     found = re.match(r"(?:\\[a-z]+\{)*(\\?[A-Za-z]*)", name)
@@ -146,7 +148,7 @@ class Vocabulary:
         """A π that has a density, or is taken from 1, is a probability. δ̂ is no Kronecker's δ."""
         if node.kind == "command" and node.text in ACCENTS and node[0].text == r"\delta":
             self.has_own_delta = True
-        elif node.kind == "sum" and spell(node) == r"+1-\pi":
+        elif node.kind == "sum" and _PI.key in node.key and spell(node) == r"+1-\pi":
             self.introduced.add(r"\pi")
         elif node.kind == "run":
             for head, after in pairwise(node.children):
