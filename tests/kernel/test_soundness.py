@@ -181,3 +181,10 @@ def test_the_screen_agrees_with_the_verdict():
 )
 def test_a_huge_claim_ends_without_being_accepted(claim):
     assert not decide(claim).accepted
+
+
+def test_an_element_that_cannot_be_drawn_is_no_crash():
+    items, at, least = IndexedBase("items", real=True), *symbols("at least", real=True)
+    hypotheses = (Every((at,), items[at] > least), Every((at,), items[at] < least), items[1] > 0)
+    outcome = decide(Claim(items[1], least, hypotheses=hypotheses))
+    assert outcome.verdict is Verdict.UNKNOWN
