@@ -93,7 +93,8 @@ COPULA = _words(r"\s*(?:be|is|are|denotes?|being|as)\b|\s*[はをが]")
 _TRAITS = {
     "matrix": r"matri(?:x|ces)|triangular(?! (?:distr|dens|num|kern))"
     r"|transition kernel|change of basis|行列",
-    "oblong": r"(?<!square )(?<!invertible )\b(?:design|data|feature|rectangular|tall) matri|計画行列",
+    "oblong": r"(?<!square )(?<!invertible )\b(?:design|data|feature|rectangular|tall) matri"
+    r"|計画行列",
     "vector": r"vectors?\b|ベクトル",
     "identity": r"identity|unit matri|単位行列",
     "symmetric": r"symmetric|対称",
