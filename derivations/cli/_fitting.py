@@ -16,7 +16,6 @@ from derivations.bayes.model import Model
 from derivations.catalogue import load_model
 from derivations.cli._progress import progress
 from derivations.errors import InputError
-from derivations.families.domains import Support
 from derivations.files import replace_file
 from derivations.fitting import report
 from derivations.fitting.cells import MARKS, number
@@ -93,15 +92,11 @@ def _require_plots_possible(asked: Invocation) -> None:
 
 
 def _wanted(model: Model) -> list[Wanted]:
-    binary = [s.variable for s in model.observed if _is_binary(s.distribution.support)]
+    binary = [s.variable for s in model.observed if s.distribution.support.is_binary]
     return [
         Wanted(v.name, several=bool(rank(v)), labels=v in labelled(model), binary=v in binary)
         for v in columns(model)
     ]
-
-
-def _is_binary(support: Support) -> bool:
-    return support.domain.discrete and (support.lower, support.upper) == (0, 1)
 
 
 def _truth(problem: Problem, options: list[str]) -> dict[str, Array]:

@@ -8,10 +8,11 @@ from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from derivations.bayes.names import latex_name
-from derivations.bayes.statements.hints import for_family, habit
+from derivations.bayes.statements.hints import habit
 from derivations.bayes.statements.syntax import MAX_TOKENS, Line, Tree
 from derivations.errors import InputError
 from derivations.families import FAMILIES
+from derivations.families.advice import for_family
 from derivations.families.domains import Domain
 from derivations.families.family import suggestion
 

@@ -126,7 +126,6 @@ class Ring:
             if len(self.generators) == self.size:
                 raise OutOfGenerators
             atom.value = Scalar(self, self.context.gen(len(self.generators)), self.unit)
-            vars(atom.value).update(atoms=(atom,), terms=((fmpq(1), ((atom, 1),)),))
             self.generators.append(atom)
         self.interned[kind, *args] = atom
         return atom

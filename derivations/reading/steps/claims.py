@@ -68,7 +68,7 @@ class Claims:
         self.obstacle: Unsupported | None = None
         self._lowering = scope.lowering(chain, [row.term for row in rows if row.term])
         self._hypotheses = Hypotheses(scope, self.order)
-        self.extents = Extents(scope, chain, self._lowering)
+        self.extents = Extents(scope, chain, self._lowering, self._hypotheses)
         self._built: dict[Reading, Built] = {}
         self._screened: dict[Claim, bool | None] = {}
         self._decided: dict[Reading, Decision] = {}

@@ -28,7 +28,7 @@ from derivations.reading.notation.terms import (
     substituted,
 )
 from derivations.reading.notation.vocabulary import letter
-from derivations.reading.steps.hypotheses import Hypotheses, leaves_by_name
+from derivations.reading.steps.hypotheses import Hypotheses, leaves_by_name, name_of_leaf
 from derivations.reading.steps.readings import Reading
 
 _CLIPPED = "a density is zero outside its range"
@@ -57,9 +57,9 @@ class _Use:
 
 
 class Extents:
-    def __init__(self, scope: Scope, chain: Chain, lower: Lowering) -> None:
+    def __init__(self, scope: Scope, chain: Chain, lower: Lowering, hypotheses: Hypotheses) -> None:
         self.scope, self.chain, self.lower = scope, chain, lower
-        self._hypotheses = Hypotheses(scope, chain.item.reach)
+        self._hypotheses = hypotheses
         self._possible: dict[tuple[sympy.Basic, frozenset[sympy.Basic]], bool] = {}
 
     def needs(self, reading: Reading) -> Iterator[sympy.Rel]:
@@ -80,7 +80,7 @@ class Extents:
 
     def _uses_of_rules(self, reading: Reading) -> Iterator[_Use]:
         sides = reading.left, reading.right
-        for rule in reading.rules if any(map(self._conditions, reading.rules)) else ():
+        for rule in reading.rules:
             for condition in self._conditions(rule):
                 yield from self._uses_of(rule, condition, sides)
             sides = rule(sides[0]), rule(sides[1])
@@ -98,7 +98,7 @@ class Extents:
                     *map(self.lower.number, here.children), evaluate=False
                 )
                 fixed = names(condition) - rule.parameters
-                ends = frozenset(leaf for leaf in leaves(relation) if str(leaf) in fixed)
+                ends = frozenset(leaf for leaf in leaves(relation) if name_of_leaf(leaf) in fixed)
                 yield _Use(formula, relation, around, ends, here == condition)
 
     def _uses_of_families(self, reading: Reading) -> Iterator[_Use]:
