@@ -19,6 +19,16 @@ TWINS = {
     "pieces": (TWO_PIECES, "f(2) = 4", "f(2) = -2"),
     "mirrored": (DECAY, r"f(2x) = \lambda e^{-2\lambda x}", r"f(-x) = \lambda e^{\lambda x}"),
     "list": (TRIALS, r"\sum_{k=1}^\infty p(k) = 1", r"\sum_{k=0}^\infty p(k) = 1/q"),
+    "list past nine": (
+        r"$$p(k) = 2^{8-k}, \quad k = 9, 10, \ldots$$",
+        r"\sum_{k=9}^\infty p(k) = 1",
+        r"\sum_{k=8}^\infty p(k) = 2",
+    ),
+    "density by its name": (
+        r"$$p(x) = e^{-x}, \quad x > 0$$",
+        rf"{EVERYWHERE} p(x) dx = 1",
+        r"\int_{-1}^\infty p(x) dx = e",
+    ),
     "stated domain": (
         RAMP + " Let $0 < y < 1$ and $z > 0$.",
         r"\int_0^y f(x) dx = y^2",

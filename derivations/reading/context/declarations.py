@@ -233,9 +233,11 @@ def _counts_up(chain: Chain, tail: Sequence[Chain]) -> bool:
     members = [chain.rows[-1].side.text, *(own.rows[0].side.text for own in tail[:3])]
     if [own.text for own in chain.relations] != ["="] or r"\dots" not in members:
         return False
-    numbers = members[: members.index(r"\dots")]
-    is_rising = numbers == sorted(numbers) and (len(numbers) > 1 or numbers[0] in ("0", "1", "2"))
-    return all(map(str.isdecimal, numbers)) and is_rising
+    written = members[: members.index(r"\dots")]
+    if not written or not all(map(str.isdecimal, written)):
+        return False
+    numbers = [int(own[:9]) for own in written]
+    return numbers == sorted(numbers) and (len(numbers) > 1 or numbers[0] <= 2)
 
 
 def _inequalities(chain: Chain, before: Sequence[Node], after: Sequence[Chain]) -> Iterator[Node]:
