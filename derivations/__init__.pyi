@@ -1,7 +1,5 @@
-from .bayes import Derivation, Model, make_model, parse_model
-from .catalogue import derive, load_model
-from .chains import Chain, StepError, calc, count, define, observations, positive, probability, real
-from .crosscheck.verify import Verification, verify
+from .checking.report.result import Report
+from .checking.runner.run import check
 from .errors import InputError
 from .families import (
     Bernoulli,
@@ -39,12 +37,24 @@ from .families import (
     Weibull,
     Wishart,
 )
-from .fitting.fit import Fit, fit, sample_posterior
-from .fitting.sampling import Samples
+from .models.bayes import Derivation, Model, make_model, parse_model
+from .models.catalogue import derive, load_model
+from .models.chains import (
+    Chain,
+    StepError,
+    calc,
+    count,
+    define,
+    observations,
+    positive,
+    probability,
+    real,
+)
+from .models.crosscheck.verify import Verification, verify
+from .models.fitting.fit import Fit, fit, sample_posterior
+from .models.fitting.sampling import Samples
+from .models.handouts import document_text, write_document
 from .printing import pretty, to_latex
-from .render import document_text, write_document
-from .report.result import Report
-from .runner.run import check
 
 __all__ = [
     "Bernoulli",

@@ -25,9 +25,9 @@ import pytest
 import typer
 from markdown_it import MarkdownIt
 
-from derivations.bayes import parse_model
+from derivations.checking.runner.settings import find_settings
 from derivations.cli import app
-from derivations.runner.settings import find_settings
+from derivations.models.bayes import parse_model
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -9,19 +9,19 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from derivations.checking.findings import Step
+from derivations.checking.report import machine, text
+from derivations.checking.report.result import Report, counted, locate
+from derivations.checking.runner.baseline import write_baseline
+from derivations.checking.runner.changes import wait_for_change
+from derivations.checking.runner.discovery import Target, find_targets, shared_settings
+from derivations.checking.runner.pool import Pool, available_cores
+from derivations.checking.runner.run import Run, cache_folder, judged
+from derivations.checking.runner.settings import Settings, find_settings
+from derivations.checking.sources import size_limit
 from derivations.cli._progress import progress
 from derivations.errors import InputError
 from derivations.files import decode, replace_file
-from derivations.reading.findings import Step
-from derivations.reading.sources import size_limit
-from derivations.report import machine, text
-from derivations.report.result import Report, counted, locate
-from derivations.runner.baseline import write_baseline
-from derivations.runner.changes import wait_for_change
-from derivations.runner.discovery import Target, find_targets, shared_settings
-from derivations.runner.pool import Pool, available_cores
-from derivations.runner.run import Run, cache_folder, judged
-from derivations.runner.settings import Settings, find_settings
 
 STDIN = Path("-")
 _FOR_PEOPLE = {"full": text.full, "concise": text.concise}
@@ -108,7 +108,7 @@ def _check_and_show(asked: Invocation, pool: Pool) -> Report:
     if report.sources or not report.unreadable or asked.format in _FOR_PROGRAMS:
         print(_formatted(report, asked), flush=True)
     if asked.page and not report.unreadable:
-        from derivations.report.page import as_html
+        from derivations.checking.report.page import as_html
 
         with progress() as stage:
             replace_file(asked.page, as_html(report, stage("typesetting", len(report.steps))))

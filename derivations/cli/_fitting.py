@@ -11,21 +11,21 @@ from pathlib import Path
 
 import numpy as np
 
-from derivations.bayes import derive
-from derivations.bayes.model import Model
-from derivations.catalogue import load_model
+from derivations.checking.report.text import printable
 from derivations.cli._progress import progress
 from derivations.errors import InputError
 from derivations.files import replace_file
-from derivations.fitting import report
-from derivations.fitting.cells import MARKS, number
-from derivations.fitting.columns import Wanted
-from derivations.fitting.fit import new_covariates, require_closed_forms, solve
-from derivations.fitting.inputs import labelled, pose, require_known, shaped
-from derivations.fitting.problem import Problem, columns, rank, unknowns
-from derivations.fitting.sampling import run_hmc
-from derivations.fitting.table import read_table
-from derivations.report.text import printable
+from derivations.models.bayes import derive
+from derivations.models.bayes.model import Model
+from derivations.models.catalogue import load_model
+from derivations.models.fitting import report
+from derivations.models.fitting.cells import MARKS, number
+from derivations.models.fitting.columns import Wanted
+from derivations.models.fitting.fit import new_covariates, require_closed_forms, solve
+from derivations.models.fitting.inputs import labelled, pose, require_known, shaped
+from derivations.models.fitting.problem import Problem, columns, rank, unknowns
+from derivations.models.fitting.sampling import run_hmc
+from derivations.models.fitting.table import read_table
 from numerics.arrays import Array
 
 
@@ -69,7 +69,7 @@ def carry_out(asked: Invocation) -> None:
             samples = run_hmc(problem, new, rng, draws=asked.draws, stage=stage)
             found = replace(found, samples=samples)
         if asked.plots:
-            from derivations.fitting.plots import draw_all
+            from derivations.models.fitting.plots import draw_all
 
             figures = draw_all(derivation, found, truth, stage)
 

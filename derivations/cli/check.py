@@ -57,8 +57,8 @@ def command(
     as_hook: Annotated[bool, Option("--as-hook", hidden=True)] = False,
 ) -> None:
     """Check the derivations in Markdown, LaTeX and notebooks."""
+    from derivations.checking.runner.discovery import is_empty
     from derivations.cli._checking import Invocation, carry_out
-    from derivations.runner.discovery import is_empty
 
     if as_hook:
         # A floor is about the whole book, and nobody asked for an empty file to be checked.

@@ -40,11 +40,11 @@ def command(
     import shutil
     import sys
 
-    from derivations.catalogue import derive
-    from derivations.chains import StepError
     from derivations.errors import InputError
-    from derivations.render.output import compose, output_format, write_document
-    from derivations.render.to_terminal import to_terminal
+    from derivations.models.catalogue import derive
+    from derivations.models.chains import StepError
+    from derivations.models.handouts.output import compose, output_format, write_document
+    from derivations.models.handouts.to_terminal import to_terminal
 
     if output is not None:
         output_format(output, lang, fragment)

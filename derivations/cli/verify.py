@@ -19,10 +19,10 @@ def command(
     ] = None,
 ) -> None:
     """Prove each model's derivation, and hold it against quadrature and HMC."""
-    from derivations.catalogue import CATALOGUE
     from derivations.cli._progress import progress
-    from derivations.crosscheck import table
-    from derivations.crosscheck.verify import verify_all
+    from derivations.models.catalogue import CATALOGUE
+    from derivations.models.crosscheck import table
+    from derivations.models.crosscheck.verify import verify_all
 
     names = models or list(CATALOGUE)
     results = []

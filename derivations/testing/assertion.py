@@ -15,13 +15,13 @@ from hypothesis import HealthCheck, Phase, find, settings
 from hypothesis.errors import NoSuchExample
 from hypothesis.strategies import SearchStrategy
 
-from derivations.bayes.derivation import Derivation
-from derivations.bayes.model import Model
 from derivations.errors import InputError
 from derivations.families.family import suggestion
-from derivations.fitting.exact import Exact
-from derivations.fitting.fit import ModelLike, as_model, sound_derivation
-from derivations.fitting.problem import columns, unknowns
+from derivations.models.bayes.derivation import Derivation
+from derivations.models.bayes.model import Model
+from derivations.models.fitting.exact import Exact
+from derivations.models.fitting.fit import ModelLike, as_model, sound_derivation
+from derivations.models.fitting.problem import columns, unknowns
 from derivations.testing.strategies import Case, as_floats, as_problem, cases
 from numerics.arrays import Array
 

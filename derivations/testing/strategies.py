@@ -12,14 +12,14 @@ from hypothesis import assume
 from hypothesis import strategies as st
 from numpy.typing import ArrayLike
 
-from derivations.bayes.model import Model, Variable
-from derivations.crosscheck.scenarios import admissible, empty, held_out, is_possible
 from derivations.errors import InputError
 from derivations.families.domains import Domain
-from derivations.fitting.fit import ModelLike, as_model
-from derivations.fitting.inputs import as_numbers, require_known, shaped, smallest_dimension
-from derivations.fitting.problem import Problem, columns, rank
 from derivations.kernel.trees import leaves
+from derivations.models.bayes.model import Model, Variable
+from derivations.models.crosscheck.scenarios import admissible, empty, held_out, is_possible
+from derivations.models.fitting.fit import ModelLike, as_model
+from derivations.models.fitting.inputs import as_numbers, require_known, shaped, smallest_dimension
+from derivations.models.fitting.problem import Problem, columns, rank
 from numerics.arrays import Array
 from numerics.densities.base import Density
 from numerics.expressions import padded

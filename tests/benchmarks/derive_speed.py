@@ -7,8 +7,8 @@ import statistics
 import time
 from itertools import product
 
-from derivations.bayes import derive, parse_model
-from tests.crosscheck.test_properties import KINDS, model_file
+from derivations.models.bayes import derive, parse_model
+from tests.models.crosscheck.test_properties import KINDS, model_file
 
 
 def main():

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from derivations.catalogue import load_model
-from derivations.fitting.inputs import pose
+from derivations.models.catalogue import load_model
+from derivations.models.fitting.inputs import pose
 from numerics import FixedSteps, sample, summarize
 
 DATA = Path(__file__).parents[2] / "docs" / "examples" / "data.csv"

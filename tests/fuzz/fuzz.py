@@ -48,8 +48,8 @@ MODEL_FRAMES = (
 
 
 def latex():
-    from derivations.latex.macros import Macros
-    from derivations.latex.rows import read_formula
+    from derivations.checking.latex.macros import Macros
+    from derivations.checking.latex.rows import read_formula
 
     def run(text):
         for statement in read_formula(text, Macros()).statements:
@@ -60,7 +60,7 @@ def latex():
 
 
 def source(name):
-    from derivations.reading.sources import load
+    from derivations.checking.sources import load
 
     def run(text):
         for passage in load(Path("nowhere", name), text=text).document.passages:
@@ -71,7 +71,7 @@ def source(name):
 
 
 def model():
-    from derivations.bayes import parse_model
+    from derivations.models.bayes import parse_model
 
     def run(text):
         for frame in MODEL_FRAMES:
@@ -83,9 +83,9 @@ def model():
 
 def steps():
     """The whole way from a display to its verdicts."""
-    from derivations.reading.check import check_document
-    from derivations.reading.options import Options
-    from derivations.reading.sources import load
+    from derivations.checking.check import check_document
+    from derivations.checking.options import Options
+    from derivations.checking.sources import load
 
     def run(text):
         check_document(load(Path("a.md"), text=f"$${text}$$").document, Options())

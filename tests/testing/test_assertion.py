@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from derivations.bayes import parse_model
 from derivations.errors import InputError
+from derivations.models.bayes import parse_model
 from derivations.testing import assert_matches, cases
 
 

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
 
-from derivations.catalogue import CATALOGUE
 from derivations.errors import InputError
-from derivations.fitting.inputs import pose
+from derivations.models.catalogue import CATALOGUE
+from derivations.models.fitting.inputs import pose
 from derivations.testing import cases
 
 

@@ -1,0 +1,118 @@
+"""Checking one document: a verdict for every step, and a diagnostic for every wrong row."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import groupby
+
+from derivations.checking.facts.chains import STEPS, Chain
+from derivations.checking.facts.outline import outline_of, place_in
+from derivations.checking.facts.scope import Scope
+from derivations.checking.findings import Diagnostic, Findings, Step
+from derivations.checking.options import Options
+from derivations.checking.policy import wording
+from derivations.checking.policy.judge import Judge
+from derivations.checking.search.rulings import unknown
+from derivations.checking.sources.document import Document, Passage, Place
+from derivations.errors import OutOfTime
+from derivations.kernel.claim import Verdict
+
+__all__ = ["Options", "check_document"]
+
+
+def check_document(
+    document: Document, options: Options, *, watch: Callable[[Place], object] | None = None
+) -> Findings:
+    """`watch` is told the place of each step before work on it starts.
+
+    Raises `InputError` if a setting in `options` cannot be read.
+    """
+    outline = outline_of(document, options)
+    run = _Run(Judge(Scope(outline.items)), options, watch or (lambda place: None))
+    for _, chains in groupby(run.judge.scope.chains, key=lambda chain: chain.item.order):
+        run.read(list(chains))
+    diagnostics = sorted([*outline.problems, *run.diagnostics()], key=_position)
+    return Findings(document.path, tuple(run.steps), tuple(diagnostics))
+
+
+def _position(diagnostic: Diagnostic) -> tuple[str, int, int, int]:
+    place = diagnostic.place
+    return place.path, place.cell or 0, place.line, place.column
+
+
+class _Run:
+    def __init__(self, judge: Judge, options: Options, watch: Callable[[Place], object]) -> None:
+        self.judge, self.options, self.watch = judge, options, watch
+        self.steps: list[Step] = []
+        self._warnings: list[Diagnostic] = []
+        # By the identity of the ruling that found the fault.
+        self._errors: dict[int, Diagnostic] = {}
+        self._accounts: dict[int, list[Place]] = {}
+
+    def read(self, chains: list[Chain]) -> None:
+        item = chains[0].item
+        needed: set[Passage] = set()
+        first = len(self.steps)
+        for chain in chains:
+            for at, token in enumerate(chain.relations):
+                if item.is_display and token.text in STEPS:
+                    self._step(chain, at, needed)
+            self.judge.take_in(chain)
+        self.steps[first:] = sorted(
+            self.steps[first:], key=lambda step: (step.place.line, step.place.column)
+        )
+        for token in item.formula.misspelt_constants:
+            message = f"`{token.text}` was read as `const.`"
+            self._warn("misspelt-const", message, item.place(token.start, token.end))
+        for ignore in (own for own in item.ignores if own not in needed):
+            place = place_in(ignore, len(ignore.text) - len(ignore.text.lstrip()), len(ignore.text))
+            self._warn("unused-ignore", "this `ignore` is no longer needed", place)
+
+    def _step(self, chain: Chain, at: int, needed: set[Passage]) -> None:
+        place = chain.step_place(at)
+        ignore = _ignore_for(chain, at)
+        if place in self.options.give_up:
+            ruling = self.judge.rulings[chain, at] = unknown(self.options.give_up[place])
+        else:
+            self.watch(place)
+            try:
+                ruling = self.judge.rule(chain, at)
+            except OutOfTime as limit:
+                ruling = self.judge.rulings[chain, at] = unknown(str(limit))
+        if ignore and (ruling.warning or ruling.verdict in (Verdict.REFUTED, Verdict.UNKNOWN)):
+            needed.add(ignore)
+            ruling = unknown("ignored: " + " ".join(ignore.text.split()[1:]))
+        self.steps.append(wording.step_of(chain, at, ruling, place.line == self.options.explain))
+        if ruling.warning:
+            self._warn(*ruling.warning, place)
+        if ruling.verdict is Verdict.REFUTED and ruling.decision:
+            fault = id(ruling.cause or ruling)
+            self._accounts.setdefault(fault, []).append(place)
+            if fault not in self._errors:
+                self._errors[fault] = wording.error_of(chain, at, ruling, ruling.decision, ())
+
+    def _warn(self, code: str, message: str, place: Place) -> None:
+        self._warnings.append(Diagnostic("warning", code, message, place))
+
+    def diagnostics(self) -> Iterator[Diagnostic]:
+        yield from self._warnings
+        for fault, error in self._errors.items():
+            yield replace(error, steps=tuple(self._accounts[fault]))
+
+
+def _ignore_for(chain: Chain, at: int) -> Passage | None:
+    """An `ignore` before a display covers all of it; one inside covers the row that it ends."""
+    item = chain.item
+    for ignore in item.ignores:
+        offset = ignore.start - item.passage.start
+        if ignore.source is not item.passage.source or offset < 0:
+            return ignore
+        starts = sorted(token.start for own in item.formula.statements for token in own.relations)
+        line = place_in(ignore, 0).line
+        on_line = [start for start in starts if item.place(start).line == line]
+        covered = on_line or [start for start in starts if start > offset][:1]
+        # The step out of an ignored row rests on it too.
+        if any(token.start in covered for token in chain.relations[max(at - 1, 0) : at + 1]):
+            return ignore
+    return None

@@ -1,0 +1,149 @@
+"""Statements with their sides resolved into terms."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from derivations.checking.facts.outline import Item
+from derivations.checking.latex.layout import MAX_NESTING
+from derivations.checking.latex.lexer import LatexError, Token
+from derivations.checking.latex.rows import Side, Statement
+from derivations.checking.latex.tree import Node, spanning
+from derivations.checking.notation import densities
+from derivations.checking.notation.resolver import Resolver
+from derivations.checking.notation.vocabulary import Vocabulary
+from derivations.checking.sources.document import Place
+from derivations.checking.terms.trees import depth, without_constant
+
+EQUALS = ("=", ":=", "=:", r"\equiv")
+STEPS = ("=", ":=", "=:", r"\propto")
+# Bare functions and slashes nest with no bracket for the parser to count.
+_MAX_DEPTH = 3 * MAX_NESTING
+
+
+@dataclass(frozen=True)
+class Row:
+    """One side of a chain. `term` is None if it could not be read, and is without `+ const.`."""
+
+    item: Item
+    side: Side
+    term: Node | None
+    has_constant: bool = False
+    ambiguities: frozenset[str] = frozenset()
+    error: LatexError | None = None
+
+    @property
+    def place(self) -> Place:
+        return self.item.place(self.side.start, self.side.end)
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    item: Item
+    statement: Statement
+    rows: tuple[Row, ...]
+    order: int
+    # The chain that this one carries on, if it starts with a relation.
+    continues: Chain | None = None
+
+    @property
+    def relations(self) -> tuple[Token, ...]:
+        return self.statement.relations
+
+    @property
+    def head(self) -> Node | None:
+        return self.continues.head if self.continues else self.rows[0].term
+
+    @property
+    def line(self) -> int:
+        return self.item.place(self.relations[0].start if self.relations else 0).line
+
+    def step_place(self, at: int) -> Place:
+        token = self.relations[at]
+        return self.item.place(token.start, token.end)
+
+
+def read_row(
+    item: Item, side: Side, vocabulary: Vocabulary, others: frozenset[str] = frozenset()
+) -> Row:
+    if side.tree is None:
+        return Row(item, side, None, error=side.error)
+    resolver = Resolver(vocabulary, others)
+    try:
+        term, has_constant = without_constant(resolver.term(side.tree))
+        if depth(term) > _MAX_DEPTH:
+            raise RecursionError
+    except RecursionError:
+        return Row(item, side, None, error=LatexError("past the limit on nesting", side.start))
+    except LatexError as error:
+        return Row(item, side, None, False, frozenset(resolver.met), error)
+    return Row(item, side, term, has_constant, frozenset(resolver.met))
+
+
+def chains_of(items: Sequence[Item], vocabulary: Vocabulary) -> list[Chain]:
+    chains: list[Chain] = []
+    last: Chain | None = None
+    for item, following in zip(items, [*items[1:], None], strict=False):
+        for at, statement in enumerate(item.formula.statements):
+            rows = [read_row(item, side, vocabulary) for side in statement.sides]
+            if not at and item.order and _goes_on(items[item.order - 1], item):
+                rows[0] = _broken(rows[0])
+            if statement is item.formula.statements[-1] and following and _goes_on(item, following):
+                rows[-1] = _broken(rows[-1])
+            is_headless = not (at or rows[0].side.text or rows[0].error)
+            continues = last if is_headless and item.is_display else None
+            if continues:
+                rows[0] = continues.rows[-1]
+            elif len(rows) > 1:
+                rows[1] = _with_value(rows[0].term, rows[1])
+            chains.append(Chain(item, statement, tuple(rows), len(chains), continues))
+            if (
+                item.is_display
+                and statement.relations
+                and (not last or last.item is not item or len(rows) > 2)
+            ):
+                last = chains[-1]
+    return chains
+
+
+def _goes_on(item: Item, following: Item) -> bool:
+    """Whether the next display starts in the middle of a row."""
+    if not (item.is_display and following.is_display and following.formula.statements):
+        return False
+    first = following.formula.statements[0]
+    text = first.sides[0].text
+    is_open = text.startswith(("+", r"\times", r"\cdot")) or (
+        text[:1] == "-" and not first.relations
+    )
+    return is_open and not following.before.strip()
+
+
+def _broken(row: Row) -> Row:
+    error = LatexError("this row is split over two displays", row.side.start)
+    return replace(row, term=None, error=error)
+
+
+def applied_to(value: Node, law: Node | None) -> Node | None:
+    """`N(x | μ, σ²)` from `x` and `N(μ, σ²)`, if that is a standard family."""
+    if law is None or law.kind != "function" or not densities.family_named(law.text):
+        return None
+    name = densities.density_function(law.text, len(law.children))
+    return law.become("function", name, value, *law.children)
+
+
+def _with_value(head: Node | None, row: Row) -> Row:
+    """In `p(x) = N(μ, σ²)` the variable is understood."""
+    if head is None or head.kind != "density" or len(head[0].children) != 1:
+        return row
+    return replace(row, term=applied_to(head[0][0][0], row.term) or row.term)
+
+
+def density_in(term: Node | None) -> Node | None:
+    """The abstract density that a term is, or is the logarithm of."""
+    inner = term[0] if term and (term.kind, term.text) == ("call", "log") else term
+    return inner if inner and inner.kind == "density" else None
+
+
+def exponential(term: Node) -> Node:
+    return term[0] if (term.kind, term.text) == ("call", "log") else spanning("call", "exp", term)

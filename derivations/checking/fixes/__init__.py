@@ -1,0 +1,1 @@
+"""Small edits that make a row true."""

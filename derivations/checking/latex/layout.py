@@ -1,0 +1,315 @@
+"""Drop what only affects the look of a formula, and join letters into names and words."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from derivations.checking.latex import commands as table
+from derivations.checking.latex.lexer import LatexError, Token, argument, joined, peek, skip_spaces
+
+MAX_NESTING = 60
+CONSTANT = r"\mathrm{const}"
+# Starts the remark on a row in which a brace gives a part's value.
+BRACE = "a brace gives the value"
+
+_SWITCHES = {r"\rm": r"\mathrm", r"\bf": r"\mathbf", r"\cal": r"\mathcal", r"\sf": r"\mathrm"}
+# Equal in distribution, up to a constant, or in the limit.
+_OTHER_EQUALITY = re.compile(r"(?:\\\w+ ?)?\{?[dDc+]\}?(?<!ref\{.\})|.*\\(?:to|rightarrow)\b.*")
+_IN_NUMBER = re.compile(r"(?:,|\\,|\{,\})(?=\d{3}(?!\d))|(?P<decimal>\{,\})(?=\d)")
+_OVER = {r"\sim": r"\tilde", r"\wedge": r"\hat", "-": r"\bar", r"\cdot": r"\dot", ".": r"\dot"}
+_BETWEEN_ROWS = (r"\intertext", r"\shortintertext")
+_VALUE = re.compile(r"\s*(?:=|(?=\d+\s*$))(.+)", re.DOTALL)
+_NAME = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+)?")
+_LINKING_WORD = re.compile(
+    "and|or|if|iff|for|where|with|when|since|because|otherwise|else|so|then|thus|hence|as|by|given"
+    "|independent|und|mit|wobei|et|avec|donde"
+)
+
+
+@dataclass
+class Layout:
+    tokens: list[Token] = field(default_factory=list)
+    # `\label` and `\tag`, each with its argument as text.
+    labels: list[Token] = field(default_factory=list)
+    misspelt_constants: list[Token] = field(default_factory=list)
+
+
+def lay_out(tokens: list[Token]) -> Layout:
+    depth = 0
+    for token in tokens:
+        depth += (token.text == "{") - (token.text == "}")
+        if depth > MAX_NESTING:
+            raise too_deep(token)
+    cleaner = _Cleaner()
+    cleaner.run(
+        [
+            own._replace(text=table.SPELLINGS[own.text]) if own.text in table.SPELLINGS else own
+            for own in tokens
+        ]
+    )
+    return cleaner.layout
+
+
+def too_deep(token: Token) -> LatexError:
+    return LatexError(f"past the limit on nesting ({MAX_NESTING} levels)", token.start)
+
+
+class _Cleaner:
+    def __init__(self) -> None:
+        self.layout = Layout()
+        self.out = self.layout.tokens
+        self.lefts: list[int] = []
+        self.environments: list[bool] = []
+
+    def run(self, tokens: list[Token]) -> None:
+        at = 0
+        while at < len(tokens):
+            at = self._next(tokens, at)
+
+    def _next(self, tokens: list[Token], at: int) -> int:
+        token, text, after = tokens[at], tokens[at].text, at + 1
+        if text == " " or text in table.INVISIBLE:
+            return after
+        if len(text) == 1 and text.isalpha():
+            return self._letters(tokens, at) if text.isascii() else self._script(tokens, at)
+        if text in table.LEFT_SIZES or text in table.RIGHT_SIZES:
+            return self._delimiter(tokens, at)
+        if text in table.SIZES:
+            return skip_spaces(tokens, after) + (peek(tokens, after) == ".")
+        if text in (r"\begin", r"\end"):
+            return self._environment(tokens, at)
+        if text in table.FONTS or text == r"\text":
+            content, after = argument(tokens, after + (peek(tokens, after) == "*"))
+            self._styled(token._replace(end=tokens[after - 1].end), content)
+        elif text in _SWITCHES:
+            content = list(takewhile(lambda item: item.text != "}", tokens[after:]))
+            self._styled(token._replace(text=_SWITCHES[text]), content)
+            after += len(content)
+        elif text in (r"\label", r"\tag", *_BETWEEN_ROWS) or text in table.REFERENCES:
+            content, after = argument(tokens, after + (peek(tokens, after) == "*"))
+            if (
+                text == r"\tag" and re.search(r"[ \\]|[^\x00-\x7f]", joined(content).strip())
+            ) or text in _BETWEEN_ROWS:
+                self.out.append(token._replace(text=joined(content), kind="remark"))
+            elif text in (r"\label", r"\tag"):
+                self.layout.labels.append(token._replace(text=joined(content).strip()))
+            else:
+                self.out.append(token._replace(text=f"{text}{{{joined(content)}}}", kind="words"))
+        elif text in table.DISCARDING:
+            after = argument(tokens, after + (peek(tokens, after) == "*"))[1]
+        elif text in table.WRAPPING:
+            content, after = argument(tokens, after)
+            if text == r"\substack":
+                content = [own._replace(text=",") if own.text == "\\\\" else own for own in content]
+            self.run(content)
+            if text.endswith("brace") and peek(tokens, after) in ("_", "^"):
+                label, after = argument(tokens, skip_spaces(tokens, after) + 1)
+                if joined(label) == r"\text":
+                    label, after = argument(tokens, after)
+                if value := _VALUE.match(re.sub(r"\\text\w*|[{}]", "", joined(label))):
+                    self.out.append(token._replace(text=f"{BRACE} {value[1]}", kind="remark"))
+        elif text in (r"\overset", r"\underset"):
+            return self._stacked(tokens, at)
+        elif text == "\\\\":
+            self.out.append(token)
+            after += joined(tokens[after : after + 1]) == "*"
+            if re.match(r"\[-?[\d.]+ ?(?:[a-z]{2}|\\\w+)\]", joined(tokens[after : after + 12])):
+                after = argument(tokens, after, "[]")[1]
+        elif text == "." and joined(tokens[at : at + 3]) == "...":
+            self.out.append(Token(r"\dots", token.start, token.start + 3, "name"))
+            after = at + 3
+        elif (mark := self._within_number(tokens, at)) is not None:
+            after = mark
+        elif text == "{" and peek(tokens, after) == "}":
+            after = skip_spaces(tokens, after) + 1
+            if self.out and self.out[-1].text in ("^", "_"):
+                self.out.pop()
+        elif text == "{" and re.fullmatch(r"\{[=+,-]\}", joined(tokens[at : at + 3])):
+            if self.out and self.out[-1].text in ("^", "_"):
+                self._plain(token)
+            else:
+                self._plain(tokens[after])
+                after = at + 3
+        else:
+            self._plain(token)
+        return after
+
+    def _within_number(self, tokens: list[Token], at: int) -> int | None:
+        """Join `1,250`, `1\\,250` and `0{,}3` into one number, and say where its digits go on."""
+        last = self.out[-1] if self.out else None
+        if not (last and last.text.isdecimal() and last.end == tokens[at].start):
+            return None
+        found = _IN_NUMBER.match(joined(tokens[at : at + 8]))
+        depth = (
+            sum((own.kind == "open") - (own.kind == "close") for own in self.out) if found else 0
+        )
+        # Within brackets, as in N(0,100), a bare comma parts two numbers.
+        if found is None or (found[0] == "," and depth):
+            return None
+        after = at + (3 if found[0] == "{,}" else 1)
+        if found["decimal"] or (last.text == "0" and not joined(self.out[-2:-1]).isdecimal()):
+            self.out.append(Token(".", last.end, tokens[after].start))
+        else:
+            self.out[-1] = last._replace(end=tokens[after].start)
+        return after
+
+    def _plain(self, token: Token) -> None:
+        text, last = token.text, self.out[-1] if self.out else Token("", 0, 0)
+        if last.text + text in (":=", "=:") and last.end == token.start:
+            self.out[-1] = (token if text == "=" else last)._replace(text=last.text + text)
+        elif last.text == r"\not":
+            self.out[-1] = token._replace(text=r"\notin" if text == r"\in" else r"\ne")
+        elif text in table.BARS:
+            self.out.append(Token(table.BARS[text][0], token.start, token.end, table.BARS[text][1]))
+        elif text in table.FUNCTIONS:
+            self.out.append(Token(rf"\mathrm{{{text[1:]}}}", token.start, token.end, "name"))
+        elif text in table.GREEK or text in table.SIGNS:
+            self.out.append(Token(text, token.start, token.end, "name"))
+        elif text in table.OPENERS or text in table.CLOSERS:
+            kind = "open" if text in table.OPENERS else "close"
+            self.out.append(Token(text, token.start, token.end, kind))
+        elif not (text == "." and last.text == CONSTANT):
+            self.out.append(token)
+
+    def _letters(self, tokens: list[Token], at: int) -> int:
+        end = at + 1
+        if not (self.out and self.out[-1].text in ("^", "_")):
+            while end < len(tokens) and tokens[end].text.isalpha() and tokens[end].text.isascii():
+                end += 1
+        word, whole = joined(tokens[at:end]), tokens[at]._replace(end=tokens[end - 1].end)
+        if len(word) > 3 and self._constant(word, whole, peek(tokens, end) == "."):
+            return end
+        name = next((bare for bare in table.BARE_WORDS if word.endswith(bare)), "")
+        if len(word) > 1 and word[0].isupper() and _is_family(word, tokens[end : end + 30]):
+            name = word
+        if word in table.BEFORE_BRACKETS and peek(tokens, end) in ("(", "[", r"\{", r"\left"):
+            name = word
+        split = end - len(name)
+        self.out.extend(Token(t.text, t.start, t.end, "name") for t in tokens[at:split])
+        if name:
+            self.out.append(Token(rf"\mathrm{{{name}}}", tokens[split].start, whole.end, "name"))
+        return end
+
+    def _script(self, tokens: list[Token], at: int) -> int:
+        """Words of a language that is not written in Latin letters."""
+        end = at
+        while end < len(tokens) and tokens[end].text.isalpha() and not tokens[end].text.isascii():
+            end += 1
+        word, whole = joined(tokens[at:end]), tokens[at]._replace(end=tokens[end - 1].end)
+        if not self._constant(word, whole, dotted=False):
+            self.out.append(whole._replace(text=word, kind="words"))
+        return end
+
+    def _constant(self, word: str, token: Token, dotted: bool) -> bool:
+        word = word.lower()
+        if word not in ("const", "constant", "constants", "cst", "cte", "konst", "定数"):
+            near = word[:1] == "c" and len(word) < 9 and len(set(word) ^ set("const")) <= 1
+            if not (sorted(word) == sorted("const") or (near and dotted)):
+                return False
+            self.layout.misspelt_constants.append(token._replace(text=word))
+        self.out.append(token._replace(text=CONSTANT, kind="name"))
+        return True
+
+    def _styled(self, font: Token, content: list[Token]) -> None:
+        text = joined(content).replace(r"\,", " ")
+        word = text.strip()
+        if font.text in (r"\text", r"\mathrm"):
+            if self._constant(word.rstrip("."), font, word.endswith(".")):
+                return
+            in_script = any(token.text in ("^", "_") for token in self.out[-2:])
+            if _NAME.fullmatch(word) and (in_script or not _LINKING_WORD.fullmatch(word)):
+                self.out.append(font._replace(text=rf"\mathrm{{{word}}}", kind="name"))
+            elif font.text == r"\text" or re.fullmatch(r"[^\W\d][\w. ]+", word):
+                self.out.append(font._replace(text=word or r"\,", kind="words" if word else ""))
+            else:
+                self._braced(font, content)
+        elif word.isalpha() and font.text != r"\mathbf":
+            self.out.append(font._replace(text=f"{font.text}{{{word}}}", kind="name"))
+        else:
+            first = len(self.out)
+            self._braced(font, content)
+            for at in range(first, len(self.out)):
+                token = self.out[at]
+                scripted = any(
+                    item.text in ("^", "_") for item in self.out[max(at - 2, first) : at]
+                )
+                if (token.text.isalnum() or token.text in table.GREEK) and not scripted:
+                    bold_greek = token.text in table.GREEK and font.text == r"\mathbf"
+                    command = r"\boldsymbol" if bold_greek else font.text
+                    self.out[at] = token._replace(text=f"{command}{{{token.text}}}", kind="name")
+
+    def _braced(self, around: Token, content: list[Token]) -> None:
+        self.out.append(around._replace(text="{", kind="open"))
+        self.run(content)
+        self.out.append(around._replace(text="}", kind="close"))
+
+    def _delimiter(self, tokens: list[Token], at: int) -> int:
+        size, (content, after) = tokens[at], argument(tokens, at + 1)
+        text, opens = joined(content), size.text in table.LEFT_SIZES
+        text = {"<": r"\langle", ">": r"\rangle"}.get(text) or table.BARS.get(text, (text,))[0]
+        token = Token(text, size.start, tokens[after - 1].end, "open" if opens else "close")
+        if opens:
+            self.lefts.append(-1 if text == "." else len(self.out))
+        partner = self.lefts.pop() if self.lefts and not opens else -1
+        if text != ".":
+            lone_bar = text == "|" and not opens and partner < 0
+            self.out.append(token._replace(kind="") if lone_bar else token)
+            if partner >= 0:
+                self.out[partner] = self.out[partner]._replace(note=r"\left")
+                self.out[-1] = token._replace(note=r"\right")
+        elif 0 <= partner < len(self.out) - 1:
+            opener, first = self.out[partner : partner + 2]
+            if opener.text == "|":
+                self.out[partner] = opener._replace(text=r"\mid", kind="")
+            elif opener.text == r"\{" and first.kind == "begin":
+                self.out[partner : partner + 2] = [first._replace(text="cases")]
+                last = max(at for at, own in enumerate(self.out) if own.kind in ("begin", "end"))
+                self.out[last] = self.out[last]._replace(text="cases")
+        return after
+
+    def _environment(self, tokens: list[Token], at: int) -> int:
+        token, (content, after) = tokens[at], argument(tokens, at + 1)
+        name = joined(content).strip(" *")
+        if not name.strip():
+            raise LatexError("this environment has no name", token.start)
+        if token.text == r"\end":
+            if self.environments and self.environments.pop():
+                self.out.append(Token(name, token.start, tokens[after - 1].end, "end"))
+            return after
+        if re.match(r"\[[tbc]\]", joined(tokens[after : after + 3])):
+            after += 3
+        if name == "array" or table.ROW_ENVIRONMENTS.get("\\" + name):
+            after = argument(tokens, after)[1]
+        # An array that is the whole display only lays out its rows.
+        visible = "\\" + name not in table.ROW_ENVIRONMENTS and (name != "array" or bool(self.out))
+        visible = visible or bool(self.out and self.out[-1].kind == "open")
+        self.environments.append(visible)
+        if visible:
+            self.out.append(token._replace(text=name, kind="begin"))
+        return after
+
+    def _stacked(self, tokens: list[Token], at: int) -> int:
+        script, after = argument(tokens, at + 1)
+        base, after = argument(tokens, after)
+        if joined(base).strip() in table.RELATIONS:
+            relation = next(token for token in base if token.text != " ")
+            is_loose = relation.text == "=" and _OTHER_EQUALITY.fullmatch(joined(script).strip())
+            text = r"\approx" if is_loose else relation.text
+            self.out.append(relation._replace(text=text, note=joined(script)))
+        elif tokens[at].text == r"\overset" and (accent := _OVER.get(joined(script).strip())):
+            self.out.append(tokens[at]._replace(text=accent))
+            self._braced(tokens[at], base)
+        else:
+            self.run(base)
+            if tokens[at].text == r"\underset" and self.out and self.out[-1].kind == "name":
+                self.out.append(tokens[at]._replace(text="_"))
+                self._braced(tokens[at], script)
+        return after
+
+
+def _is_family(word: str, following: list[Token]) -> bool:
+    """`St(x | ...)` is one name, but `Np(x | ...)` is a product."""
+    opening = re.match(r" ?(\\left)?\([^()]*(\||;|\\mid)", joined(following))
+    return bool(opening) and word[-1] not in "pqfPE"

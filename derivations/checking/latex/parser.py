@@ -1,0 +1,297 @@
+"""One side of a relation to a tree. Every token is consumed, or `LatexError` says where not.
+
+From the loosest binding to the tightest, the kinds of node are: `list` (items and the `operator`s
+between them: commas, bars, relations), `sum` (of `term`s, each with its sign), `run` (factors side
+by side, and `operator`s such as a dot), `script`, `factorial`, and the atoms `number`, `name`,
+`words`, `group`, `command` and `table`. Whether `f(x)` is a product is not decided here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from derivations.checking.latex import commands as table
+from derivations.checking.latex.layout import MAX_NESTING, too_deep
+from derivations.checking.latex.lexer import LatexError, Token
+from derivations.checking.latex.tree import CLOSING, EMPTY, Node, spanning
+
+MAX_TOKENS = 5_000
+
+_BARS = ("|", r"\|")
+_SEPARATORS = table.RELATIONS | {",", ";", ":", r"\mid", r"\choose", r"\over", *_BARS}
+_SPACES = (r"\,", r"\quad")
+_ARITY = {r"\frac": 2, r"\binom": 2, r"\sqrt": 1} | dict.fromkeys(table.ACCENTS, 1)
+# As in the subscript of ℝ_{>0}.
+_SIGN_OF_SET = ("<", ">", r"\le", r"\ge")
+_MARKS = ("*", "+", "-", r"\cdot", r"\circ", r"\dagger", r"\perp", ".")
+
+
+def parse(tokens: Sequence[Token]) -> Node:
+    if len(tokens) > MAX_TOKENS:
+        raise LatexError(
+            f"past the limit on one side's length ({MAX_TOKENS} tokens)", tokens[0].start
+        )
+    parser = _Parser(tokens)
+    node = parser.items()
+    if parser.token.text:
+        raise parser.unexpected()
+    return node
+
+
+class _Parser:
+    def __init__(self, tokens: Sequence[Token]) -> None:
+        end = tokens[-1].end if tokens else 0
+        self.tokens = [token for token in tokens if token.text not in _SPACES]
+        self.spaced = {b.start for a, b in pairwise(tokens) if a.text in _SPACES}
+        self.tokens.append(Token("", end, end))
+        self.at = 0
+        self.token = self.tokens[0]
+        self.enclosing: list[str] = []
+
+    def advance(self) -> Token:
+        token, self.at = self.token, min(self.at + 1, len(self.tokens) - 1)
+        self.token = self.tokens[self.at]
+        return token
+
+    def leaf(self, kind: str) -> Node:
+        token = self.advance()
+        return Node(kind, token.text, (), token.start, token.end)
+
+    def unexpected(self) -> LatexError:
+        what = f"`{self.token.text}` was not understood" if self.token.text else "it ends too soon"
+        return LatexError(what, self.token.start)
+
+    def items(self) -> Node:
+        parts = [self.sum()]
+        while self.token.text in _SEPARATORS and not self.closes():
+            separator = self.leaf("operator")
+            if separator.text == self.token.text == "|":
+                separator = separator.become("operator", r"\|")
+                self.advance()
+            parts += [separator.become("operator", "|") if separator.text == r"\mid" else separator]
+            parts.append(self.sum())
+        return parts[0] if len(parts) == 1 else spanning("list", "", *parts)
+
+    def closes(self) -> bool:
+        return self.token.kind == "close" or self.enclosing[-1:] == [self.token.text]
+
+    def sum(self) -> Node:
+        terms: list[Node] = []
+        while not terms or self.token.text in table.SUMS:
+            start, sign = self.token.start, "+"
+            while self.token.text in table.SUMS:
+                written = self.advance().text
+                sign = {"++": "+", "+-": "-", "-+": "-", "--": "+"}.get(sign + written, written)
+            run = self.run()
+            terms.append(Node("term", sign, (run,), start, run.end))
+        if len(terms) == 1 and terms[0].text == "+":
+            return terms[0][0]
+        return spanning("sum", "", *terms)
+
+    def run(self) -> Node:
+        factors = [self.factor()]
+        while True:
+            if self.token.text == "-" and _needs_operand(factors[-1]):
+                sign, factor = self.leaf("term"), self.factor()
+                factors.append(
+                    spanning("sum", "", Node("term", "-", (factor,), sign.start, factor.end))
+                )
+                continue
+            if self.token.text in table.PRODUCTS:
+                factors.append(self.leaf("operator"))
+                if self.token.text == "-":
+                    continue
+            elif self.token.text == "|" and self.is_evaluation():
+                factors.append(self.scripts(self.leaf("name")))
+                continue
+            elif not self.starts_factor():
+                return factors[0] if len(factors) == 1 else spanning("run", "", *factors)
+            elif self.token.start in self.spaced:
+                factors.append(Node("operator", r"\,"))
+            factors.append(self.factor())
+
+    def is_evaluation(self) -> bool:
+        return not self.closes() and self.tokens[self.at + 1].text in ("_", "^")
+
+    def starts_factor(self) -> bool:
+        text, kind = self.token.text, self.token.kind
+        if text in _BARS and not kind:
+            return not self.closes() and self.bar_opens()
+        return kind in ("name", "open", "begin", "words") or text in _ARITY or text.isdecimal()
+
+    def bar_opens(self) -> bool:
+        """After an operand, a bar opens `|x|` only if the bars left in these brackets pair up."""
+        depth, bars = 0, []
+        for at in range(self.at, len(self.tokens)):
+            token = self.tokens[at]
+            depth += (token.kind == "open") - (token.kind == "close")
+            if depth < 0:
+                break
+            if depth == 0 and token.text == self.token.text and not token.kind:
+                bars.append(at)
+        return len(bars) % 2 == 0 and bars != [self.at, self.at + 1]
+
+    def factor(self) -> Node:
+        node = self.scripts(self.atom())
+        while self.token.text == "!":
+            marks = self.leaf("name")
+            while self.token.text == "!":
+                marks = Node("name", marks.text + "!", (), marks.start, self.advance().end)
+            node = Node("factorial", marks.text, (node,), node.start, marks.end)
+            node = self.scripts(node)
+        return node
+
+    def scripts(self, base: Node) -> Node:
+        found: dict[str, Node] = {}
+        while self.token.text in ("_", "^", "'"):
+            if self.token.text == "'":
+                primes = self.leaf("name")
+                while self.token.text == "'":
+                    primes = Node("name", primes.text + "'", (), primes.start, self.advance().end)
+                mark, script = "^", primes
+            else:
+                mark = self.advance().text
+                script = self.argument()
+            if mark in found:
+                if not found[mark].text.startswith("'"):
+                    raise LatexError(f"a double `{mark}`", script.start)
+                base = spanning("script", "", base, found.pop("_", EMPTY), found.pop("^"))
+            found[mark] = script
+        if not found:
+            return base
+        children = (base, found.get("_", EMPTY), found.get("^", EMPTY))
+        return Node("script", "", children, base.start, self.tokens[self.at - 1].end)
+
+    def argument(self) -> Node:
+        """What a script or a command takes: a braced group, or one token."""
+        if self.token.text.isdecimal():
+            return self.leaf("number")
+        if self.token.text in _MARKS:
+            return self.leaf("name")
+        if self.token.text != "{":
+            return self.atom()
+        close = self.at + 1
+        while self.tokens[close].kind == "name" or self.tokens[close].text in (*_MARKS, ",", "'"):
+            close += 1
+        if self.tokens[close].text in _SIGN_OF_SET and self.tokens[close + 1].text == "0":
+            close += 2
+        inside = self.tokens[self.at + 1 : close]
+        if inside and self.tokens[close].text == "}" and _are_marks(inside):
+            self.advance()
+            marks: list[Node] = []
+            for mark in (self.leaf("name") for _ in inside):
+                if mark.text == "'" and marks:
+                    marks[-1] = spanning("script", "", marks[-1], EMPTY, mark)
+                elif mark.text != ",":
+                    marks.append(mark)
+            self.advance()
+            return marks[0] if len(marks) == 1 else spanning("run", "", *marks)
+        group = self.group()
+        return group[0] if group.kind == "group" and group.text == "{" else group
+
+    def atom(self) -> Node:
+        token = self.token
+        if token.kind in ("name", "words"):
+            return self.leaf(token.kind)
+        if token.text.isdecimal() or (token.text == "." and self.digit_follows()):
+            return self.number()
+        if token.kind == "open" or (token.text in _BARS and not token.kind):
+            group = self.group()
+            transparent = group.text == "{" and group[0].kind in ("name", "number")
+            return group.become(group[0].kind, group[0].text) if transparent else group
+        if token.kind == "begin":
+            return self.table()
+        if token.text not in _ARITY:
+            raise self.unexpected()
+        self.enter(self.advance())
+        degree = [self.group()[0]] if token.text == r"\sqrt" and self.token.text == "[" else []
+        arguments = [self.argument() for _ in range(_ARITY[token.text])] + degree
+        self.enclosing.pop()
+        end = self.tokens[self.at - 1].end
+        return Node("command", token.text, tuple(arguments), token.start, end)
+
+    def digit_follows(self) -> bool:
+        following = self.tokens[self.at + 1]
+        return following.text.isdecimal() and following.start in (self.token.start, self.token.end)
+
+    def number(self) -> Node:
+        digits = [self.advance()]
+        while self.token.start == digits[-1].end or self.token.start == digits[-1].start:
+            point = self.token.text == "." and all(digit.text != "." for digit in digits)
+            if not (self.token.text.isdecimal() or (point and self.digit_follows())):
+                break
+            digits.append(self.advance())
+        text = "".join(digit.text for digit in digits)
+        return Node("number", text, (), digits[0].start, digits[-1].end)
+
+    def enter(self, token: Token) -> None:
+        self.enclosing.append(token.text)
+        if len(self.enclosing) > MAX_NESTING:
+            raise too_deep(token)
+
+    def group(self) -> Node:
+        opener = self.advance()
+        self.enter(opener)
+        inside = self.items()
+        closer = CLOSING.get(opener.text, opener.text)
+        half_open = inside.kind == "list" and opener.text + self.token.text in ("(]", "[)")
+        if self.token.text != closer and not half_open:
+            if self.token.text:
+                raise self.unexpected()
+            raise LatexError(f"this `{opener.text}` is never closed", opener.start)
+        self.enclosing.pop()
+        text = opener.text + self.token.text if half_open else opener.text
+        end = self.advance().end
+        if inside.kind == "list" and inside[1].text in (r"\choose", r"\over"):
+            command = r"\binom" if inside[1].text == r"\choose" else r"\frac"
+            rest = inside.children[2:]
+            lower = rest[0] if len(rest) == 1 else spanning("list", "", *rest)
+            inside = inside.become("command", command, inside[0], lower)
+        return Node("group", text, (inside,), opener.start, end)
+
+    def cell(self) -> Node:
+        """A table's cell, without the punctuation that may end it."""
+        end = self.at
+        while self.tokens[end].text not in ("&", "\\\\", "") and self.tokens[end].kind != "end":
+            end += 1
+        if end > self.at + 1 and self.tokens[end - 1].text in (",", ".", ";"):
+            del self.tokens[end - 1]
+        return self.items()
+
+    def table(self) -> Node:
+        opener = self.advance()
+        self.enter(opener)
+        rows: list[list[Node]] = [[]]
+        while self.token.kind != "end":
+            rows[-1].append(self.cell())
+            if self.token.text == "\\\\":
+                rows.append([])
+            if self.token.text in ("&", "\\\\"):
+                self.advance()
+            elif self.token.kind != "end":
+                raise self.unexpected()
+        self.enclosing.pop()
+        children = tuple(spanning("row", "", *row) for row in rows if row)
+        if not children:
+            raise LatexError(f"this `{opener.text}` is empty", opener.start)
+        return Node("table", opener.text, children, opener.start, self.advance().end)
+
+
+def _needs_operand(node: Node) -> bool:
+    """After these, a minus sign belongs to the next factor."""
+    base = node[0] if node.kind == "script" else node
+    is_ranged = (
+        base.text == r"\Sigma"
+        and node.kind == "script"
+        and node[2] != EMPTY
+        and node[1].kind == "list"
+    )
+    return node.kind == "operator" or is_ranged or base.text in (r"\sum", r"\int", r"\lim")
+
+
+def _are_marks(tokens: Sequence[Token]) -> bool:
+    """Whether a script such as `*` or `i\\cdot` holds signs with nothing to operate on."""
+    if tokens[0].text in _SIGN_OF_SET:
+        return True
+    return tokens[-1].text in _MARKS or (tokens[0].text in _MARKS and tokens[0].text not in "+-")

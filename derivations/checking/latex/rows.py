@@ -1,0 +1,320 @@
+"""Cut a formula into statements, and each statement into sides and the relations between them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from derivations.checking.latex import commands as table
+from derivations.checking.latex.layout import lay_out
+from derivations.checking.latex.lexer import LatexError, Token, tokenize
+from derivations.checking.latex.macros import Macros
+from derivations.checking.latex.parser import parse
+from derivations.checking.latex.tree import Node, concatenate
+
+_BLANK = ("&", r"\,", r"\quad")
+_JOINING = table.SUMS | table.PRODUCTS
+_CONDITIONS = ("<", ">", r"\le", r"\ge", r"\ne", r"\in")
+
+
+@dataclass(frozen=True)
+class Side:
+    """What stands between two relations: a tree, or the reason why there is none."""
+
+    tree: Node | None
+    text: str = ""
+    start: int = 0
+    end: int = 0
+    error: LatexError | None = None
+    # Words that are written beside it, such as a reason.
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Statement:
+    """Sides joined by relations. The first side is empty if it continues an earlier formula."""
+
+    sides: tuple[Side, ...]
+    relations: tuple[Token, ...]
+    # The punctuation, words or arrow between the previous statement and this one.
+    lead: str = ""
+
+
+@dataclass(frozen=True)
+class Formula:
+    statements: tuple[Statement, ...]
+    labels: tuple[Token, ...] = ()
+    misspelt_constants: tuple[Token, ...] = ()
+
+
+def read_formula(text: str, macros: Macros) -> Formula:
+    """Never raises: what cannot be read becomes a side with an error."""
+    tokens = tokenize(text)
+    try:
+        layout = lay_out(macros.expand(tokens))
+    except LatexError as error:
+        return _unreadable(tokens, error)
+    cutter = _Cutter()
+    for row in _rows(layout.tokens):
+        cutter.add_row(row)
+    statements = tuple(draft.finish() for draft in cutter.drafts if not draft.is_blank)
+    return Formula(statements, tuple(layout.labels), tuple(layout.misspelt_constants))
+
+
+def _unreadable(tokens: list[Token], error: LatexError) -> Formula:
+    depth, relations = 0, []
+    for token in tokens:
+        depth = 0 if token.text == "\\\\" else depth + (token.text == "{") - (token.text == "}")
+        if depth <= 0 and token.text in ("=", r"\propto"):
+            relations.append(token)
+    sides = (Side(None, error=error),) * (len(relations) + 1)
+    return Formula((Statement(sides, tuple(relations)),))
+
+
+# A token, and whether it stands outside all brackets.
+_Row = list[tuple[Token, bool]]
+
+
+def _rows(tokens: list[Token]) -> list[_Row]:
+    rows: list[_Row] = [[]]
+    brackets = tables = 0
+    unclosed = _unclosed(tokens)
+    for at, token in enumerate(tokens):
+        if not tables and token.text == "\\\\":
+            rows.append([])
+            continue
+        aligned = at > 0 and tokens[at - 1].text in ("&", "\\\\")
+        if not tables and aligned and token.text in table.RELATIONS:
+            brackets = 0  # A bracket that was left open must not hide the rows after it.
+        rows[-1].append((token, not (brackets or tables)))
+        tables = max(tables + (token.kind == "begin") - (token.kind == "end"), 0)
+        opens = token.kind == "open" and at not in unclosed
+        brackets = max(brackets + opens - (token.kind == "close"), 0)
+    return rows
+
+
+def _unclosed(tokens: list[Token]) -> set[int]:
+    """Where brackets open that never close. They must not hide the relations after them."""
+    pending: list[int] = []
+    for at, token in enumerate(tokens):
+        if token.kind == "open":
+            pending.append(at)
+        elif token.kind == "close" and pending:
+            pending.pop()
+    return set(pending)
+
+
+@dataclass
+class _Draft:
+    lead: str = ""
+    sides: list[list[Token]] = field(default_factory=lambda: [[]])
+    relations: list[Token] = field(default_factory=list)
+    remarks: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.relations and not self.sides[0]
+
+    @property
+    def is_open(self) -> bool:
+        """Whether more must follow."""
+        last = next((t for t in reversed(self.sides[-1]) if t.text not in _BLANK), None)
+        return last is None or last.text in _JOINING - {"*"}
+
+    def remark(self, words: str) -> None:
+        at = len(self.relations)
+        self.remarks[at] = f"{self.remarks.get(at, '')} {words}".strip()
+
+    def finish(self) -> Statement:
+        sides = (_side(tokens, self.remarks.get(at, "")) for at, tokens in enumerate(self.sides))
+        return Statement(tuple(sides), tuple(self.relations), self.lead.strip())
+
+
+class _Cutter:
+    def __init__(self) -> None:
+        self.drafts = [_Draft()]
+        # The statement that tokens go to, and the one that a row starting with `=` continues.
+        self.current = self.main = self.drafts[0]
+
+    def cut(self, lead: str) -> None:
+        if self.current.is_blank:
+            self.current.lead += f" {lead}"
+        else:
+            self.current = _Draft(lead)
+            self.drafts.append(self.current)
+
+    def add_row(self, row: _Row) -> None:
+        """A reason in a tag or a column of its own is no part of the mathematics."""
+        remarks = [token.text for token, _ in row if token.kind == "remark"]
+        row = [(token, top) for token, top in row if token.kind != "remark"]
+        for at in range(1, len(row) - 2):
+            if row[at][0].text == row[at + 1][0].text == "&" and _is_reason(
+                row[:at], row[at + 2 :]
+            ):
+                remarks.append(" ".join(token.text for token, _ in row[at + 2 :]))
+                row = row[:at]
+                break
+        self._add_cells(_with_open_condition(row))
+        for remark in remarks:
+            self.main.remark(remark)
+
+    def _add_cells(self, row: _Row) -> None:
+        content = [(token, top) for token, top in row if token.text not in _BLANK]
+        if not content:
+            return
+        first, top = content[0]
+        has_relation = any(top and token.text in table.RELATIONS for token, top in content)
+        own_left = has_relation and (row[0][0].text not in _BLANK or first.text not in _JOINING)
+        if top and (first.text in table.RELATIONS or (first.text in _JOINING and not own_left)):
+            self.current = self.main
+            self._drop_repeated_operator(first)
+        elif top and own_left and self.current.relations and not self.current.is_open:
+            self.cut("\\\\")
+        claimed = False
+        for at, (token, top) in enumerate(row):
+            if top and token.text in table.RELATIONS:
+                if not claimed:
+                    self.main, claimed = self.current, True
+                self.current.relations.append(token)
+                self.current.sides.append([])
+            elif top and self._separates(row, at):
+                words = token.text if token.text not in _BLANK else ""
+                if token.kind == "words":
+                    self.main.remark(words)
+                self.cut(words)
+            elif self._keeps(token):
+                self.current.sides[-1].append(token)
+
+    def _keeps(self, token: Token) -> bool:
+        if token.text == "&":
+            return self._in_table()
+        return bool(self.current.sides[-1]) or token.text not in _BLANK
+
+    def _drop_repeated_operator(self, first: Token) -> None:
+        """A sign that ends one row is often printed again at the start of the next."""
+        side = self.current.sides[-1]
+        while side and side[-1].text in _BLANK:
+            side.pop()
+        if side and side[-1].text == first.text:
+            side.pop()
+        elif not side and self.current.relations and self.current.relations[-1].text == first.text:
+            self.current.relations.pop()
+            self.current.sides.pop()
+
+    def _in_table(self) -> bool:
+        return sum((t.kind == "begin") - (t.kind == "end") for t in self.current.sides[-1]) > 0
+
+    def _lists_values(self, row: _Row, at: int) -> bool:
+        """`i = 1,2` and `k = 0,2,4` are lists. In `x = 1,5` the comma may be a decimal mark."""
+        text = "".join(token.text for token, _ in row[at - 1 : at + 8])
+        goes_on = re.match(r"\d,\d+,", text) or text[:3] in ("0,1", "1,2")
+        is_begun = self.current.lead.endswith(",") and not self.current.relations
+        is_named = len(self.current.relations) == 1 and all(
+            own.text not in _JOINING for own in self.current.sides[0]
+        )
+        return is_begun or bool(goes_on and is_named)
+
+    def _separates(self, row: _Row, at: int) -> bool:
+        token = row[at][0]
+        if at and row[at - 1][0].text in ("_", "^"):
+            return False
+        if token.text == "," and _is_between_digits([own for own, _ in row], at):
+            return self._lists_values(row, at)
+        if token.kind == "words" or token.text in table.CONNECTIVES or token.text in (",", ";"):
+            return True
+        if token.text == ".":
+            return not (at + 1 < len(row) and row[at + 1][0].text.isdecimal())
+        if token.text not in ("&", r"\quad") or not self.current.relations or self.current.is_open:
+            return False
+        rest = [(item, top) for item, top in row[at + 1 :] if item.text not in _BLANK]
+        if not rest or rest[0][0].text in table.RELATIONS | _JOINING:
+            return False
+        if all(item.text in _BLANK for item, _ in row[:at]):
+            return False
+        is_bracketed = rest[0][0].text == "(" and not any(top for _, top in rest[1:])
+        if is_bracketed and not _is_factor(rest):
+            self.main.remark(concatenate(*(item.text for item, _ in rest)))
+            return True
+        # A row's first `&` only says where it lines up.
+        is_column = token.text == "&" and any(item.text == "&" for item, _ in row[:at])
+        return is_column or any(top and item.text in table.RELATIONS for item, top in rest)
+
+
+def _is_between_digits(tokens: list[Token], at: int) -> bool:
+    if tokens[at].text != "," or not 0 < at < len(tokens) - 1:
+        return False
+    before, comma, after = tokens[at - 1 : at + 2]
+    is_tight = before.end == comma.start and comma.end == after.start
+    return is_tight and before.text.isdecimal() and after.text.isdecimal()
+
+
+def _with_open_condition(row: _Row) -> _Row:
+    """A condition in brackets, as in `… \\quad (x < 0)`, is a statement of its own."""
+    end = len(row) - 1 - (bool(row) and row[-1][0].text in (",", "."))
+    start = max((at for at in range(end) if row[at][1]), default=0)
+    if (
+        not start
+        or (row[start][0].text, row[end][0].text) != ("(", ")")
+        or row[start - 1][0].text not in (*_BLANK, ",")
+    ):
+        return row
+    inside = [token for token, _ in row[start + 1 : end]]
+    if not any(own.text in _CONDITIONS for own in inside) or any(
+        own.kind == "words" or own.text == "|" for own in inside
+    ):
+        return row
+    if row[start - 1][0].text == r"\," and row[start - 2][0].text not in (*_BLANK, ","):
+        return row
+    return [*row[:start], (row[start][0]._replace(text=",", kind=""), True), *_rows(inside)[0]]
+
+
+def _is_factor(bracketed: _Row) -> bool:
+    """`(1 - p)` is a factor; `(3)`, `(*)` and `(by parts)` are remarks."""
+    inside = [token for token, _ in bracketed[1:-1]]
+    is_remark = any(
+        own.kind == "words" or own.text in table.RELATIONS | table.CONNECTIVES for own in inside
+    )
+    return (
+        not is_remark
+        and any(own.text in table.SUMS for own in inside)
+        and any(own.kind == "name" for own in inside)
+    )
+
+
+def _is_reason(before: _Row, cell: _Row) -> bool:
+    tokens = [token for token, _ in cell if token.text not in _BLANK]
+    if not tokens or all(token.text in _BLANK for token, _ in before):
+        return False
+    word = re.fullmatch(r"\\mathrm\{(\w\w+)\}", tokens[0].text)
+    is_text = tokens[0].kind == "words" or (word and "\\" + word[1] not in table.FUNCTIONS)
+    return bool(is_text) and not any(
+        token.text in table.RELATIONS or token.kind == "end" for token in tokens
+    )
+
+
+def _side(tokens: list[Token], remark: str) -> Side:
+    while tokens and tokens[-1].text in _BLANK:
+        tokens.pop()
+    if not tokens:
+        return Side(None, remark=remark)
+    text = re.sub(r"\\mathrm\{(\w+)\}", _short, concatenate(*map(_written, tokens)))
+    start, end = min(token.start for token in tokens), max(token.end for token in tokens)
+    try:
+        tree = parse(tokens)
+        if tree.kind == "list" and any(_is_between_digits(tokens, at) for at in range(len(tokens))):
+            raise LatexError("a comma between digits is ambiguous: write `{,}` or `.`", start)
+        return Side(tree, text, start, end, remark=remark)
+    except LatexError as error:
+        return Side(None, text, start, end, error, remark)
+
+
+def _written(token: Token) -> str:
+    if token.kind in ("begin", "end"):
+        return rf"\{token.kind}{{{token.text.replace('array', 'matrix')}}}"
+    if token.kind in ("open", "close"):
+        return concatenate(token.note, token.text)
+    return rf"\text{{{token.text}}}" if token.kind == "words" else token.text
+
+
+def _short(name: re.Match[str]) -> str:
+    return rf"\{name[1]} " if "\\" + name[1] in table.FUNCTIONS - table.NOT_IN_LATEX else name[0]

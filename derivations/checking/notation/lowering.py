@@ -1,0 +1,394 @@
+"""Terms to the kernel's expressions. Nothing that SymPy would choke on is ever built."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence, Set
+from contextlib import suppress
+from functools import cached_property, lru_cache, partial
+from typing import Any
+
+import sympy
+from sympy import Expr, S
+from sympy.core.symbol import Str
+
+from derivations.checking.latex.tree import Node
+from derivations.checking.notation import densities, events
+from derivations.checking.notation.shapes import Array, array_key, is_identity
+from derivations.checking.notation.vocabulary import is_bold
+from derivations.checking.terms.trees import ELEMENTARY, kinds, names, substituted, symbol
+from derivations.kernel import matrices, nodes
+from derivations.kernel.claim import LimitExceeded, Unsupported
+from derivations.kernel.matrices import ShapeError, matmul, shape, transpose
+from derivations.kernel.trees import evaluated, replaced
+
+MAX_DIGITS = 20_000
+MAX_EXPONENT = 10_000
+MAX_FACTORIAL = 5_000
+
+# The size of an `I` with no subscript, until what it is added to or compared with settles it.
+_ANY_SIZE = sympy.Symbol(r"\mathrm{dim}_{I}", real=True)
+_CONSTANTS = {"e": S.Exp1, "pi": S.Pi, "i": S.ImaginaryUnit, "oo": S.Infinity}
+_LINEAR = frozenset(["number", "symbol", "sum", "term", "product"])
+_RANGED = {"sum": sympy.Sum, "prod": sympy.Product, "int": sympy.Integral}
+RELATIONS = {"<": sympy.Lt, ">": sympy.Gt, r"\le": sympy.Le, r"\ge": sympy.Ge, r"\ne": sympy.Ne}
+_GROWING = {
+    "gamma": sympy.gamma,
+    "!": sympy.factorial,
+    r"\binom": sympy.binomial,
+    "beta": sympy.beta,
+}
+_GROWING |= {
+    "digamma": partial(sympy.polygamma, 0),
+    "lowergamma": sympy.lowergamma,
+    "uppergamma": sympy.uppergamma,
+}
+_SCALAR_FUNCTIONS = _GROWING | {
+    name: getattr(sympy, name.replace("arc", "a"))
+    for name in (*ELEMENTARY, "erf", "erfc", "sign", "floor", "ceiling")
+}
+_SCALAR_FUNCTIONS |= {"max": sympy.Max, "min": sympy.Min}
+_OTHER_FUNCTIONS: dict[str, Callable[..., Expr]] = {
+    "Var": nodes.Variance,
+    "Cov": nodes.Covariance,
+    "det": matrices.determinant,
+    "tr": matrices.trace,
+    "vec": matrices.Vectorized,
+    "diag": matrices.Diagonal,
+    r"\otimes": matrices.Kronecker,
+    "logmultigamma": nodes.LogMultiGamma,
+    "delta": sympy.KroneckerDelta,
+    "logit": lambda p: sympy.log(p / (1 - p)),
+    "Phi": lambda x: (1 + sympy.erf(x / sympy.sqrt(2))) / 2,
+}
+
+
+# One object for each name, which spares a comparison at each look-up.
+@lru_cache(maxsize=4096)
+def scalar(name: str) -> sympy.Symbol:
+    return sympy.Symbol(name, real=True)
+
+
+@lru_cache(maxsize=4096)
+def _sequence(name: str) -> sympy.IndexedBase:
+    return sympy.IndexedBase(name, real=True)
+
+
+def _fitted(*values: Expr) -> list[Expr]:
+    """Give each bare `I` the size of the matrices that it stands beside."""
+    sizes = {size for value in values if not value.is_commutative for size in shape(value)[:1]}
+    if _ANY_SIZE not in sizes or len(sizes) != 2:
+        return list(values)
+    (size,) = sizes - {_ANY_SIZE}
+    return [replaced(value, {_ANY_SIZE: size}) for value in values]
+
+
+class Lowering:
+    """`is_own` tells which functions the document defines, so that no standard meaning applies."""
+
+    def __init__(
+        self, arrays: Mapping[str, Array], is_own: Callable[[str], bool], by_scale: bool = False
+    ) -> None:
+        self.arrays, self.is_own, self.by_scale = arrays, is_own, by_scale
+        self._done: dict[Node, Expr] = {}
+        self._known: list[Expr] = []
+
+    def __call__(self, term: Node) -> Expr:
+        """Raises `Unsupported`, or its kinds `ShapeError` and `LimitExceeded`."""
+        if (found := self._done.get(term)) is None:
+            method = getattr(self, "_" + term.kind, None)
+            if method is None:
+                raise Unsupported(f"a {term.kind} here")
+            found = self._done[term] = method(term)
+            if found in (S.NaN, S.ComplexInfinity):
+                del self._done[term]
+                raise Unsupported("a term that has no value")
+        return found
+
+    @cached_property
+    def with_scales(self) -> Lowering:
+        """The same, but for the last parameter of a density that may be a rate or a scale."""
+        other = Lowering(self.arrays, self.is_own, by_scale=True)
+        other._known = self._known
+        return other
+
+    def sides(self, terms: Sequence[Node]) -> list[Expr]:
+        """Terms that should be equal. A bare `I` takes the first size with which they fit."""
+        try:
+            return _fitted(*map(self, terms))
+        except ShapeError:
+            found = [node for term in terms for node in term.walk()]
+            sizes = (self.arrays[key].rows for key in map(array_key, found) if key in self.arrays)
+            for size in dict.fromkeys(sizes) if any(map(is_identity, found)) else ():
+                identity = {
+                    own.text: Node("identity", "", (size,))
+                    for own in found
+                    if size and is_identity(own)
+                }
+                with suppress(ShapeError):
+                    return [self(substituted(term, identity)) for term in terms]
+            raise
+
+    def fits(self, terms: Sequence[Node]) -> bool:
+        """Whether terms that should be equal can have one shape."""
+        try:
+            values = self.sides(terms)
+            return len({shape(value) for value in values if value is not S.Zero}) <= 1
+        except Unsupported as error:
+            return not isinstance(error, ShapeError)
+
+    def adopt(self, value: Expr, leaves: Set[str]) -> Node:
+        """A term that stands for an expression already at hand."""
+        self._known.append(value)
+        return Node("adopted", str(len(self._known) - 1), tuple(map(symbol, sorted(leaves))))
+
+    def _adopted(self, term: Node) -> Expr:
+        return self._known[int(term.text)]
+
+    def number(self, term: Node) -> Expr:
+        if not (value := self(term)).is_commutative:
+            raise ShapeError("a matrix where a number must stand")
+        return value
+
+    def _number(self, term: Node) -> Expr:
+        whole, _, decimals = term.text.partition(".")
+        if len(term.text) > 4_000:
+            raise LimitExceeded("a number written with more than 4000 digits")
+        return sympy.Rational(int(whole + decimals), 10 ** len(decimals))
+
+    def _constant(self, term: Node) -> Expr:
+        if term.text not in _CONSTANTS:
+            raise Unsupported("a `const.` inside a term")
+        return _CONSTANTS[term.text]
+
+    def _array(self, term: Node) -> Any:
+        array = self.arrays.get(array_key(term))
+        if array is None or array.rows is None or array.columns is None:
+            return None
+        rows, columns = (
+            scalar(size.text) if size.kind == "symbol" else self.number(size)
+            for size in (array.rows, array.columns)
+        )
+        return matrices.matrix(term.text, rows, columns, array.structure)
+
+    def _symbol(self, term: Node) -> Expr:
+        if is_identity(term) and self.arrays and term.text not in self.arrays:
+            return matrices.Identity(_ANY_SIZE)
+        return self._array(term) or scalar(term.text)
+
+    def _element(self, term: Node) -> Expr:
+        indices = [self.number(index) for index in term.children]
+        if any(index.is_number and not index.is_Integer for index in indices):
+            raise Unsupported("an index that is no integer")
+        if (array := self._array(term)) is not None:
+            return array(*indices)
+        return _sequence(term.text)[tuple(indices)]
+
+    def _identity(self, term: Node) -> Expr:
+        return matrices.Identity(self.number(term[0]))
+
+    def _ones(self, term: Node) -> Expr:
+        sizes = [self.number(size) for size in term.children] or [_ANY_SIZE]
+        return matrices.Ones(*[*sizes, S.One][:2])
+
+    def _sum(self, term: Node) -> Expr:
+        parts = [
+            _times(term, S.NegativeOne, self(part[0])) if part.text == "-" else self(part[0])
+            for part in term.children
+        ]
+        if all(part.is_commutative for part in parts):
+            return sympy.Add(*parts, evaluate=_is_simple(term, parts))
+        total = sympy.Add(*_fitted(*parts))
+        shape(total)
+        return total
+
+    def _product(self, term: Node) -> Expr:
+        factors = [self(factor) for factor in term.children]
+        if all(factor.is_commutative for factor in factors):
+            return _times(term, *factors)
+        factors = list(map(evaluated, factors))
+        kept = [factor for factor in factors if factor != matrices.Identity(_ANY_SIZE)]
+        return matmul(*(factors if all(factor.is_commutative for factor in kept) else kept))
+
+    def _quotient(self, term: Node) -> Expr:
+        below = self.number(term[1])
+        inverse = sympy.Pow(below, S.NegativeOne, evaluate=below.is_Atom)
+        return (
+            inverse
+            if term[0].text == "1" and term[0].kind == "number"
+            else _times(term, self(term[0]), inverse)
+        )
+
+    def _power(self, term: Node) -> Expr:
+        base, exponent = self(term[0]), self.number(term[1])
+        _check_power(base, exponent)
+        if base.is_commutative:
+            return sympy.Pow(base, exponent, evaluate=base.is_Atom and exponent.is_Atom)
+        if shape(base)[0] != shape(base)[1]:
+            raise ShapeError("a power of a matrix that is not square")
+        if exponent.is_Rational and exponent.q == 2:
+            base, exponent = matrices.MatrixRoot(base), exponent * 2
+        if not exponent.is_Integer:
+            raise Unsupported("this power of a matrix")
+        return (matrices.inverse(base) if exponent < 0 else base) ** abs(exponent)
+
+    def _transpose(self, term: Node) -> Expr:
+        return transpose(self(term[0]))
+
+    def _bars(self, term: Node) -> Expr:
+        value = self(term[0])
+        if value.is_commutative:
+            return sympy.Abs(value, evaluate=False)
+        return self._norm(term) if shape(value)[1] == 1 else matrices.determinant(value)
+
+    def _norm(self, term: Node) -> Expr:
+        value = evaluated(self(term[0]))
+        if term.text == "2" and 1 not in shape(value):
+            raise Unsupported("the spectral norm")
+        return sympy.sqrt(matrices.trace(matmul(transpose(value), value)))
+
+    def _entry(self, term: Node) -> Expr:
+        value, places = self(term[0]), [self.number(place) for place in term.children[1:]]
+        if value.is_commutative or (len(places) == 1 and shape(value)[1] != 1):
+            raise ShapeError("an entry of something that has none")
+        return matrices.Entry(value, *[*places, S.One][:2])
+
+    def _block(self, term: Node) -> Expr:
+        block = matrices.Block(*(sympy.Tuple(*map(self, row.children)) for row in term.children))
+        return block.args[0][0] if shape(block) == matrices.SCALAR else block
+
+    def _cases(self, term: Node) -> Expr:
+        def test(relation: Node) -> Any:
+            kind = sympy.Eq if relation.text == "=" else RELATIONS.get(relation.text)
+            if kind is None or not names(relation):
+                raise Unsupported("this condition")
+            return kind(*map(self.number, relation.children), evaluate=False)
+
+        rows = [
+            (self.number(row[0]), sympy.And(*map(test, row.children[1:]))) for row in term.children
+        ]
+        return sympy.Piecewise(*rows, evaluate=False)
+
+    def _call(self, term: Node) -> Expr:
+        if term.text == "E":
+            return nodes.Expectation(self(term[0]))
+        if term.text in _OTHER_FUNCTIONS:
+            arguments = [evaluated(self(argument)) for argument in term.children]
+            if term.text in ("vec", "diag", r"\otimes") and any(
+                own.is_commutative for own in arguments
+            ):
+                raise ShapeError(f"`{term.text}` of a number")
+            return _OTHER_FUNCTIONS[term.text](*arguments)
+        arguments = [self.number(argument) for argument in term.children]
+        if term.text in _GROWING and any(
+            own.is_Rational and abs(own) > MAX_FACTORIAL for own in arguments
+        ):
+            raise LimitExceeded(f"a factorial of more than {MAX_FACTORIAL}")
+        if term.text == "exp":
+            _check_power(S.One, arguments[0])
+        # A function of numbers is worked out at once, so that the limits see its value.
+        evaluate = all(own.is_Rational for own in arguments) and term.text in _GROWING
+        return _SCALAR_FUNCTIONS[term.text](*arguments, evaluate=evaluate)
+
+    def _function(self, term: Node) -> Expr:
+        arguments = [self(argument) for argument in term.children]
+        if is_bold(term.text):
+            raise Unsupported("an unknown function whose values are vectors or matrices")
+        if term.text in events.RELATIONS and all(own.is_commutative for own in arguments):
+            return events.probability(events.RELATIONS[term.text], *map(evaluated, arguments[:2]))
+        if self.is_standard(term):
+            return sympy.exp(
+                self.distribution(term).log_density(evaluated(arguments[0])), evaluate=False
+            )
+        return sympy.Function(term.text, real=True)(*arguments)
+
+    def is_standard(self, term: Node) -> bool:
+        """Whether a term is a standard density that the document does not define itself."""
+        if term.kind != "function" or self.is_own(term.text):
+            return False
+        try:
+            return densities.family_of(term.text) is not None and bool(self.distribution(term))
+        except Unsupported:
+            return False
+
+    def distribution(self, term: Node) -> densities.Distribution:
+        family = densities.family_of(term.text)
+        if family is None:
+            raise Unsupported("a density that is not a standard one")
+        found = densities.distribution(
+            family, [evaluated(self(own)) for own in term.children[1:]], self.by_scale
+        )
+        if self(term[0]).is_commutative == found.family.sized:
+            raise ShapeError("a density whose value does not fit its parameters")
+        return found
+
+    def _density(self, term: Node) -> Expr:
+        of, given = ({own.text: self(own[0]) for own in part.children} for part in term.children)
+        if len(of | given) < len(term[0].children) + len(term[1].children):
+            raise Unsupported("a density that names one variable twice")
+        return nodes.density(term.text, of, given)
+
+    def _ranged(self, term: Node) -> Expr:
+        body = self(term[0]) if term.text != "prod" else self.number(term[0])
+        return _RANGED[term.text](body, tuple(map(self.number, term.children[1:])))
+
+    def _total(self, term: Node) -> Expr:
+        return nodes.Total(self(term[0]), self(term[1]), Str(term.text))
+
+    def _at(self, term: Node) -> Expr:
+        return nodes.At(*map(self, term.children))
+
+    def _limit(self, term: Node) -> Expr:
+        side = {"+": 1, "-": -1, "": 0}[term.text]
+        return nodes.Limit(self(term[0]), *map(self.number, term.children[1:]), side)
+
+    def _derivative(self, term: Node) -> Expr:
+        body, variable = term.children
+        if variable.kind == "power" and variable[0].kind == "symbol":
+            inner = self.number(variable[0])
+            return self(term.become("derivative", "", body, variable[0])) / self(variable).diff(
+                inner
+            )
+        if variable.kind not in ("symbol", "element"):
+            raise Unsupported("a derivative with respect to an expression")
+        if body.kind in ("symbol", "element") and body.text != variable.text:
+            # Nobody writes dy/dx for a y that is free of x.
+            return nodes.Derivative(
+                sympy.Function(body.text, real=True)(*map(self, (variable, *body.children))),
+                self(variable),
+            )
+        found = nodes.Derivative(self(body), self(variable))
+        shape(found)
+        return found
+
+
+def _digits(value: Expr) -> int:
+    return max(value.p.bit_length(), value.q.bit_length()) * 3 // 10 if value.is_Rational else 0
+
+
+def _is_simple(term: Node, parts: Sequence[Expr]) -> bool:
+    """SymPy tidies numbers and indices. The rest is kept as written: that is much faster."""
+    return kinds(term) <= _LINEAR or all(part.is_Atom for part in parts)
+
+
+def _times(term: Node, *factors: Expr) -> Expr:
+    is_tidied = _is_simple(term, factors) or not all(own.is_commutative for own in factors)
+    value = (
+        sympy.Mul(*map(evaluated, factors)) if is_tidied else sympy.Mul(*factors, evaluate=False)
+    )
+    if _digits(value) > MAX_DIGITS:
+        raise LimitExceeded(f"a number of more than {MAX_DIGITS} digits")
+    return value
+
+
+def _check_power(base: Expr, exponent: Expr) -> None:
+    parts = (part.as_coeff_Mul()[0] for part in sympy.Add.make_args(exponent))
+    largest = max(abs(part) if part.is_Rational else 0 for part in parts)
+    if largest > MAX_EXPONENT:
+        raise LimitExceeded(f"an exponent above {MAX_EXPONENT}")
+    if largest > 1 and largest * _most_digits(base) > MAX_DIGITS:
+        raise LimitExceeded(f"a number of more than {MAX_DIGITS} digits")
+
+
+@lru_cache(maxsize=4096)
+def _most_digits(value: Expr) -> int:
+    return max(map(_most_digits, value.args), default=_digits(value) if value.is_Number else 0)

@@ -1,0 +1,1 @@
+"""Is a counterexample a slip, or a sign of a missing fact?"""

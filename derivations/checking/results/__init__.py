@@ -1,0 +1,1 @@
+"""Stated posteriors, solutions and theorems."""

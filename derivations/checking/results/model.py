@@ -1,0 +1,144 @@
+"""The document's own model, which gives each posterior, marginal and predictive one value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from derivations.checking.facts.chains import Chain, applied_to, density_in, exponential
+from derivations.checking.facts.rules import Rule
+from derivations.checking.latex.tree import Node
+from derivations.checking.notation.vocabulary import letter
+from derivations.checking.terms.trees import (
+    factors_of,
+    kinds,
+    names,
+)
+
+
+@dataclass(frozen=True)
+class Factor:
+    """p(of | given) = value, as the model states it."""
+
+    of: frozenset[str]
+    given: frozenset[str]
+    value: Node
+    chain: Chain
+
+
+def variables(density: Node) -> tuple[frozenset[str], frozenset[str]]:
+    of, given = (frozenset(own.text for own in part.children) for part in density.children)
+    return of, given
+
+
+def stated_density(chain: Chain, *, loosely: bool = False) -> tuple[Node, Node] | None:
+    """The density and its formula, if the chain starts by giving one; `loosely`, up to a factor."""
+    density, value = density_in(chain.head), chain.rows[1].term if chain.relations else None
+    if chain.continues or density is None or value is None or "density" in kinds(value):
+        return None
+    relation, has_constant = chain.relations[0].text, any(row.has_constant for row in chain.rows)
+    is_plain = density is chain.head
+    is_loose = (relation, has_constant) == ((r"\propto", False) if is_plain else ("=", True))
+    if not (is_loose if loosely else relation == "=" and not has_constant):
+        return None
+    return density, value if density is chain.head else exponential(value)
+
+
+class Model:
+    """The factors stated so far. A variable that is given a new factor loses its old one."""
+
+    def __init__(self, factors: Mapping[str, Factor] | None = None) -> None:
+        self.factors = dict(factors or {})
+
+    def take_in(self, chain: Chain) -> None:
+        if chain.relations and chain.relations[0].text == r"\sim":
+            self._draw(chain)
+        elif (stated := stated_density(chain)) and not chain.item.is_assertion:
+            # Inline math recalls a factor more often than it replaces one.
+            is_new = chain.item.is_display or self.factors.keys().isdisjoint(names(stated[0]))
+            if is_new and not self.is_result(*stated):
+                self._add(*stated, chain)
+
+    def _add(self, density: Node, value: Node, chain: Chain) -> None:
+        factor = Factor(*variables(density), value, chain)
+        replaced = {self.factors[name] for name in factor.of if name in self.factors}
+        self.factors = {name: own for name, own in self.factors.items() if own not in replaced}
+        self.factors |= dict.fromkeys(factor.of, factor)
+
+    def _draw(self, chain: Chain) -> None:
+        """Take in `θ ~ Gam(a, b)`."""
+        head = chain.head
+        if head and head.kind == "symbol" and (value := applied_to(head, chain.rows[1].term)):
+            self.factors[head.text] = Factor(
+                frozenset([head.text]), names(value) - {head.text}, value, chain
+            )
+
+    def parents(self, factor: Factor, asked: frozenset[str] = frozenset()) -> frozenset[str]:
+        """A name in the formula is a parent if it is conditioned on, or gets a prior afterwards."""
+        implied = {
+            name
+            for name in names(factor.value) - factor.of
+            if name in self.factors
+            and (name in asked or self.factors[name].chain.order > factor.chain.order)
+        }
+        return frozenset(name for name in factor.given if name in self.factors) | implied
+
+    def ancestors(self, start: Iterable[str], asked: frozenset[str]) -> list[Factor]:
+        """The factors of these variables and of all that they depend on, children first."""
+        found: dict[Factor, None] = {}
+
+        def visit(name: str, trail: tuple[Factor, ...]) -> None:
+            factor = self.factor(name)
+            if factor and factor not in found and factor not in trail:
+                for parent in sorted(self.parents(factor, asked)):
+                    visit(parent, (*trail, factor))
+                found[factor] = None
+
+        for name in sorted(start):
+            visit(name, ())
+        return list(reversed(found))
+
+    def factor(self, name: str) -> Factor | None:
+        """A new observation such as x_* is drawn like the data."""
+        if name in self.factors:
+            return self.factors[name]
+        for factor in self.factors.values():
+            value = factor.value
+            if (value.kind, value.text) == ("ranged", "prod") and name != letter(name):
+                element = Node("element", letter(name), (value[1],))
+                single = Rule(element, Node("symbol", name), None)(value[0])
+                if value[1].text not in names(single) and single != value[0]:
+                    return replace(factor, of=frozenset([name]), value=single)
+        return None
+
+    def data(self, value: Node) -> frozenset[str]:
+        """The variables whose observations, as in ∑ xₙ, a formula holds."""
+        sequences = {node.text for node in value.walk() if node.kind == "element"}
+        return frozenset(
+            name
+            for name, factor in self.factors.items()
+            if name not in names(factor.value) and not sequences.isdisjoint(names(factor.value))
+        )
+
+    def is_result(self, density: Node, value: Node) -> bool:
+        """Whether the statement follows from the factors, as opposed to being one."""
+        of, given = variables(density)
+        own = [self.factor(name) for name in of]
+        if not all(own):
+            return False
+        asked = of | given
+        if any(not factor.of.isdisjoint(of) for factor in self.ancestors(given - of, asked)):
+            return True
+        parents = frozenset().union(*(self.parents(factor, asked) for factor in own if factor))
+        return bool(parents - asked - names(value)) or (len(set(own)) > 1 and bool(parents & of))
+
+
+def is_normalised(value: Node, of: frozenset[str]) -> bool:
+    """Whether a formula is a product of named densities, one for each variable."""
+    found: list[str] = []
+    for factor in factors_of(value):
+        if factor.kind != "function" or "|" not in factor.text:
+            return False
+        count = factor.text.rpartition("_{")[2].partition("|")[0].count(r"\cdot")
+        found += [own.text for own in factor.children[:count]]
+    return sorted(found) == sorted(of)

@@ -1,0 +1,301 @@
+"""Holding a stated density against the model, or against the kernel that was derived for it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import sympy
+
+from derivations.checking.facts.chains import Chain
+from derivations.checking.facts.domains import range_of
+from derivations.checking.facts.rules import Rule, name_of
+from derivations.checking.fixes import edits
+from derivations.checking.fixes.fixes import MAX_EDITS, Proposal, any_edit, find_fix
+from derivations.checking.language import prose
+from derivations.checking.latex.tree import Node
+from derivations.checking.policy.wording import shown
+from derivations.checking.results.model import (
+    Factor,
+    Model,
+    is_normalised,
+    variables,
+)
+from derivations.checking.search.claims import Claims
+from derivations.checking.search.readings import Reading, by_scale
+from derivations.checking.search.rulings import Fix, Ruling, ruled, unknown
+from derivations.checking.search.search import Search
+from derivations.checking.terms.trees import (
+    INFINITY,
+    ONE,
+    ZERO,
+    free_elements,
+    kinds,
+    multiplied,
+    names,
+    substituted,
+)
+from derivations.kernel.claim import Relation, Unsupported, Verdict
+from derivations.kernel.decide import difference
+from derivations.kernel.trees import contains
+
+
+@dataclass(frozen=True)
+class _Source:
+    """What a result is held against, as a reading and in words."""
+
+    reading: Reading
+    against: str
+    # What the result is conditioned on, though the source says nothing of it.
+    unmodelled: frozenset[str] = frozenset()
+    may_refute: bool = True
+
+
+class StatedResult:
+    def __init__(
+        self, claims: Claims, model: Model, density: Node, value: Node, *, is_loose: bool = False
+    ) -> None:
+        self.claims, self.model, self.density, self.value = claims, model, density, value
+        self.chain, self.is_loose = claims.chain, is_loose
+        self.search = Search(claims, looks_ahead=True)
+        self.of, self.given = variables(density)
+
+    def ruling(self) -> Ruling | None:
+        """None if neither the model nor an earlier chain says what the density is."""
+        warning = None
+        stated = self.search.unfolded(
+            Reading(ZERO, self.value, varying=self.of | self.given)
+        ).sides[1]
+        if omitted := self.model.data(stated) - self.of - self.given:
+            self.given |= omitted
+            words = (
+                f"this density depends on the data, but is not written as given {shown(omitted)}"
+            )
+            warning = "missing-condition", words
+        best = None
+        for source in self._sources():
+            ruling = self._hold(source)
+            if ruling.verdict in (Verdict.PROVED, Verdict.REFUTED):
+                best = ruling
+                break
+            if not (ruling.accepted or source.may_refute):
+                continue
+            best = best if best and (best.accepted or not ruling.accepted) else ruling
+        return replace(best, warning=warning) if best and best.accepted else best
+
+    def _sources(self) -> Iterator[_Source]:
+        """A chain whose steps were all accepted is as good as the model, and needs no integral."""
+        scope = self.claims.scope
+        normalised = self.is_loose or is_normalised(self.value, self.of)
+        is_result = self.model.is_result(self.density, self.value)
+        rule, derived = self._derived(normalised)
+        if rule and derived and is_result and rule.chain in scope.settled:
+            yield replace(derived, may_refute=False)
+        if is_result:
+            factors = self.model.ancestors(self.of | self.given, self.of | self.given)
+            lines = sorted({factor.chain.line for factor in factors})
+            against = f"the model (line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))})"
+            unmodelled = frozenset(name for name in self.given if not self.model.factor(name))
+            with suppress(Unsupported):
+                if reading := self._from_model(factors, normalised):
+                    yield _Source(reading, against, unmodelled)
+        if rule and derived and rule.is_loose and rule.chain not in scope.faulty:
+            yield derived
+
+    def _derived(self, normalised: bool) -> tuple[Rule | None, _Source | None]:
+        """The latest chain that ends in this density, or in its kernel."""
+        for rule in self.search.definitions(name_of(self.density))[:1]:
+            value = rule(self.density)
+            if rule.chain is None or value == self.density or self._is_outdated(rule.chain, value):
+                break
+            if not rule.is_loose:
+                return rule, _Source(Reading(value, self.value), f"line {rule.chain.line}")
+            if normalised:
+                reading = Reading(value, self.value, Relation.PROPORTIONAL, self.of)
+                return rule, _Source(reading, f"the kernel on line {rule.chain.line}")
+        return None, None
+
+    def _is_outdated(self, source: Chain, value: Node) -> bool:
+        """Whether this result gives new values to names in an earlier one."""
+        earlier = self.claims.scope.equations.definitions
+        return any(
+            is_parameter(rule, self.chain)
+            and any(own is not rule for own in earlier(name, source)[:1])
+            for name in names(value)
+            for rule in self.search.definitions(name)[:1]
+        )
+
+    def _from_model(self, factors: list[Factor], normalised: bool) -> Reading | None:
+        hidden = [name for factor in factors for name in sorted(factor.of - self.of - self.given)]
+        joint = multiplied(factor.value for factor in factors)
+        ranges = self._ranges(factors)
+        known = frozenset().union(*(factor.of for factor in factors))
+        top = self._integrated(joint, hidden, ranges)
+        if top is None:
+            return None
+        values = {
+            own.text: own[0]
+            for part in self.density.children
+            for own in part.children
+            if own[0].kind == "number"
+        }
+        if normalised and not values:
+            return Reading(
+                self._closed(top, Relation.PROPORTIONAL, known),
+                self.value,
+                Relation.PROPORTIONAL,
+                self.of,
+            )
+        if not self.given.isdisjoint(known):
+            below = self.model.ancestors(self.given, self.of | self.given)
+            summed = [name for factor in below for name in sorted(factor.of - self.given)]
+            bottom = self._integrated(multiplied(factor.value for factor in below), summed, ranges)
+            if bottom is None:
+                return None
+            top = Node("quotient", "", (top, bottom))
+        return Reading(self._closed(substituted(top, values), Relation.EQUAL, known), self.value)
+
+    def _ranges(self, factors: list[Factor]) -> dict[str, tuple[Node, Node]]:
+        """The range of each variable that has a known one, children first."""
+        found = {}
+        for factor in factors:
+            later = [row.term for row in factor.chain.rows[2:] if row.term]
+            written = multiplied([factor.value, *later])
+            for rule in (
+                self.search.definitions(factor.value.text)[:1]
+                if factor.value.kind == "function"
+                else ()
+            ):
+                written = multiplied([written, rule(factor.value)])
+            drawn = [
+                node[0].text for node in written.walk() if node.kind == "function" and node.children
+            ]
+            for name in sorted(factor.of, key=lambda name: (*drawn, name).index(name)):
+                if ends := range_of(name, written) or self._declared_range(name):
+                    found[name] = ends
+        return found
+
+    def _declared_range(self, name: str) -> tuple[Node, Node] | None:
+        domain = self.claims.scope.declarations.domain(name, self.claims.order)
+        return domain.ends(name) if domain and not domain.is_integer else None
+
+    def _integrated(
+        self, body: Node, hidden: list[str], ranges: dict[str, tuple[Node, Node]]
+    ) -> Node | None:
+        if not set(hidden) <= ranges.keys():
+            return None
+        for name in (name for name in ranges if name in hidden):
+            body = Node("ranged", "int", (body, Node("symbol", name), *ranges[name]))
+        return body
+
+    def _closed(self, term: Node, relation: Relation, known: frozenset[str]) -> Node:
+        """The kernel's closed form of an integral, so that it is worked out only once."""
+        if "int" not in kinds(term):
+            return term
+        neutral = ONE if relation is Relation.PROPORTIONAL else ZERO
+        reading = self.search.unfolded(Reading(term, neutral, relation, self.of | known))
+        reading = replace(reading, varying=self.of if neutral == ONE else frozenset())
+        value = difference(self.claims.build(reading).narrowed)
+        if value is None or contains(value, sympy.Integral):
+            if sum(node.text == "int" for node in term.walk()) > 1:
+                raise Unsupported("an integral in several variables with no closed form")
+            return term
+        return self.claims.lowering(reading).adopt(value, names(reading.sides[0]))
+
+    def _hold(self, source: _Source) -> Ruling:
+        reading, against = source.reading, source.against
+        unfolded = self.search.unfolded(replace(reading, varying=self.of | self.given))
+        reading = replace(unfolded, varying=reading.varying)
+        decision = None
+        other = None if self.claims.scope.says(prose.RATE) else by_scale(reading)
+        for own in (own for own in (reading, other) if own and self.claims.can_build(own)):
+            found = self.claims.decide(own)
+            if found.outcome.accepted and own.varying and (cut := self._truncated()):
+                return unknown(f"the stated domain of {shown(cut)} cuts this density short")
+            if found.outcome.accepted:
+                return ruled(found, against)
+            decision = decision or found
+        if (
+            decision is None
+            or decision.outcome.verdict is not Verdict.REFUTED
+            or not source.may_refute
+        ):
+            return unknown(f"it could not be held against {against}", decision)
+        if strangers := self._strangers(reading, source.unmodelled):
+            return unknown(f"{against} says nothing of {shown(strangers)}", decision)
+        if cue := prose.OTHER_MODEL.search(self.chain.item.sentence):
+            return unknown(
+                f"it does not follow from {against}, but may not be meant to (“{cue[0]}”)",
+                decision,
+            )
+        return replace(ruled(decision, against), fix=self._fix(reading))
+
+    def _truncated(self) -> list[str]:
+        """The variables for which the family's own constant may be the wrong one."""
+        found = []
+        for name in sorted(self.of):
+            stated, whole = self._declared_range(name), range_of(name, self.value)
+            ends = zip(stated, whole, strict=True) if stated and whole else ()
+            if any(
+                end != own and INFINITY not in end.walk() and not names(own) for end, own in ends
+            ):
+                found.append(name)
+        return found
+
+    def _strangers(self, reading: Reading, unmodelled: frozenset[str]) -> frozenset[str]:
+        """The names that could mean anything, as far as the left side goes."""
+        left, right = reading.sides
+        parts = [
+            node
+            for side in reading.sides
+            for node in side.walk()
+            if node.kind in ("function", "density")
+        ]
+        standard = {node.text for node in parts if self.claims.is_standard(node)}
+        # A normaliser that is left unexplained does not bear on a shape.
+        shaping = [
+            node
+            for node in parts
+            if not reading.varying or not reading.varying.isdisjoint(names(node))
+        ]
+        opaque = {node.text for node in shaping} - standard
+        standard |= {node.text for node in parts} - opaque
+        singles = {own.text for own in free_elements(right) - free_elements(left)}
+        return ((names(right) | unmodelled) - names(left) - standard) | opaque | singles
+
+    def _fix(self, reading: Reading) -> Fix | None:
+        """An edit to the definition of one of the result's parameters, or to the result itself."""
+        parameters = [rule for rule in reading.rules if is_parameter(rule, self.chain)]
+        parameters.sort(key=lambda rule: -len(rule.value.key))
+        proposals: list[Proposal] = [lambda _, __, term: edits.lost_brackets(term), any_edit]
+        for propose in proposals if self.claims.probe(reading) else ():
+            for rule in parameters:
+                if fix := self._fix_parameter(reading, rule, propose):
+                    return fix
+            if fix := find_fix(self.claims, [reading], (None, self.chain.rows[1]), propose):
+                return fix
+        return None
+
+    def _fix_parameter(self, reading: Reading, rule: Rule, propose: Proposal) -> Fix | None:
+        for edit in islice(
+            propose(self.claims, reading.between(*reading.sides), rule.value), MAX_EDITS
+        ):
+            changed = Rule(rule.pattern, edit.term, rule.chain, rule.parameters)
+            rules = tuple(changed if other is rule else other for other in reading.rules)
+            decision = self.claims.mended(reading, replace(reading, rules=rules, known=None))
+            if decision and rule.chain:
+                return Fix(rule.chain.rows[-1], edit, decision, reading)
+        return None
+
+
+def is_parameter(rule: Rule, result: Chain) -> bool:
+    """Whether a rule is the definition of a parameter, written with or after a result."""
+    chain = rule.chain
+    return bool(
+        chain
+        and chain.order > result.order
+        and len(chain.rows) == 2
+        and rule.value is chain.rows[1].term
+    )

@@ -1,0 +1,193 @@
+"""One run of the checker: from paths, through the cache or a worker, to a report."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+
+from derivations.checking.findings import Diagnostic, Step
+from derivations.checking.options import Options
+from derivations.checking.report.result import Report
+from derivations.checking.runner.baseline import apply_baseline
+from derivations.checking.runner.cache import CACHE_FOLDER, Checked, file_digest, recall, remember
+from derivations.checking.runner.discovery import Target, find_targets, shared_settings
+from derivations.checking.runner.pool import Pool, available_cores
+from derivations.checking.runner.recovery import Answer
+from derivations.checking.runner.settings import Settings
+from derivations.checking.runner.worker import Request
+from derivations.checking.sources import Loaded, load, may_include
+from derivations.checking.sources.document import Kind, Place
+from derivations.errors import InputError
+
+PathLike = str | os.PathLike[str]
+# Told, from any thread, by what share of the whole the work has just advanced.
+Progress = Callable[[float], None]
+
+
+def check(*paths: PathLike, jobs: int | None = None, cache: bool = False) -> Report:
+    """Check the derivations in files and folders, as `derivations check` does.
+
+    Raises `InputError` if a file cannot be read. A wrong step raises nothing: see `Report.ok`.
+    """
+    if not paths:
+        raise InputError("name at least one file or folder to check")
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs must be at least 1, not {jobs}")
+    named = [Path(path) for path in paths]
+    settings = shared_settings(named)
+    with Pool(jobs or available_cores()) as pool:
+        run = Run(pool, cache_folder(settings) if cache else None)
+        report = judged(run.check(find_targets(named)), settings)
+    if report.unreadable:
+        raise InputError("\n".join(report.unreadable))
+    return report
+
+
+def cache_folder(settings: Settings) -> Path:
+    return Path(os.environ.get("DERIVATIONS_CACHE_DIR") or (settings.root or Path()) / CACHE_FOLDER)
+
+
+def judged(report: Report, settings: Settings) -> Report:
+    """The report as the project's baseline and floor see it."""
+    report = replace(report, min_decided=settings.min_decided)
+    return apply_baseline(settings.baseline, report) if settings.baseline else report
+
+
+def _merged(results: Sequence[Checked | InputError]) -> Report:
+    """One report, in which a file that is included twice still has each step once."""
+    checked = [result for result in results if isinstance(result, Checked)]
+    diagnostics = dict.fromkeys(chain.from_iterable(one.diagnostics for one in checked))
+    steps: dict[Place, Step] = {}
+    for step in chain.from_iterable(one.steps for one in checked):
+        if step.place not in steps or step.verdict == "refuted":
+            steps[step.place] = step
+    return Report(
+        tuple(steps.values()),
+        tuple(diagnostics),
+        unreadable=tuple(dict.fromkeys(str(one) for one in results if isinstance(one, InputError))),
+        sources=tuple(chain.from_iterable(one.sources for one in checked)),
+    )
+
+
+@dataclass(frozen=True)
+class _Unchecked:
+    loaded: Loaded
+    inputs: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Run:
+    pool: Pool
+    cache: Path | None = None
+    explain: int | None = None
+    progress: Progress = lambda share: None
+
+    def documents(self, targets: Sequence[Target]) -> list[Target]:
+        """The targets that no other one includes."""
+        if len(targets) == 1:
+            return list(targets)
+        by_file = {os.path.realpath(target.path): target for target in targets}
+        parts: set[Target] = set()
+        for target in targets:
+            # Of files that include each other, the first stays.
+            if target not in parts and may_include(target.path):
+                files = {os.path.realpath(path) for path in _included(self._open(target))}
+                parts.update(by_file[file] for file in files & by_file.keys())
+        return [target for target in targets if target not in parts]
+
+    def check(self, targets: Sequence[Target]) -> Report:
+        targets = self.documents(targets)
+        sizes = {target: _size(target) + 1 for target in targets}
+        total = sum(sizes.values())
+        results: dict[Target, Checked | InputError] = {}
+        pending: dict[Target, tuple[_Unchecked, Future[Answer]]] = {}
+        # The longest first, so that no worker is left alone with one at the end.
+        for target in sorted(targets, key=sizes.__getitem__, reverse=True):
+            opened = self._open(target)
+            if isinstance(opened, _Unchecked):
+                pending[target] = opened, self._submit(target, opened, sizes[target] / total)
+            else:
+                results[target] = opened
+                self.progress(sizes[target] / total)
+        for target, (unchecked, job) in pending.items():
+            results[target] = self._close(target, unchecked, job.result())
+        return _merged([results[target] for target in targets])
+
+    def _submit(self, target: Target, opened: _Unchecked, share: float) -> Future[Answer]:
+        passages = opened.loaded.document.passages
+        # Only the worker can tell which of these signs are steps.
+        signs = 1 + sum(own.text.count("=") for own in passages if own.kind is Kind.DISPLAY)
+        parts = iter([share / signs] * signs)
+        request = self._request(opened.loaded, target.settings)
+        job = self.pool.submit(request, lambda: self.progress(next(parts, 0)))
+        job.add_done_callback(lambda _: self.progress(sum(parts)))
+        return job
+
+    def _request(self, loaded: Loaded, settings: Settings) -> Request:
+        options = Options(
+            assume=settings.assume,
+            define=settings.define,
+            macros=settings.macros,
+            explain=self.explain,
+        )
+        return Request(loaded.document, options, settings.step_seconds, settings.memory_mb)
+
+    def _cache_for(self, target: Target) -> Path | None:
+        is_plain_file = target.text is None and _size(target) > 0  # a pipe has no size
+        return self.cache if is_plain_file and not self.explain else None
+
+    def _open(self, target: Target) -> Checked | _Unchecked | InputError:
+        cache = self._cache_for(target)
+        if cache and (checked := recall(cache, target)):
+            return checked
+        inputs: dict[str, str] = {}
+
+        def note(path: Path) -> None:
+            # Before the file is read: if it changes in between, the entry is stale, never wrong.
+            if cache and str(path) not in inputs:
+                inputs[str(path)] = file_digest(path)
+
+        try:
+            macros = target.settings.macro_files
+            loaded = load(
+                target.path, text=target.text, root=target.root, macros=macros, consulting=note
+            )
+        except InputError as error:
+            return error
+        return _Unchecked(loaded, tuple(inputs.items()))
+
+    def _close(self, target: Target, opened: _Unchecked, answer: Answer) -> Checked | InputError:
+        if isinstance(answer.result, InputError):
+            return answer.result
+        loaded = opened.loaded
+        rank = {source.path: index for index, source in enumerate(loaded.sources)}
+
+        def position(found: Diagnostic) -> tuple[int, ...]:
+            place = found.place
+            return rank.get(place.path, 0), place.cell or 0, place.line, place.column
+
+        diagnostics = sorted([*loaded.problems, *answer.result.diagnostics], key=position)
+        included = tuple(map(str, loaded.included))
+        checked = Checked(
+            answer.result.steps, tuple(diagnostics), loaded.sources, included, opened.inputs
+        )
+        if (cache := self._cache_for(target)) and answer.repeatable:
+            remember(cache, target, checked)
+        return checked
+
+
+def _included(opened: Checked | _Unchecked | InputError) -> Sequence[PathLike]:
+    if isinstance(opened, InputError):
+        return ()
+    return opened.included if isinstance(opened, Checked) else opened.loaded.included
+
+
+def _size(target: Target) -> int:
+    try:
+        return target.path.stat().st_size
+    except OSError:
+        return 0

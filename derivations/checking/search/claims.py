@@ -1,0 +1,283 @@
+"""From readings of a step to the kernel's verdicts on them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import sympy
+
+from derivations.checking.facts.chains import Chain, Row
+from derivations.checking.facts.rules import Rule
+from derivations.checking.facts.scope import Scope
+from derivations.checking.latex.tree import Node
+from derivations.checking.notation.densities import SCALE_READING
+from derivations.checking.notation.lowering import Lowering, scalar
+from derivations.checking.notation.ranges import in_one_space
+from derivations.checking.notation.vocabulary import components_name
+from derivations.checking.search import randomness
+from derivations.checking.search.dependence import check_averages, with_dependence
+from derivations.checking.search.extents import Extents
+from derivations.checking.search.hypotheses import (
+    Hypotheses,
+    leaves_by_name,
+    surely_needs,
+    under_bars,
+)
+from derivations.checking.search.readings import Reading
+from derivations.checking.terms.trees import kinds
+from derivations.kernel import facts, matrices, nodes
+from derivations.kernel.claim import Claim, Outcome, Unsupported, Verdict
+from derivations.kernel.decide import Probe, agrees, decide, is_provable
+from derivations.kernel.trees import contains, leaves, parts_of, replaced
+
+_ONLY_IF_POSITIVE = "it does not hold for every sign of what stands between the bars"
+_ONLY_REAL = (sympy.Abs, sympy.log, sympy.sign)
+
+
+@dataclass(frozen=True)
+class Decision:
+    reading: Reading
+    claim: Claim
+    outcome: Outcome
+    # The hypotheses that the document does not state.
+    assumed: tuple[sympy.Basic, ...] = ()
+
+
+@dataclass(frozen=True)
+class Built:
+    """A claim with what the document states, and the open signs that could be assumed."""
+
+    claim: Claim
+    open_signs: tuple[sympy.Basic, ...]
+    # What keeps each formula that was used within its range.
+    in_range: tuple[sympy.Basic, ...]
+
+    @property
+    def narrowed(self) -> Claim:
+        return _assuming(self.claim, self.open_signs)
+
+
+class Claims:
+    """Builds and decides the claims of one step, which stands between `rows`."""
+
+    def __init__(self, scope: Scope, chain: Chain, rows: Sequence[Row]) -> None:
+        self.scope, self.chain = scope, chain
+        self.order = chain.item.reach
+        self.obstacle: Unsupported | None = None
+        self._lowering = scope.lowering(chain, [row.term for row in rows if row.term])
+        self._hypotheses = Hypotheses(scope, self.order)
+        self.extents = Extents(scope, chain, self._lowering, self._hypotheses)
+        self._built: dict[Reading, Built] = {}
+        self._screened: dict[Claim, bool | None] = {}
+        self._decided: dict[Reading, Decision] = {}
+        self._probes: dict[Claim, Probe | None] = {}
+
+    def lowering(self, reading: Reading) -> Lowering:
+        return self._lowering.with_scales if SCALE_READING in reading.others else self._lowering
+
+    def is_standard(self, term: Node) -> bool:
+        return self._lowering.is_standard(term)
+
+    def is_costly(self, reading: Reading) -> bool:
+        return _is_costly(self.build(reading).claim)
+
+    def screen(self, reading: Reading) -> bool | None:
+        """Whether the sides agree at a few points, with every open sign taken as positive."""
+        try:
+            claim = self.build(reading).narrowed
+        except Unsupported as error:
+            self.obstacle = self.obstacle or error
+            return None
+        if claim not in self._screened:
+            self._screened[claim] = _agrees(claim)
+        return self._screened[claim]
+
+    def probe(self, reading: Reading) -> Probe | None:
+        """A point at which a reading fails, if there is one. Raises `Unsupported`."""
+        claim = self.build(reading).narrowed
+        if claim not in self._probes:
+            self._probes[claim] = Probe.of(claim)
+        return self._probes[claim]
+
+    def mended(self, reading: Reading, edited: Reading) -> Decision | None:
+        """The decision on a slightly edited reading, if that is accepted."""
+        try:
+            left, right, *_ = self._sides(edited)
+            probe = self.probe(reading)
+            if (probe is None or probe.fits(left, right)) and (
+                (probe and self.is_costly(edited)) or self.screen(edited)
+            ):
+                decision = self.decide(edited)
+                return decision if decision.outcome.accepted else None
+        except Unsupported:
+            pass
+        return None
+
+    def can_lower(self, reading: Reading) -> bool:
+        try:
+            return bool(self.lowering(reading).sides(reading.sides))
+        except Unsupported:
+            return False
+
+    def can_build(self, reading: Reading) -> bool:
+        try:
+            return bool(self.build(reading))
+        except Unsupported:
+            return False
+
+    def decide(self, reading: Reading) -> Decision:
+        """Raises `Unsupported`."""
+        if reading not in self._decided:
+            found = self._with_needs(self._with_fewest_signs(reading))
+            assumed = dict.fromkeys(found.assumed + self.build(reading).in_range)
+            self._decided[reading] = replace(found, assumed=tuple(assumed))
+        return self._decided[reading]
+
+    def _with_fewest_signs(self, reading: Reading) -> Decision:
+        """Assume the open signs only if the claim needs them."""
+        built = self.build(reading)
+        claim, signs = built.claim, built.open_signs
+        if not signs:
+            return Decision(reading, claim, decide(claim))
+        is_cheap = not _is_costly(claim) and not surely_needs(claim, signs)
+        if is_cheap and (outcome := decide(claim, may_test=False)).accepted:
+            return Decision(reading, claim, outcome)
+        narrowed = decide(built.narrowed)
+        if narrowed.accepted and (doubted := under_bars(claim, signs)):
+            signs = tuple(own for own in signs if own not in doubted)
+            outcome = decide(claim := _assuming(claim, signs))
+            unsure = Outcome(Verdict.UNKNOWN, _ONLY_IF_POSITIVE, needs=doubted)
+            return Decision(reading, claim, outcome if outcome.accepted else unsure, signs)
+        if is_cheap and narrowed.verdict is Verdict.TESTED and (outcome := decide(claim)).accepted:
+            return Decision(reading, claim, outcome)
+        return Decision(reading, built.narrowed, narrowed, signs)
+
+    def _with_needs(self, decision: Decision) -> Decision:
+        """Assume what the sides need in order to be defined, if no stated domain is narrowed."""
+        for _ in range(3):
+            needs = decision.outcome.needs
+            if (
+                not needs
+                or decision.outcome.method == _ONLY_IF_POSITIVE
+                or not all(map(self._hypotheses.is_open, needs))
+            ):
+                break
+            needs = tuple(map(self._hypotheses.for_every_index, needs))
+            claim = _assuming(decision.claim, needs)
+            decision = Decision(decision.reading, claim, decide(claim), decision.assumed + needs)
+        return decision
+
+    def refute(self, reading: Reading) -> Decision | None:
+        """A counterexample in which every open sign is positive."""
+        try:
+            built = self.build(reading)
+        except Unsupported:
+            return None
+        decision = Decision(reading, built.narrowed, decide(built.narrowed), built.open_signs)
+        if any(nodes.NO_VALUE in (own.left, own.right) for own in decision.outcome.counterexample):
+            # With other signs, the side that had no value may have one.
+            decision = Decision(reading, built.claim, decide(built.claim))
+        return decision if decision.outcome.verdict is Verdict.REFUTED else None
+
+    def build(self, reading: Reading) -> Built:
+        """Raises `Unsupported`."""
+        if reading not in self._built:
+            self._built[reading] = self._build(reading)
+        return self._built[reading]
+
+    def _build(self, reading: Reading) -> Built:
+        left, right, *stated = whole = self._sides(reading)
+        in_range = tuple(self.extents.needs(reading))
+        by_name = leaves_by_name(whole)
+        stated += self._hypotheses.domains(whole, by_name, self.lowering(reading))
+        if contains(whole, *randomness.MOMENT_NODES):
+            stated += randomness.statements(self.scope, self.chain.item, reading, whole, by_name)
+        moving = sorted(reading.varying | set(map(components_name, reading.varying)))
+        found = (leaf for name in moving for leaf in by_name.get(name, ()))
+        varying = tuple(leaf for leaf in found if isinstance(leaf, sympy.Basic))
+        if reading.varying and not varying:
+            if (
+                by_name
+                and (left != right or not reading.rules)
+                and not contains(whole, nodes.Density)
+            ):
+                raise Unsupported("a constant that is free of names which neither side holds")
+            varying = tuple(map(scalar, sorted(reading.varying)))
+        if contains(whole, *_ONLY_REAL) and any(
+            self._is_called("complex", name) for name in by_name
+        ):
+            raise Unsupported("this function of a complex number")
+        claim = Claim(
+            left, right, reading.relation, varying, tuple(dict.fromkeys([*stated, *in_range]))
+        )
+        return Built(claim, tuple(self._hypotheses.open_signs(whole)), in_range)
+
+    def _sides(self, reading: Reading) -> sympy.Tuple:
+        """The two sides, and then the equations."""
+        lower = self.lowering(reading)
+        check_averages(reading.sides)
+        terms = with_dependence(in_one_space(reading.sides), partial(self._is_called, "function"))
+        left, right = lower.sides(randomness.with_chance(terms))
+        if not (reading.sizes or _are_alike(left, right)):
+            raise matrices.ShapeError("sides of different shapes")
+        whole = sympy.Tuple(left, right, *(self._equation(own, lower) for own in reading.equations))
+        if reading.sizes:
+            whole = replaced(whole, {scalar(size): scalar(name) for size, name in reading.sizes})
+        has_elements = any("element" in kinds(side) for side in reading.sides)
+        return _with_entries(whole) if lower.arrays and has_elements else whole
+
+    def _is_called(self, trait: str, name: str) -> bool:
+        return self.scope.declarations.has(name, trait, self.order)
+
+    def _equation(self, rule: Rule, lower: Lowering) -> sympy.Basic:
+        left, right = lower.sides(randomness.with_chance([rule.pattern, rule.value]))
+        if not _are_alike(left, right):
+            raise matrices.ShapeError("an equation between different shapes")
+        return self._hypotheses.for_every_index(facts.Equation(left, right))
+
+
+def _are_alike(left: sympy.Expr, right: sympy.Expr) -> bool:
+    return (
+        left is sympy.S.Zero
+        or right is sympy.S.Zero
+        or matrices.shape(left) == matrices.shape(right)
+    )
+
+
+def _is_costly(claim: Claim) -> bool:
+    """Whether a point takes numerical integration, or the sum of a series."""
+    kinds = (sympy.Integral, nodes.Limit, type(sympy.oo))
+    return contains(claim.left, *kinds) or contains(claim.right, *kinds)
+
+
+def _agrees(claim: Claim) -> bool | None:
+    """Where points are costly, the normal form is the cheaper screen, though it misses more."""
+    if not _is_costly(claim):
+        return agrees(claim)
+    return is_provable(claim)
+
+
+def _assuming(claim: Claim, hypotheses: tuple[sympy.Basic, ...]) -> Claim:
+    return replace(claim, hypotheses=claim.hypotheses + hypotheses) if hypotheses else claim
+
+
+def _with_entries(whole: sympy.Tuple) -> sympy.Tuple:
+    """Beside the vector y, yᵢ is one of its entries."""
+    found = (leaf for leaf in leaves(whole) if isinstance(leaf, matrices.MatrixSymbol))
+    arrays = {
+        own: leaf
+        for leaf in sorted(found, key=str)
+        for own in (components_name(leaf.name), leaf.name)
+    }
+    sequences = {leaf.name for leaf in leaves(whole) if isinstance(leaf, sympy.IndexedBase)}
+    if sequences.isdisjoint(arrays):
+        return whole
+    entries = {
+        part: matrices.Entry(array, *[*part.indices, 1][:2])
+        for part in parts_of(whole)
+        if isinstance(part, sympy.Indexed) and (array := arrays.get(part.base.name)) is not None
+        if len(part.indices) == 2 - (matrices.shape(array)[1] == 1)
+    }
+    return replaced(whole, entries)

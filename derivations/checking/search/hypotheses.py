@@ -1,0 +1,187 @@
+"""The domains that a document states for a claim's leaves, and the signs that it leaves open."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import sympy
+
+from derivations.checking.facts.scope import Scope
+from derivations.checking.latex.tree import Node
+from derivations.checking.notation.lowering import RELATIONS, Lowering, scalar
+from derivations.checking.terms.trees import names
+from derivations.kernel import facts, matrices, nodes
+from derivations.kernel.claim import Claim, Unsupported
+from derivations.kernel.trees import head, leaves, parts_of
+
+_SIGN_MATTERS = (
+    *(sympy.log, sympy.Abs, sympy.sign, sympy.Integral, nodes.Limit),
+    *(sympy.gamma, sympy.loggamma, sympy.polygamma, sympy.factorial, sympy.beta, sympy.binomial),
+)
+_SUBSCRIPTED = (sympy.Indexed, matrices.Member, matrices.Entry)
+
+
+def name_of_leaf(leaf: Any) -> str:
+    return str(getattr(leaf, "name", leaf))
+
+
+def leaves_by_name(whole: sympy.Basic) -> dict[str, list[Any]]:
+    """One name may stand for a number, a sequence and a vector."""
+    found: dict[str, list[Any]] = {}
+    for leaf in sorted(leaves(whole), key=lambda leaf: (name_of_leaf(leaf), type(leaf).__name__)):
+        found.setdefault(name_of_leaf(leaf), []).append(leaf)
+    return found
+
+
+class Hypotheses:
+    """What is stated up to the formula with this `order`."""
+
+    def __init__(self, scope: Scope, order: int) -> None:
+        self.declarations, self.vocabulary, self.order = scope.declarations, scope.vocabulary, order
+
+    def is_open(self, condition: sympy.Basic) -> bool:
+        """Whether a condition speaks of some name that has no stated domain."""
+        subjects = map(name_of_leaf, leaves(condition) - _indices(condition))
+        is_stated = [self.declarations.domain(name, self.order) for name in subjects]
+        return not is_stated or not all(is_stated)
+
+    def for_every_index(self, statement: Any) -> Any:
+        counts = self.vocabulary.counts - set("ijk")
+        free = [leaf for leaf in leaves(statement) & _indices(statement) if leaf.name not in counts]
+        return facts.Every(tuple(sorted(free, key=str)), statement) if free else statement
+
+    def domains(
+        self, whole: sympy.Tuple, by_name: dict[str, list[Any]], lower: Lowering
+    ) -> Iterator[sympy.Basic]:
+        counts = counts_in(whole)
+        for name, found in by_name.items():
+            domain = self.declarations.domain(name, self.order)
+            for bound in (*(domain.relations if domain else ()), *self._bounds(name, by_name)):
+                yield from self._bound(bound, found, whole, lower)
+            for leaf in found:
+                is_whole = (
+                    leaf in counts or (domain and domain.is_integer) or leaf in _indices(whole)
+                )
+                if is_whole and isinstance(leaf, sympy.Symbol | sympy.IndexedBase):
+                    yield facts.IsInteger(leaf)
+                if leaf in counts and not (domain and domain.relations):
+                    yield from _positive(leaf, whole)
+
+    def _bounds(self, name: str, by_name: dict[str, list[Any]]) -> list[Node]:
+        """The latest inequality between this name and each set of the claim's other names."""
+        recent = self.declarations.domains.bounds(name, self.order)
+        usable = [own for own in recent if names(own) - self.vocabulary.indices <= by_name.keys()]
+        return list({names(own): own for own in reversed(usable)}.values())
+
+    def _bound(
+        self, bound: Node, subjects: list[Any], whole: sympy.Tuple, lower: Lowering
+    ) -> Iterator[sympy.Basic]:
+        try:
+            left, right = map(lower.number, bound.children)
+        except Unsupported:
+            return
+        kind, subject = RELATIONS[bound.text], right if left.is_number else left
+        if not (
+            (left.is_number or right.is_number)
+            and isinstance(subject, sympy.Symbol | sympy.Indexed)
+        ):
+            yield self.for_every_index(kind(left, right, evaluate=False))
+            return
+        for leaf in subjects:
+            for element, indices in _generic_elements(leaf, whole):
+                sides = (left, element) if left.is_number else (element, right)
+                relation = kind(*sides, evaluate=False)
+                yield facts.Every(indices, relation) if indices else relation
+
+    def open_signs(self, whole: sympy.Tuple) -> Iterator[sympy.Basic]:
+        """Positivity for each name with no stated domain whose sign matters."""
+        sensitive: set[Any] = set()
+        for part in parts_of(whole):
+            if not part.args:
+                continue
+            if isinstance(part, sympy.Integral | nodes.Limit):
+                sensitive |= leaves(part)
+            elif isinstance(part, _SIGN_MATTERS):
+                sensitive.update(*map(_signed, part.args))
+            elif part.is_Pow and not part.exp.is_Integer:
+                sensitive |= _signed(part.base)
+        for leaf in sorted((sensitive & leaves(whole)) - counts_in(whole), key=name_of_leaf):
+            if self.declarations.domain(name_of_leaf(leaf), self.order) is None:
+                yield from _positive(leaf, whole)
+
+
+def surely_needs(claim: Claim, signs: tuple[sympy.Basic, ...]) -> bool:
+    """Whether a name with an open sign is by itself the argument of a logarithm or a root."""
+    parts = (own for side in (claim.left, claim.right) for own in parts_of(side))
+    needing = (
+        own
+        for own in parts
+        if isinstance(own, sympy.log) or (own.is_Pow and own.exp.is_Rational and own.exp.q > 1)
+    )
+    return not {own.args[0] for own in needing}.isdisjoint(sign.args[0] for sign in signs)
+
+
+def under_bars(claim: Claim, signs: tuple[sympy.Basic, ...]) -> tuple[sympy.Basic, ...]:
+    """Nobody writes |x| for an x that is known to be positive, so such a sign is never assumed."""
+    bars = (
+        own
+        for side in (claim.left, claim.right)
+        for own in parts_of(side)
+        if isinstance(own, sympy.Abs)
+    )
+    doubted = {leaf for own in bars for leaf in leaves(own) if name_of_leaf(leaf)[0].islower()}
+    return tuple(sign for sign in signs if not doubted.isdisjoint(leaves(sign)))
+
+
+@lru_cache(maxsize=4096)
+def _signed(expr: sympy.Basic) -> frozenset[Any]:
+    """The leaves that bear on an expression's sign. Those of (x − μ)² and of eˣ do not."""
+    if isinstance(expr, sympy.exp) or (
+        expr.is_Pow and expr.base.is_Add and expr.exp.is_Integer and expr.exp.is_even
+    ):
+        return frozenset()
+    if expr.is_Add or expr.is_Mul or expr.is_Pow:
+        return frozenset().union(*map(_signed, expr.args))
+    return _signed(expr.function) if isinstance(expr, sympy.Sum | sympy.Product) else leaves(expr)
+
+
+@lru_cache(maxsize=256)
+def _indices(whole: sympy.Basic) -> frozenset[sympy.Symbol]:
+    subscripts = (
+        at for part in parts_of(whole) if isinstance(part, _SUBSCRIPTED) for at in part.args[1:]
+    )
+    return frozenset(
+        own for at in subscripts for own in (at.args if at.is_Add else [at]) if own.is_Symbol
+    )
+
+
+@lru_cache(maxsize=256)
+def counts_in(whole: sympy.Basic) -> frozenset[Any]:
+    """The leaves that end a sum or a product, or give a size."""
+    ends: list[sympy.Basic] = []
+    for part in parts_of(whole):
+        if isinstance(part, sympy.Sum | sympy.Product):
+            ends += [end for limit in part.limits for end in limit[1:]]
+        elif isinstance(part, matrices.MatrixSymbol | matrices.Identity | matrices.Ones):
+            ends += matrices.shape(part)
+    return frozenset().union(*map(leaves, ends)) & leaves(whole)
+
+
+def _generic_elements(
+    leaf: Any, whole: sympy.Basic
+) -> Iterator[tuple[sympy.Expr, tuple[sympy.Symbol, ...]]]:
+    if isinstance(leaf, sympy.Symbol):
+        yield leaf, ()
+    elif isinstance(leaf, sympy.IndexedBase):
+        elements = (part for part in parts_of(whole) if isinstance(part, sympy.Indexed))
+        for arity in sorted({len(part.indices) for part in elements if head(part) == leaf}):
+            indices = tuple(scalar("ijkl"[at % 4] + "'" * (at // 4)) for at in range(arity))
+            yield leaf[indices], indices
+
+
+def _positive(leaf: Any, whole: sympy.Basic) -> Iterator[sympy.Basic]:
+    for element, indices in _generic_elements(leaf, whole):
+        relation = sympy.Gt(element, 0, evaluate=False)
+        yield facts.Every(indices, relation) if indices else relation

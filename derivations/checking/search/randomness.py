@@ -1,0 +1,118 @@
+"""Which names under E, Var and Cov are random, and which of them are independent."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import sympy
+
+from derivations.checking.facts.outline import Item
+from derivations.checking.facts.scope import Scope
+from derivations.checking.latex.tree import Node
+from derivations.checking.notation.shapes import is_capital
+from derivations.checking.notation.vocabulary import letter
+from derivations.checking.search.hypotheses import counts_in, name_of_leaf
+from derivations.checking.search.readings import Reading
+from derivations.checking.terms.trees import (
+    MOMENTS,
+    kinds,
+    names,
+    outside_moments,
+    rebuilt,
+    symbol,
+)
+from derivations.kernel import facts, matrices, nodes
+from derivations.kernel.claim import Unsupported
+
+MOMENT_NODES = (nodes.Expectation, nodes.Variance, nodes.Covariance)
+_CHANCE = symbol(r"\mathrm{chance}")
+_NOISE = ("e", r"\epsilon", r"\varepsilon")
+
+
+def with_chance(terms: Sequence[Node]) -> Sequence[Node]:
+    """A function such as X(t), which is only ever averaged, depends on chance as well as on t."""
+    if not any("function" in kinds(term) and not kinds(term).isdisjoint(MOMENTS) for term in terms):
+        return terms
+    outside = frozenset().union(*map(outside_moments, terms))
+
+    def marked(node: Node) -> Node:
+        if "function" not in kinds(node):
+            return node
+        node = rebuilt(node, map(marked, node.children))
+        if node.kind == "function" and node.text not in outside and "|" not in node.text:
+            return (
+                node.become("function", node.text, *node.children, _CHANCE)
+                if _may_be_process(node)
+                else node
+            )
+        return node
+
+    return list(map(marked, terms))
+
+
+def _may_be_process(function: Node) -> bool:
+    """g(X) owes its randomness to X."""
+    return not any(is_capital(name) for own in function.children for name in names(own))
+
+
+def statements(
+    scope: Scope, item: Item, reading: Reading, whole: sympy.Basic, by_name: dict[str, list[Any]]
+) -> Iterator[sympy.Basic]:
+    counts, order, section = counts_in(whole), item.reach, item.section
+    if any(scope.declarations.has(name_of_leaf(leaf), "random", order) for leaf in counts):
+        raise Unsupported("a sum of a random number of terms")
+    candidates = {
+        name: own
+        for name, found in by_name.items()
+        if (own := [leaf for leaf in found if isinstance(leaf, sympy.Basic) and leaf not in counts])
+    }
+    terms = [
+        *reading.sides,
+        *(own for rule in reading.equations for own in (rule.pattern, rule.value)),
+    ]
+    random = _random_names(scope, order, terms, candidates)
+    if chosen := [leaf for name in sorted(random) for leaf in candidates.get(name, ())]:
+        yield facts.Random(*chosen)
+    for name in sorted(random):
+        for source, group in scope.declarations.independent.until(name, order):
+            # A sequence of draws stays independent; X and Y are other variables in each section.
+            if len(group) > 1 and source.section != section and not source.is_directive:
+                continue
+            members = [leaf for own in sorted(group & random) for leaf in candidates.get(own, ())]
+            if len(members) > 1 or any(isinstance(leaf, sympy.IndexedBase) for leaf in members):
+                yield facts.Independent(*members)
+
+
+def _random_names(
+    scope: Scope, order: int, terms: list[Node], candidates: dict[str, list[Any]]
+) -> set[str]:
+    """Declared random, or else by convention: a capital, an estimate or noise."""
+    declared = scope.declarations
+    outside = frozenset().union(*map(outside_moments, terms))
+    constants = {name for name in candidates if declared.has(name, "constant", order)}
+    random = {_CHANCE.text}
+    unclear: set[str] = set()
+    for name, found in candidates.items():
+        if declared.has(name, "random", order):
+            random.add(name)
+        elif name not in constants and name not in outside and name not in scope.vocabulary.indices:
+            is_scalar = not isinstance(found[0], matrices.MatrixSymbol)
+            is_estimate = name.startswith((r"\hat", r"\bar"))
+            usual = (is_capital(name) and is_scalar) or letter(name) in _NOISE or is_estimate
+            (random if usual else unclear).add(name)
+    moments = (
+        node
+        for term in terms
+        for node in term.walk()
+        if node.kind == "call" and node.text in MOMENTS
+    )
+    for averaged in (
+        names(part) for node in moments for part in node.children if part.kind != "label"
+    ):
+        # Nobody averages what has nothing random in it.
+        if random.isdisjoint(averaged):
+            latin = {name for name in averaged & unclear if letter(name) in "xyz"}
+            capitals = {name for name in averaged - constants if is_capital(name)}
+            random |= latin or averaged & unclear or capitals
+    return random

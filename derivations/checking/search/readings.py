@@ -1,0 +1,85 @@
+"""One way to read a step."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from derivations.checking.facts.rules import Rule
+from derivations.checking.latex.tree import Node
+from derivations.checking.notation import densities
+from derivations.checking.terms.trees import free_elements, kinds, letters_in, names, quantities
+from derivations.kernel.claim import Relation
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Two sides as written, and what is brought to bear on them."""
+
+    left: Node
+    right: Node
+    relation: Relation = Relation.EQUAL
+    varying: frozenset[str] = frozenset()
+    # Rules that rewrite both sides, in order, and equations that are handed over as hypotheses.
+    rules: tuple[Rule, ...] = ()
+    equations: tuple[Rule, ...] = ()
+    # Ambiguities that are read the less usual way, and names for sizes that were left open.
+    others: frozenset[str] = frozenset()
+    sizes: tuple[tuple[str, str], ...] = ()
+    # The sides after rewriting, if they are at hand.
+    known: tuple[Node, Node] | None = field(default=None, compare=False)
+
+    @cached_property
+    def sides(self) -> tuple[Node, Node]:
+        left, right = self.known or (self.left, self.right)
+        for rule in () if self.known else self.rules:
+            left, right = rule(left), rule(right)
+        return left, right
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return names(self.sides[0]) | names(self.sides[1])
+
+    @cached_property
+    def quantities(self) -> tuple[frozenset[str], frozenset[str]]:
+        return quantities(self.sides[0]), quantities(self.sides[1])
+
+    @property
+    def unmatched(self) -> frozenset[str]:
+        """The names that one side has and the other lacks."""
+        return self.quantities[0] ^ self.quantities[1]
+
+    @property
+    def unmatched_letters(self) -> frozenset[str]:
+        return self.unmatched & (letters_in(self.sides[0]) | letters_in(self.sides[1]))
+
+    @property
+    def trades_names(self) -> bool:
+        """Whether some names go and others come, as when a fact from elsewhere is put in."""
+        left, right = self.quantities
+        return bool(left - right and right - left)
+
+    @property
+    def shifts_indices(self) -> bool:
+        """Whether a term such as xₜ₋₁ stands on one side only, as when a recurrence is put in."""
+        left, right = map(free_elements, self.sides)
+        return any(index.kind == "sum" for own in left ^ right for index in own.children)
+
+    def using(self, rule: Rule) -> Reading | None:
+        """This reading with one more rule, or None if that changes nothing."""
+        sides = rule(self.sides[0]), rule(self.sides[1])
+        return (
+            None if sides == self.sides else replace(self, rules=(*self.rules, rule), known=sides)
+        )
+
+    def between(self, left: Node, right: Node) -> Reading:
+        return replace(self, left=left, right=right, known=None)
+
+
+def by_scale(reading: Reading) -> Reading | None:
+    """The reading with a scale for each rate, if it holds a density that may have either."""
+    for side in (side for side in reading.sides if "function" in kinds(side)):
+        found = (densities.family_of(node.text) for node in side.walk() if node.kind == "function")
+        if any(family and densities.has_open_convention(family) for family in found):
+            return replace(reading, others=reading.others | {densities.SCALE_READING})
+    return None

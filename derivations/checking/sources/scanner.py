@@ -1,0 +1,291 @@
+"""What Markdown and LaTeX share: math delimiters, macro definitions and directives.
+
+A scanner walks the text once, from one opening mark to the next. Whatever opens first wins, so
+a `$` in code is no math and a `>` in math is no quotation.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+
+from derivations.checking.findings import Diagnostic
+from derivations.checking.sources.document import Kind, Passage, Source
+from derivations.checking.sources.includes import Project
+
+DISPLAY_ENVIRONMENT = (
+    r"(?:equation|align|alignat|flalign|eqnarray|gather|multline|displaymath|dmath|dgroup"
+    r"|IEEEeqnarray|aligned|alignedat|gathered|split)\*?"
+)
+DEFINER = (
+    r"\\(?:(?:new|renew|provide)command|DeclareRobustCommand|DeclareMathOperator"
+    r"|DeclarePairedDelimiterX?|(?:New|Renew|Provide|Declare)DocumentCommand"
+    r"|[gex]?def|let)(?![A-Za-z])"
+)
+# `\\[2pt]` ends a row, and opens no display.
+NOT_A_LENGTH = r"(?!-?[\d.]+\s*[a-z]{2}\])"
+# Each group's name is that of the method that reads it.
+SHARED_MARKS = (
+    rf"(?P<environment>\\begin\s*\{{(?P<name>{DISPLAY_ENVIRONMENT})\}})"
+    rf"|(?P<definition>{DEFINER})"
+    r"|(?P<bracket>\\[\[(])|(?P<skip>\\.)|(?P<dollars>\$\$)|(?P<dollar>\$)"
+)
+
+_CONTROL = r"\\(?:[A-Za-z@]+|.)"
+_GAP = r"[ \t]*(?:(?:%.*)?\n[ \t]*)?"
+_LET = re.compile(rf"\s*{_CONTROL}\s*=?\s*(?:{_CONTROL}|\S)")
+_DEF_HEAD = re.compile(rf"\s*{_CONTROL}[^{{\n]{{0,80}}{_GAP}")
+_ARGUMENT_HEAD = re.compile(rf"\*?{_GAP}(?:\[[^\]\n]{{0,200}}\]{_GAP})*")
+_ONE_CONTROL = re.compile(_CONTROL)
+_BRACES = re.compile(r"\\.|%.*|[{}]")
+_PARTNERS = {"{": "}", r"\left": r"\right", r"\begin": r"\end"}
+_PAIRS = re.compile(
+    r"(?P<brace>[{}])|(?P<fence>\\(?:left|right)(?![A-Za-z]))"
+    r"|(?P<environment>\\(?:begin|end)(?![A-Za-z]))|\\.|%.*"
+)
+_COMMENTS = re.compile(r"\\.|(%.*)")
+_DIRECTIVE = re.compile(r"[\s%]*derivations\s*:\s*(.*\S)", re.DOTALL)
+_BLANK_LINE = re.compile(r"\n[ \t]*\n")
+_INLINE_ENDS = re.compile(r"\\.|[{}$]|\n[ \t]*\n")
+_OPENS_DISPLAY = re.compile(r"(?<=\s)\$\$")
+_WORDS_IN_MATH = re.compile(r"%.*|\\(?:text\w*|\w*box|\w*intertext|math\w+|tag)\*?\s*\{[^{}]*\}")
+_PROSE = re.compile(r"(?<!\\)\$|^#+ |(?<![\\\w])(?:[^\W\d_]{2,} +){2}[^\W\d_]{3}|[。、]", re.M)
+_MAX_INLINE = 5_000
+_MAX_INNER_DOLLARS = 8
+MAX_PROBLEMS = 200
+
+
+class Scanner:
+    """Cuts one source into passages. A subclass adds the marks of its format."""
+
+    marks: re.Pattern[str]
+    # Whether a lone `$` or `\[` is a fault, or just a dollar or a bracket.
+    strict = False
+
+    def __init__(self, source: Source, project: Project):
+        self.source, self.text = source, source.text
+        self.project, self.passages, self.problems = project, project.passages, project.problems
+        self._visible = list(self.text)
+        self._prose_start = 0
+        self._whole = Passage(Kind.PROSE, source, 0, self.text)
+        self._double_dollars = [
+            mark.start() for mark in re.finditer(r"\\.|\$\$", self.text) if mark[0] == "$$"
+        ]
+        self._closing_braces = dict(_brace_pairs(self.text))
+
+    def scan(self) -> None:
+        self.scan_between(0, len(self.text))
+        self.leave_out(len(self.text), len(self.text))
+
+    def scan_between(self, at: int, end: int) -> None:
+        while at < end and (mark := self.marks.search(self.text, at, end)):
+            read: Callable[[re.Match[str]], int] = getattr(self, str(mark.lastgroup))
+            at = read(mark)
+
+    # Building passages
+
+    def add(self, kind: Kind, start: int, end: int) -> None:
+        self.passages.append(Passage(kind, self.source, start, self.visible(start, end)))
+
+    def visible(self, start: int, end: int) -> str:
+        return "".join(self._visible[start:end])
+
+    def blank(self, start: int, end: int) -> int:
+        self._visible[start:end] = re.sub(r"[^\n]", " ", self.text[start:end])
+        return end
+
+    def leave_out(self, start: int, end: int) -> int:
+        """End the running prose at `start`, and take it up again at `end`."""
+        if self._prose_start < start:
+            self.add(Kind.PROSE, self._prose_start, start)
+        self._prose_start = end
+        return end
+
+    def add_tex(self, kind: Kind, start: int, end: int) -> None:
+        for comment in _COMMENTS.finditer(self.text, start, end):
+            if comment[1]:
+                self.add_directive(comment.start(), comment.end())
+                self.blank(comment.start(), comment.end())
+        self.add(kind, start, end)
+        # A macro may well stand for half of a pair.
+        if kind is Kind.DISPLAY and not re.search(DEFINER, self.passages[-1].text):
+            self._check_pairs(start, end)
+
+    def _check_pairs(self, start: int, end: int) -> None:
+        """TeX would stop at an unpaired mark, and the steps after it may be hidden in a group."""
+        opened: dict[str, list[re.Match[str]]] = {pair: [] for pair in _PAIRS.groupindex}
+        stray = []
+        for mark in _PAIRS.finditer(self.text, start, end):
+            if not mark.lastgroup:
+                continue
+            if mark[0] in _PARTNERS:
+                opened[mark.lastgroup].append(mark)
+            elif opened[mark.lastgroup]:
+                opened[mark.lastgroup].pop()
+            else:
+                stray.append(mark)
+        if unpaired := [*stray, *(marks[0] for marks in opened.values() if marks)]:
+            first = min(unpaired, key=re.Match.start)
+            partner = (_PARTNERS | {closer: own for own, closer in _PARTNERS.items()})[first[0]]
+            message = f"unbalanced math: this `{first[0]}` has no `{partner}`"
+            self.warn("unbalanced-math", message, first)
+
+    def add_math(self, kind: Kind, opener: re.Match[str], start: int, end: int) -> int:
+        """Math from `opener` to the closing mark, which spans `start` to `end`."""
+        self.leave_out(opener.start(), end)
+        self.add_tex(kind, opener.end(), start)
+        return end
+
+    def add_directive(self, start: int, end: int) -> bool:
+        directive = _DIRECTIVE.match(self.text, start, end)
+        if directive:
+            self.passages.append(
+                Passage(Kind.DIRECTIVE, self.source, directive.start(1), directive[1])
+            )
+        return directive is not None
+
+    def add_comment(self, mark: re.Match[str], start: int, end: int, after: int) -> int:
+        """A comment outside math, whose words span `start` to `end`."""
+        if _DIRECTIVE.match(self.text, start, end):
+            self.leave_out(mark.start(), after)
+            self.add_directive(start, end)
+        return self.blank(mark.start(), after)
+
+    def warn(self, code: str, message: str, mark: re.Match[str], help: str | None = None) -> int:
+        if len(self.problems) < MAX_PROBLEMS:
+            place = self._whole.place(mark.start(), len(mark[0]))
+            self.problems.append(Diagnostic("warning", code, message, place, help=help))
+        return mark.end()
+
+    def read_in_place(self, name: str, mark: re.Match[str], folder: str = "") -> None:
+        name = name.strip().strip("\"'")
+        if cause := self.project.include(name, folder=folder):
+            self.warn("unread-include", f"`{name}` is not read: {cause}", mark)
+
+    def unclosed(self, mark: re.Match[str], closer: str) -> int:
+        message = f"unbalanced math: `{mark[0]}` is never closed, so this formula is not checked"
+        return self.warn("unbalanced-math", message, mark, f"end the formula with `{closer}`")
+
+    def group_end(self, at: int) -> int | None:
+        """Where the `{...}` that opens at `at` ends."""
+        return self._closing_braces.get(at)
+
+    def find_closer(self, mark: re.Match[str], opener: str, closer: str) -> re.Match[str] | None:
+        """The next match of `closer`, unless `opener` comes again before it."""
+        pattern = re.compile(rf"(?P<closer>{closer})|(?P<opener>{opener})|\\.|%.*")
+        for found in pattern.finditer(self.text, mark.end()):
+            if found.lastgroup:
+                return found if found.lastgroup == "closer" else None
+        return None
+
+    # Reading marks: each returns the offset at which to go on
+
+    def skip(self, mark: re.Match[str]) -> int:
+        return mark.end()
+
+    def environment(self, mark: re.Match[str]) -> int:
+        name = rf"\s*\{{{re.escape(mark['name'])}\}}"
+        closer = self.find_closer(mark, rf"\\begin{name}", rf"\\end{name}")
+        if closer is None:
+            return self.unclosed(mark, rf"\end{{{mark['name']}}}")
+        self.leave_out(mark.start(), closer.end())
+        self.add_tex(Kind.DISPLAY, mark.start(), closer.end())
+        return closer.end()
+
+    def bracket(self, mark: re.Match[str]) -> int:
+        closing = mark[0].replace("[", "]").replace("(", ")")
+        kind = Kind.DISPLAY if closing.endswith("]") else Kind.INLINE
+        opening = re.escape(mark[0]) + NOT_A_LENGTH
+        if closer := self.find_closer(mark, opening, re.escape(closing)):
+            return self.add_math(kind, mark, *closer.span())
+        alone = self.text.startswith(f"{mark[0]}\n", mark.start())
+        return self.unclosed(mark, closing) if self.strict or alone else mark.end()
+
+    def dollars(self, mark: re.Match[str]) -> int:
+        following = bisect_left(self._double_dollars, mark.end())
+        remaining = len(self._double_dollars) - following
+        if remaining:
+            close = self._double_dollars[following]
+            # With one `$$` lost, pairing blindly would turn all later prose into math.
+            doubtful = remaining % 2 == 0 or _BLANK_LINE.search(self.text, mark.end(), close)
+            if not (doubtful and self._opens_another_display(mark.end(), close)):
+                return self.add_math(Kind.DISPLAY, mark, close, close + 2)
+        return self.unclosed(mark, "$$")
+
+    def _opens_another_display(self, start: int, dollars: int) -> bool:
+        between = self.text[start:dollars]
+        if _PROSE.search(_WORDS_IN_MATH.sub("", between)):
+            return True
+        starts_paragraph = between.rstrip(" \t").endswith("\n\n")
+        after = self.text[dollars + 2 : dollars + 80].removeprefix("\n").partition("\n")[0]
+        return starts_paragraph and bool(after.strip())
+
+    def dollar(self, mark: re.Match[str]) -> int:
+        close = self._closing_dollar(mark.end())
+        if close is None or not (self.strict or self._is_math(mark.end(), close)):
+            return self.unclosed(mark, "$") if self.strict else mark.end()
+        return self.add_math(Kind.INLINE, mark, close, close + 1)
+
+    def _closing_dollar(self, start: int) -> int | None:
+        """The first `$` outside braces or, if the braces never balance, simply the first."""
+        depth, inner = 0, list[int]()
+        for found in _INLINE_ENDS.finditer(self.text, start, start + _MAX_INLINE):
+            depth += {"{": 1, "}": -1}.get(found[0], 0)
+            if found[0] == "$" and depth <= 0:
+                return None if _OPENS_DISPLAY.match(self.text, found.start()) else found.start()
+            if found[0] == "$":
+                inner.append(found.start())
+            if found[0].startswith("\n") or len(inner) > _MAX_INNER_DOLLARS:
+                break
+        return inner[0] if inner else None
+
+    def _is_math(self, start: int, close: int) -> bool:
+        """Whether two dollars enclose math, and not the words between two prices."""
+        inside = self.text[start:close]
+        price_follows = self.text[close + 1 : close + 2].isdigit()
+        looks_like_price = inside[0].isdigit() and not re.search(r"[\\=<>^_]", inside)
+        return not (looks_like_price and (price_follows or inside[-1].isspace()))
+
+    def definition(self, mark: re.Match[str]) -> int:
+        end = self._definition_end(mark)
+        if end is None:
+            return mark.end()
+        self.leave_out(mark.start(), end)
+        self.add_tex(Kind.MACROS, mark.start(), end)
+        return end
+
+    def _definition_end(self, mark: re.Match[str]) -> int | None:
+        command = mark[0]
+        if command == r"\let":
+            alias = _LET.match(self.text, mark.end())
+            return alias.end() if alias else None
+        if command.endswith("def"):
+            head = _DEF_HEAD.match(self.text, mark.end())
+            return self.group_end(head.end()) if head else None
+        count = 4 if command.endswith("X") else 3 if re.search("Document|Paired", command) else 2
+        return self.arguments_end(mark.end(), count)
+
+    def arguments_end(self, at: int, count: int) -> int | None:
+        """Where `count` arguments end, with the `*` and `[...]` among them."""
+        for _ in range(count):
+            head = _ARGUMENT_HEAD.match(self.text, at)
+            at = head.end() if head else at
+            if control := _ONE_CONTROL.match(self.text, at):
+                at = control.end()
+            elif end := self.group_end(at):
+                at = end
+            elif self.text[at : at + 1] in ("", "{", "\n"):
+                return None
+            else:
+                at += 1
+        return at
+
+
+def _brace_pairs(text: str) -> Iterator[tuple[int, int]]:
+    opened = []
+    for brace in _BRACES.finditer(text):
+        if brace[0] == "{":
+            opened.append(brace.start())
+        elif brace[0] == "}" and opened:
+            yield opened.pop(), brace.end()

@@ -1,0 +1,1 @@
+"""Job 2: Bayesian models, from their statements to derivations, handouts and fits."""

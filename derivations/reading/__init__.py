@@ -1,1 +1,0 @@
-"""Documents to claims. Every guess about notation, scope and domains lives here."""
