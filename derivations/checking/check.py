@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
+from derivations.checking.document import Document, Passage, Place
 from derivations.checking.facts.chains import STEPS, Chain
 from derivations.checking.facts.outline import outline_of, place_in
 from derivations.checking.facts.scope import Scope
@@ -14,7 +15,6 @@ from derivations.checking.options import Options
 from derivations.checking.policy import wording
 from derivations.checking.policy.judge import Judge
 from derivations.checking.search.rulings import unknown
-from derivations.checking.sources.document import Document, Passage, Place
 from derivations.errors import OutOfTime
 from derivations.kernel.claim import Verdict
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from derivations.checking.sources.document import Place
+from derivations.checking.document import Place
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from derivations.checking.sources.document import Place
+from derivations.checking.document import Place
 
 
 @dataclass(frozen=True)

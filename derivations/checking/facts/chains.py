@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from derivations.checking.document import Place
 from derivations.checking.facts.outline import Item
 from derivations.checking.latex.layout import MAX_NESTING
 from derivations.checking.latex.lexer import LatexError, Token
@@ -13,7 +14,6 @@ from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation import densities
 from derivations.checking.notation.resolver import Resolver
 from derivations.checking.notation.vocabulary import Vocabulary
-from derivations.checking.sources.document import Place
 from derivations.checking.terms.trees import depth, without_constant
 
 EQUALS = ("=", ":=", "=:", r"\equiv")

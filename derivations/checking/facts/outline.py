@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
+from derivations.checking.document import Document, Kind, Passage, Place, Source
 from derivations.checking.findings import Diagnostic
 from derivations.checking.language import prose
 from derivations.checking.latex.macros import Macros
 from derivations.checking.latex.rows import Formula, read_formula
 from derivations.checking.options import Options
-from derivations.checking.sources.document import Document, Kind, Passage, Place, Source
 from derivations.errors import InputError
 
 _MAX_PROSE = 600

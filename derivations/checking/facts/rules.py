@@ -7,7 +7,7 @@ from functools import cached_property
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.latex.tree import Node
-from derivations.checking.notation.vocabulary import components_name, is_bold
+from derivations.checking.terms.names import components_name, is_bold
 from derivations.checking.terms.trees import (
     BINDERS,
     MINUS_ONE,

@@ -10,7 +10,7 @@ from derivations.checking.facts.rules import Rule, is_name, name_of, root
 from derivations.checking.language import prose
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation import densities
-from derivations.checking.notation.vocabulary import components_name, letter
+from derivations.checking.terms.names import components_name, letter
 from derivations.checking.terms.trees import MINUS_ONE, kinds, names, symbol
 
 # Only the root of these squares is known to be the positive one.

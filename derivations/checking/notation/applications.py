@@ -10,14 +10,8 @@ from derivations.checking.latex.commands import GREEK
 from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import EMPTY, Node, concatenate, spanning, spell
 from derivations.checking.notation.ranges import AVERAGE
-from derivations.checking.notation.vocabulary import (
-    big_operator,
-    brackets,
-    letter,
-    plain,
-    split_name,
-    use_key,
-)
+from derivations.checking.notation.vocabulary import big_operator, brackets, split_name, use_key
+from derivations.checking.terms.names import letter, plain
 from derivations.checking.terms.trees import ELEMENTARY, MINUS_ONE, call, names, symbol
 
 if TYPE_CHECKING:

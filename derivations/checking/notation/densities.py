@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from sympy import Expr
 
-from derivations.checking.notation.vocabulary import plain
+from derivations.checking.terms.names import plain
 from derivations.errors import InputError
 from derivations.families import FAMILIES
 from derivations.families.domains import Kind

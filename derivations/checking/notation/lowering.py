@@ -14,7 +14,7 @@ from sympy.core.symbol import Str
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation import densities, events
 from derivations.checking.notation.shapes import Array, array_key, is_identity
-from derivations.checking.notation.vocabulary import is_bold
+from derivations.checking.terms.names import is_bold
 from derivations.checking.terms.trees import ELEMENTARY, kinds, names, substituted, symbol
 from derivations.kernel import matrices, nodes
 from derivations.kernel.claim import LimitExceeded, Unsupported

@@ -10,7 +10,8 @@ from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import EMPTY, Node, spanning, spell
 from derivations.checking.notation import ranges
 from derivations.checking.notation.dots import dotted
-from derivations.checking.notation.vocabulary import big_operator, brackets, letter, split_name
+from derivations.checking.notation.vocabulary import big_operator, brackets, split_name
+from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import (
     INFINITY,
     ONE,

@@ -14,7 +14,8 @@ from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import EMPTY, Node, concatenate, spanning, spell, unbraced
 from derivations.checking.notation import applications, dots, operators
 from derivations.checking.notation.shapes import is_capital
-from derivations.checking.notation.vocabulary import Vocabulary, is_bold, letter, plain, split_name
+from derivations.checking.notation.vocabulary import Vocabulary, split_name
+from derivations.checking.terms.names import is_bold, letter, plain
 from derivations.checking.terms.trees import ONE, added, call, multiplied, names
 
 _TRANSPOSES = (r"\top", r"\mathrm{T}", r"\mathbf{T}", r"\mathrm{t}")

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from derivations.checking.latex.tree import Node
-from derivations.checking.notation.vocabulary import is_bold, letter, plain
+from derivations.checking.terms.names import is_bold, letter, plain
 from derivations.checking.terms.trees import MINUS_ONE, ONE, kinds, names, symbol
 
 # A size is a term if the document gives it, and otherwise any other key.

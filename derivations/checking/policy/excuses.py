@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from derivations.checking.language import prose
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.applications import EXTREMUM
-from derivations.checking.notation.vocabulary import letter
 from derivations.checking.policy.wording import shown
 from derivations.checking.search.claims import Claims
 from derivations.checking.search.readings import Reading
+from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import MOMENTS
 from derivations.kernel.claim import Relation
 

@@ -9,10 +9,10 @@ from derivations.checking.language import prose
 from derivations.checking.latex.layout import BRACE
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.shapes import array_key, is_identity
-from derivations.checking.notation.vocabulary import is_bold
 from derivations.checking.policy.wording import shown
 from derivations.checking.search.readings import Reading
 from derivations.checking.search.search import Search
+from derivations.checking.terms.names import is_bold
 from derivations.checking.terms.trees import names
 
 _ESTIMATE = re.compile(r"\\(?:hat|bar|tilde)\b")

@@ -8,13 +8,13 @@ from functools import lru_cache
 
 from sympy import Add, Basic
 
+from derivations.checking.document import Place
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.rules import Rule, is_density_name, name_of
 from derivations.checking.findings import Diagnostic, Step
 from derivations.checking.notation.lowering import scalar
 from derivations.checking.search.claims import Decision
 from derivations.checking.search.rulings import Fix, Ruling
-from derivations.checking.sources.document import Place
 from derivations.kernel.claim import Claim, Relation, Verdict
 from derivations.kernel.decide import difference
 from derivations.kernel.matrices import MatrixSymbol, shape

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from derivations.checking.document import Place
 from derivations.checking.findings import Diagnostic, Step
 from derivations.checking.report.result import Report, locate
 from derivations.checking.report.text import floor_message, printable
-from derivations.checking.sources.document import Place
 
 Json = dict[str, Any]
 

@@ -10,10 +10,10 @@ from itertools import pairwise
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from derivations.checking.document import Place
 from derivations.checking.findings import Diagnostic, Step
 from derivations.checking.report.result import Report, locate
 from derivations.checking.report.text import floor_message, window
-from derivations.checking.sources.document import Place
 from derivations.printing.svg import FormulaSheet
 
 # The typesetter lays out each group twice, so its work doubles with each level of nesting.

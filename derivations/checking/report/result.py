@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from derivations.checking.document import Place, Source
 from derivations.checking.findings import Diagnostic, Step
-from derivations.checking.sources.document import Place, Source
 
 VERDICTS = ("proved", "tested", "given", "unknown", "refuted")
 

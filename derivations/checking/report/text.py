@@ -6,9 +6,9 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 
+from derivations.checking.document import Place
 from derivations.checking.findings import Diagnostic, Step
 from derivations.checking.report.result import Report, counted, locate
-from derivations.checking.sources.document import Place
 
 # Takes text and the name of its role, and returns what to print.
 Paint = Callable[[str, str], str]

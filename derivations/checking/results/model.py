@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from derivations.checking.facts.chains import Chain, applied_to, density_in, exponential
 from derivations.checking.facts.rules import Rule
 from derivations.checking.latex.tree import Node
-from derivations.checking.notation.vocabulary import letter
+from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import (
     factors_of,
     kinds,

@@ -11,9 +11,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from derivations.checking.document import Place, Source
 from derivations.checking.findings import Diagnostic, Step
 from derivations.checking.runner.discovery import Target
-from derivations.checking.sources.document import Place, Source
 from derivations.errors import InputError
 from derivations.files import replace_file
 

@@ -17,9 +17,9 @@ from contextlib import suppress
 from queue import LifoQueue
 from typing import Self
 
+from derivations.checking.document import Place
 from derivations.checking.runner.recovery import Answer, Reply, persevere
 from derivations.checking.runner.worker import Failure, Request, cause_of_death
-from derivations.checking.sources.document import Place
 
 WORKER_CODE = """
 import gc

@@ -6,9 +6,9 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from derivations.checking.document import Passage, Place
 from derivations.checking.findings import Diagnostic, Findings
 from derivations.checking.runner.worker import Failure, Request
-from derivations.checking.sources.document import Passage, Place
 from derivations.errors import InputError
 
 MAX_STEPS_GIVEN_UP = 50

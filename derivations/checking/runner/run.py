@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
+from derivations.checking.document import Kind, Place
 from derivations.checking.findings import Diagnostic, Step
 from derivations.checking.options import Options
 from derivations.checking.report.result import Report
@@ -20,7 +21,6 @@ from derivations.checking.runner.recovery import Answer
 from derivations.checking.runner.settings import Settings
 from derivations.checking.runner.worker import Request
 from derivations.checking.sources import Loaded, load, may_include
-from derivations.checking.sources.document import Kind, Place
 from derivations.errors import InputError
 
 PathLike = str | os.PathLike[str]

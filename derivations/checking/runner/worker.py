@@ -18,9 +18,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from derivations.checking.document import Document, Place
 from derivations.checking.findings import Findings
 from derivations.checking.options import Options
-from derivations.checking.sources.document import Document, Place
 from derivations.errors import InputError, OutOfTime
 
 # Splitting a whole document into steps takes longer than any one step may.

@@ -15,7 +15,6 @@ from derivations.checking.latex.tree import Node
 from derivations.checking.notation.densities import SCALE_READING
 from derivations.checking.notation.lowering import Lowering, scalar
 from derivations.checking.notation.ranges import in_one_space
-from derivations.checking.notation.vocabulary import components_name
 from derivations.checking.search import randomness
 from derivations.checking.search.dependence import check_averages, with_dependence
 from derivations.checking.search.extents import Extents
@@ -26,6 +25,7 @@ from derivations.checking.search.hypotheses import (
     under_bars,
 )
 from derivations.checking.search.readings import Reading
+from derivations.checking.terms.names import components_name
 from derivations.checking.terms.trees import kinds
 from derivations.kernel import facts, matrices, nodes
 from derivations.kernel.claim import Claim, Outcome, Unsupported, Verdict

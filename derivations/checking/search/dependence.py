@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from derivations.checking.latex.tree import Node
-from derivations.checking.notation.vocabulary import is_bold, letter, plain
+from derivations.checking.terms.names import is_bold, letter, plain
 from derivations.checking.terms.trees import kinds, names, outside_moments, rebuilt
 from derivations.kernel.claim import Unsupported
 

@@ -15,9 +15,9 @@ from derivations.checking.facts.scope import Scope
 from derivations.checking.language import prose
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.lowering import RELATIONS, Lowering
-from derivations.checking.notation.vocabulary import letter
 from derivations.checking.search.hypotheses import Hypotheses, leaves_by_name, name_of_leaf
 from derivations.checking.search.readings import Reading
+from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import (
     BINDERS,
     INFINITY,

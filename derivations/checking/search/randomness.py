@@ -11,9 +11,9 @@ from derivations.checking.facts.outline import Item
 from derivations.checking.facts.scope import Scope
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.shapes import is_capital
-from derivations.checking.notation.vocabulary import letter
 from derivations.checking.search.hypotheses import counts_in, name_of_leaf
 from derivations.checking.search.readings import Reading
+from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import (
     MOMENTS,
     kinds,

@@ -10,9 +10,9 @@ from itertools import count
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.rules import Rule, is_density_name, name_of
 from derivations.checking.latex.tree import Node
-from derivations.checking.notation.vocabulary import is_bold, letter
 from derivations.checking.search.claims import Claims
 from derivations.checking.search.readings import Reading
+from derivations.checking.terms.names import is_bold, letter
 from derivations.checking.terms.trees import MOMENTS, kinds, names, outside_moments
 from derivations.kernel.claim import Relation
 

@@ -6,8 +6,8 @@ from derivations.checking.facts.chains import Chain, density_in
 from derivations.checking.facts.scope import Scope
 from derivations.checking.language import prose
 from derivations.checking.latex.tree import Node
-from derivations.checking.notation.vocabulary import components_name, letter
 from derivations.checking.search.dependence import is_function_of
+from derivations.checking.terms.names import components_name, letter
 from derivations.checking.terms.trees import kinds, letters_in, names
 
 _DATA = ("x", "y", "D", "X", "Y", "k", "t")

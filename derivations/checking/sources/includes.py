@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Protocol
 
+from derivations.checking.document import Passage
 from derivations.checking.findings import Diagnostic
-from derivations.checking.sources.document import Passage
 
 
 class Project(Protocol):

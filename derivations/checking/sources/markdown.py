@@ -10,7 +10,7 @@ from functools import cache
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from derivations.checking.sources.document import Kind, Passage, Source
+from derivations.checking.document import Kind, Passage, Source
 from derivations.checking.sources.scanner import DEFINER, NOT_A_LENGTH, SHARED_MARKS, Scanner
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from derivations.checking.document import Document, Passage, Source
 from derivations.checking.findings import Diagnostic
-from derivations.checking.sources.document import Document, Passage, Source
 from derivations.checking.sources.markdown import INCLUDE, MarkdownScanner
 from derivations.checking.sources.tex import TexScanner, keep_definitions
 from derivations.errors import InputError

@@ -10,8 +10,8 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 
+from derivations.checking.document import Kind, Passage, Source
 from derivations.checking.findings import Diagnostic
-from derivations.checking.sources.document import Kind, Passage, Source
 from derivations.checking.sources.includes import Project
 
 DISPLAY_ENVIRONMENT = (

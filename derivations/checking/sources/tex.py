@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from derivations.checking.sources.document import Kind, Passage, Source
+from derivations.checking.document import Kind, Passage, Source
 from derivations.checking.sources.includes import Project
 from derivations.checking.sources.scanner import DEFINER, DISPLAY_ENVIRONMENT, SHARED_MARKS, Scanner
 

@@ -22,7 +22,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from derivations.checking.latex.tree import Node, spanning
-from derivations.checking.notation.vocabulary import components_name
+from derivations.checking.terms.names import components_name
 
 _IDENTITIES = frozenset(["I", r"\mathbf{I}", r"\mathrm{I}"])
 BINDERS = frozenset(["ranged", "total", "at", "limit"])

@@ -4,11 +4,11 @@ from html.parser import HTMLParser
 
 import pytest
 
+from derivations.checking.document import Place, Source
 from derivations.checking.findings import Diagnostic, Step
 from derivations.checking.report import machine, text
 from derivations.checking.report.page import as_html
 from derivations.checking.report.result import Report
-from derivations.checking.sources.document import Place, Source
 
 SOURCE = Source("notes.md", "\n" * 8 + "&= (a + b)^2 \\\\\n&= a^2 - 2ab + b^2\n")
 FIRST, SECOND = Place("notes.md", 9, 2), Place("notes.md", 10, 2)
