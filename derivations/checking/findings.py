@@ -2,18 +2,81 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, Self
 
-from derivations.checking.document import Place
+from derivations.checking.document import Place, Source
+
+Sign = Literal["=", "\\propto", "<", ">", "\\le", "\\ge", "\\approx"]
+# Why a step is `unknown`: its sides differ as read, a side was not read, neither a proof nor a
+# counterexample was found, or the work on it was lost to a limit or an accident.
+Cause = Literal["differs", "unread", "undecided", "lost"]
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """A value for each name, and what the two sides come to there."""
+
+    point: Mapping[str, str] = field(default_factory=dict, hash=False)
+    left: str = ""
+    right: str = ""
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Text to put in place of a stretch of a source. The stretch ends before `end_column`."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
+    # What stands there now, so that an edit is never made to other text.
+    replaces: str = ""
+    cell: int | None = None
+
+    @classmethod
+    def of(cls, source: Source, start: int, end: int, text: str) -> Self:
+        """The edit that puts `text` in place of `source.text[start:end]`."""
+
+        def position(offset: int) -> tuple[int, int]:
+            return source.text.count("\n", 0, offset) + 1, offset - source.text.rfind(
+                "\n", 0, offset
+            )
+
+        replaces = source.text[start:end]
+        return cls(source.path, *position(start), *position(end), text, replaces, source.cell)
+
+
+@dataclass(frozen=True)
+class Fix:
+    # Whether it is the one edit that mends the step, and breaks no neighbour.
+    safe: bool = False
+    edits: tuple[Edit, ...] = ()
+
+
+@dataclass(frozen=True)
+class Use:
+    """One rewriting of a side by a fact."""
+
+    fact: str = ""
+    # Where the fact comes from, in words: `line 3`, `the settings`, a standard result's name.
+    origin: str = ""
+    side: Literal["left", "right"] = "left"
+    # The way down from the side to the part that was rewritten, as indices of arguments.
+    position: tuple[int, ...] = ()
+    # What each of the fact's variables stood for.
+    bindings: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
 class Step:
-    """One top-level `=` or `\\propto` of display math."""
+    """One relation that a document states, and its verdict."""
 
     place: Place
-    relation: Literal["=", "\\propto"]
+    relation: Sign
     verdict: Literal["proved", "tested", "given", "unknown", "refuted"]
     # How the verdict was reached or, for `unknown`, why none was and what would settle it.
     reason: str
@@ -24,6 +87,16 @@ class Step:
     assumptions: tuple[str, ...] = ()
     # How the step was read and decided, line by line; filled only when it is asked for.
     explanation: tuple[str, ...] = ()
+    justification: tuple[Use, ...] = ()
+    cause: Cause | None = None
+    # Where the sides differ, and a comment such as `derivations: assume x > 0` that may settle it.
+    counterexample: Counterexample | None = None
+    comment: str | None = None
+    # The undefined commands that kept it from being read, such as `\vx`.
+    undefined: tuple[str, ...] = ()
+    # Left `unknown`, such a step does not count against `decided`: an inequality, an
+    # approximation or inline math.
+    optional: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,6 +112,10 @@ class Diagnostic:
     help: str | None = None
     # The steps that this diagnostic accounts for.
     steps: tuple[Place, ...] = ()
+    # The policy rule that took the counterexample for a slip.
+    rule: str | None = None
+    counterexample: Counterexample | None = None
+    fix: Fix | None = None
 
 
 @dataclass(frozen=True)

@@ -18,3 +18,5 @@ class Options:
     explain: int | None = None
     # Watched places to leave alone, each with the limit that it passed.
     give_up: Mapping[Place, str] = field(default_factory=dict)
+    # (k, n): rule only on the k-th of n parts of the document's steps, counting from 0.
+    share: tuple[int, int] = (0, 1)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from derivations.checking.document import Place
-from derivations.checking.findings import Diagnostic, Step
+from derivations.checking.findings import Diagnostic, Edit, Fix, Step
 from derivations.checking.report.result import Report, locate
 from derivations.checking.report.text import floor_message, printable
 
@@ -34,6 +35,15 @@ def _place(place: Place) -> Json:
 
 
 def _step(step: Step) -> Json:
+    extras = {
+        "explanation": step.explanation,
+        "justification": [asdict(use) for use in step.justification],
+        "cause": step.cause,
+        "counterexample": step.counterexample and asdict(step.counterexample),
+        "comment": step.comment,
+        "undefined": step.undefined,
+        "optional": step.optional,
+    }
     return {
         **_place(step.place),
         "relation": step.relation,
@@ -42,7 +52,7 @@ def _step(step: Step) -> Json:
         "left": step.left,
         "right": step.right,
         "assumptions": step.assumptions,
-        **({"explanation": step.explanation} if step.explanation else {}),
+        **{key: value for key, value in extras.items() if value},
     }
 
 
@@ -55,7 +65,17 @@ def _diagnostic(found: Diagnostic) -> Json:
         "notes": found.notes,
         "help": found.help,
         "steps": [_place(place) for place in found.steps],
+        "rule": found.rule,
+        "counterexample": found.counterexample and asdict(found.counterexample),
+        "fix": found.fix and _fix(found.fix),
     }
+
+
+def _fix(fix: Fix) -> Json:
+    def fields(edit: Edit) -> Json:
+        return {key: value for key, value in vars(edit).items() if value is not None}
+
+    return {"safe": fix.safe, "edits": [fields(edit) for edit in fix.edits]}
 
 
 def _whole_message(found: Diagnostic) -> str:

@@ -35,9 +35,9 @@ class Report:
     @property
     def decided(self) -> float:
         """The share of the steps, other than given ones, that are proved, tested or refuted."""
-        counts = self.counts
-        to_decide = len(self.steps) - counts["given"]
-        return (to_decide - counts["unknown"]) / to_decide if to_decide else 0.0
+        decided = sum(self.counts[verdict] for verdict in ("proved", "tested", "refuted"))
+        undecided = sum(step.verdict == "unknown" and not step.optional for step in self.steps)
+        return decided / (decided + undecided) if decided else 0.0
 
     @property
     def below_floor(self) -> bool:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from derivations.checking.document import Place, Source
-from derivations.checking.findings import Diagnostic, Step
+from derivations.checking.findings import Counterexample, Diagnostic, Edit, Fix, Step, Use
 from derivations.checking.runner.discovery import Target
 from derivations.errors import InputError
 from derivations.files import replace_file
@@ -34,7 +34,8 @@ class Checked:
 
 _PACKAGE = Path(__file__).parents[2]
 _RECORDS: dict[str, type] = {
-    kind.__name__: kind for kind in (Checked, Diagnostic, Place, Source, Step)
+    kind.__name__: kind
+    for kind in (Checked, Counterexample, Diagnostic, Edit, Fix, Place, Source, Step, Use)
 }
 
 
@@ -89,6 +90,8 @@ def file_digest(path: Path) -> str:
 
 
 def _revived(record: dict[str, Any]) -> object:
+    if "" not in record:
+        return record
     kind = _RECORDS[record.pop("")]
     return kind(**{name: _frozen(value) for name, value in record.items()})
 
