@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
+from derivations.checking import explanations
 from derivations.checking.document import Document, Passage, Place
 from derivations.checking.facts.chains import STEPS, Chain
 from derivations.checking.facts.outline import outline_of, place_in
 from derivations.checking.facts.scope import Scope
 from derivations.checking.findings import Diagnostic, Findings, Step
 from derivations.checking.options import Options
-from derivations.checking.policy import wording
 from derivations.checking.policy.judge import Judge
-from derivations.checking.search.rulings import unknown
+from derivations.checking.rulings import unknown
 from derivations.errors import OutOfTime
 from derivations.kernel.claim import Verdict
 
@@ -83,14 +83,18 @@ class _Run:
         if ignore and (ruling.warning or ruling.verdict in (Verdict.REFUTED, Verdict.UNKNOWN)):
             needed.add(ignore)
             ruling = unknown("ignored: " + " ".join(ignore.text.split()[1:]))
-        self.steps.append(wording.step_of(chain, at, ruling, place.line == self.options.explain))
+        self.steps.append(
+            explanations.step_of(chain, at, ruling, place.line == self.options.explain)
+        )
         if ruling.warning:
             self._warn(*ruling.warning, place)
-        if ruling.verdict is Verdict.REFUTED and ruling.decision:
+        if ruling.verdict is Verdict.REFUTED and ruling.justification:
             fault = id(ruling.cause or ruling)
             self._accounts.setdefault(fault, []).append(place)
             if fault not in self._errors:
-                self._errors[fault] = wording.error_of(chain, at, ruling, ruling.decision, ())
+                self._errors[fault] = explanations.error_of(
+                    chain, at, ruling, ruling.justification, ()
+                )
 
     def _warn(self, code: str, message: str, place: Place) -> None:
         self._warnings.append(Diagnostic("warning", code, message, place))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from derivations.checking.facts.rules import Rule
+from derivations.checking.facts.fact import Fact
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation import events
 from derivations.checking.notation.ranges import AVERAGE
@@ -20,20 +20,20 @@ _DENSITY = re.compile(r"f_\{([A-Z](?:,?[A-Z])?)\}")
 class Conventions:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        self._found: dict[str, list[Rule]] = {}
+        self._found: dict[str, list[Fact]] = {}
 
-    def definitions(self, name: str) -> list[Rule]:
-        return [rule for rule in self._rules(name) if rule.is_definition]
+    def definitions(self, name: str) -> list[Fact]:
+        return [fact for fact in self._facts(name) if fact.is_definition]
 
-    def others(self, name: str) -> list[Rule]:
-        return [rule for rule in self._rules(name) if not rule.is_definition]
+    def others(self, name: str) -> list[Fact]:
+        return [fact for fact in self._facts(name) if not fact.is_definition]
 
-    def _rules(self, name: str) -> list[Rule]:
+    def _facts(self, name: str) -> list[Fact]:
         if name not in self._found:
             self._found[name] = [*self._mean(name), *_of_random_variables(name)]
         return self._found[name]
 
-    def _mean(self, name: str) -> Iterator[Rule]:
+    def _mean(self, name: str) -> Iterator[Fact]:
         known, stem = self._vocabulary, _MEAN.fullmatch(name)
         if not stem or {arity for own, arity in known.arities if own == stem[1]} != {1}:
             return
@@ -45,17 +45,17 @@ class Conventions:
         ):
             index, count = symbol(spans[0][0]), symbol(spans[0][2].text)
             total = Node("ranged", "sum", (Node("element", stem[1], (index,)), index, ONE, count))
-            yield Rule(
+            yield Fact(
                 symbol(name), Node("quotient", "", (total, count)), None, origin="a bar is a mean"
             )
 
 
-def _of_random_variables(name: str) -> Iterator[Rule]:
+def _of_random_variables(name: str) -> Iterator[Fact]:
     if found := _DISTRIBUTION_FUNCTION.fullmatch(name):
         value = symbol(found[1].lower())
         event = Node("function", events.AT_MOST, (symbol(found[1]), value))
         origin = f"F is the distribution function of {found[1]}"
-        yield Rule(
+        yield Fact(
             Node("function", name, (value,)), event, None, frozenset([value.text]), origin=origin
         )
     elif found := _DENSITY.fullmatch(name):
@@ -66,9 +66,9 @@ def _of_random_variables(name: str) -> Iterator[Rule]:
         )
         function, origin = Node("function", name, values), f"f is the density of {found[1]}"
         density = Node("density", "f", (variables, Node("variables")))
-        yield Rule(function, density, None, frozenset(letters.lower()), origin=origin)
+        yield Fact(function, density, None, frozenset(letters.lower()), origin=origin)
         if len(values) == 1:
             mean = Node(
                 "total", f"{AVERAGE} {values[0].text}", (multiplied([*values, function]), *values)
             )
-            yield Rule(call("E", symbol(letters)), mean, None, origin=origin)
+            yield Fact(call("E", symbol(letters)), mean, None, origin=origin)

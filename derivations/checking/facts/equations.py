@@ -7,21 +7,21 @@ from itertools import islice
 
 from derivations.checking.facts.chains import EQUALS, Chain, density_in
 from derivations.checking.facts.conventions import Conventions
-from derivations.checking.facts.history import History
-from derivations.checking.facts.rules import (
-    Rule,
+from derivations.checking.facts.fact import (
+    Fact,
     conditions_of,
     index_key,
     is_density_name,
     is_name,
     name_of,
 )
-from derivations.checking.facts.statements import rules_of
+from derivations.checking.facts.history import History
+from derivations.checking.facts.statements import facts_of
 from derivations.checking.language import prose
 from derivations.checking.notation.vocabulary import Vocabulary
 from derivations.checking.terms.trees import ARITHMETIC, kinds, names
 
-# How many of a name's latest rules a step may look at.
+# How many of a name's latest facts a step may look at.
 _RECENT = 10
 # For how many displays a case such as "if n = 1" holds.
 _CASE_REACH = 2
@@ -33,11 +33,11 @@ class Equations:
     ) -> None:
         self._counts = frozenset(vocabulary.counts - vocabulary.ranges.keys())
         self._conventions = Conventions(vocabulary)
-        self._definitions: History[Rule] = History(theorems)
-        self._others: History[Rule] = History(theorems)
-        # Statements that say something of a name which no rule captures.
+        self._definitions: History[Fact] = History(theorems)
+        self._others: History[Fact] = History(theorems)
+        # Statements that say something of a name which no fact captures.
         self._mentions: History[Chain] = History(theorems)
-        self._labelled: dict[str, list[Rule]] = {}
+        self._labelled: dict[str, list[Fact]] = {}
         self.own_functions: History[bool] = History(theorems)
         # Equations such as y = Xβ + ε, which describe data and define nothing.
         self.models: set[Chain] = set()
@@ -51,17 +51,17 @@ class Equations:
             self._note_mentions(chain)
 
     def _file(self, chain: Chain, restricted: frozenset[str]) -> None:
-        order, rules = chain.item.order, list(rules_of(chain, restricted, self._counts))
-        for rule in reversed(rules):
-            if not rule.is_definition:
-                for name in names(rule.pattern) - rule.parameters:
-                    self._others.add(index_key(name), order, rule)
+        order, facts = chain.item.order, list(facts_of(chain, restricted, self._counts))
+        for fact in reversed(facts):
+            if not fact.is_definition:
+                for name in names(fact.pattern) - fact.parameters:
+                    self._others.add(index_key(name), order, fact)
                 continue
-            self._definitions.add(index_key(name_of(rule.pattern)), order, rule)
-            if _defines_family(rule):
-                self.own_functions.add(rule.pattern.text, order, True)
+            self._definitions.add(index_key(name_of(fact.pattern)), order, fact)
+            if _defines_family(fact):
+                self.own_functions.add(fact.pattern.text, order, True)
         for label in chain.item.formula.labels:
-            self._labelled.setdefault(label.text, []).extend(rules)
+            self._labelled.setdefault(label.text, []).extend(facts)
 
     def _note_mentions(self, chain: Chain) -> None:
         relations = {token.text for token in chain.relations}
@@ -81,7 +81,7 @@ class Equations:
         for name in found:
             self._mentions.add(name, chain.item.order, chain)
 
-    def _visible(self, history: History[Rule], name: str, chain: Chain) -> list[Rule]:
+    def _visible(self, history: History[Fact], name: str, chain: Chain) -> list[Fact]:
         """The "where" clause first, then what came before, the latest first."""
         item = chain.item
         count = _RECENT + 6 * (item.reach - item.order)
@@ -90,22 +90,22 @@ class Equations:
             index_key(name), item.reach, count * (5 if is_density_name(name) else 1)
         )
         usable = (
-            (rule.chain.order, rule)
-            for rule in found
-            if not is_name(rule.pattern)
-            or conditions_of(name_of(rule.pattern)) <= conditions_of(name)
-            if rule.chain and may_use(chain, rule.chain)
+            (fact.chain.order, fact)
+            for fact in found
+            if not is_name(fact.pattern)
+            or conditions_of(name_of(fact.pattern)) <= conditions_of(name)
+            if fact.chain and may_use(chain, fact.chain)
         )
         ranked = sorted(
             islice(usable, count), key=lambda own: own[0] if own[0] > chain.order else float("inf")
         )
-        return [rule for _, rule in ranked]
+        return [fact for _, fact in ranked]
 
-    def definitions(self, name: str, chain: Chain) -> list[Rule]:
+    def definitions(self, name: str, chain: Chain) -> list[Fact]:
         found = list(_until_redefined(self._visible(self._definitions, name, chain)))
         return found or self._conventions.definitions(name)
 
-    def others(self, name: str, chain: Chain) -> list[Rule]:
+    def others(self, name: str, chain: Chain) -> list[Fact]:
         found = (
             own
             for own in self._visible(self._others, name, chain)
@@ -113,28 +113,28 @@ class Equations:
         )
         return [*found, *self._conventions.others(name)]
 
-    def _is_outdated(self, rule: Rule, chain: Chain) -> bool:
-        """Whether a rule reads a definition backwards that has since been replaced."""
+    def _is_outdated(self, fact: Fact, chain: Chain) -> bool:
+        """Whether a fact reads a definition backwards that has since been replaced."""
         if not (
-            rule.is_reversed
-            and rule.chain
-            and rule.value.kind == "symbol"
-            and rule.value == rule.chain.head
+            fact.is_reversed
+            and fact.chain
+            and fact.value.kind == "symbol"
+            and fact.value == fact.chain.head
         ):
             return False
-        return all(own.chain is not rule.chain for own in self.definitions(rule.value.text, chain))
+        return all(own.chain is not fact.chain for own in self.definitions(fact.value.text, chain))
 
-    def announced(self, name: str, chain: Chain) -> list[Rule]:
+    def announced(self, name: str, chain: Chain) -> list[Fact]:
         """The next definition, for a result that is stated before its parameters are found."""
         found = self._definitions.after(name, chain.item.order, 4)
         near = [own for own in found if own.chain and own.chain.item.section == chain.item.section]
-        return [rule for rule in near if rule.chain is near[0].chain][-1:]
+        return [fact for fact in near if fact.chain is near[0].chain][-1:]
 
-    def cited(self, labels: Iterable[str], chain: Chain) -> list[Rule]:
-        rules = (rule for label in labels for rule in self._labelled.get(label, ()))
+    def cited(self, labels: Iterable[str], chain: Chain) -> list[Fact]:
+        facts = (fact for label in labels for fact in self._labelled.get(label, ()))
         return [
             own
-            for own in rules
+            for own in facts
             if own.chain and own.chain.order < chain.order and not _is_to_be_shown(chain, own.chain)
         ]
 
@@ -188,19 +188,19 @@ def _has_lapsed(chain: Chain, source: Chain) -> bool:
     )
 
 
-def _until_redefined(rules: Sequence[Rule]) -> Iterator[Rule]:
+def _until_redefined(facts: Sequence[Fact]) -> Iterator[Fact]:
     """Older forms of a name still hold, unless it was given a new meaning since."""
     newest: Chain | None = None
-    for rule in rules:
-        if newest and rule.chain is not newest:
+    for fact in facts:
+        if newest and fact.chain is not newest:
             return
-        yield rule
+        yield fact
         if (
-            rule.chain
-            and rule.pattern.kind == "symbol"
-            and prose.REDEFINING.search(rule.chain.item.sentence)
+            fact.chain
+            and fact.pattern.kind == "symbol"
+            and prose.REDEFINING.search(fact.chain.item.sentence)
         ):
-            newest = rule.chain
+            newest = fact.chain
 
 
 def _restricted(chain: Chain, following: Chain | None) -> frozenset[str]:
@@ -215,7 +215,7 @@ def _restricted(chain: Chain, following: Chain | None) -> frozenset[str]:
     return frozenset(own.text for own in terms if own)
 
 
-def _defines_family(rule: Rule) -> bool:
-    if rule.pattern.kind != "function" or "density" in kinds(rule.value):
+def _defines_family(fact: Fact) -> bool:
+    if fact.pattern.kind != "function" or "density" in kinds(fact.value):
         return False
-    return len(rule.parameters) == len(rule.pattern.children) > 0
+    return len(fact.parameters) == len(fact.pattern.children) > 0

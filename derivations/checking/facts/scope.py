@@ -35,10 +35,6 @@ class Scope:
         theorems = [item.theorem for item in items]
         self.declarations = Declarations(self.chains, self.vocabulary, theorems)
         self.equations = Equations(self.chains, self.vocabulary, theorems)
-        # Chains whose steps were all accepted, and so state nothing new.
-        self.settled: set[Chain] = set()
-        # Chains that end in a wrong row.
-        self.faulty: set[Chain] = set()
         self._lowerings: dict[tuple[int, int], Lowering] = {}
         self._declared: dict[tuple[int, int], dict[str, Array]] = {}
         self._by_head: History[Chain] = History(theorems)

@@ -1,4 +1,4 @@
-"""The rules that one chain states."""
+"""The facts that one chain states."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from derivations.checking.facts.chains import EQUALS, Chain, applied_to, density_in, exponential
-from derivations.checking.facts.rules import Rule, is_name, name_of, root
+from derivations.checking.facts.fact import Fact, is_name, name_of, root
 from derivations.checking.language import prose
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation import densities
@@ -17,7 +17,7 @@ from derivations.checking.terms.trees import MINUS_ONE, kinds, names, symbol
 _SPREADS = (r"\sigma", "s", "S", r"\tau")
 
 
-def rules_of(chain: Chain, restricted: frozenset[str], counts: frozenset[str]) -> Iterator[Rule]:
+def facts_of(chain: Chain, restricted: frozenset[str], counts: frozenset[str]) -> Iterator[Fact]:
     """The most useful first: a chain says above all that its head equals its end.
 
     An index stands for any index, unless a condition restricts it or it is one of the `counts`.
@@ -35,7 +35,7 @@ def rules_of(chain: Chain, restricted: frozenset[str], counts: frozenset[str]) -
         backward += [(after, before) for before, after in pairwise(terms) if is_name(after)]
         for left, right in dict.fromkeys(backward):
             if left != right and names(left):
-                yield Rule(left, right, chain, _indices(left) - fixed, is_reversed=True)
+                yield Fact(left, right, chain, _indices(left) - fixed, is_reversed=True)
     yield from _moments(chain, fixed)
 
 
@@ -51,7 +51,7 @@ def _equal_runs(chain: Chain) -> list[list[Node]]:
     return [run for run in runs if len(run) > 1]
 
 
-def _moments(chain: Chain, fixed: frozenset[str]) -> Iterator[Rule]:
+def _moments(chain: Chain, fixed: frozenset[str]) -> Iterator[Fact]:
     """The mean and the variance that `X ~ N(μ, σ²)` gives."""
     head = chain.head
     if not (
@@ -68,33 +68,33 @@ def _moments(chain: Chain, fixed: frozenset[str]) -> Iterator[Rule]:
             yield from _oriented(spanning("call", moment, head), value, chain, fixed)
 
 
-def _loose(chain: Chain) -> Iterator[Rule]:
+def _loose(chain: Chain) -> Iterator[Fact]:
     density, last = density_in(chain.head), chain.rows[-1].term
     relations = {token.text for token in chain.relations}
     is_loose = r"\propto" in relations or any(row.has_constant for row in chain.rows)
     if not (density and last and is_loose and relations <= {*EQUALS, r"\propto"}):
         return
     if density is chain.head:
-        yield Rule(density, last, chain, is_loose=True)
+        yield Fact(density, last, chain, is_loose=True)
     elif r"\propto" not in relations:
-        yield Rule(density, exponential(last), chain, is_loose=True)
+        yield Fact(density, exponential(last), chain, is_loose=True)
 
 
-def _oriented(left: Node, right: Node, chain: Chain, fixed: frozenset[str]) -> Iterator[Rule]:
+def _oriented(left: Node, right: Node, chain: Chain, fixed: frozenset[str]) -> Iterator[Fact]:
     if (left.kind, left.text) == ("call", "log") and is_name(left[0]):
         left, right = left[0], exponential(right)
     elif left.kind == "power" and _has_one_root(left) and name_of(left[0]) not in names(right):
-        yield Rule(left, right, chain, _parameters(left[0], right, fixed))
+        yield Fact(left, right, chain, _parameters(left[0], right, fixed))
         left, right = left[0], root(right, left[1])
     parameters = _parameters(left, right, fixed)
     if left.kind == "element" and _is_about_one(chain, right):
         parameters = frozenset()
-    yield Rule(left, right, chain, parameters)
+    yield Fact(left, right, chain, parameters)
     is_upright = (
         left.kind == "function" and left.text.startswith(r"{\mathrm") and "|" not in left.text
     )
     if is_upright and parameters and all(own.kind == "symbol" for own in left.children):
-        yield Rule(symbol(left.text[1:-1]), right, chain)
+        yield Fact(symbol(left.text[1:-1]), right, chain)
     if left.kind == "density" and (right.kind, right.text) == ("ranged", "prod"):
         yield from _one_observation(left, right, chain)
 
@@ -132,7 +132,7 @@ def _parameters(pattern: Node, value: Node, fixed: frozenset[str]) -> frozenset[
     return (_indices(pattern) - fixed) | (letters if "|" in pattern.text and used else used)
 
 
-def _one_observation(joint: Node, product: Node, chain: Chain) -> Iterator[Rule]:
+def _one_observation(joint: Node, product: Node, chain: Chain) -> Iterator[Fact]:
     """If p(D | θ) = ∏ f(xₙ), then p(xₙ | θ) = f(xₙ)."""
     body, index = product[0], product[1]
     elements = {
@@ -142,4 +142,4 @@ def _one_observation(joint: Node, product: Node, chain: Chain) -> Iterator[Rule]
         (element,) = elements
         variable = Node("variable", f"{element.text}_{{{index.text}}}", (element,))
         single = Node("density", joint.text, (Node("variables", "", (variable,)), joint[1]))
-        yield Rule(single, body, chain, frozenset([index.text]))
+        yield Fact(single, body, chain, frozenset([index.text]))

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
 from derivations.checking.facts.chains import Row
 from derivations.checking.fixes import edits
 from derivations.checking.fixes.edits import Edit
 from derivations.checking.latex.tree import Node
-from derivations.checking.search.claims import Claims
+from derivations.checking.search.claims import Claims, Justification
 from derivations.checking.search.readings import Reading
-from derivations.checking.search.rulings import Fix
 from derivations.checking.terms.trees import size, symbol
 
 # The edits to try on one side of a reading.
@@ -25,12 +25,23 @@ _MAX_BLIND_EDITS = 8
 _MAX_LETTERS = 8
 
 
+@dataclass(frozen=True)
+class Repair:
+    """An edit to one row, and the justification that accepts the step after it."""
+
+    row: Row
+    edit: Edit
+    justification: Justification
+    # The reading that it mends.
+    reading: Reading
+
+
 def find_fix(
     claims: Claims,
     readings: Sequence[Reading],
     rows: tuple[Row | None, Row | None],
     propose: Proposal,
-) -> Fix | None:
+) -> Repair | None:
     """An edit to one of the rows, the right one first, with which the step is accepted."""
     for side in (1, 0):
         if (row := rows[side]) is None:
@@ -41,8 +52,8 @@ def find_fix(
             limit = min(MAX_EDITS, _MAX_NODES // size(reading.sides[side]))
             for edit in islice(proposed, limit if claims.probe(reading) else _MAX_BLIND_EDITS):
                 sides = (other, edit.term) if side else (edit.term, other)
-                if decision := claims.mended(reading, reading.between(*sides)):
-                    return Fix(row, edit, decision, reading)
+                if justification := claims.mended(reading, reading.between(*sides)):
+                    return Repair(row, edit, justification, reading)
     return None
 
 

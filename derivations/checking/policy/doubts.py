@@ -10,10 +10,10 @@ import sympy
 from derivations.checking.facts.domains import MINUS_INFINITY
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.lowering import scalar
-from derivations.checking.policy.wording import shown
-from derivations.checking.search.claims import Decision
+from derivations.checking.search.claims import Justification
 from derivations.checking.search.integrals import ANTIDERIVATIVE
-from derivations.checking.search.step import OpenStep
+from derivations.checking.search.naming import shown
+from derivations.checking.search.obligation import Obligation
 from derivations.checking.terms.trees import ARITHMETIC, MINUS_ONE, kinds, names
 from derivations.kernel.trees import evaluated, leaves, replaced
 from derivations.printing import pretty
@@ -21,12 +21,12 @@ from derivations.printing import pretty
 _ROW_END = re.compile(r"[\s,.]*(?:\\\\|\\end\b|\Z)")
 
 
-def doubt(step: OpenStep, decision: Decision) -> str:
+def doubt(step: Obligation, justification: Justification) -> str:
     """The doubt in words, or "" if there is none."""
-    return next(filter(None, (find(step, decision) for find in _DOUBTS)), "")
+    return next(filter(None, (find(step, justification) for find in _DOUBTS)), "")
 
 
-def _negative_density(step: OpenStep, _: Decision) -> str:
+def _negative_density(step: Obligation, _: Justification) -> str:
     def is_negated(term: Node) -> bool:
         return term.kind == "sum" and [part.text for part in term.children] == ["-"]
 
@@ -37,65 +37,69 @@ def _negative_density(step: OpenStep, _: Decision) -> str:
     return ""
 
 
-def _unmet_condition(step: OpenStep, decision: Decision) -> str:
+def _unmet_condition(step: Obligation, justification: Justification) -> str:
     """A proof for all r ≠ 1 says nothing once the document has set r to 1."""
-    needs = (own for own in decision.assumed if not own.args[0].is_Symbol)
-    for condition in (*decision.outcome.conditions, *needs):
+    needs = (own for own in justification.assumed if not own.args[0].is_Symbol)
+    for condition in (*justification.outcome.conditions, *needs):
         if not isinstance(condition, sympy.Rel) or len(found := leaves(condition)) != 1:
             continue
         [leaf] = found
-        for rule in (
+        for fact in (
             step.search.definitions(leaf.name)[:1] if isinstance(leaf, sympy.Symbol) else ()
         ):
-            if rule.chain and rule.pattern.kind == "symbol" and rule.value.kind == "number":
-                value = {leaf: sympy.Rational(rule.value.text)}
+            if fact.chain and fact.pattern.kind == "symbol" and fact.value.kind == "number":
+                value = {leaf: sympy.Rational(fact.value.text)}
                 sides = (evaluated(replaced(side, value)) for side in condition.args)
                 gap = next(sides) - next(sides)
                 if gap.is_comparable and not condition.func(gap, 0):
-                    return f"it needs {pretty(condition)}, which line {rule.chain.line} rules out"
+                    return f"it needs {pretty(condition)}, which line {fact.chain.line} facts out"
     return ""
 
 
-def _nodes(decision: Decision, *wanted: str) -> Iterator[Node]:
-    sides = (own for own in decision.reading.sides if not kinds(own).isdisjoint(wanted))
+def _nodes(justification: Justification, *wanted: str) -> Iterator[Node]:
+    sides = (own for own in justification.reading.sides if not kinds(own).isdisjoint(wanted))
     return (node for side in sides for node in side.walk() if node.kind in wanted)
 
 
-def _tied_name(step: OpenStep, decision: Decision) -> str:
+def _tied_name(step: Obligation, justification: Justification) -> str:
     """With p + q = 1, d/dp moves q too, though ∂/∂p does not."""
     if re.search(r"\\partial|\\nabla", step.left.side.text + step.right.side.text):
         return ""
-    for body, variable in (own.children for own in _nodes(decision, "derivative")):
-        for rule in step.scope.equations.others(variable.text, step.chain):
-            is_constraint = kinds(rule.pattern) <= ARITHMETIC and not names(rule.value)
-            tied = names(rule.pattern) & names(body) - {variable.text}
-            if rule.chain and is_constraint and tied and not rule.chain.item.is_display:
-                return f"line {rule.chain.line} ties {shown(tied)} to the derivative's variable"
+    for body, variable in (own.children for own in _nodes(justification, "derivative")):
+        for fact in step.scope.equations.others(variable.text, step.chain):
+            is_constraint = kinds(fact.pattern) <= ARITHMETIC and not names(fact.value)
+            tied = names(fact.pattern) & names(body) - {variable.text}
+            if fact.chain and is_constraint and tied and not fact.chain.item.is_display:
+                return f"line {fact.chain.line} ties {shown(tied)} to the derivative's variable"
     return ""
 
 
-def _half_an_antiderivative(step: OpenStep, decision: Decision) -> str:
+def _half_an_antiderivative(step: Obligation, justification: Justification) -> str:
     """ln x is no antiderivative of 1/x where x is said to take either sign."""
-    if ANTIDERIVATIVE not in decision.reading.others:
+    if ANTIDERIVATIVE not in justification.reading.others:
         return ""
-    name = decision.reading.left[1].text
+    name = justification.reading.left[1].text
     domain = step.scope.declarations.domain(name, step.claims.order)
     needed = sympy.Gt(scalar(name), 0)
-    if domain and domain.ends(name)[0] == MINUS_INFINITY and needed in decision.outcome.conditions:
+    if (
+        domain
+        and domain.ends(name)[0] == MINUS_INFINITY
+        and needed in justification.outcome.conditions
+    ):
         return f"it was shown only for {pretty(needed)}"
     return ""
 
 
-def _inverse_of_oblong(step: OpenStep, decision: Decision) -> str:
+def _inverse_of_oblong(step: Obligation, justification: Justification) -> str:
     has = step.scope.declarations.has
-    for power in _nodes(decision, "power"):
+    for power in _nodes(justification, "power"):
         base = power[0][0] if power[0].kind == "transpose" else power[0]
         if power[1] == MINUS_ONE and has(base.text, "oblong", step.claims.order):
             return f"it inverts {shown([base.text])}, which is not said to be square"
     return ""
 
 
-def _stray_column(step: OpenStep, _: Decision) -> str:
+def _stray_column(step: Obligation, _: Justification) -> str:
     """A formula with no words after `&&` may be a comment or a factor."""
     for row in (step.left, step.right):
         text = row.item.passage.text
@@ -109,7 +113,7 @@ def _stray_column(step: OpenStep, _: Decision) -> str:
     return ""
 
 
-_DOUBTS: tuple[Callable[[OpenStep, Decision], str], ...] = (
+_DOUBTS: tuple[Callable[[Obligation, Justification], str], ...] = (
     _negative_density,
     _unmet_condition,
     _tied_name,

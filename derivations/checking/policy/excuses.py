@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from derivations.checking.language import prose
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.applications import EXTREMUM
-from derivations.checking.policy.wording import shown
 from derivations.checking.search.claims import Claims
+from derivations.checking.search.naming import shown
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import MOMENTS
@@ -59,7 +59,7 @@ def _new_constant(claims: Claims, reading: Reading) -> str:
 
 def _far_definition(claims: Claims, reading: Reading) -> str:
     item = claims.chain.item
-    for source in (own.chain for own in reading.rules if own.pattern.kind == "symbol"):
+    for source in (own.chain for own in reading.facts if own.pattern.kind == "symbol"):
         if source is None or source.item.section == item.section or source.item.is_directive:
             continue
         if item.displays_before - source.item.displays_before > _FAR:

@@ -6,48 +6,50 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from derivations.checking.facts.chains import Chain
-from derivations.checking.facts.rules import name_of
+from derivations.checking.facts.fact import name_of, named
 from derivations.checking.facts.scope import Scope
 from derivations.checking.latex.tree import Node
 from derivations.checking.policy import blame, doubts, openings
-from derivations.checking.results.model import Model, stated_density
-from derivations.checking.results.results import StatedResult, is_parameter
-from derivations.checking.results.theorems import Theorems
-from derivations.checking.search.claims import Decision
-from derivations.checking.search.rulings import Ruling, given, ruled, unknown
-from derivations.checking.search.search import QUICK, USUAL, Result, Search
-from derivations.checking.search.step import OpenStep
+from derivations.checking.policy.undecided import undecided, unread
+from derivations.checking.results.stages import Results
+from derivations.checking.rulings import Ruling, given, ruled, unknown
+from derivations.checking.search.claims import Justification
+from derivations.checking.search.obligation import Obligation
+from derivations.checking.search.search import QUICK, USUAL, Candidates, ProofSearch
 from derivations.checking.terms.trees import ZERO, names
 from derivations.kernel.claim import LimitExceeded, Relation, Unsupported, Verdict
 
 
 class Judge:
     def __init__(self, scope: Scope) -> None:
-        self.scope, self.theorems = scope, Theorems(scope)
-        self._models = {0: Model()}
+        self.scope, self.results = scope, Results(scope)
         self.rulings: dict[tuple[Chain, int], Ruling] = {}
+        self._settled: set[Chain] = set()
         self._wrong: set[tuple[Chain | None, Node | None]] = set()
 
     def take_in(self, chain: Chain) -> None:
-        """Note what a chain adds to the model, once its steps are ruled on."""
         rulings = [self.rulings.get((chain, at)) for at in range(len(chain.relations))]
         if rulings and all(own and own.accepted for own in rulings):
-            self.scope.settled.add(chain)
+            self._settled.add(chain)
         self._wrong.update((chain, term) for term in _wrong_rows(chain, rulings))
-        if (chain, chain.rows[-1].term) in self._wrong:
-            self.scope.faulty.add(chain)
-        self._model(chain).take_in(chain)
 
-    def _model(self, chain: Chain) -> Model:
-        """A theorem starts from the document's model, and keeps what it adds to itself."""
-        if chain.item.theorem not in self._models:
-            self._models[chain.item.theorem] = Model(self._models[0].factors)
-        return self._models[chain.item.theorem]
+    def justification(self, chain: Chain, at: int) -> Justification | None:
+        ruling = self.rulings.get((chain, at))
+        return ruling.justification if ruling and ruling.accepted else None
+
+    def is_settled(self, chain: Chain) -> bool:
+        return chain in self._settled
+
+    def is_faulty(self, chain: Chain) -> bool:
+        return (chain, chain.rows[-1].term) in self._wrong
 
     def rule(self, chain: Chain, at: int) -> Ruling:
         if (chain, at) not in self.rulings:
             try:
-                ruling = self._ruling(OpenStep(self.scope, chain, at, self.rulings))
+                ruling = self._ruling(Obligation(self, chain, at))
+                for other, covered in ruling.covers:
+                    is_wrong = covered.verdict is Verdict.REFUTED
+                    self.rulings[other, 0] = replace(covered, cause=ruling) if is_wrong else covered
                 self.rulings[chain, at] = self._unless_tainted(ruling)
             except LimitExceeded as error:
                 self.rulings[chain, at] = unknown(f"past a limit: {error}")
@@ -58,65 +60,42 @@ class Judge:
     def _unless_tainted(self, ruling: Ruling) -> Ruling:
         """What follows only from a wrong row is neither proved nor a new slip."""
         reading = (
-            ruling.decision.reading
-            if ruling.decision and ruling.verdict is not Verdict.UNKNOWN
+            ruling.justification.reading
+            if ruling.justification and ruling.verdict is not Verdict.UNKNOWN
             else None
         )
-        for rule in (*reading.rules, *reading.equations) if reading else ():
-            if rule.chain and any(
-                (rule.chain, own) in self._wrong for own in (rule.pattern, rule.value)
+        for fact in (*reading.facts, *reading.equations) if reading else ():
+            if fact.chain and any(
+                (fact.chain, own) in self._wrong for own in (fact.pattern, fact.value)
             ):
-                return unknown(f"it rests on line {rule.chain.line}, which holds a wrong step")
+                return unknown(f"it rests on line {fact.chain.line}, which holds a wrong step")
         return ruling
 
-    def _ruling(self, step: OpenStep) -> Ruling:
+    def _ruling(self, step: Obligation) -> Ruling:
         if openings.is_marked_as_definition(step):
             return given("a definition")
-        if step.is_first and (found := self._stated_result(step)):
+        if found := self.results.before_search(step):
             return found
         if step.is_first and (found := openings.new_name(step)):
-            return self._stated_kernel(step) or found
+            return self.results.instead_of_definition(step) or found
         if not step.readings:
-            return step.unread()
+            return unread(step)
         result = step.search.run(step.readings, QUICK if step.is_first else USUAL)
         if isinstance(step.claims.obstacle, LimitExceeded) and not result.accepted:
             raise step.claims.obstacle
         if result.accepted and (doubt := doubts.doubt(step, result.accepted)):
             return unknown(doubt)
-        if decision := result.accepted or _with_lost_constant(step):
-            return ruled(decision, warning=_missing_constant(step, decision))
+        if justification := result.accepted or _with_lost_constant(step):
+            return ruled(justification, warning=_missing_constant(step, justification))
+        if found := self.results.after_search(step, result):
+            return found
         if not step.is_first:
-            return _later_step(step, result)
+            return _later_step(step, self.rulings.get((step.chain, step.at - 1)), result)
         if step.chain.item.is_assertion:
-            return self.theorems.ruling(step, result)
+            defined = [own for own in result.closest() if own.facts and not own.unmatched]
+            slip = blame.small_slip(step, defined[:1]) if named(step.left.term) else None
+            return slip or self.results.assertion(step)
         return openings.ruling(step, result)
-
-    def _stated_kernel(self, step: OpenStep) -> Ruling | None:
-        """`ln p(θ | D) = … + const.`, where no earlier chain leads to it."""
-        stated = stated_density(step.chain, loosely=True)
-        return (
-            StatedResult(step.claims, self._model(step.chain), *stated, is_loose=True).ruling()
-            if stated
-            else None
-        )
-
-    def _stated_result(self, step: OpenStep) -> Ruling | None:
-        """The definitions of a result's parameters stand or fall with it."""
-        stated = stated_density(step.chain)
-        ruling = (
-            StatedResult(step.claims, self._model(step.chain), *stated).ruling() if stated else None
-        )
-        if not ruling or not ruling.decision:
-            return ruling
-        sound = ruling.fix.decision if ruling.fix else ruling.decision
-        for rule in sound.reading.rules if sound.outcome.accepted else ():
-            if not rule.chain:
-                continue
-            if ruling.fix and ruling.fix.row is rule.chain.rows[-1]:
-                self.rulings[rule.chain, 0] = replace(ruling, cause=ruling)
-            elif is_parameter(rule, step.chain) and rule.chain.item is step.chain.item:
-                self.rulings[rule.chain, 0] = ruled(sound, against=ruling.against)
-        return ruling
 
 
 def _wrong_rows(chain: Chain, rulings: Sequence[Ruling | None]) -> Iterator[Node | None]:
@@ -129,13 +108,13 @@ def _wrong_rows(chain: Chain, rulings: Sequence[Ruling | None]) -> Iterator[Node
             yield row.term
 
 
-def _missing_constant(step: OpenStep, decision: Decision) -> tuple[str, str] | None:
-    if decision.reading.relation is Relation.UP_TO_CONSTANT and not step.right.has_constant:
+def _missing_constant(step: Obligation, justification: Justification) -> tuple[str, str] | None:
+    if justification.reading.relation is Relation.UP_TO_CONSTANT and not step.right.has_constant:
         return "missing-const", "`+ const.` is missing from this row"
     return None
 
 
-def _with_lost_constant(step: OpenStep) -> Decision | None:
+def _with_lost_constant(step: Obligation) -> Justification | None:
     """In a chain that works up to a constant, a row may only have forgotten to say so."""
     usual = step.readings[0]
     is_loose = any(row.has_constant and row.term != ZERO for row in step.chain.rows)
@@ -144,12 +123,12 @@ def _with_lost_constant(step: OpenStep) -> Decision | None:
     loose = [
         replace(usual, relation=Relation.UP_TO_CONSTANT, varying=own) for own in step.varying()
     ]
-    step.search = Search(step.claims, step.search.cited, looks_ahead=step.is_first)
+    step.search = ProofSearch(step.claims, step.search.cited, looks_ahead=step.is_first)
     return step.search.run(loose, QUICK).accepted if loose else None
 
 
-def _later_step(step: OpenStep, result: Result) -> Ruling:
-    if found := blame.out_of_wrong_row(step, result):
+def _later_step(step: Obligation, previous: Ruling | None, result: Candidates) -> Ruling:
+    if found := blame.out_of_wrong_row(step, previous, result):
         return found
     left, right = step.left.term, step.right.term
     if (
@@ -161,12 +140,12 @@ def _later_step(step: OpenStep, result: Result) -> Ruling:
     if name := openings.undefined_name(step, right):
         before = (row.term for row in step.chain.rows[: step.at + 1] if row.term)
         if all(name_of(name) not in names(term) for term in before):
-            return step.undecided(result)
+            return undecided(step, result)
     readings = result.closest()
     return (
         blame.small_slip(step, readings)
         or blame.larger_slip(step, readings)
         or blame.odd_row_out(step, readings)
         or blame.without_excuse(step, result)
-        or step.undecided(result)
+        or undecided(step, result)
     )

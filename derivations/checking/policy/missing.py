@@ -9,9 +9,9 @@ from derivations.checking.language import prose
 from derivations.checking.latex.layout import BRACE
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.shapes import array_key, is_identity
-from derivations.checking.policy.wording import shown
+from derivations.checking.search.naming import shown
 from derivations.checking.search.readings import Reading
-from derivations.checking.search.search import Search
+from derivations.checking.search.search import ProofSearch
 from derivations.checking.terms.names import is_bold
 from derivations.checking.terms.trees import names
 
@@ -23,18 +23,18 @@ def has_braced_value(row: Row) -> bool:
     return BRACE in row.side.remark
 
 
-def _cited(search: Search, at: int) -> str:
+def _cited(search: ProofSearch, at: int) -> str:
     words = search.chain.relations[at].note or search.chain.rows[at + 1].side.remark
     words = "" if prose.WHERE.match(words) or words.startswith(BRACE) else words
     return words if prose.APPEALING.search(words) or _CITATION.search(words) else ""
 
 
-def cites_the_unread(search: Search, at: int) -> bool:
+def cites_the_unread(search: ProofSearch, at: int) -> bool:
     """Whether the step gives a reason that is no equation of the document."""
     return has_braced_value(search.chain.rows[at]) or bool(_cited(search, at) and not search.cited)
 
 
-def sign_of_fact(search: Search, reading: Reading, at: int) -> str:
+def sign_of_fact(search: ProofSearch, reading: Reading, at: int) -> str:
     """The first such sign in words, or "" if there is none."""
     chain = search.chain
     if has_braced_value(chain.rows[at]):
@@ -54,7 +54,7 @@ def sign_of_fact(search: Search, reading: Reading, at: int) -> str:
     return ""
 
 
-def _unmatched(search: Search, reading: Reading, at: int) -> str:
+def _unmatched(search: ProofSearch, reading: Reading, at: int) -> str:
     left, right = reading.quantities
     earlier = (names(row.term) for row in search.chain.rows[: at + 1] if row.term)
     if new := right.difference(left, *earlier):
@@ -68,7 +68,7 @@ def _unmatched(search: Search, reading: Reading, at: int) -> str:
     return ""
 
 
-def _is_plain_algebra(search: Search, reading: Reading) -> bool:
+def _is_plain_algebra(search: ProofSearch, reading: Reading) -> bool:
     """Every name has a stated domain, and so is a free variable, not a quantity from elsewhere."""
     declarations, order = search.claims.scope.declarations, search.claims.order
     arrays = search.claims.lowering(reading).arrays
@@ -78,7 +78,7 @@ def _is_plain_algebra(search: Search, reading: Reading) -> bool:
     )
 
 
-def _of_part(search: Search, reading: Reading, node: Node) -> str:
+def _of_part(search: ProofSearch, reading: Reading, node: Node) -> str:
     if node.kind in ("function", "density") and not search.claims.is_standard(node):
         return "it holds a function or density whose properties were not read"
     if node.kind == "total" or (node.kind == "call" and node.text == "E" and node.children[1:]):
@@ -91,24 +91,24 @@ def _of_part(search: Search, reading: Reading, node: Node) -> str:
     return ""
 
 
-def _of_name(search: Search, reading: Reading, node: Node) -> str:
+def _of_name(search: ProofSearch, reading: Reading, node: Node) -> str:
     chain, name = search.chain, node.text
     array = search.claims.lowering(reading).arrays.get(array_key(node))
     if array and not array.is_stated and not is_bold(name):
         return f"the shape of {shown([name])} was guessed"
     if _ESTIMATE.match(name) and name not in reading.varying:
         return f"{shown([name])} is not defined"
-    equations, used = search.equations, {rule.chain for rule in reading.rules}
+    equations, used = search.equations, {fact.chain for fact in reading.facts}
     sources = equations.mentions(name, chain)
-    for rule in (*equations.others(name, chain), *equations.definitions(name, chain)):
-        source = rule.chain
-        if source is None or source in used or source in search.claims.scope.settled:
+    for fact in (*equations.others(name, chain), *equations.definitions(name, chain)):
+        source = fact.chain
+        if source is None or source in used or search.claims.ledger.is_settled(source):
             continue
-        is_about_it = source.head in (None, rule.pattern) or rule.is_definition
+        is_about_it = source.head in (None, fact.pattern) or fact.is_definition
         if (
             is_about_it
             and source.item.section == chain.item.section
-            and rule.pattern.kind != "density"
+            and fact.pattern.kind != "density"
         ):
             sources.append(source)
     return f"line {sources[0].line} says more about {shown([name])}" if sources else ""

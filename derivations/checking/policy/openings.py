@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from derivations.checking.facts.rules import is_name, name_of
+from derivations.checking.facts.fact import name_of, named
 from derivations.checking.language import prose
 from derivations.checking.latex.tree import Node
 from derivations.checking.policy import blame
+from derivations.checking.policy.undecided import undecided
+from derivations.checking.rulings import Ruling, given
+from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
-from derivations.checking.search.rulings import Ruling, given
-from derivations.checking.search.search import Result
-from derivations.checking.search.step import OpenStep
+from derivations.checking.search.search import Candidates
 from derivations.checking.terms.trees import ZERO, kinds, names, size
 
 _TO_BE_WORKED_OUT = ("int", "derivative", "ranged", "limit")
@@ -18,16 +19,7 @@ _OF_BAYES = {"quotient", "product", "density", "variables", "variable", "symbol"
 _TELLING_SIZE = 8
 
 
-def named(term: Node | None) -> Node | None:
-    """The name that a side consists of, be it squared or under a logarithm."""
-    if term is None:
-        return None
-    if (term.kind, term.text) == ("call", "log") or (term.kind == "power" and not names(term[1])):
-        term = term[0]
-    return term if is_name(term) else None
-
-
-def undefined_name(step: OpenStep, term: Node | None) -> Node | None:
+def undefined_name(step: Obligation, term: Node | None) -> Node | None:
     """The name that a side consists of, if that could be introduced here."""
     name = named(term)
     if name is None or name.kind == "density" or step.claims.is_standard(name):
@@ -36,12 +28,12 @@ def undefined_name(step: OpenStep, term: Node | None) -> Node | None:
     return name if is_plain and not step.search.definitions(name_of(name)) else None
 
 
-def is_marked_as_definition(step: OpenStep) -> bool:
+def is_marked_as_definition(step: Obligation) -> bool:
     before_label = step.token.note.partition("eq:")[0]
     return step.token.text in (":=", "=:") or "def" in before_label
 
 
-def new_name(step: OpenStep) -> Ruling | None:
+def new_name(step: Obligation) -> Ruling | None:
     """A definition, if the step can only be introducing the name on its left."""
     name, right = named(step.left.term), step.right
     if name is None:
@@ -56,13 +48,13 @@ def new_name(step: OpenStep) -> Ruling | None:
         return None
     order = step.chain.order
     others = step.scope.equations.others(name_of(name), step.chain)
-    is_solved_for = any(rule.chain and rule.chain.order == order - 1 for rule in others)
-    rules = step.search.definitions(name_of(name))
-    is_known = any(rule.chain and rule.chain.order < order and rule(name) != name for rule in rules)
+    is_solved_for = any(fact.chain and fact.chain.order == order - 1 for fact in others)
+    facts = step.search.definitions(name_of(name))
+    is_known = any(fact.chain and fact.chain.order < order and fact(name) != name for fact in facts)
     return None if is_solved_for or is_known else given("a definition")
 
 
-def ruling(step: OpenStep, result: Result) -> Ruling:
+def ruling(step: Obligation, result: Candidates) -> Ruling:
     """For a first step that was not accepted."""
     name = named(step.left.term)
     if name and name.kind == "density":
@@ -81,14 +73,14 @@ def ruling(step: OpenStep, result: Result) -> Ruling:
     is_plain = step.left.term is not None and kinds(step.left.term).isdisjoint(_TO_BE_WORKED_OUT)
     if result.failed and is_plain and not step.search.circle:
         return given("an equation that is no identity")
-    return step.undecided(result)
+    return undecided(step, result)
 
 
-def _rests_on_last_equation(step: OpenStep, reading: Reading) -> bool:
+def _rests_on_last_equation(step: Obligation, reading: Reading) -> bool:
     return any(own.chain and own.chain.order == step.chain.order - 1 for own in reading.equations)
 
 
-def _is_imposed(step: OpenStep) -> bool:
+def _is_imposed(step: Obligation) -> bool:
     item = step.chain.item
     is_one_of_several = sum(bool(own.relations) for own in item.formula.statements) > 1
     # What "let" introduces ends with the next inline formula.
@@ -102,12 +94,12 @@ def _is_imposed(step: OpenStep) -> bool:
     )
 
 
-def _failed_identity(step: OpenStep, result: Result) -> Ruling | None:
+def _failed_identity(step: Obligation, result: Candidates) -> Ruling | None:
     """An equation in one unknown is there to be solved, unless it is all but an identity."""
     readings = [
         own
         for own in result.closest()
-        if not own.equations and all(names(rule.value) for rule in own.rules)
+        if not own.equations and all(names(fact.value) for fact in own.facts)
     ]
     plain = [own for own in readings if not own.unmatched][:2]
     left, right = step.readings[0].left, step.readings[0].right
@@ -125,7 +117,7 @@ def _failed_identity(step: OpenStep, result: Result) -> Ruling | None:
     return found or (blame.without_excuse(step, result) if is_identity else None)
 
 
-def _restated(step: OpenStep, result: Result) -> Ruling | None:
+def _restated(step: Obligation, result: Candidates) -> Ruling | None:
     """A term that is given its latest value again, with a slip and no sign of a new value."""
     item = step.chain.item
     if prose.CASE.search(item.sentence):
@@ -139,30 +131,30 @@ def _restated(step: OpenStep, result: Result) -> Ruling | None:
     readings = [
         own
         for own in result.closest()
-        if any(rule.chain is latest and rule.pattern == own.left for rule in own.rules)
-        or (named(own.left) and own.rules and own.rules[0].chain is latest)
+        if any(fact.chain is latest and fact.pattern == own.left for fact in own.facts)
+        or (named(own.left) and own.facts and own.facts[0].chain is latest)
         if size(own.right) > _TELLING_SIZE
     ]
     matched = [own for own in readings if not own.unmatched]
     return blame.small_slip(step, matched) or blame.larger_slip(step, readings)
 
 
-def _about_density(step: OpenStep, result: Result) -> Ruling:
+def _about_density(step: Obligation, result: Candidates) -> Ruling:
     right = step.readings[0].right
     if "density" not in kinds(right):
         if step.token.text == "=" and not step.right.has_constant:
             return given("part of the model")
-        if result.unfolded and result.unfolded.rules:
-            return step.undecided(result)
+        if result.unfolded and result.unfolded.facts:
+            return undecided(step, result)
         return given("a density, up to a constant")
     if result.failed and _is_meant_as_bayes(step, step.readings[0]):
-        return blame.refuted(step, result.failed[0]) or step.undecided(result)
+        return blame.refuted(step, result.failed[0]) or undecided(step, result)
     if right.kind == "product":
         return given("a factorisation that the model assumes")
-    return step.undecided(result)
+    return undecided(step, result)
 
 
-def _is_meant_as_bayes(step: OpenStep, reading: Reading) -> bool:
+def _is_meant_as_bayes(step: Obligation, reading: Reading) -> bool:
     """A ratio of densities in two variables, which no assumed independence could mend."""
     left, right = reading.left, reading.right
     if right.kind != "quotient" or not kinds(right) <= _OF_BAYES:

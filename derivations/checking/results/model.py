@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from derivations.checking.facts.chains import Chain, applied_to, density_in, exponential
-from derivations.checking.facts.rules import Rule
+from derivations.checking.facts.fact import Fact
 from derivations.checking.latex.tree import Node
 from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import (
@@ -106,7 +106,7 @@ class Model:
             value = factor.value
             if (value.kind, value.text) == ("ranged", "prod") and name != letter(name):
                 element = Node("element", letter(name), (value[1],))
-                single = Rule(element, Node("symbol", name), None)(value[0])
+                single = Fact(element, Node("symbol", name), None)(value[0])
                 if value[1].text not in names(single) and single != value[0]:
                     return replace(factor, of=frozenset([name]), value=single)
         return None

@@ -11,22 +11,22 @@ import sympy
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.domains import range_of
-from derivations.checking.facts.rules import Rule, name_of
+from derivations.checking.facts.fact import Fact, name_of
 from derivations.checking.fixes import edits
-from derivations.checking.fixes.fixes import MAX_EDITS, Proposal, any_edit, find_fix
+from derivations.checking.fixes.fixes import MAX_EDITS, Proposal, Repair, any_edit, find_fix
 from derivations.checking.language import prose
 from derivations.checking.latex.tree import Node
-from derivations.checking.policy.wording import shown
 from derivations.checking.results.model import (
     Factor,
     Model,
     is_normalised,
     variables,
 )
+from derivations.checking.rulings import Ruling, ruled, unknown
 from derivations.checking.search.claims import Claims
+from derivations.checking.search.naming import shown
 from derivations.checking.search.readings import Reading, by_scale
-from derivations.checking.search.rulings import Fix, Ruling, ruled, unknown
-from derivations.checking.search.search import Search
+from derivations.checking.search.search import ProofSearch
 from derivations.checking.terms.trees import (
     INFINITY,
     ONE,
@@ -59,7 +59,7 @@ class StatedResult:
     ) -> None:
         self.claims, self.model, self.density, self.value = claims, model, density, value
         self.chain, self.is_loose = claims.chain, is_loose
-        self.search = Search(claims, looks_ahead=True)
+        self.search = ProofSearch(claims, looks_ahead=True)
         self.of, self.given = variables(density)
 
     def ruling(self) -> Ruling | None:
@@ -87,11 +87,11 @@ class StatedResult:
 
     def _sources(self) -> Iterator[_Source]:
         """A chain whose steps were all accepted is as good as the model, and needs no integral."""
-        scope = self.claims.scope
+        ledger = self.claims.ledger
         normalised = self.is_loose or is_normalised(self.value, self.of)
         is_result = self.model.is_result(self.density, self.value)
-        rule, derived = self._derived(normalised)
-        if rule and derived and is_result and rule.chain in scope.settled:
+        fact, derived = self._derived(normalised)
+        if fact and derived and is_result and fact.chain and ledger.is_settled(fact.chain):
             yield replace(derived, may_refute=False)
         if is_result:
             factors = self.model.ancestors(self.of | self.given, self.of | self.given)
@@ -101,30 +101,30 @@ class StatedResult:
             with suppress(Unsupported):
                 if reading := self._from_model(factors, normalised):
                     yield _Source(reading, against, unmodelled)
-        if rule and derived and rule.is_loose and rule.chain not in scope.faulty:
+        if fact and derived and fact.is_loose and fact.chain and not ledger.is_faulty(fact.chain):
             yield derived
 
-    def _derived(self, normalised: bool) -> tuple[Rule | None, _Source | None]:
+    def _derived(self, normalised: bool) -> tuple[Fact | None, _Source | None]:
         """The latest chain that ends in this density, or in its kernel."""
-        for rule in self.search.definitions(name_of(self.density))[:1]:
-            value = rule(self.density)
-            if rule.chain is None or value == self.density or self._is_outdated(rule.chain, value):
+        for fact in self.search.definitions(name_of(self.density))[:1]:
+            value = fact(self.density)
+            if fact.chain is None or value == self.density or self._is_outdated(fact.chain, value):
                 break
-            if not rule.is_loose:
-                return rule, _Source(Reading(value, self.value), f"line {rule.chain.line}")
+            if not fact.is_loose:
+                return fact, _Source(Reading(value, self.value), f"line {fact.chain.line}")
             if normalised:
                 reading = Reading(value, self.value, Relation.PROPORTIONAL, self.of)
-                return rule, _Source(reading, f"the kernel on line {rule.chain.line}")
+                return fact, _Source(reading, f"the kernel on line {fact.chain.line}")
         return None, None
 
     def _is_outdated(self, source: Chain, value: Node) -> bool:
         """Whether this result gives new values to names in an earlier one."""
         earlier = self.claims.scope.equations.definitions
         return any(
-            is_parameter(rule, self.chain)
-            and any(own is not rule for own in earlier(name, source)[:1])
+            is_parameter(fact, self.chain)
+            and any(own is not fact for own in earlier(name, source)[:1])
             for name in names(value)
-            for rule in self.search.definitions(name)[:1]
+            for fact in self.search.definitions(name)[:1]
         )
 
     def _from_model(self, factors: list[Factor], normalised: bool) -> Reading | None:
@@ -163,12 +163,12 @@ class StatedResult:
         for factor in factors:
             later = [row.term for row in factor.chain.rows[2:] if row.term]
             written = multiplied([factor.value, *later])
-            for rule in (
+            for fact in (
                 self.search.definitions(factor.value.text)[:1]
                 if factor.value.kind == "function"
                 else ()
             ):
-                written = multiplied([written, rule(factor.value)])
+                written = multiplied([written, fact(factor.value)])
             drawn = [
                 node[0].text for node in written.walk() if node.kind == "function" and node.children
             ]
@@ -208,7 +208,7 @@ class StatedResult:
         reading, against = source.reading, source.against
         unfolded = self.search.unfolded(replace(reading, varying=self.of | self.given))
         reading = replace(unfolded, varying=reading.varying)
-        decision = None
+        justification = None
         other = None if self.claims.scope.says(prose.RATE) else by_scale(reading)
         for own in (own for own in (reading, other) if own and self.claims.can_build(own)):
             found = self.claims.decide(own)
@@ -216,21 +216,21 @@ class StatedResult:
                 return unknown(f"the stated domain of {shown(cut)} cuts this density short")
             if found.outcome.accepted:
                 return ruled(found, against)
-            decision = decision or found
+            justification = justification or found
         if (
-            decision is None
-            or decision.outcome.verdict is not Verdict.REFUTED
+            justification is None
+            or justification.outcome.verdict is not Verdict.REFUTED
             or not source.may_refute
         ):
-            return unknown(f"it could not be held against {against}", decision)
+            return unknown(f"it could not be held against {against}", justification)
         if strangers := self._strangers(reading, source.unmodelled):
-            return unknown(f"{against} says nothing of {shown(strangers)}", decision)
+            return unknown(f"{against} says nothing of {shown(strangers)}", justification)
         if cue := prose.OTHER_MODEL.search(self.chain.item.sentence):
             return unknown(
                 f"it does not follow from {against}, but may not be meant to (“{cue[0]}”)",
-                decision,
+                justification,
             )
-        return replace(ruled(decision, against), fix=self._fix(reading))
+        return replace(ruled(justification, against), fix=self._fix(reading))
 
     def _truncated(self) -> list[str]:
         """The variables for which the family's own constant may be the wrong one."""
@@ -265,37 +265,37 @@ class StatedResult:
         singles = {own.text for own in free_elements(right) - free_elements(left)}
         return ((names(right) | unmodelled) - names(left) - standard) | opaque | singles
 
-    def _fix(self, reading: Reading) -> Fix | None:
+    def _fix(self, reading: Reading) -> Repair | None:
         """An edit to the definition of one of the result's parameters, or to the result itself."""
-        parameters = [rule for rule in reading.rules if is_parameter(rule, self.chain)]
-        parameters.sort(key=lambda rule: -len(rule.value.key))
+        parameters = [fact for fact in reading.facts if is_parameter(fact, self.chain)]
+        parameters.sort(key=lambda fact: -len(fact.value.key))
         proposals: list[Proposal] = [lambda _, __, term: edits.lost_brackets(term), any_edit]
         for propose in proposals if self.claims.probe(reading) else ():
-            for rule in parameters:
-                if fix := self._fix_parameter(reading, rule, propose):
+            for fact in parameters:
+                if fix := self._fix_parameter(reading, fact, propose):
                     return fix
             if fix := find_fix(self.claims, [reading], (None, self.chain.rows[1]), propose):
                 return fix
         return None
 
-    def _fix_parameter(self, reading: Reading, rule: Rule, propose: Proposal) -> Fix | None:
+    def _fix_parameter(self, reading: Reading, fact: Fact, propose: Proposal) -> Repair | None:
         for edit in islice(
-            propose(self.claims, reading.between(*reading.sides), rule.value), MAX_EDITS
+            propose(self.claims, reading.between(*reading.sides), fact.value), MAX_EDITS
         ):
-            changed = Rule(rule.pattern, edit.term, rule.chain, rule.parameters)
-            rules = tuple(changed if other is rule else other for other in reading.rules)
-            decision = self.claims.mended(reading, replace(reading, rules=rules, known=None))
-            if decision and rule.chain:
-                return Fix(rule.chain.rows[-1], edit, decision, reading)
+            changed = Fact(fact.pattern, edit.term, fact.chain, fact.parameters)
+            facts = tuple(changed if other is fact else other for other in reading.facts)
+            justification = self.claims.mended(reading, replace(reading, facts=facts, known=None))
+            if justification and fact.chain:
+                return Repair(fact.chain.rows[-1], edit, justification, reading)
         return None
 
 
-def is_parameter(rule: Rule, result: Chain) -> bool:
-    """Whether a rule is the definition of a parameter, written with or after a result."""
-    chain = rule.chain
+def is_parameter(fact: Fact, result: Chain) -> bool:
+    """Whether a fact is the definition of a parameter, written with or after a result."""
+    chain = fact.chain
     return bool(
         chain
         and chain.order > result.order
         and len(chain.rows) == 2
-        and rule.value is chain.rows[1].term
+        and fact.value is chain.rows[1].term
     )

@@ -9,8 +9,7 @@ from functools import partial
 import sympy
 
 from derivations.checking.facts.chains import Chain, Row
-from derivations.checking.facts.rules import Rule
-from derivations.checking.facts.scope import Scope
+from derivations.checking.facts.fact import Fact
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.densities import SCALE_READING
 from derivations.checking.notation.lowering import Lowering, scalar
@@ -24,12 +23,14 @@ from derivations.checking.search.hypotheses import (
     surely_needs,
     under_bars,
 )
+from derivations.checking.search.ledger import Ledger
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.names import components_name
 from derivations.checking.terms.trees import kinds
-from derivations.kernel import facts, matrices, nodes
+from derivations.kernel import matrices, nodes
 from derivations.kernel.claim import Claim, Outcome, Unsupported, Verdict
 from derivations.kernel.decide import Probe, agrees, decide, is_provable
+from derivations.kernel.facts import Equation
 from derivations.kernel.trees import contains, leaves, parts_of, replaced
 
 _ONLY_IF_POSITIVE = "it does not hold for every sign of what stands between the bars"
@@ -37,7 +38,7 @@ _ONLY_REAL = (sympy.Abs, sympy.log, sympy.sign)
 
 
 @dataclass(frozen=True)
-class Decision:
+class Justification:
     reading: Reading
     claim: Claim
     outcome: Outcome
@@ -62,8 +63,9 @@ class Built:
 class Claims:
     """Builds and decides the claims of one step, which stands between `rows`."""
 
-    def __init__(self, scope: Scope, chain: Chain, rows: Sequence[Row]) -> None:
-        self.scope, self.chain = scope, chain
+    def __init__(self, ledger: Ledger, chain: Chain, rows: Sequence[Row]) -> None:
+        scope = ledger.scope
+        self.ledger, self.scope, self.chain = ledger, scope, chain
         self.order = chain.item.reach
         self.obstacle: Unsupported | None = None
         self._lowering = scope.lowering(chain, [row.term for row in rows if row.term])
@@ -71,7 +73,7 @@ class Claims:
         self.extents = Extents(scope, chain, self._lowering, self._hypotheses)
         self._built: dict[Reading, Built] = {}
         self._screened: dict[Claim, bool | None] = {}
-        self._decided: dict[Reading, Decision] = {}
+        self._decided: dict[Reading, Justification] = {}
         self._probes: dict[Claim, Probe | None] = {}
 
     def lowering(self, reading: Reading) -> Lowering:
@@ -101,16 +103,16 @@ class Claims:
             self._probes[claim] = Probe.of(claim)
         return self._probes[claim]
 
-    def mended(self, reading: Reading, edited: Reading) -> Decision | None:
-        """The decision on a slightly edited reading, if that is accepted."""
+    def mended(self, reading: Reading, edited: Reading) -> Justification | None:
+        """The justification on a slightly edited reading, if that is accepted."""
         try:
             left, right, *_ = self._sides(edited)
             probe = self.probe(reading)
             if (probe is None or probe.fits(left, right)) and (
                 (probe and self.is_costly(edited)) or self.screen(edited)
             ):
-                decision = self.decide(edited)
-                return decision if decision.outcome.accepted else None
+                justification = self.decide(edited)
+                return justification if justification.outcome.accepted else None
         except Unsupported:
             pass
         return None
@@ -127,7 +129,7 @@ class Claims:
         except Unsupported:
             return False
 
-    def decide(self, reading: Reading) -> Decision:
+    def decide(self, reading: Reading) -> Justification:
         """Raises `Unsupported`."""
         if reading not in self._decided:
             found = self._with_needs(self._with_fewest_signs(reading))
@@ -135,51 +137,57 @@ class Claims:
             self._decided[reading] = replace(found, assumed=tuple(assumed))
         return self._decided[reading]
 
-    def _with_fewest_signs(self, reading: Reading) -> Decision:
+    def _with_fewest_signs(self, reading: Reading) -> Justification:
         """Assume the open signs only if the claim needs them."""
         built = self.build(reading)
         claim, signs = built.claim, built.open_signs
         if not signs:
-            return Decision(reading, claim, decide(claim))
+            return Justification(reading, claim, decide(claim))
         is_cheap = not _is_costly(claim) and not surely_needs(claim, signs)
         if is_cheap and (outcome := decide(claim, may_test=False)).accepted:
-            return Decision(reading, claim, outcome)
+            return Justification(reading, claim, outcome)
         narrowed = decide(built.narrowed)
         if narrowed.accepted and (doubted := under_bars(claim, signs)):
             signs = tuple(own for own in signs if own not in doubted)
             outcome = decide(claim := _assuming(claim, signs))
             unsure = Outcome(Verdict.UNKNOWN, _ONLY_IF_POSITIVE, needs=doubted)
-            return Decision(reading, claim, outcome if outcome.accepted else unsure, signs)
+            return Justification(reading, claim, outcome if outcome.accepted else unsure, signs)
         if is_cheap and narrowed.verdict is Verdict.TESTED and (outcome := decide(claim)).accepted:
-            return Decision(reading, claim, outcome)
-        return Decision(reading, built.narrowed, narrowed, signs)
+            return Justification(reading, claim, outcome)
+        return Justification(reading, built.narrowed, narrowed, signs)
 
-    def _with_needs(self, decision: Decision) -> Decision:
+    def _with_needs(self, justification: Justification) -> Justification:
         """Assume what the sides need in order to be defined, if no stated domain is narrowed."""
         for _ in range(3):
-            needs = decision.outcome.needs
+            needs = justification.outcome.needs
             if (
                 not needs
-                or decision.outcome.method == _ONLY_IF_POSITIVE
+                or justification.outcome.method == _ONLY_IF_POSITIVE
                 or not all(map(self._hypotheses.is_open, needs))
             ):
                 break
             needs = tuple(map(self._hypotheses.for_every_index, needs))
-            claim = _assuming(decision.claim, needs)
-            decision = Decision(decision.reading, claim, decide(claim), decision.assumed + needs)
-        return decision
+            claim = _assuming(justification.claim, needs)
+            justification = Justification(
+                justification.reading, claim, decide(claim), justification.assumed + needs
+            )
+        return justification
 
-    def refute(self, reading: Reading) -> Decision | None:
+    def refute(self, reading: Reading) -> Justification | None:
         """A counterexample in which every open sign is positive."""
         try:
             built = self.build(reading)
         except Unsupported:
             return None
-        decision = Decision(reading, built.narrowed, decide(built.narrowed), built.open_signs)
-        if any(nodes.NO_VALUE in (own.left, own.right) for own in decision.outcome.counterexample):
+        justification = Justification(
+            reading, built.narrowed, decide(built.narrowed), built.open_signs
+        )
+        if any(
+            nodes.NO_VALUE in (own.left, own.right) for own in justification.outcome.counterexample
+        ):
             # With other signs, the side that had no value may have one.
-            decision = Decision(reading, built.claim, decide(built.claim))
-        return decision if decision.outcome.verdict is Verdict.REFUTED else None
+            justification = Justification(reading, built.claim, decide(built.claim))
+        return justification if justification.outcome.verdict is Verdict.REFUTED else None
 
     def build(self, reading: Reading) -> Built:
         """Raises `Unsupported`."""
@@ -200,7 +208,7 @@ class Claims:
         if reading.varying and not varying:
             if (
                 by_name
-                and (left != right or not reading.rules)
+                and (left != right or not reading.facts)
                 and not contains(whole, nodes.Density)
             ):
                 raise Unsupported("a constant that is free of names which neither side holds")
@@ -231,11 +239,11 @@ class Claims:
     def _is_called(self, trait: str, name: str) -> bool:
         return self.scope.declarations.has(name, trait, self.order)
 
-    def _equation(self, rule: Rule, lower: Lowering) -> sympy.Basic:
-        left, right = lower.sides(randomness.with_chance([rule.pattern, rule.value]))
+    def _equation(self, fact: Fact, lower: Lowering) -> sympy.Basic:
+        left, right = lower.sides(randomness.with_chance([fact.pattern, fact.value]))
         if not _are_alike(left, right):
             raise matrices.ShapeError("an equation between different shapes")
-        return self._hypotheses.for_every_index(facts.Equation(left, right))
+        return self._hypotheses.for_every_index(Equation(left, right))
 
 
 def _are_alike(left: sympy.Expr, right: sympy.Expr) -> bool:

@@ -10,7 +10,7 @@ import sympy
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.domains import MINUS_INFINITY, Domain, range_of
-from derivations.checking.facts.rules import Rule, name_of
+from derivations.checking.facts.fact import Fact, name_of
 from derivations.checking.facts.scope import Scope
 from derivations.checking.language import prose
 from derivations.checking.latex.tree import Node
@@ -67,7 +67,7 @@ class Extents:
 
         Raises `OutOfRange` if that cannot hold, or would narrow the stated domains.
         """
-        for use in (*self._uses_of_rules(reading), *self._uses_of_families(reading)):
+        for use in (*self._uses_of_facts(reading), *self._uses_of_families(reading)):
             beyond = OutOfRange(f"it takes {use.formula} beyond the range where that holds")
             for condition in self._at_ends(use.condition, use.around):
                 if not self._is_possible(condition, use.ends):
@@ -78,17 +78,17 @@ class Extents:
                         raise beyond
                     yield condition
 
-    def _uses_of_rules(self, reading: Reading) -> Iterator[_Use]:
+    def _uses_of_facts(self, reading: Reading) -> Iterator[_Use]:
         sides = reading.left, reading.right
-        for rule in reading.rules:
-            for condition in self._conditions(rule):
-                yield from self._uses_of(rule, condition, sides)
-            sides = rule(sides[0]), rule(sides[1])
+        for fact in reading.facts:
+            for condition in self._conditions(fact):
+                yield from self._uses_of(fact, condition, sides)
+            sides = fact(sides[0]), fact(sides[1])
 
-    def _uses_of(self, rule: Rule, condition: Node, sides: Sequence[Node]) -> Iterator[_Use]:
-        formula = f"the formula of line {rule.chain.line}" if rule.chain else rule.origin
+    def _uses_of(self, fact: Fact, condition: Node, sides: Sequence[Node]) -> Iterator[_Use]:
+        formula = f"the formula of line {fact.chain.line}" if fact.chain else fact.origin
         for around, node in _nodes(sides):
-            if (values := rule.bindings(node)) is None:
+            if (values := fact.bindings(node)) is None:
                 continue
             if any(values.get(own.text, own).kind == "element" for own in condition.children):
                 continue  # An observation lies where its density does.
@@ -97,7 +97,7 @@ class Extents:
                 relation = RELATIONS[here.text](
                     *map(self.lower.number, here.children), evaluate=False
                 )
-                fixed = names(condition) - rule.parameters
+                fixed = names(condition) - fact.parameters
                 ends = frozenset(leaf for leaf in leaves(relation) if name_of_leaf(leaf) in fixed)
                 yield _Use(formula, relation, around, ends, here == condition)
 
@@ -113,13 +113,13 @@ class Extents:
                         "a density's formula", relation, around, leaves(end), value.is_Symbol
                     )
 
-    def _conditions(self, rule: Rule) -> Sequence[Node]:
-        if rule.chain is None or not rule.parameters:
+    def _conditions(self, fact: Fact) -> Sequence[Node]:
+        if fact.chain is None or not fact.parameters:
             return ()
-        beside = self.scope.declarations.domains.beside(rule.chain.item)
+        beside = self.scope.declarations.domains.beside(fact.chain.item)
         # An `i ≠ j` keeps its indices from being parameters at all.
         bounds = (own for own in beside if own.text != r"\ne" or len(names(own)) == 1)
-        return [own for own in bounds if any(side.text in rule.parameters for side in own.children)]
+        return [own for own in bounds if any(side.text in fact.parameters for side in own.children)]
 
     def _at_ends(self, condition: sympy.Rel, around: _Around) -> Iterator[sympy.Rel]:
         """The condition at each end of each operator that runs over one of its names."""
@@ -191,10 +191,10 @@ class Extents:
         is_named_so = factor.kind == "function" and letter(factor.text.strip("{")) in _OF_DENSITIES
         if not (factor.kind == "density" or (is_named_so and self.scope.says(prose.DENSITY))):
             return None
-        rules = self.scope.equations.definitions(name_of(factor), self.chain)
-        if len({rule.chain for rule in rules}) != 1 or not (values := rules[0].bindings(factor)):
+        facts = self.scope.equations.definitions(name_of(factor), self.chain)
+        if len({fact.chain for fact in facts}) != 1 or not (values := facts[0].bindings(factor)):
             return None
-        conditions = (substituted(own, values) for own in self._conditions(rules[0]))
+        conditions = (substituted(own, values) for own in self._conditions(facts[0]))
         on_variable = tuple(own for own in conditions if variable in own.children)
         return Domain(on_variable).ends(variable.text)
 

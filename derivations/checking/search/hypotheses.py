@@ -12,8 +12,9 @@ from derivations.checking.facts.scope import Scope
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.lowering import RELATIONS, Lowering, scalar
 from derivations.checking.terms.trees import names
-from derivations.kernel import facts, matrices, nodes
+from derivations.kernel import matrices, nodes
 from derivations.kernel.claim import Claim, Unsupported
+from derivations.kernel.facts import Every, IsInteger
 from derivations.kernel.trees import head, leaves, parts_of
 
 _SIGN_MATTERS = (
@@ -50,7 +51,7 @@ class Hypotheses:
     def for_every_index(self, statement: Any) -> Any:
         counts = self.vocabulary.counts - set("ijk")
         free = [leaf for leaf in leaves(statement) & _indices(statement) if leaf.name not in counts]
-        return facts.Every(tuple(sorted(free, key=str)), statement) if free else statement
+        return Every(tuple(sorted(free, key=str)), statement) if free else statement
 
     def domains(
         self, whole: sympy.Tuple, by_name: dict[str, list[Any]], lower: Lowering
@@ -65,7 +66,7 @@ class Hypotheses:
                     leaf in counts or (domain and domain.is_integer) or leaf in _indices(whole)
                 )
                 if is_whole and isinstance(leaf, sympy.Symbol | sympy.IndexedBase):
-                    yield facts.IsInteger(leaf)
+                    yield IsInteger(leaf)
                 if leaf in counts and not (domain and domain.relations):
                     yield from _positive(leaf, whole)
 
@@ -93,7 +94,7 @@ class Hypotheses:
             for element, indices in _generic_elements(leaf, whole):
                 sides = (left, element) if left.is_number else (element, right)
                 relation = kind(*sides, evaluate=False)
-                yield facts.Every(indices, relation) if indices else relation
+                yield Every(indices, relation) if indices else relation
 
     def open_signs(self, whole: sympy.Tuple) -> Iterator[sympy.Basic]:
         """Positivity for each name with no stated domain whose sign matters."""
@@ -184,4 +185,4 @@ def _generic_elements(
 def _positive(leaf: Any, whole: sympy.Basic) -> Iterator[sympy.Basic]:
     for element, indices in _generic_elements(leaf, whole):
         relation = sympy.Gt(element, 0, evaluate=False)
-        yield facts.Every(indices, relation) if indices else relation
+        yield Every(indices, relation) if indices else relation

@@ -22,8 +22,9 @@ from derivations.checking.terms.trees import (
     rebuilt,
     symbol,
 )
-from derivations.kernel import facts, matrices, nodes
+from derivations.kernel import matrices, nodes
 from derivations.kernel.claim import Unsupported
+from derivations.kernel.facts import Independent, Random
 
 MOMENT_NODES = (nodes.Expectation, nodes.Variance, nodes.Covariance)
 _CHANCE = symbol(r"\mathrm{chance}")
@@ -69,11 +70,11 @@ def statements(
     }
     terms = [
         *reading.sides,
-        *(own for rule in reading.equations for own in (rule.pattern, rule.value)),
+        *(own for fact in reading.equations for own in (fact.pattern, fact.value)),
     ]
     random = _random_names(scope, order, terms, candidates)
     if chosen := [leaf for name in sorted(random) for leaf in candidates.get(name, ())]:
-        yield facts.Random(*chosen)
+        yield Random(*chosen)
     for name in sorted(random):
         for source, group in scope.declarations.independent.until(name, order):
             # A sequence of draws stays independent; X and Y are other variables in each section.
@@ -81,7 +82,7 @@ def statements(
                 continue
             members = [leaf for own in sorted(group & random) for leaf in candidates.get(own, ())]
             if len(members) > 1 or any(isinstance(leaf, sympy.IndexedBase) for leaf in members):
-                yield facts.Independent(*members)
+                yield Independent(*members)
 
 
 def _random_names(

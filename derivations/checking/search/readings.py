@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from derivations.checking.facts.rules import Rule
+from derivations.checking.facts.fact import Fact
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation import densities
 from derivations.checking.terms.trees import free_elements, kinds, letters_in, names, quantities
@@ -21,8 +21,8 @@ class Reading:
     relation: Relation = Relation.EQUAL
     varying: frozenset[str] = frozenset()
     # Rules that rewrite both sides, in order, and equations that are handed over as hypotheses.
-    rules: tuple[Rule, ...] = ()
-    equations: tuple[Rule, ...] = ()
+    facts: tuple[Fact, ...] = ()
+    equations: tuple[Fact, ...] = ()
     # Ambiguities that are read the less usual way, and names for sizes that were left open.
     others: frozenset[str] = frozenset()
     sizes: tuple[tuple[str, str], ...] = ()
@@ -32,8 +32,8 @@ class Reading:
     @cached_property
     def sides(self) -> tuple[Node, Node]:
         left, right = self.known or (self.left, self.right)
-        for rule in () if self.known else self.rules:
-            left, right = rule(left), rule(right)
+        for fact in () if self.known else self.facts:
+            left, right = fact(left), fact(right)
         return left, right
 
     @cached_property
@@ -65,11 +65,11 @@ class Reading:
         left, right = map(free_elements, self.sides)
         return any(index.kind == "sum" for own in left ^ right for index in own.children)
 
-    def using(self, rule: Rule) -> Reading | None:
-        """This reading with one more rule, or None if that changes nothing."""
-        sides = rule(self.sides[0]), rule(self.sides[1])
+    def using(self, fact: Fact) -> Reading | None:
+        """This reading with one more fact, or None if that changes nothing."""
+        sides = fact(self.sides[0]), fact(self.sides[1])
         return (
-            None if sides == self.sides else replace(self, rules=(*self.rules, rule), known=sides)
+            None if sides == self.sides else replace(self, facts=(*self.facts, fact), known=sides)
         )
 
     def between(self, left: Node, right: Node) -> Reading:

@@ -8,7 +8,7 @@ from functools import cache, partial
 from itertools import count
 
 from derivations.checking.facts.chains import Chain
-from derivations.checking.facts.rules import Rule, is_density_name, name_of
+from derivations.checking.facts.fact import Fact, is_density_name, name_of
 from derivations.checking.latex.tree import Node
 from derivations.checking.search.claims import Claims
 from derivations.checking.search.readings import Reading
@@ -17,14 +17,14 @@ from derivations.checking.terms.trees import MOMENTS, kinds, names, outside_mome
 from derivations.kernel.claim import Relation
 
 _MAX_UNFOLDINGS = 80
-_MAX_RULES = 6
+_MAX_FACTS = 6
 
 
 class Rewriter:
     """`looks_ahead` lets a name take a definition that only comes after the step."""
 
     def __init__(
-        self, claims: Claims, cited: Sequence[Rule] = (), looks_ahead: bool = False
+        self, claims: Claims, cited: Sequence[Fact] = (), looks_ahead: bool = False
     ) -> None:
         self.claims, self.cited, self.looks_ahead = claims, cited, looks_ahead
         self.chain: Chain = claims.chain
@@ -32,41 +32,41 @@ class Rewriter:
         # A name whose definitions were found to run in a circle.
         self.circle = ""
         self._others = cache(partial(self.equations.others, chain=self.chain))
-        self._definitions: dict[str, list[Rule]] = {}
+        self._definitions: dict[str, list[Fact]] = {}
 
-    def definitions(self, name: str) -> list[Rule]:
+    def definitions(self, name: str) -> list[Fact]:
         if name not in self._definitions:
             found = self.equations.definitions(name, self.chain)
             if self.looks_ahead and not found:
                 found = self.equations.announced(name, self.chain)
             cited = [
-                rule for rule in self.cited if rule.is_definition and name_of(rule.pattern) == name
+                fact for fact in self.cited if fact.is_definition and name_of(fact.pattern) == name
             ]
             self._definitions[name] = list(dict.fromkeys([*cited, *found]))
         return self._definitions[name]
 
-    def _allows(self, rule: Rule, reading: Reading) -> bool:
-        if rule in reading.rules:
+    def _allows(self, fact: Fact, reading: Reading) -> bool:
+        if fact in reading.facts:
             return False
-        if rule.is_loose:
-            own = {variable.text for variable in rule.pattern[0].children} | names(rule.pattern[0])
+        if fact.is_loose:
+            own = {variable.text for variable in fact.pattern[0].children} | names(fact.pattern[0])
             return reading.relation is not Relation.EQUAL and reading.varying <= own
-        if _is_data_model(rule) and not names(rule.value).isdisjoint(_differentiated_in(reading)):
+        if _is_data_model(fact) and not names(fact.value).isdisjoint(_differentiated_in(reading)):
             return False
-        hidden = names(rule.pattern) - names(rule.value) - rule.parameters
-        if rule.pattern.kind != "density" and not hidden.isdisjoint(reading.varying):
+        hidden = names(fact.pattern) - names(fact.value) - fact.parameters
+        if fact.pattern.kind != "density" and not hidden.isdisjoint(reading.varying):
             return False
         # A special case such as μ = 0 would hide a slip in every term that it removes.
-        is_special = rule.pattern.kind == "symbol" and (rule.is_reversed or not names(rule.value))
-        return not is_special or self._is_lost(rule.pattern.text, reading)
+        is_special = fact.pattern.kind == "symbol" and (fact.is_reversed or not names(fact.value))
+        return not is_special or self._is_lost(fact.pattern.text, reading)
 
     def _is_lost(self, name: str, reading: Reading) -> bool:
         """Whether one side has the name, and no definition brings it into the other."""
         if name not in reading.unmatched:
             return False
         other = next(own for own in reading.quantities if name not in own)
-        rules = (rule for own in other for rule in self._meanings(own))
-        return all(name not in self._depends_on(rule, set()) for rule in rules)
+        facts = (fact for own in other for fact in self._meanings(own))
+        return all(name not in self._depends_on(fact, set()) for fact in facts)
 
     def unfolded(self, reading: Reading, only: Iterable[str] | None = None) -> Reading:
         """Replace each defined name by its nearest definition, until none is left."""
@@ -84,40 +84,40 @@ class Rewriter:
         return reading
 
     def _unfold_once(self, reading: Reading, name: str) -> Reading | None:
-        for rule in self.definitions(name)[:6]:
-            if rule.chain in self.equations.models:
+        for fact in self.definitions(name)[:6]:
+            if fact.chain in self.equations.models:
                 continue
-            if rule in reading.rules:
-                if any(rule(side) != side for side in reading.sides):
-                    return self._again(reading, rule)
+            if fact in reading.facts:
+                if any(fact(side) != side for side in reading.sides):
+                    return self._again(reading, fact)
                 continue
-            following = reading.using(rule) if self._allows(rule, reading) else None
+            following = reading.using(fact) if self._allows(fact, reading) else None
             if following and (
                 self.claims.can_lower(following) or not self.claims.can_lower(reading)
             ):
                 return following
         return None
 
-    def _again(self, reading: Reading, rule: Rule) -> Reading | None:
+    def _again(self, reading: Reading, fact: Fact) -> Reading | None:
         """A name that later definitions brought back is unfolded again, unless it is circular."""
-        name = name_of(rule.pattern)
-        if name in self._depends_on(rule, set()):
+        name = name_of(fact.pattern)
+        if name in self._depends_on(fact, set()):
             self.circle = name
             return None
-        return reading.using(rule)
+        return reading.using(fact)
 
-    def _depends_on(self, rule: Rule, found: set[str]) -> set[str]:
-        pending = [rule]
+    def _depends_on(self, fact: Fact, found: set[str]) -> set[str]:
+        pending = [fact]
         while pending:
-            rule = pending.pop()
-            for name in names(rule.value) - rule.parameters - found:
+            fact = pending.pop()
+            for name in names(fact.value) - fact.parameters - found:
                 found.add(name)
                 pending += self._meanings(name)
         return found
 
-    def _meanings(self, name: str) -> list[Rule]:
-        rules = self.definitions(name)
-        return [own for own in rules if own.chain not in self.equations.models][:1]
+    def _meanings(self, name: str) -> list[Fact]:
+        facts = self.definitions(name)
+        return [own for own in facts if own.chain not in self.equations.models][:1]
 
     def exposed(self, reading: Reading) -> Reading:
         """Unfold the names that hide a variable of a constant, derivative, integral or moment."""
@@ -135,13 +135,13 @@ class Rewriter:
             for name in reading.names
             if ("|" in name or is_bold(name)) and self.claims.lowering(reading).is_own(name)
         }
-        for _ in range(_MAX_RULES):
+        for _ in range(_MAX_FACTS):
             hiding = {
                 name
                 for name in (reading.names - moving if moving else ())
-                for rule in self._meanings(name)
-                if rule.pattern.kind in ("symbol", "element")
-                and not moving.isdisjoint(self._depends_on(rule, set()))
+                for fact in self._meanings(name)
+                if fact.pattern.kind in ("symbol", "element")
+                and not moving.isdisjoint(self._depends_on(fact, set()))
             }
             following = self.unfolded(reading, hiding | families) if hiding or families else reading
             if following is reading:
@@ -158,12 +158,12 @@ class Rewriter:
         return {
             name
             for name in reading.names
-            for rule in self.definitions(name)[:1]
+            for fact in self.definitions(name)[:1]
             if (name in outside or name[0].islower())
-            and (averaged - {name}) & outside_moments(rule.value)
+            and (averaged - {name}) & outside_moments(fact.value)
         }
 
-    def rules_for(self, reading: Reading) -> Iterator[Rule]:
+    def facts_for(self, reading: Reading) -> Iterator[Fact]:
         yield from self.cited
         for name in sorted(reading.names, key=lambda name: (name not in reading.unmatched, name)):
             if name not in reading.varying:
@@ -171,7 +171,7 @@ class Rewriter:
             yield from self._others(name)
 
     def rewritten(self, start: Reading, budget: int) -> list[Reading]:
-        """Readings with a few rules applied, those whose sides look most alike first."""
+        """Readings with a few facts applied, those whose sides look most alike first."""
         tick = count()
         pending = [(0.0, next(tick), start)]
         found: dict[tuple[Node, Node], tuple[float, int, Reading]] = {start.sides: pending[0]}
@@ -179,10 +179,10 @@ class Rewriter:
             if not pending:
                 break
             reading = heapq.heappop(pending)[2]
-            if len(reading.rules) >= len(start.rules) + _MAX_RULES:
+            if len(reading.facts) >= len(start.facts) + _MAX_FACTS:
                 continue
-            for rule in dict.fromkeys(self.rules_for(reading)):
-                following = reading.using(rule) if self._allows(rule, reading) else None
+            for fact in dict.fromkeys(self.facts_for(reading)):
+                following = reading.using(fact) if self._allows(fact, reading) else None
                 if following and following.sides not in found:
                     found[following.sides] = entry = (self._cost(following), next(tick), following)
                     heapq.heappush(pending, entry)
@@ -197,19 +197,19 @@ class Rewriter:
 
     def _cost(self, reading: Reading) -> float:
         left, right = map(_features, reading.sides)
-        uncited = sum(rule not in self.cited for rule in reading.rules)
+        uncited = sum(fact not in self.cited for fact in reading.facts)
         return (
             len(reading.unmatched)
             + 0.5 * len(left ^ right)
             + 0.3 * uncited
-            + 0.01 * len(reading.rules)
+            + 0.01 * len(reading.facts)
         )
 
 
-def _is_data_model(rule: Rule) -> bool:
+def _is_data_model(fact: Fact) -> bool:
     """In y = μ + ε the data stay fixed as μ moves, and the noise makes up for it."""
-    terms = rule.value.children if rule.value.kind == "sum" else ()
-    return letter(rule.pattern.text) in ("y", "Y") and any(
+    terms = fact.value.children if fact.value.kind == "sum" else ()
+    return letter(fact.pattern.text) in ("y", "Y") and any(
         letter(own[0].text) in (r"\epsilon", r"\varepsilon") for own in terms
     )
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import permutations
 
-from derivations.checking.facts.rules import Rule, is_density_name, is_name
+from derivations.checking.facts.fact import Fact, is_density_name, is_name
 from derivations.checking.latex.tree import Node
-from derivations.checking.search.claims import Decision
+from derivations.checking.search.claims import Justification
 from derivations.checking.search.hypotheses import name_of_leaf
 from derivations.checking.search.readings import Reading
 from derivations.checking.search.rewriting import Rewriter
@@ -23,11 +23,11 @@ _MAX_EQUATIONS, _MAX_BLIND_PROOFS = 4, 3
 
 
 @dataclass
-class Result:
-    accepted: Decision | None = None
+class Candidates:
+    accepted: Justification | None = None
     # Readings whose sides differ at some point, and the best one that could not be decided.
     failed: list[Reading] = field(default_factory=list)
-    undecided: Decision | None = None
+    undecided: Justification | None = None
     # Readings that have no normal form, and whose points are costly.
     put_off: list[Reading] = field(default_factory=list)
     # The reading with every defined name unfolded.
@@ -38,17 +38,17 @@ class Result:
         fewest = min((len(reading.unmatched) for reading in self.failed), default=0)
         best = [reading for reading in self.failed if len(reading.unmatched) == fewest]
         rest = [own for own in self.failed if len(own.unmatched) > fewest]
-        plain = [own for own in rest if own.equations or own is self.unfolded or not own.rules]
+        plain = [own for own in rest if own.equations or own is self.unfolded or not own.facts]
         return list(dict.fromkeys([*best[:4], *plain[:2]]))
 
 
-class Search(Rewriter):
+class ProofSearch(Rewriter):
     # How many proofs were tried from equations that no point meets.
     _blind_proofs = 0
 
-    def run(self, readings: Sequence[Reading], budget: int) -> Result:
+    def run(self, readings: Sequence[Reading], budget: int) -> Candidates:
         """The first reading is the usual one, and gets the budget of screenings."""
-        result = Result()
+        result = Candidates()
         seen: set[tuple[object, ...]] = set()
         for reading in self._candidates(readings, budget, result):
             key = (reading.sides, reading.equations, reading.sizes, reading.varying, reading.others)
@@ -59,7 +59,7 @@ class Search(Rewriter):
             self._test_numerically(result)
         return result
 
-    def _test_numerically(self, result: Result) -> None:
+    def _test_numerically(self, result: Candidates) -> None:
         """Integrals were only screened by normal form: give the likeliest reading its points."""
         found = [*result.failed, *result.put_off]
         likeliest = min(found, key=lambda own: len(own.unmatched), default=None)
@@ -70,13 +70,13 @@ class Search(Rewriter):
         if self.claims.probe(likeliest):
             result.failed.append(likeliest)
             return
-        decision = self.claims.decide(likeliest)
-        if decision.outcome.accepted or likeliest not in result.failed:
-            self._record(decision, result)
+        justification = self.claims.decide(likeliest)
+        if justification.outcome.accepted or likeliest not in result.failed:
+            self._record(justification, result)
 
-    def _try(self, reading: Reading, result: Result) -> bool:
+    def _try(self, reading: Reading, result: Candidates) -> bool:
         is_plain = not (reading.equations or reading.sizes or reading.varying)
-        # Abstract densities are related by the product rule, whatever their names.
+        # Abstract densities are related by the product fact, whatever their names.
         is_related = all(map(is_density_name, reading.unmatched))
         if reading.trades_names and result.failed and is_plain and not is_related:
             return False
@@ -89,35 +89,35 @@ class Search(Rewriter):
             self._try_unscreened(reading, result)
         return result.accepted is not None
 
-    def _try_unscreened(self, reading: Reading, result: Result) -> None:
+    def _try_unscreened(self, reading: Reading, result: Candidates) -> None:
         if self.claims.is_costly(reading):
             result.put_off.append(reading)
         elif reading.equations and self._blind_proofs < _MAX_BLIND_PROOFS:
             # No point meets these equations, but a proof may still use them.
             self._blind_proofs += 1
-            decision = self.claims.decide(reading)
-            result.accepted = decision if decision.outcome.accepted else None
+            justification = self.claims.decide(reading)
+            result.accepted = justification if justification.outcome.accepted else None
         elif not reading.equations and not result.undecided:
             self._record(self.claims.decide(reading), result)
 
     @staticmethod
-    def _record(decision: Decision, result: Result) -> None:
-        verdict = decision.outcome.verdict
-        if verdict is Verdict.TESTED and decision.reading.equations:
+    def _record(justification: Justification, result: Candidates) -> None:
+        verdict = justification.outcome.verdict
+        if verdict is Verdict.TESTED and justification.reading.equations:
             return  # The points may have met an equation by σ = 1, and so have tested nothing.
-        if decision.outcome.accepted:
-            result.accepted = decision
+        if justification.outcome.accepted:
+            result.accepted = justification
         elif verdict is Verdict.REFUTED:
-            result.failed.append(decision.reading)
+            result.failed.append(justification.reading)
         else:
-            result.undecided = result.undecided or decision
+            result.undecided = result.undecided or justification
 
     def _candidates(
-        self, readings: Sequence[Reading], budget: int, result: Result
+        self, readings: Sequence[Reading], budget: int, result: Candidates
     ) -> Iterator[Reading]:
         first, *others = roots = [self.exposed(reading) for reading in readings]
         yield first
-        if not first.unmatched or not self._has_rules(first):
+        if not first.unmatched or not self._has_facts(first):
             yield from others
         abstract = [name for name in readings[0].unmatched if is_density_name(name)]
         if len(abstract) > 1:
@@ -135,7 +135,7 @@ class Search(Rewriter):
             yield from self._with_equations(reading, min(budget // 3, _MAX_EQUATIONS))
         yield from map(self.unfolded, roots[1:])
 
-    def _has_rules(self, reading: Reading) -> bool:
+    def _has_facts(self, reading: Reading) -> bool:
         return any(self.definitions(name) for name in reading.unmatched)
 
     def _with_sizes(self, reading: Reading) -> Iterator[Reading]:
@@ -164,24 +164,24 @@ class Search(Rewriter):
     def _with_equations(self, reading: Reading, budget: int) -> Iterator[Reading]:
         """Equations that are no definitions, left to the kernel to solve."""
         present = reading.names
-        ranked: dict[frozenset[Node], tuple[tuple[bool, int, int], int, Rule]] = {}
-        for rule in self.rules_for(reading):
-            if rule.is_loose or is_name(rule.pattern) or rule in reading.rules:
+        ranked: dict[frozenset[Node], tuple[tuple[bool, int, int], int, Fact]] = {}
+        for fact in self.facts_for(reading):
+            if fact.is_loose or is_name(fact.pattern) or fact in reading.facts:
                 continue
-            if rule.chain in self.claims.scope.settled or is_name(rule.value):
+            if (fact.chain and self.claims.ledger.is_settled(fact.chain)) or is_name(fact.value):
                 continue
-            own = (names(rule.pattern) | names(rule.value)) - rule.parameters
-            pair = frozenset([rule.pattern, rule.value])
-            is_abstract = "density" in kinds(rule.pattern) | kinds(rule.value)
-            if len(own - present) <= (rule in self.cited) and not is_abstract:
+            own = (names(fact.pattern) | names(fact.value)) - fact.parameters
+            pair = frozenset([fact.pattern, fact.value])
+            is_abstract = "density" in kinds(fact.pattern) | kinds(fact.value)
+            if len(own - present) <= (fact in self.cited) and not is_abstract:
                 rank = (
-                    rule not in self.cited,
+                    fact not in self.cited,
                     -len(own & reading.unmatched),
-                    -rule.chain.order if rule.chain else 0,
+                    -fact.chain.order if fact.chain else 0,
                 )
-                ranked.setdefault(pair, (rank, len(ranked), rule))
-        chosen = [rule for *_, rule in sorted(ranked.values())][:budget]
-        yield from (replace(reading, equations=(rule,)) for rule in chosen)
-        distinct = tuple({rule.chain: rule for rule in reversed(chosen)}.values())
+                ranked.setdefault(pair, (rank, len(ranked), fact))
+        chosen = [fact for *_, fact in sorted(ranked.values())][:budget]
+        yield from (replace(reading, equations=(fact,)) for fact in chosen)
+        distinct = tuple({fact.chain: fact for fact in reversed(chosen)}.values())
         if len(distinct) > 1:
             yield replace(reading, equations=distinct)

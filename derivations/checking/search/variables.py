@@ -55,13 +55,13 @@ def _of_density(chain: Chain, of: frozenset[str], given: frozenset[str]) -> list
 def _tied(scope: Scope, chain: Chain, name: str, written: frozenset[str]) -> frozenset[str]:
     """A variable, with its Z_θ, the σ of λ = 1/σ², and the β₀ and β₁ of a β that is not written."""
     found = {name, *(own for own in written if is_function_of(own, name))}
-    for rule in scope.equations.definitions(name, chain)[:1]:
+    for fact in scope.equations.definitions(name, chain)[:1]:
         if (
-            rule.pattern.kind == "symbol"
-            and len(names(rule.value)) == 1
-            and "function" not in kinds(rule.value)
+            fact.pattern.kind == "symbol"
+            and len(names(fact.value)) == 1
+            and "function" not in kinds(fact.value)
         ):
-            found |= names(rule.value) & written
+            found |= names(fact.value) & written
     if written.isdisjoint([name, components_name(name)]) and "_" not in name:
         stems = {letter(name), letter(name).lower()}
         found |= {own for own in written if own.partition("_")[0] in stems}

@@ -1,4 +1,4 @@
-"""An equation of the document as a rewriting rule."""
+"""An equation of the document as a rewriting fact."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ Bindings = dict[str, Node]
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class Fact:
     """`pattern = value`, for all values of the `parameters`."""
 
     pattern: Node
@@ -42,7 +42,7 @@ class Rule:
     is_loose: bool = False
     # Whether it reads an equation from right to left.
     is_reversed: bool = False
-    # The rule in words, if no chain states it.
+    # The fact in words, if no chain states it.
     origin: str = ""
     _done: dict[Node, Node] = field(default_factory=dict, repr=False)
 
@@ -208,3 +208,12 @@ def conditions_of(name: str) -> frozenset[str]:
 def index_key(name: str) -> str:
     """Densities are filed under their variables, whatever they are conditioned on."""
     return name.partition("|")[0].rstrip(")") if is_density_name(name) else name
+
+
+def named(term: Node | None) -> Node | None:
+    """The name that a side consists of, be it squared or under a logarithm."""
+    if term is None:
+        return None
+    if (term.kind, term.text) == ("call", "log") or (term.kind == "power" and not names(term[1])):
+        term = term[0]
+    return term if is_name(term) else None

@@ -1,0 +1,81 @@
+"""Finding cues in prose. Each language has one data file here, with its phrases for each kind.
+
+A phrase is a regular expression, matched without regard to case, in which `□` stands for a
+formula. In a language that spaces its words, a phrase matches whole words only. `en.toml` says
+what each kind means; another language lists only the kinds that it has phrases for.
+"""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib.resources import files
+
+# What stands in for a formula in the prose around it.
+FORMULA = "□"
+
+_WHOLE_WORDS = r"(?:(?<![^\W\d_])|(?![^\W\d_]))(?:{})(?:(?![^\W\d_])|(?<![^\W\d_]))"
+# Where a phrase may stand, give or take punctuation.
+_ANYWHERE, _FIRST, _LAST, _ALONE = "({})", r"\A[^\w□]*({})", r"({})[^\w□]*\Z", r"\A\W*?({})\W*\Z"
+
+
+@dataclass(frozen=True)
+class Cue:
+    """What a piece of prose says, and its span in that prose."""
+
+    kind: str
+    words: str
+    start: int
+    end: int
+
+
+@cache
+def phrases() -> dict[str, str]:
+    """For each kind, one pattern that holds the phrases of all languages."""
+    found: dict[str, list[str]] = {}
+    for path in sorted(files(__package__).iterdir(), key=lambda path: path.name):
+        if path.name.endswith(".toml"):
+            language = tomllib.loads(path.read_text(encoding="utf-8"))
+            frame = _WHOLE_WORDS if language["spaced"] else "(?:{})"
+            for table in ("cues", "traits"):
+                for kind, listed in language.get(table, {}).items():
+                    pattern = frame.format("|".join(listed).replace(" ", r"\s+"))
+                    key = kind if table == "cues" else f"trait {kind}"
+                    found.setdefault(key, []).append(pattern)
+    return {kind: "|".join(patterns) for kind, patterns in found.items()}
+
+
+@cache
+def pattern(kind: str, frame: str = _ANYWHERE) -> re.Pattern[str]:
+    return re.compile(frame.format(phrases()[kind]), re.IGNORECASE)
+
+
+@lru_cache(maxsize=8192)
+def _found(kind: str, frame: str, text: str) -> Cue | None:
+    match = pattern(kind, frame).search(text)
+    return Cue(kind, " ".join(match[1].split()), *match.span(1)) if match else None
+
+
+def find(kind: str, text: str) -> Cue | None:
+    return _found(kind, _ANYWHERE, text)
+
+
+def find_all(kind: str, text: str) -> list[Cue]:
+    return [Cue(kind, match[1], *match.span(1)) for match in pattern(kind).finditer(text)]
+
+
+def opening(kind: str, text: str) -> Cue | None:
+    """The cue with which a text starts."""
+    return _found(kind, _FIRST, text)
+
+
+def closing(kind: str, text: str) -> Cue | None:
+    """The cue with which a text ends."""
+    return _found(kind, _LAST, text)
+
+
+def alone(kind: str, text: str) -> Cue | None:
+    """The cue of which a text consists."""
+    return _found(kind, _ALONE, text)

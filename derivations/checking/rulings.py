@@ -1,0 +1,47 @@
+"""What was concluded about a step, before it is put into words."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from derivations.checking.facts.chains import Chain
+from derivations.checking.fixes.fixes import Repair
+from derivations.checking.search.claims import Justification
+from derivations.kernel.claim import Verdict
+
+
+@dataclass(frozen=True)
+class Ruling:
+    verdict: Verdict
+    reason: str = ""
+    justification: Justification | None = None
+    fix: Repair | None = None
+    # The refuted ruling whose diagnostic accounts for this one too.
+    cause: Ruling | None = None
+    # What the step was held against, if not the row before it.
+    against: str = ""
+    # A code and a message.
+    warning: tuple[str, str] | None = None
+    # The ID of the policy rule that spoke.
+    rule: str = ""
+    # Later definitions that stand or fall with this step, each with the ruling on it.
+    covers: tuple[tuple[Chain, Ruling], ...] = ()
+
+    @property
+    def accepted(self) -> bool:
+        return self.verdict in (Verdict.PROVED, Verdict.TESTED)
+
+
+def ruled(
+    justification: Justification, against: str = "", warning: tuple[str, str] | None = None
+) -> Ruling:
+    outcome = justification.outcome
+    return Ruling(outcome.verdict, outcome.method, justification, against=against, warning=warning)
+
+
+def given(reason: str) -> Ruling:
+    return Ruling(Verdict.GIVEN, reason)
+
+
+def unknown(reason: str, justification: Justification | None = None) -> Ruling:
+    return Ruling(Verdict.UNKNOWN, reason, justification)
