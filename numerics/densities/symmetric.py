@@ -1,4 +1,4 @@
-"""Densities that are symmetric about a centre, and the two made from the Gaussian."""
+"""Densities that are symmetric about a centre, and those made from them."""
 
 from dataclasses import dataclass
 
@@ -138,3 +138,52 @@ class Laplace(Density):
 
     def draw(self, rng: Generator, size: Size) -> Array:
         return rng.laplace(self.location, 1 / self.rate, size)
+
+
+@dataclass(frozen=True)
+class Cauchy(Density):
+    location: Array
+    scale: Array
+
+    ranges = {"scale": POSITIVE}
+
+    def formula(self, x: Array) -> Array:
+        return -np.log(np.pi * self.scale) - np.log1p(((x - self.location) / self.scale) ** 2)
+
+    def d_x(self, x: Array) -> Array:
+        return -self.d_location(x)
+
+    def d_location(self, x: Array) -> Array:
+        return 2 * (x - self.location) / (self.scale**2 + (x - self.location) ** 2)
+
+    def d_scale(self, x: Array) -> Array:
+        return 1 / self.scale - 2 * self.scale / (self.scale**2 + (x - self.location) ** 2)
+
+    def draw(self, rng: Generator, size: Size) -> Array:
+        return self.location + self.scale * rng.standard_cauchy(size)
+
+
+@dataclass(frozen=True)
+class HalfCauchy(Density):
+    """The absolute value of a Cauchy variable with location 0 and this scale."""
+
+    scale: Array
+
+    support = NON_NEGATIVE
+    ranges = Cauchy.ranges
+
+    @property
+    def _whole(self) -> Cauchy:
+        return Cauchy(np.zeros(()), self.scale)
+
+    def formula(self, x: Array) -> Array:
+        return np.log(2) + self._whole.formula(x)
+
+    def d_x(self, x: Array) -> Array:
+        return self._whole.d_x(x)
+
+    def d_scale(self, x: Array) -> Array:
+        return self._whole.d_scale(x)
+
+    def draw(self, rng: Generator, size: Size) -> Array:
+        return np.abs(self._whole.draw(rng, size))

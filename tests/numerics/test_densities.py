@@ -17,6 +17,8 @@ CASES = {
     "HalfNormal": ({"precision": 0.25}, stats.halfnorm(scale=2)),
     "StudentT": ({"df": 4.5, "location": -1.0, "precision": 0.25}, stats.t(4.5, -1, 2)),
     "Laplace": ({"location": 0.7, "rate": 4.0}, stats.laplace(0.7, 0.25)),
+    "Cauchy": ({"location": 0.7, "scale": 2.5}, stats.cauchy(0.7, 2.5)),
+    "HalfCauchy": ({"scale": 2.5}, stats.halfcauchy(scale=2.5)),
     "Gamma": ({"shape": 2.3, "rate": 4.0}, stats.gamma(2.3, scale=0.25)),
     "InverseGamma": ({"shape": 2.3, "scale": 4.0}, stats.invgamma(2.3, scale=4)),
     "Exponential": ({"rate": 4.0}, stats.expon(scale=0.25)),

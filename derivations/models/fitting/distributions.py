@@ -38,6 +38,8 @@ _IN_SCIPY: dict[str, Callable[[Any], Frozen]] = {
     "HalfNormal": lambda d: scipy.stats.halfnorm(scale=d.precision**-0.5),
     "StudentT": lambda d: scipy.stats.t(d.df, d.location, d.precision**-0.5),
     "Laplace": lambda d: scipy.stats.laplace(d.location, 1 / d.rate),
+    "Cauchy": lambda d: scipy.stats.cauchy(d.location, d.scale),
+    "HalfCauchy": lambda d: scipy.stats.halfcauchy(scale=d.scale),
     "Gamma": lambda d: scipy.stats.gamma(d.shape, scale=1 / d.rate),
     "InverseGamma": lambda d: scipy.stats.invgamma(d.shape, scale=d.scale),
     "Exponential": lambda d: scipy.stats.expon(scale=1 / d.rate),
