@@ -6,13 +6,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sympy import Basic, Expr
+from sympy import Basic, Expr, S
 
 
 class Relation(StrEnum):
     EQUAL = "equal"
     UP_TO_CONSTANT = "up-to-constant"
     PROPORTIONAL = "proportional"
+    LESS = "less"
+    AT_MOST = "at-most"
+    GREATER = "greater"
+    AT_LEAST = "at-least"
+    # Equal to the digits written, where the numbers are `Rounded` nodes.
+    ROUNDED = "rounded"
+    # Equal to the order kept, as the one variable of `varying` tends to `towards`.
+    EXPANSION = "expansion"
 
 
 class Verdict(StrEnum):
@@ -50,6 +58,8 @@ class Claim:
     varying: tuple[Basic, ...] = ()
     hypotheses: tuple[Basic, ...] = ()
     definitions: tuple[Definition, ...] = ()
+    # Where an expansion is taken: a point, or infinity.
+    towards: Expr = S.Zero
 
 
 @dataclass(frozen=True)

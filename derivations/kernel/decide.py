@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import sympy
 
 from derivations.kernel.algebra.hypotheses import Contradiction
-from derivations.kernel.algebra.prove import Attempt, normal_difference, prove
+from derivations.kernel.algebra.prove import ProofAttempt, normal_difference, prove
 from derivations.kernel.claim import (
     Claim,
     LimitExceeded,
@@ -16,7 +16,7 @@ from derivations.kernel.claim import (
     Unsupported,
     Verdict,
 )
-from derivations.kernel.points.compare import Search
+from derivations.kernel.points.compare import PointSearch
 from derivations.kernel.prepare import prepared
 from derivations.kernel.trees import contains, leaves
 
@@ -44,7 +44,7 @@ def decide(claim: Claim, *, may_test: bool = True) -> Outcome:
 
 
 def _decide(claim: Claim, may_test: bool) -> Outcome:
-    search = Search(claim)
+    search = PointSearch(claim)
     screening, domain, testing = (
         APPROXIMATE_POINTS
         if search.is_approximate
@@ -59,7 +59,7 @@ def _decide(claim: Claim, may_test: bool) -> Outcome:
     try:
         attempt = prove(claim)
     except (Unsupported, Undefined) as error:
-        attempt, obstacle = Attempt(False, (), ()), _obstacle(error)
+        attempt, obstacle = ProofAttempt(False, (), ()), _obstacle(error)
     if attempt.is_proved:
         if any(not isinstance(condition, sympy.Ne) for condition in attempt.conditions):
             search.run(domain)
@@ -84,7 +84,7 @@ def _decide(claim: Claim, may_test: bool) -> Outcome:
     return Outcome(Verdict.UNKNOWN, f"not proved, and not tested: {reason}")
 
 
-def _proved(search: Search, attempt: Attempt) -> Outcome:
+def _proved(search: PointSearch, attempt: ProofAttempt) -> Outcome:
     claim = search.claim
     if search.witnesses:
         return Outcome(Verdict.UNKNOWN, "internal error: a counterexample contradicts the proof")
@@ -99,12 +99,12 @@ def _proved(search: Search, attempt: Attempt) -> Outcome:
     return _narrowed(search) or Outcome(Verdict.PROVED, "normal form", conditions=conditions)
 
 
-def _refuted(search: Search) -> Outcome:
+def _refuted(search: PointSearch) -> Outcome:
     method = "numerical analysis" if search.is_approximate else "ball arithmetic"
     return Outcome(Verdict.REFUTED, method, counterexample=search.counterexample())
 
 
-def _narrowed(search: Search) -> Outcome | None:
+def _narrowed(search: PointSearch) -> Outcome | None:
     if not search.needs:
         return None
     method = "holds only on part of the stated domain"
@@ -126,8 +126,8 @@ def agrees(claim: Claim) -> bool | None:
     return False if search.witnesses else True if search.agreements else None
 
 
-def _screened(claim: Claim, points: int) -> Search:
-    search = Search(prepared(claim))
+def _screened(claim: Claim, points: int) -> PointSearch:
+    search = PointSearch(prepared(claim))
     search.run(1 if search.is_approximate else points, patience=_SCREENING_FAILURES)
     search.take_missing_value()
     return search
@@ -137,7 +137,7 @@ def _screened(claim: Claim, points: int) -> Search:
 class Probe:
     """A point at which a claim fails, where other sides can be tried cheaply. No verdict."""
 
-    search: Search
+    search: PointSearch
 
     @classmethod
     def of(cls, claim: Claim) -> Probe | None:

@@ -6,9 +6,10 @@ unknown functions, `Sum`, `Product` and `Integral` are SymPy's own.
 
 from __future__ import annotations
 
+from decimal import Decimal
 from typing import Any
 
-from sympy import Basic, Expr, Symbol, Tuple, sympify
+from sympy import Basic, Expr, Rational, Symbol, Tuple, sympify
 from sympy.core.symbol import Str
 
 # What a counterexample gives for a side that has no value there.
@@ -112,3 +113,37 @@ def density(law: str, of: dict[str, Expr], given: dict[str, Expr] | None = None)
 
 class LogMultiGamma(ScalarNode):
     """`LogMultiGamma(a, d)`: ln Γ_d(a), the log of the multivariate gamma function."""
+
+
+class Indicator(ScalarNode):
+    """`Indicator(condition)`: 1 where it holds and 0 elsewhere. A probability is its expectation.
+
+    The condition is a SymPy relation, or `And`, `Or` and `Not` of relations.
+    """
+
+    is_integer = is_nonnegative = True
+
+
+class Rounded(ScalarNode):
+    """`Rounded(value, unit)`: a number written to a last place of `unit`. Build one with `rounded`.
+
+    Under `Relation.ROUNDED` it is any number that rounds to `value`. Elsewhere it is `value`.
+    """
+
+
+def rounded(digits: str) -> Rounded:
+    """From text such as `0.0150` or `1.2e-3`. A whole number's trailing zeros are not digits."""
+    number = Decimal(digits) if "." in digits else Decimal(digits).normalize()
+    return Rounded(Rational(digits), Rational(10) ** number.as_tuple().exponent)
+
+
+class BigO(ScalarNode):
+    """`BigO(gauge)`: a remainder that is at most a multiple of the gauge, in an expansion."""
+
+
+class LittleO(ScalarNode):
+    """`LittleO(gauge)`: a remainder whose ratio to the gauge tends to zero."""
+
+
+class Dots(ScalarNode):
+    """`Dots()`, as a term of a sum: a remainder of higher order than every other term there."""

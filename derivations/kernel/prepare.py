@@ -9,7 +9,7 @@ import sympy
 
 from derivations.kernel import nodes
 from derivations.kernel.claim import Claim, Relation, Unsupported
-from derivations.kernel.facts import Equation, Every, Fact
+from derivations.kernel.facts import Equation, Every, Hypothesis
 from derivations.kernel.matrices import MatrixSymbol, shape
 from derivations.kernel.trees import contains, head, leaves, parts_of, unfold
 
@@ -34,6 +34,8 @@ def prepared(claim: Claim) -> Claim:
     shape(left), shape(right)
     hypotheses = [own for fact in claim.hypotheses for own in _statements(fact, plain)]
     varying = {own for leaf in claim.varying for own in _varying(head(leaf), plain)}
+    if claim.relation not in (Relation.EQUAL, Relation.UP_TO_CONSTANT, Relation.PROPORTIONAL):
+        raise Unsupported("this relation")
     if claim.relation is not Relation.EQUAL and not varying:
         raise Unsupported("a constant whose variables are not named")
     equations = [fact for fact in hypotheses if contains(fact, Equation)]
@@ -72,7 +74,7 @@ def _statements(fact: Any, plain: Any) -> list[sympy.Basic]:
         return [Equation(*map(plain, fact.args))]
     if isinstance(fact, sympy.Rel):
         return [fact.func(*map(plain, fact.args), evaluate=False)]
-    if isinstance(fact, Fact):
+    if isinstance(fact, Hypothesis):
         # A defined name is as random, or as whole, as what it stands for.
         kept = [
             own

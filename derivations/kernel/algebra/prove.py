@@ -47,7 +47,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Attempt:
+class ProofAttempt:
     is_proved: bool
     # What the sides need in order to be defined; and what rules needed, such as convergence.
     conditions: tuple[sympy.Basic, ...]
@@ -71,10 +71,10 @@ def _in_ring(claim: Claim, work: Callable[[Ring], Result]) -> Result:
 
 
 @lru_cache(maxsize=64)
-def prove(claim: Claim) -> Attempt:
+def prove(claim: Claim) -> ProofAttempt:
     """The claim's definitions must be unfolded, and `varying` closed under its equations."""
 
-    def work(ring: Ring) -> Attempt:
+    def work(ring: Ring) -> ProofAttempt:
         is_proved = is_false = False
         for _ in _stages(ring, claim):
             gap = _gap(ring, claim)
@@ -82,7 +82,7 @@ def prove(claim: Claim) -> Attempt:
                 break
             is_false = claim.relation is Relation.EQUAL and _is_number(gap)
         conditions, provisos = (tuple(dict.fromkeys(c)) for c in (ring.conditions, ring.provisos))
-        return Attempt(is_proved, conditions, provisos, is_false and not is_proved)
+        return ProofAttempt(is_proved, conditions, provisos, is_false and not is_proved)
 
     return _in_ring(claim, work)
 

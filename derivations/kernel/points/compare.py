@@ -39,7 +39,7 @@ _ALWAYS = 12
 
 
 @dataclass
-class Search:
+class PointSearch:
     """What the points tried so far have shown."""
 
     claim: Claim

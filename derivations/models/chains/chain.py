@@ -13,7 +13,7 @@ from derivations.errors import InputError
 from derivations.families.family import as_expression, written_out
 from derivations.kernel.claim import Claim, Definition, Outcome, Relation, Verdict
 from derivations.kernel.decide import decide, difference
-from derivations.kernel.facts import Equation, Fact
+from derivations.kernel.facts import Equation, Hypothesis
 from derivations.kernel.matrices import MatrixSymbol, Member
 from derivations.kernel.nodes import Density
 from derivations.kernel.trees import head, leaves
@@ -170,7 +170,7 @@ def calc(start: Any, *, varying: Any = (), assuming: Any = ()) -> Chain:
     if S.false in hypotheses:
         raise InputError("assuming= holds a relation that the symbols' own domains rule out")
     for fact in hypotheses:
-        if not isinstance(fact, Fact) and not getattr(fact, "is_Relational", False):
+        if not isinstance(fact, Hypothesis) and not getattr(fact, "is_Relational", False):
             raise InputError(
                 f"assuming= takes relations such as a > 1 or Eq(a + b, 1), not {fact!r}"
             )
