@@ -35,6 +35,35 @@ class Kind(StrEnum):
     DIRECTIVE = "directive"
 
 
+class BlockKind(StrEnum):
+    THEOREM = "theorem"
+    PROOF = "proof"
+    EXERCISE = "exercise"
+    EXAMPLE = "example"
+    SOLUTION = "solution"
+    DEFINITION = "definition"
+    # Any other block with a title, such as a note or an environment of the author's own.
+    REMARK = "remark"
+    ITEM = "item"
+    FRAME = "frame"
+    FILE = "file"
+    FOOTNOTE = "footnote"
+
+
+@dataclass(frozen=True)
+class Block:
+    """A part of a document that the markup opens and closes."""
+
+    kind: BlockKind
+    # Blocks are numbered through the document, in the order in which they open.
+    number: int
+    # The word that it is printed under; for an item, "numbered" or "bullet".
+    name: str = ""
+    label: str = ""
+    # The label that its title cites, as in "Proof of Theorem 2".
+    cites: str = ""
+
+
 @dataclass(frozen=True)
 class Passage:
     """A stretch of one source; `text[i]` stands at offset `start + i` of it.
@@ -43,12 +72,29 @@ class Passage:
     and `\\end`. What the format ignores inside a passage (a quote's `>`) is blanked with spaces.
     Prose keeps its markup, `\\begin{theorem}` included. A directive is the text of a comment
     after its `derivations:`.
+
+    A label is spelt `\\label{x}` and a citation `\\eqref{x}` in every format. Where the author
+    spelt it otherwise, it is the last thing in its passage, and stands at no offset.
     """
 
     kind: Kind
     source: Source
     start: int
     text: str
+    # The blocks around it, outermost first.
+    within: tuple[Block, ...] = ()
+    # Of a heading: its depth, from 1, and its words without markup.
+    level: int = 0
+    title: str = ""
+    # Whether a display takes up the rows of the one before, as after `\intertext`.
+    continues: bool = False
+    # By how many characters `text` is longer than what the author wrote.
+    added: int = 0
+
+    @property
+    def end(self) -> int:
+        """The offset in the source at which it ends."""
+        return self.start + len(self.text) - self.added
 
     def place(self, offset: int, length: int = 1) -> Place:
         """Where `text[offset]` stands."""
