@@ -15,17 +15,18 @@ from derivations.checking.report.text import printable
 from derivations.cli._progress import progress
 from derivations.errors import InputError
 from derivations.files import replace_file
+from derivations.kernel.trees import leaves
 from derivations.models.bayes import derive
 from derivations.models.bayes.model import Model
 from derivations.models.catalogue import load_model
 from derivations.models.fitting import report
-from derivations.models.fitting.cells import MARKS, number
-from derivations.models.fitting.columns import Wanted
 from derivations.models.fitting.fit import new_covariates, require_closed_forms, solve
 from derivations.models.fitting.inputs import labelled, pose, require_known, shaped
 from derivations.models.fitting.problem import Problem, columns, rank, unknowns
 from derivations.models.fitting.sampling import run_hmc
 from derivations.models.fitting.table import read_table
+from derivations.models.fitting.table.cells import MARKS, number
+from derivations.models.fitting.table.columns import Wanted
 from numerics.arrays import Array
 
 
@@ -40,6 +41,7 @@ class Invocation:
     hmc: bool
     plots: Path | None
     decimal: str | None
+    all_rows: bool
     draws: int
     seed: int
     as_json: bool
@@ -49,7 +51,8 @@ def carry_out(asked: Invocation) -> None:
     _require_plots_possible(asked)
     model = load_model(asked.model)
     constants = _assignments(asked.constants, "--set", [v.name for v in model.constants])
-    table = read_table(asked.path, _wanted(model), asked.columns, MARKS.get(asked.decimal or ""))
+    mark = MARKS.get(asked.decimal or "")
+    table = read_table(asked.path, _wanted(model), asked.columns, mark, all_rows=asked.all_rows)
     problem = pose(model, table.data, constants, table.place)
     new = new_covariates(
         problem, _assignments(asked.at, "--at", [v.name for v in model.covariates])
@@ -93,8 +96,22 @@ def _require_plots_possible(asked: Invocation) -> None:
 
 def _wanted(model: Model) -> list[Wanted]:
     binary = [s.variable for s in model.observed if s.distribution.support.is_binary]
+    drawn = [statement.variable for statement in model.observed]
+    given = {
+        leaf
+        for s in model.observed
+        for a in s.distribution.arguments.values()
+        for leaf in leaves(a)
+    }
     return [
-        Wanted(v.name, several=bool(rank(v)), labels=v in labelled(model), binary=v in binary)
+        Wanted(
+            v.name,
+            several=bool(rank(v)),
+            labels=v in labelled(model),
+            binary=v in binary,
+            drawn=v in drawn,
+            may_be_unknown=v in drawn and v.leaf in given,
+        )
         for v in columns(model)
     ]
 

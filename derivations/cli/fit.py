@@ -42,6 +42,9 @@ def command(
         Literal["point", "comma"] | None,
         Option(help="The table's decimal mark, where its numbers do not show it."),
     ] = None,
+    all_rows: Annotated[
+        bool, Option("--all-rows", help="Take a row for data even if it looks like a summary.")
+    ] = False,
     draws: Annotated[int, Option(metavar="N", help="For each chain of the sampler.")] = 500,
     seed: Annotated[int, Option(min=0, metavar="N", help="For the sampler.")] = 0,
     format: Annotated[Literal["text", "json"], Option(help="How to show the results.")] = "text",
@@ -62,6 +65,7 @@ def command(
                 hmc=hmc,
                 plots=plots,
                 decimal=decimal,
+                all_rows=all_rows,
                 draws=draws,
                 seed=seed,
                 as_json=format == "json",

@@ -22,7 +22,6 @@ Stage = Callable[[str, int], Callable[[], None]]
 
 _WARMUP = 200
 _ATTEMPTS = {"sampling": 0.9, "sampling with smaller steps": 0.99}
-_MAX_DIVERGENT_SHARE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -38,16 +37,12 @@ class Samples:
     @cached_property
     def doubt(self) -> str | None:
         """Why the draws are not to be trusted, or None if the chains have converged."""
-        if _diverged(self.chains):
-            return f"{self.chains.divergences} trajectories diverged"
+        if count := self.chains.divergences:
+            return f"{count} {'trajectory' if count == 1 else 'trajectories'} diverged"
         for summary in map(summarize, np.moveaxis(self.chains.draws, -1, 0)):
             if not summary.converged:
                 return f"no convergence, with R-hat {summary.r_hat:.3f} and ESS {summary.ess:.0f}"
         return None
-
-
-def _diverged(chains: Chains) -> bool:
-    return chains.divergences > _MAX_DIVERGENT_SHARE * chains.draws[..., 0].size
 
 
 def pooled(draws: Mapping[str, Array]) -> dict[str, Array]:
@@ -86,7 +81,7 @@ def run_hmc(
                 target_acceptance=acceptance,
                 progress=stage(description, _WARMUP + draws),
             )
-            if not _diverged(chains):
+            if not chains.divergences:
                 break
     except ValueError as error:
         raise InputError(f"HMC cannot sample this model on these data: {error}") from None

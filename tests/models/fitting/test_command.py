@@ -8,6 +8,9 @@ import pytest
 from PIL import Image
 from scipy import stats
 
+from derivations import Samples
+from numerics import Chains
+
 NOTE = (Path(__file__).parents[3] / "docs" / "examples" / "data.csv").read_text()
 INDEPENDENT = """
 mu ~ Normal(mean=0, precision=1)
@@ -108,3 +111,20 @@ def test_a_failed_run_leaves_the_figures_as_they_were(run):
     Path("out/traces.png").write_text("old")
     assert run("poisson", "x\n1\n", "--plots", "out", "--true", "mu=1").status == 2
     assert [path.read_text() for path in Path("out").iterdir()] == ["old"]
+
+
+def test_row_numbers_are_not_taken_for_an_unknown(run):
+    model = """
+    mu ~ Normal(mean=0, sd=10)
+    theta[j] ~ Normal(mean=mu, sd=5)
+    y[j] ~ Normal(mean=theta[j], sd=s[j])
+    """
+    result = run(model, "school,y,s\n1,28,15\n2,8,10\n3,-3,16\n")
+    assert result.status == 2
+    assert "`school` only numbers the rows" in result.err and "`observed y`" in result.err
+
+
+def test_one_divergence_is_a_doubt():
+    draws = np.random.default_rng(0).normal(size=(4, 1000, 1))
+    assert Samples({}, {}, Chains(draws, 0.9, 0, 0.1)).doubt is None
+    assert Samples({}, {}, Chains(draws, 0.9, 1, 0.1)).doubt == "1 trajectory diverged"

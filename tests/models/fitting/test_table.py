@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from derivations.errors import InputError
-from derivations.models.fitting.columns import Wanted
 from derivations.models.fitting.table import read_table
+from derivations.models.fitting.table.columns import Wanted
 
 X = [Wanted("x")]
 VALUES = [1.5, -2.25, 1234.5]
@@ -11,10 +11,10 @@ VALUES = [1.5, -2.25, 1234.5]
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, wanted=X, columns=(), mark=None):
+    def read(text, wanted=X, columns=(), mark=None, **options):
         path = tmp_path / "data.csv"
         path.write_bytes(text.encode() if isinstance(text, str) else text)
-        return read_table(path, wanted, columns, mark)
+        return read_table(path, wanted, columns, mark, **options)
 
     return read
 
@@ -100,8 +100,9 @@ def test_labels_differ_by_more_than_case_and_coding(read):
     table = read("x\nRosé\nnone\nrose\u0301\n ROSÉ\nAmber\n", wanted)
     assert table.labels == {"x": ["Amber", "none", "Rosé"]}
     assert table.data["x"].tolist() == [3, 2, 3, 3, 1]
-    with pytest.raises(InputError, match="row 3, column `x`: 'NA'"):
-        read("x\nred\nNA\nblue\n", wanted)
+    assert read("x\nred\nNA\nblue\n", wanted).skipped_rows.tolist() == [3]
+    with pytest.raises(InputError, match="row 3, column `x`: 'NaN'"):
+        read("x\nred\nNaN\nblue\n", wanted)
 
 
 def test_row_numbers_are_not_taken_for_part_of_a_vector(read):
@@ -137,7 +138,15 @@ def test_empty_cells_are_counted(read):
         ("id;x\n1;1,5\n2;2.5\n", "row 3.*decimal mark"),
         ("x\n1,234\n5,678\n", "row 2.*--decimal comma or --decimal point"),
         ("id,x\n1,2\n2,3,5\n", "row 3: it has 3 cells"),
-        ("name,x\na,1\nb,2\nTotal,3\n", "row 4: `Total` marks a summary"),
+        ('name,x\na,1\n"b,2\nc,3\nd,5\n', "row 3 opens a quotation mark"),
+        ('name,x\na,1\n"b,2\nc,3\nd",5\n', "row 3 opens a quotation mark"),
+        ('x,note\n1,a\n2,"b\n4,c\n8,d\n', "row 3 opens a quotation mark"),
+        ('"name,x\na,1\nb,2\n', "row 1 opens a quotation mark"),
+        ("0\n1.5\n2.5\n", "row 1, `0`, is unlike.*--column 0"),
+        ("0\n170\n165\n", "row 1, `0`, is unlike"),
+        ("1 170\n2 165\n", "The columns are 1, 2.*spaces only group digits"),
+        ("id height\n1 170\n2 165\n", "The columns are `id`, `height`"),
+        ("id,colour\n1,red\n2,blue\n3,red\n", "`id` only numbers the rows"),
         ("a,b\n1,2\n3,4\n", "The columns are `a`, `b`. Choose with --column NAME"),
         ("a,b\n1,\n3,\n", "The columns are `a`, `b`"),
         ("1,5\n2,25\n", "The columns are 1, 2.*--decimal comma"),
@@ -145,7 +154,7 @@ def test_empty_cells_are_counted(read):
         ("id,x\n1,\n2,\n", "each of the 2 rows has an empty cell"),
         ("", "empty"),
         ("\n \n", "empty"),
-        (b"PK\x03\x04\x00", "binary"),
+        (b"PK\x03\x04\x00", "export it as CSV"),
     ],
 )
 def test_bad_tables_name_the_cause(read, text, message):
@@ -186,3 +195,75 @@ def test_a_long_table_keeps_its_row_numbers(read):
     np.testing.assert_array_equal(table.data["x"], [*range(45_000), 0.5])
     with pytest.raises(InputError, match="row 45002"):
         read(f"id;x\n{rows}0;oops\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("id x\n1 170\n2 165\n", {}, [170, 165]),
+        ("id x\n1 170\n2 65\n", {}, [170, 65]),
+        ("x\n1 170\n2 165\n", {}, [1170, 2165]),
+        ("mass\n1 170\n965\n", {}, [1170, 965]),
+        ("body mass\n1 170\n2 165\n", {"columns": ["body mass"]}, [1170, 2165]),
+        (",0\n0,3\n1,5\n", {}, [3, 5]),
+        ("0\n1.5\n2.5\n", {"columns": ["0"]}, [1.5, 2.5]),
+        ("0\n0\n2\n0\n", {"columns": ["0"]}, [0, 2, 0]),
+        ("0\n1.5\n2.5\n", {"all_rows": True}, [0, 1.5, 2.5]),
+        ('"","x"\n"1",4\n"2",NA\n"3",7\n', {}, [4, 7]),
+        ('name,x\n"5 Main St, North\nTown",4\nb,7\n', {}, [4, 7]),
+    ],
+)
+def test_tables_that_can_be_misread(read, text, options, expected):
+    table = read(text, **options)
+    assert (table.data["x"].tolist(), table.doubts) == (expected, [])
+
+
+def test_a_first_zero_among_counts_is_data_with_a_warning(read):
+    table = read("0\n1\n0\n2\n")
+    assert table.data["x"].tolist() == [0, 1, 0, 2]
+    assert "pandas" in table.doubts[0]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("a,1 b,2 Total,3", "row 4: `Total` equals the sum"),
+        ("Ann,1 Bo,3 Average,2 SD,1.41", "row 4: `Average` equals the mean"),
+        ("Ann,1 Bo,3 Cyril,7 Summe,11 Quelle:Labor,", "row 5: `Summe`"),
+        ("東京,1.5 名古屋,3.25 合計,4.75", "row 4: `合計`"),
+        ("a,1 b,3 Subtotal,4 c,9 d,2", "row 4: `Subtotal`"),
+        ("Ann,1 Bo,3 Part,4 Cy,9 Dora,2 Part,11 Ed,5", "row 4: `Part`"),
+        ("1,170 2,165 3,168 Media,168", "row 5: `Media` equals the mean"),
+        ("Ann,1 Bo,2 Cyril,2 Moyenne,1.67", "row 5: `Moyenne`"),
+        ("Ann,1 Bo,2 Cyril,2 , ,5", "row 6: it equals the sum"),
+    ],
+)
+def test_a_summary_shows_itself_by_its_value(read, rows, message):
+    text = "name,x\n" + rows.replace(" ", "\n")
+    with pytest.raises(InputError, match=message):
+        read(text)
+    assert read(text, all_rows=True).doubts == []
+
+
+@pytest.mark.parametrize(
+    ("rows", "doubted"),
+    [
+        ("a,1 b,2 c,3", True),
+        ("Ann,1 Bo,3 Part,4 Cy,9 Dora,2", True),
+        ("a,1 b,2 c,3 d,7", False),
+        ("Ann,170 Bo,165 Cyril,168 Di,168", False),
+        ("Ann,0 Bo,0 Cyril,0", False),
+        ("Ann,0 Bo,1 Cyril,1", False),
+        ("left,1 right,3 left,2", False),
+        ("Ann,5 Bo,3 Total,9", False),
+    ],
+)
+def test_an_observation_may_equal_a_summary_by_chance(read, rows, doubted):
+    table = read("name,x\n" + rows.replace(" ", "\n"))
+    assert (len(table.data["x"]), bool(table.doubts)) == (len(rows.split()), doubted)
+
+
+def test_a_column_by_elimination_is_said_aloud(read):
+    wanted = [Wanted("y"), Wanted("t")]
+    assert "took `hours` for t" in read("y,hours\n1,5\n2,7\n", wanted).doubts[0]
+    assert read("y,hours\n1,5\n2,7\n", wanted, ["t=hours"]).doubts == []

@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from derivations.errors import InputError
-from derivations.models.fitting.cells import (
+from derivations.models.fitting.table.cells import (
+    NOT_AVAILABLE,
     TRUTH,
     evident_mark,
     folded,
@@ -19,8 +20,8 @@ from derivations.models.fitting.cells import (
     is_value,
     number,
 )
-from derivations.models.fitting.columns import Wanted
-from derivations.models.fitting.layout import Layout
+from derivations.models.fitting.table.columns import Wanted
+from derivations.models.fitting.table.layout import Layout
 from numerics.arrays import Array
 
 
@@ -39,12 +40,17 @@ class ColumnReader:
     # A cell such as 1.234, if nothing in the table showed which way to read it.
     guessed: str | None = None
 
+    @property
+    def is_text(self) -> bool:
+        return self.variable.labels and self.at not in self.layout.numeric
+
     def read(self, cells: list[str], first: int) -> None:
         """`first` is the row number of the first cell."""
-        is_text = self.variable.labels and self.at not in self.layout.numeric
-        values = None if is_text else self._in_bulk(cells, first)
+        if NOT_AVAILABLE in "".join(cells):
+            cells = ["" if cell.strip() == NOT_AVAILABLE else cell for cell in cells]
+        values = None if self.is_text else self._in_bulk(cells, first)
         if values is None:
-            convert = self._code if is_text else self._number
+            convert = self._code if self.is_text else self._number
             values = np.array([convert(cell, row) for row, cell in enumerate(cells, first)])
         self.parts.append(values)
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from derivations.errors import InputError
-from derivations.models.fitting.cells import plain
-from derivations.models.fitting.layout import Layout
+from derivations.models.fitting.table.cells import plain
+from derivations.models.fitting.table.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,10 @@ class Wanted:
     labels: bool = False
     # Whether it is 0 or 1, which may be given as TRUE and FALSE, or yes and no.
     binary: bool = False
+    # Whether it is on the left of a `~`.
+    drawn: bool = False
+    # Whether other variables are drawn given it, so that it may be meant as an unknown.
+    may_be_unknown: bool = False
 
 
 def requested(wanted: Sequence[Wanted], options: Sequence[str]) -> dict[str, list[str]]:
@@ -45,15 +49,18 @@ def requested(wanted: Sequence[Wanted], options: Sequence[str]) -> dict[str, lis
 
 def choose(
     layout: Layout, wanted: Sequence[Wanted], asked: dict[str, list[str]]
-) -> dict[str, list[int]]:
-    """The columns asked for, else those with a variable's name, else the only ones left."""
+) -> tuple[dict[str, list[int]], list[str]]:
+    """The columns asked for, else those with a variable's name, else the only ones left.
+
+    With them comes a warning if one of several variables got its columns by elimination.
+    """
     chosen = {name: [_find(layout, each) for each in headings] for name, headings in asked.items()}
     for variable in wanted:
         if variable.name not in chosen and (columns := _named_after(layout, variable)):
             chosen[variable.name] = columns
     missing = [variable for variable in wanted if variable.name not in chosen]
     if not missing:
-        return chosen
+        return chosen, []
 
     variable = missing[0]
     taken = {column for columns in chosen.values() for column in columns}
@@ -71,16 +78,39 @@ def choose(
     left = left or free
     # A vector takes all that are left, unless one of them may be no more than the row numbers.
     takes_all = variable.several and left and not any(map(layout.counts_rows, left))
-    if len(missing) == 1 and (len(left) == 1 or takes_all):
-        return {**chosen, variable.name: left}
     option = "NAME" if len(wanted) == 1 else f"{variable.name}=NAME"
+    option = f"--column {option}{',NAME,...' * variable.several}"
+    numbering = ""
+    if len(missing) == 1 and len(left) == 1 and _only_numbers_rows(layout, left[0], wanted):
+        numbering = f"Column {layout.title(left[0])} only numbers the rows. "
+    elif len(missing) == 1 and (len(left) == 1 or takes_all):
+        doubt = (
+            f"took {', '.join(map(layout.title, left))} for {variable.name}, as no other column "
+            f"was left; {option} confirms that{_if_unknown(variable, wanted)}"
+        )
+        return {**chosen, variable.name: left}, [doubt] * (len(wanted) > 1)
     hint = ""
     if layout.delimiter == "," and layout.headings == ("", "") and len(wanted) == 1:
         hint = ", or say --decimal comma if each row is one number"
+    if layout.delimiter == " " and len(wanted) == 1:
+        hint = f", or head the column `{variable.name}` if its spaces only group digits"
     raise InputError(
-        f"which column holds {variable.name}? {_listing(layout)} "
-        f"Choose with --column {option}{',NAME,...' * variable.several}{hint}"
+        f"which column holds {variable.name}? {_listing(layout)} {numbering}"
+        f"Choose with {option}{hint}{_if_unknown(variable, wanted)}"
     )
+
+
+def _only_numbers_rows(layout: Layout, column: int, wanted: Sequence[Wanted]) -> bool:
+    if len(wanted) > 1:
+        return layout.counts_rows(column, least=2)
+    return column == 0 and len(layout.filled) > 1 and layout.counts_rows(column)
+
+
+def _if_unknown(variable: Wanted, wanted: Sequence[Wanted]) -> str:
+    if not variable.may_be_unknown:
+        return ""
+    others = ", ".join(each.name for each in wanted if each.drawn and not each.may_be_unknown)
+    return f". If {variable.name} is unknown, add the line `observed {others}` to the model"
 
 
 def _matches(layout: Layout, name: str) -> list[int]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from derivations.models.fitting.cells import (
+from derivations.models.fitting.table.cells import (
     TRUTH,
     Row,
     folded,
@@ -32,6 +32,8 @@ class Header:
 
 def find_header(sample: list[Row], names: Collection[str]) -> Header:
     """The row with one of the `names`, or else the text just above the numbers."""
+    if _has_pandas_index(sample):
+        return Header(0, 1, True)
     used = [row for row in sample if not is_blank(row)]
     later = used[len(used) // 2 :]
     width = max(map(len, later), default=0)
@@ -45,7 +47,7 @@ def find_header(sample: list[Row], names: Collection[str]) -> Header:
     top = _end_of_preamble(sample)
     first = next((at for at in range(top, len(sample)) if holds_data(sample[at])), None)
     # A number is a column's position, unless there are not so many columns.
-    wanted = {plain(name) for name in names if not (name.isdecimal() and int(name) <= width)}
+    wanted = {plain(name) for name in names if not (name.isdecimal() and 0 < int(name) <= width)}
     named = [at for at, row in enumerate(sample) if wanted & set(map(plain, row))]
     named = [at for at in named if first is None or not _may_be_stray(sample, at, first, wanted)]
     if named:
@@ -57,6 +59,18 @@ def find_header(sample: list[Row], names: Collection[str]) -> Header:
         header = sample.index(used[0]) if is_header else None
 
     return Header(header, (first or 0) if header is None else header + 1, bool(named))
+
+
+def is_numbered_from_zero(cells: Row) -> bool:
+    """pandas heads the columns of a bare array 0, 1, 2, ..."""
+    return bool(cells) and [cell.strip() for cell in cells] == [*map(str, range(len(cells)))]
+
+
+def _has_pandas_index(sample: list[Row]) -> bool:
+    """Whether the first row is `,0,1`, above rows that each begin with a name or a number."""
+    top, *body = [row for row in sample if row] or [[]]
+    is_header = top[:1] == [""] and is_numbered_from_zero(top[1:]) and top is sample[0]
+    return is_header and all(row[0].strip() for row in body if not is_blank(row))
 
 
 def _is_all_words(row: Row) -> bool:

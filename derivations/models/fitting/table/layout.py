@@ -9,8 +9,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from derivations.models.fitting.cells import TRUTH, Row, folded, is_blank, is_number
-from derivations.models.fitting.header import find_header
+from derivations.errors import InputError
+from derivations.models.fitting.table.cells import TRUTH, Row, folded, is_blank, is_number, number
+from derivations.models.fitting.table.header import find_header, is_numbered_from_zero
 
 _SAMPLE = 200
 _DELIMITERS = "\t;|,"  # on a tie the comma loses, since it may be a decimal mark
@@ -43,10 +44,10 @@ class Layout:
     def is_binary(self, column: int) -> bool:
         return any(folded(cell) in TRUTH for cell in self.cells(column))
 
-    def counts_rows(self, column: int) -> bool:
+    def counts_rows(self, column: int, least: int = 3) -> bool:
         cells = self.cells(column)
         counted = [str(count) for count in range(len(cells) + 1)]
-        return len(cells) > 2 and cells in (counted[:-1], counted[1:])
+        return len(cells) >= least and cells in (counted[:-1], counted[1:])
 
     def doubts(self, columns: Collection[int]) -> Iterator[str]:
         """Where the line between the header and these columns' data is a guess."""
@@ -64,6 +65,20 @@ class Layout:
         for first, *rest in filter(None, map(self.cells, () if any(self.headings) else columns)):
             if rest and _YEAR.fullmatch(first) and not any(map(_YEAR.fullmatch, rest)):
                 yield f"took {first} for data; if it is a heading, say --column {first}"
+
+    @property
+    def may_have_pandas_header(self) -> bool:
+        return not any(self.headings) and is_numbered_from_zero(self.sample[0])
+
+    def first_row_stands_out(self) -> bool:
+        """Whether, in some column, it alone is a whole number or lies far from the rest."""
+        for _, *rest in filter(None, map(self.cells, self.numeric)):
+            values = [value for cell in rest if (value := number(cell, ".")) is not None]
+            if rest and all(re.search(r"\d[.,]\d", cell) for cell in rest):
+                return True
+            if values[1:] and min(values) > 10 + 2 * (max(values) - min(values)):
+                return True
+        return False
 
     def title(self, column: int) -> str:
         return f"`{self.headings[column]}`" if self.headings[column] else str(column + 1)
@@ -89,8 +104,44 @@ def find_layout(content: bytes, names: Collection[str], mark: str | None) -> Lay
         delimiter = " "
     layout = _layout(samples[delimiter], delimiter, names)
     if delimiter == "," and _one_column(samples[","], layout, mark):
-        return _layout(samples["\t"], "\t", names)
+        layout = _layout(samples["\t"], "\t", names)
+    if _spaces_part_columns(layout, samples[" "]):
+        layout = _layout(samples[" "], " ", names)
+    _require_closed_quotes(content, layout)
     return layout
+
+
+def _spaces_part_columns(layout: Layout, by_spaces: list[Row]) -> bool:
+    """Whether `1 170` is two cells. It is one number only under a heading that shows it to be."""
+    if len(layout.headings) != 1 or layout.named or layout.delimiter == " ":
+        return False
+    widths = {len(row) for row in by_spaces[layout.start :] if any(map(is_number, row))}
+    if max(widths, default=1) == 1 or not layout.numeric:
+        return False
+    return len(widths) == 1 or len(layout.headings[0].split()) > 1
+
+
+def _require_closed_quotes(content: bytes, layout: Layout) -> None:
+    """A cell may have several lines, but not lines that are rows of the table themselves."""
+    if b'"' not in content:
+        return
+    # With no number outside the quotes, nothing showed the delimiter.
+    delimiters = layout.delimiter if layout.numeric else _DELIMITERS
+    for row_number, row in enumerate(rows(content, layout.delimiter), 1):
+        if "\n" not in (text := layout.delimiter.join(row)):
+            continue
+        lines = [re.split(f"[{delimiters}]", line) for line in text.splitlines()]
+        swallowed = [
+            cells
+            for cells in lines
+            if len(cells) >= len(row)
+            and any(is_number(c) for at, c in enumerate(cells) if at in (layout.numeric or [at]))
+        ]
+        if len(swallowed) > 1 or (swallowed and len(row) < len(layout.headings)):
+            raise InputError(
+                f"row {row_number} opens a quotation mark that takes {len(lines)} rows into one "
+                "cell; close it or remove it"
+            )
 
 
 def _one_column(sample: list[Row], layout: Layout, mark: str | None) -> bool:

@@ -9,6 +9,8 @@ from collections.abc import Iterable
 Row = list[str]
 
 MARKS = {"point": ".", "comma": ","}
+# What R writes for a cell with no value.
+NOT_AVAILABLE = "NA"
 TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 _MISSING = {"nan", "na", "n/a", "#n/a", "null", "none", "inf", "-inf", "infinity", "-", "?"}

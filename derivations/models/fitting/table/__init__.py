@@ -11,17 +11,18 @@ from pathlib import Path
 import numpy as np
 
 from derivations.errors import InputError
-from derivations.files import read_text
-from derivations.models.fitting.cells import Row, is_blank, plain
-from derivations.models.fitting.columns import Wanted, choose, requested
-from derivations.models.fitting.layout import Layout, find_layout, rows
-from derivations.models.fitting.reader import ColumnReader
+from derivations.files import decode, read_bytes
+from derivations.models.fitting.table.cells import Row, is_blank
+from derivations.models.fitting.table.columns import Wanted, choose, requested
+from derivations.models.fitting.table.layout import Layout, find_layout, rows
+from derivations.models.fitting.table.reader import ColumnReader
+from derivations.models.fitting.table.summaries import find_summary
 from numerics.arrays import Array
 
 MAX_BYTES = 500_000_000
 
 _CHUNK = 20_000
-_SUMMARY_WORDS = {"total", "totals", "grandtotal", "sum", "mean", "average"}
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how .xlsx and .ods files begin, and .xls
 
 
 @dataclass(frozen=True)
@@ -44,18 +45,32 @@ class Table:
 
 
 def read_table(
-    path: Path, wanted: Sequence[Wanted], columns: Sequence[str] = (), mark: str | None = None
+    path: Path,
+    wanted: Sequence[Wanted],
+    columns: Sequence[str] = (),
+    mark: str | None = None,
+    *,
+    all_rows: bool = False,
 ) -> Table:
-    """`columns` are the `--column` options, and `mark` is the decimal mark if the user gave it."""
-    content = read_text(path, limit=MAX_BYTES).encode()
+    """`columns` are the `--column` options, and `mark` is the decimal mark if the user gave it.
+
+    With `all_rows`, a row of numbers is data even if it looks like a summary or a header.
+    """
+    content = read_bytes(path, limit=MAX_BYTES)
+    if content.startswith(_WORKBOOKS):
+        raise InputError(f"{path}: the file is a binary workbook or archive; export it as CSV")
+    content = decode(content, str(path)).encode()
     asked = requested(wanted, columns)
     names = [each for variable in wanted for each in asked.get(variable.name, [variable.name])]
     try:
         layout = find_layout(content, names, mark)
         if not (layout.filled or any(layout.headings)):
             raise InputError("the file is empty")
-        chosen = choose(layout, wanted, asked)
-    except (InputError, csv.Error) as error:
+        doubts = [] if all_rows else _doubt_first_row(layout)
+        chosen, by_elimination = choose(layout, wanted, asked)
+    except csv.Error as error:
+        raise InputError(f"{path}: {error}; is a quotation mark left open?") from None
+    except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
     readers = {
@@ -74,6 +89,10 @@ def read_table(
             f"{path}: each of the {count} rows has an empty cell where data should be, most of "
             f"them in column {layout.title(emptiest.at)}"
         )
+    doubts += [*by_elimination, *layout.doubts([column.at for column in read])]
+    doubts += [doubt for column in read for doubt in column.doubts()]
+    if not all_rows:
+        doubts += _doubt_summaries(path, content, layout, read, np.flatnonzero(complete))
     numbers = layout.start + 1 + np.arange(count)
     return Table(
         path,
@@ -85,14 +104,50 @@ def read_table(
         {name: [layout.title(at) for at in each] for name, each in chosen.items()},
         {name: each[0].labels() for name, each in readers.items() if each[0].codes},
         numbers[~complete],
-        [*layout.doubts([c.at for c in read]), *(doubt for c in read for doubt in c.doubts())],
+        doubts,
     )
+
+
+def _doubt_first_row(layout: Layout) -> list[str]:
+    if not layout.may_have_pandas_header:
+        return []
+    first = ",".join(cell.strip() for cell in layout.sample[0])
+    advice = f"say --column {first} if it is the header that pandas writes, or --all-rows if not"
+    if layout.first_row_stands_out():
+        raise InputError(f"row 1, `{first}`, is unlike the rows below it; {advice}")
+    return [f"took row 1, `{first}`, for data; {advice}"]
+
+
+def _doubt_summaries(
+    path: Path, content: bytes, layout: Layout, read: list[ColumnReader], complete: np.ndarray
+) -> list[str]:
+    numeric = [column for column in read if not column.variable.labels]
+    if not numeric:
+        return []
+    width = len(layout.headings)
+    found = find_summary(
+        np.column_stack([column.values()[complete] for column in numeric]),
+        complete,
+        (row + [""] * width for row in islice(rows(content, layout.delimiter), layout.start, None)),
+        [at for at in range(width) if all(at != column.at for column in numeric)],
+    )
+    if found is None:
+        return []
+    row = f"row {layout.start + 1 + found.at}"
+    label = f"`{found.label[:40]}`" if found.label else "it"
+    cause = f"{label} equals the {found.statistic} of the rows above it"
+    if found.certain:
+        raise InputError(
+            f"{path}, {row}: {cause}, which marks a summary; remove the summary rows, or say "
+            "--all-rows if it is an observation"
+        )
+    return [f"took {row} for data, though {cause}; --all-rows confirms that"]
 
 
 def _read_rows(path: Path, content: bytes, layout: Layout, columns: list[ColumnReader]) -> int:
     """Feed each column its cells. Returns the number of rows, less the blank ones at the end."""
     source = islice(rows(content, layout.delimiter), layout.start, None)
-    width, done, count, last = len(layout.headings), 0, 0, Row()
+    width, done, count = len(layout.headings), 0, 0
     try:
         while chunk := list(islice(source, _CHUNK)):
             first = layout.start + done + 1
@@ -102,18 +157,11 @@ def _read_rows(path: Path, content: bytes, layout: Layout, columns: list[ColumnR
                 column.read([row[column.at] for row in chunk], first)
             for at in reversed(range(len(chunk))):
                 if not is_blank(chunk[at]):
-                    count, last = done + at + 1, chunk[at]
+                    count = done + at + 1
                     break
             done += len(chunk)
     except csv.Error as error:
         raise InputError(f"{path}: {error}; is a quotation mark left open?") from None
-    unread = [cell for at, cell in enumerate(last) if all(at != c.at for c in columns)]
-    for cell in unread:
-        if plain(cell).rstrip(":") in _SUMMARY_WORDS:
-            raise InputError(
-                f"{path}, row {layout.start + count}: `{cell}` marks a summary, not an "
-                "observation; remove that row"
-            )
     return count
 
 
