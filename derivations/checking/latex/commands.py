@@ -11,8 +11,8 @@ def commands(names: str) -> frozenset[str]:
 _SPELLINGS = {
     r"\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
     r"\binom": r"\dbinom \tbinom",
-    r"\le": r"\leq \leqslant \leqq ≤ ≦",
-    r"\ge": r"\geq \geqslant \geqq ≥ ≧",
+    r"\le": r"\leq \leqslant \leqq \eqslantless ≤ ≦ ⩽",
+    r"\ge": r"\geq \geqslant \geqq \eqslantgtr ≥ ≧ ⩾",
     r"\ne": r"\neq ≠",
     "<": r"\lt",
     ">": r"\gt",
@@ -22,7 +22,7 @@ _SPELLINGS = {
     "|": r"\vert",
     ",": "、",
     ".": "。",
-    ":": r"\colon",
+    ":": r"\colon \vcentcolon",
     "'": "′ ’",
     "[": r"\lbrack",
     "]": r"\rbrack",
@@ -37,12 +37,24 @@ _SPELLINGS = {
     r"\to": r"\rightarrow \longrightarrow →",
     r"\implies": r"\Rightarrow \Longrightarrow \therefore ⇒ ∴",
     r"\iff": r"\Leftrightarrow \Longleftrightarrow \leftrightarrow ⇔",
-    ":=": r"\coloneqq \triangleq \defeq ≔",
+    ":=": r"\coloneqq \coloneq \Coloneqq \colonequals \triangleq \defeq \eqdef ≔ ≜",
+    "=:": r"\eqqcolon \eqcolon \equalscolon ≕",
     r"\cdot": r"· ⋅ \cdotp",
     r"\times": "×",
     r"\otimes": "⊗",
     r"\propto": r"∝ \varpropto",
-    r"\approx": r"≈ \simeq \cong",
+    r"\approx": r"≈ ≃ ≅ ≒ \simeq \cong \approxeq \thickapprox \fallingdotseq",
+    r"\equiv": "≡",
+    r"\perp": r"\bot ⊥",
+    r"\cap": "∩",
+    r"\cup": "∪",
+    r"\wedge": r"\land \& ∧",
+    r"\vee": r"\lor ∨",
+    r"\neg": r"\lnot ¬",
+    r"\emptyset": r"\varnothing ∅",
+    r"\odot": "⊙",
+    r"\dagger": r"\dag †",
+    r"\bmod": r"\mod",
     r"\sim": "∼",
     r"\in": "∈",
     r"\pm": "±",
@@ -58,14 +70,14 @@ _SPELLINGS = {
     r"\hat": r"\widehat",
     r"\tilde": r"\widetilde",
     r"\bar": r"\overline",
-    r"\mathbf": r"\boldsymbol \bm \pmb \bold \mathbfit \symbf \textbf \vec",
+    r"\mathbf": r"\boldsymbol \bm \pmb \bold \mathbfit \symbf \textbf \vec \overrightarrow",
     r"\mathcal": r"\mathscr",
     r"\mathbb": r"\Bbb \mathds \mathbbm",
     r"\mathrm": r"\operatorname \mathsf \mathit \mathtt \mathop \mathup",
-    r"\text": r"\textrm \textit \textsf \textnormal \textup \texttt \mbox \hbox \emph",
+    r"\text": r"\textrm \textit \textsf \textnormal \textup \texttt \textsc \mbox \hbox \emph",
     r"\overset": r"\stackrel",
     r"\quad": r"\qquad \hfill",
-    r"\,": r"\; \: \> ~ \thinspace \enspace \space",
+    r"\,": r"\; \: \> ~ \thinspace \medspace \thickspace \enspace \space",
     "\\\\": r"\cr \newline",
 }
 SPELLINGS = {other: usual for usual, others in _SPELLINGS.items() for other in others.split()}
@@ -75,19 +87,24 @@ GREEK = commands(
     " mu nu xi pi varpi rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta"
     " Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega ell hbar"
 )
+SPELLINGS |= {r"\up" + name[1:]: name for name in GREEK if name.islower()}
+SPELLINGS |= {r"\var" + name[1:]: name for name in GREEK if not name.islower()}
 FUNCTIONS = commands(
     "exp ln log lg sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan det Pr max min"
-    " sup inf arg dim tr Tr erf"
+    " sup inf arg dim tr Tr erf argmin argmax gcd deg ker Re Im liminf limsup"
 )
-NOT_IN_LATEX = commands("tr Tr erf")
-SIGNS = commands("% sum prod int iint iiint lim partial nabla infty dots top bullet prime emptyset")
+NOT_IN_LATEX = commands("tr Tr erf argmin argmax")
+SIGNS = commands(
+    "% # sum prod int iint iiint lim partial nabla infty dots top bullet prime emptyset neg dagger"
+    " bigcup bigcap"
+)
 ACCENTS = commands("hat bar tilde dot ddot check breve underline")
 FONTS = commands("mathbf mathcal mathbb mathfrak mathrm")
 RELATIONS = commands(
     "propto approx sim le ge ne in notin equiv subset subseteq supset supseteq to ll gg succ"
     " succeq prec preceq perp mapsto leftarrow gets doteq"
 ) | {"=", ":=", "=:", "<", ">"}
-CONNECTIVES = commands("implies iff Leftarrow forall exists land wedge lor vee because") | {":"}
+CONNECTIVES = commands("implies iff Leftarrow forall exists wedge vee because") | {":"}
 PRODUCTS = commands("cdot times otimes odot circ cap cup setminus") | {"/", "*"}
 SUMS = frozenset(["+", "-", r"\pm", r"\mp"])
 
@@ -105,13 +122,13 @@ RIGHT_SIZES = commands("right mright bigr Bigr biggr Biggr")
 INVISIBLE = commands(
     "! displaystyle textstyle scriptstyle limits nolimits nonumber notag qedhere allowbreak strut"
     " mathstrut small large Large normalsize footnotesize hline relax displaybreak qed square"
-    " blacksquare"
+    " blacksquare checkmark scriptscriptstyle nolinebreak boldmath"
 )
 # Commands that take one argument and print none of it, or print it as it is.
-DISCARDING = commands("hphantom vphantom phantom hspace vspace color textcolor require mspace")
+DISCARDING = commands("hphantom vphantom phantom vspace color textcolor require mspace")
 WRAPPING = commands(
     "boxed underbrace overbrace cancel bcancel xcancel smash mathclap mathrel mathbin mathord"
-    " lefteqn ensuremath substack shoveleft shoveright"
+    " lefteqn ensuremath substack shoveleft shoveright mathopen mathclose mathinner mathpunct"
 )
 REFERENCES = commands("eqref ref cref Cref autoref cite")
 # Environments that only lay out rows, with the number of arguments that each takes.
@@ -121,5 +138,21 @@ ROW_ENVIRONMENTS = dict.fromkeys(
     0,
 ) | dict.fromkeys(commands("alignat alignedat IEEEeqnarray"), 1)
 # Words that people type without a backslash. The first few could also be products of letters.
-BEFORE_BRACKETS = ("tr", "Tr", "diag", "var", "cov", "KL")
-BARE_WORDS = ("exp", "log", "ln", "sin", "cos", "tan", "det", "erf", "Var", "Cov", "Gam", "Beta")
+BEFORE_BRACKETS = ("tr", "Tr", "diag", "var", "cov", "KL", "max", "min", "sign", "sgn")
+BARE_WORDS = (
+    *("exp", "log", "ln", "sin", "cos", "tanh", "tan", "det", "erf", "Var", "Cov", "Gam", "Beta"),
+    *("argmin", "argmax", "softmax", "sigmoid", "logit", "trace", "Pr"),
+)
+# How many arguments a command takes.
+ARITY = {r"\frac": 2, r"\binom": 2, r"\sqrt": 1} | dict.fromkeys(ACCENTS, 1)
+INFIX = commands("over choose atop")
+FONT_SWITCHES = {r"\rm": r"\mathrm", r"\bf": r"\mathbf", r"\cal": r"\mathcal", r"\sf": r"\mathrm"}
+FONT_SWITCHES[r"\it"] = r"\mathrm"
+
+# Every command that is understood without a definition.
+KNOWN = frozenset().union(
+    *(SPELLINGS, SPELLINGS.values(), GREEK, FUNCTIONS, SIGNS, FONTS, RELATIONS, CONNECTIVES),
+    *(PRODUCTS, SUMS, OPENERS, CLOSERS, BARS, SIZES, LEFT_SIZES, RIGHT_SIZES, INVISIBLE),
+    *(DISCARDING, WRAPPING, REFERENCES, ARITY, INFIX, FONT_SWITCHES),
+    commands("begin end label tag intertext shortintertext underset not pmod hspace"),
+)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 
 from derivations.checking.latex import commands as table
+from derivations.checking.latex.brackets import as_printed
 from derivations.checking.latex.lexer import LatexError, Token, argument, joined, peek, skip_spaces
 
 MAX_NESTING = 60
@@ -14,7 +16,13 @@ CONSTANT = r"\mathrm{const}"
 # Starts the remark on a row in which a brace gives a part's value.
 BRACE = "a brace gives the value"
 
-_SWITCHES = {r"\rm": r"\mathrm", r"\bf": r"\mathbf", r"\cal": r"\mathcal", r"\sf": r"\mathrm"}
+# The note on a word that has a space between it and what follows.
+SPACED = "spaced"
+
+# In eighteenths of a quad. Half a quad sets a condition off, as a whole one does.
+_WIDTHS = {r"\,": 3, r"\:": 4, r"\>": 4, r"\;": 5, "~": 6, r"\enspace": 9}
+_GAP = 9
+_BY_DEFINITION = re.compile(r"(?:\\\w+ ?)?\{? ?(?:def\.?|\\Delta|\\triangle) ?\}?")
 # Equal in distribution, up to a constant, or in the limit.
 _OTHER_EQUALITY = re.compile(r"(?:\\\w+ ?)?\{?[dDc+]\}?(?<!ref\{.\})|.*\\(?:to|rightarrow)\b.*")
 _IN_NUMBER = re.compile(r"(?:,|\\,|\{,\})(?=\d{3}(?!\d))|(?P<decimal>\{,\})(?=\d)")
@@ -43,13 +51,22 @@ def lay_out(tokens: list[Token]) -> Layout:
         if depth > MAX_NESTING:
             raise too_deep(token)
     cleaner = _Cleaner()
-    cleaner.run(
-        [
-            own._replace(text=table.SPELLINGS[own.text]) if own.text in table.SPELLINGS else own
-            for own in tokens
-        ]
-    )
+    cleaner.run(list(_respelt(tokens)))
+    cleaner.layout.tokens = as_printed(cleaner.out)
     return cleaner.layout
+
+
+def _respelt(tokens: list[Token]) -> Iterator[Token]:
+    width = 0
+    for token in tokens:
+        if token.text != " ":
+            width = width + _WIDTHS[token.text] if token.text in _WIDTHS else 0
+        if width >= _GAP and token.text != " ":
+            yield token._replace(text=r"\quad")
+        elif token.text in table.SPELLINGS:
+            yield token._replace(text=table.SPELLINGS[token.text])
+        else:
+            yield token
 
 
 def too_deep(token: Token) -> LatexError:
@@ -83,9 +100,9 @@ class _Cleaner:
         if text in table.FONTS or text == r"\text":
             content, after = argument(tokens, after + (peek(tokens, after) == "*"))
             self._styled(token._replace(end=tokens[after - 1].end), content)
-        elif text in _SWITCHES:
+        elif text in table.FONT_SWITCHES:
             content = list(takewhile(lambda item: item.text != "}", tokens[after:]))
-            self._styled(token._replace(text=_SWITCHES[text]), content)
+            self._styled(token._replace(text=table.FONT_SWITCHES[text]), content)
             after += len(content)
         elif text in (r"\label", r"\tag", *_BETWEEN_ROWS) or text in table.REFERENCES:
             content, after = argument(tokens, after + (peek(tokens, after) == "*"))
@@ -97,6 +114,14 @@ class _Cleaner:
                 self.layout.labels.append(token._replace(text=joined(content).strip()))
             else:
                 self.out.append(token._replace(text=f"{text}{{{joined(content)}}}", kind="words"))
+        elif text == r"\hspace":
+            length, after = argument(tokens, after + (peek(tokens, after) == "*"))
+            if re.match(r"\s*(?:[\d.]+ ?(?:em|cm|in)|[5-9] ?mm|\d\d+ ?(?:pt|mm))", joined(length)):
+                self.out.append(token._replace(text=r"\quad"))
+        elif text == r"\pmod":
+            content, after = argument(tokens, after)
+            self.out.append(token._replace(text=r"\bmod"))
+            self.run(content)
         elif text in table.DISCARDING:
             after = argument(tokens, after + (peek(tokens, after) == "*"))[1]
         elif text in table.WRAPPING:
@@ -157,14 +182,14 @@ class _Cleaner:
 
     def _plain(self, token: Token) -> None:
         text, last = token.text, self.out[-1] if self.out else Token("", 0, 0)
-        if last.text + text in (":=", "=:") and last.end == token.start:
+        if last.text + text in (":=", "=:") and last.end in (token.start, token.end):
             self.out[-1] = (token if text == "=" else last)._replace(text=last.text + text)
         elif last.text == r"\not":
             self.out[-1] = token._replace(text=r"\notin" if text == r"\in" else r"\ne")
         elif text in table.BARS:
             self.out.append(Token(table.BARS[text][0], token.start, token.end, table.BARS[text][1]))
         elif text in table.FUNCTIONS:
-            self.out.append(Token(rf"\mathrm{{{text[1:]}}}", token.start, token.end, "name"))
+            self._word(text[1:], token)
         elif text in table.GREEK or text in table.SIGNS:
             self.out.append(Token(text, token.start, token.end, "name"))
         elif text in table.OPENERS or text in table.CLOSERS:
@@ -172,6 +197,14 @@ class _Cleaner:
             self.out.append(Token(text, token.start, token.end, kind))
         elif not (text == "." and last.text == CONSTANT):
             self.out.append(token)
+
+    def _word(self, word: str, place: Token, note: str = "") -> None:
+        start = place.start
+        before = joined(self.out[-2:]).removesuffix(r"\,")
+        if word in ("min", "max") and before.endswith(r"\mathrm{arg}"):
+            del self.out[len(self.out) - (self.out[-1].text == r"\,") :]
+            word, start = "arg" + word, self.out.pop().start
+        self.out.append(Token(rf"\mathrm{{{word}}}", start, place.end, "name", note))
 
     def _letters(self, tokens: list[Token], at: int) -> int:
         end = at + 1
@@ -189,7 +222,7 @@ class _Cleaner:
         split = end - len(name)
         self.out.extend(Token(t.text, t.start, t.end, "name") for t in tokens[at:split])
         if name:
-            self.out.append(Token(rf"\mathrm{{{name}}}", tokens[split].start, whole.end, "name"))
+            self._word(name, whole._replace(start=tokens[split].start))
         return end
 
     def _script(self, tokens: list[Token], at: int) -> int:
@@ -213,14 +246,24 @@ class _Cleaner:
         return True
 
     def _styled(self, font: Token, content: list[Token]) -> None:
-        text = joined(content).replace(r"\,", " ")
-        word = text.strip()
+        while content and content[0].text in (r"\text", r"\mathrm") and font.text != r"\mathbf":
+            inner, after = argument(content, 1)
+            if after < len(content):
+                break
+            font, content = font._replace(text=content[0].text), inner
+        text = re.sub(r"\\,|\\quad", " ", joined(content))
+        word = re.sub(r"^arg\s+(?=min$|max$)", "arg", text.strip())
+        is_prose = re.search("[A-Za-z][a-z]{3}", word) and re.fullmatch("[A-Za-z ]+", word)
+        if font.text == r"\mathbf" and (is_prose or word in table.BARE_WORDS or word == "KL"):
+            font = font._replace(text=r"\text")
         if font.text in (r"\text", r"\mathrm"):
             if self._constant(word.rstrip("."), font, word.endswith(".")):
                 return
             in_script = any(token.text in ("^", "_") for token in self.out[-2:])
             if _NAME.fullmatch(word) and (in_script or not _LINKING_WORD.fullmatch(word)):
-                self.out.append(font._replace(text=rf"\mathrm{{{word}}}", kind="name"))
+                self._word(word, font, SPACED if text.endswith(" ") and len(word) > 1 else "")
+            elif word.isdecimal() or word in table.RELATIONS | {"(", ")", "+", "-", ",", "."}:
+                self.run(content)
             elif font.text == r"\text" or re.fullmatch(r"[^\W\d][\w. ]+", word):
                 self.out.append(font._replace(text=word or r"\,", kind="words" if word else ""))
             else:
@@ -296,17 +339,27 @@ class _Cleaner:
         if joined(base).strip() in table.RELATIONS:
             relation = next(token for token in base if token.text != " ")
             is_loose = relation.text == "=" and _OTHER_EQUALITY.fullmatch(joined(script).strip())
-            text = r"\approx" if is_loose else relation.text
+            text = r"\doteq" if is_loose else relation.text
+            if text == "=" and _BY_DEFINITION.fullmatch(joined(script).strip()):
+                text = ":="
             self.out.append(relation._replace(text=text, note=joined(script)))
         elif tokens[at].text == r"\overset" and (accent := _OVER.get(joined(script).strip())):
             self.out.append(tokens[at]._replace(text=accent))
             self._braced(tokens[at], base)
         else:
             self.run(base)
-            if tokens[at].text == r"\underset" and self.out and self.out[-1].kind == "name":
+            if tokens[at].text == r"\underset" and self.out and _takes_limits(self.out):
+                if self.out[-1].text == "}":
+                    del self.out[-3::2]
                 self.out.append(tokens[at]._replace(text="_"))
                 self._braced(tokens[at], script)
         return after
+
+
+def _takes_limits(tokens: list[Token]) -> bool:
+    """Whether these end in an operator. What is written under anything else is a remark."""
+    name = tokens[-2] if joined(tokens[-3::2]) == "{}" and len(tokens) > 2 else tokens[-1]
+    return name.kind == "name" and name.text.startswith("\\") and name.text not in table.GREEK
 
 
 def _is_family(word: str, following: list[Token]) -> bool:

@@ -14,16 +14,18 @@ from itertools import pairwise
 from derivations.checking.latex import commands as table
 from derivations.checking.latex.layout import MAX_NESTING, too_deep
 from derivations.checking.latex.lexer import LatexError, Token
-from derivations.checking.latex.tree import CLOSING, EMPTY, Node, spanning
+from derivations.checking.latex.tree import CLOSING, EMPTY, Node, listed, spanning
 
 MAX_TOKENS = 5_000
 
 _BARS = ("|", r"\|")
-_SEPARATORS = table.RELATIONS | {",", ";", ":", r"\mid", r"\choose", r"\over", *_BARS}
+_SEPARATORS = table.RELATIONS | table.INFIX | table.commands("mid wedge vee bmod")
+_SEPARATORS |= {",", ";", ":", *_BARS}
+_SPELT_OUT = {"and": r"\wedge", "or": r"\vee"}
 _SPACES = (r"\,", r"\quad")
-_ARITY = {r"\frac": 2, r"\binom": 2, r"\sqrt": 1} | dict.fromkeys(table.ACCENTS, 1)
 # As in the subscript of ℝ_{>0}.
 _SIGN_OF_SET = ("<", ">", r"\le", r"\ge")
+_EXTREMA = [rf"\mathrm{{{name}}}" for name in ("min", "max", "argmin", "argmax", "sup", "inf")]
 _MARKS = ("*", "+", "-", r"\cdot", r"\circ", r"\dagger", r"\perp", ".")
 
 
@@ -42,7 +44,13 @@ def parse(tokens: Sequence[Token]) -> Node:
 class _Parser:
     def __init__(self, tokens: Sequence[Token]) -> None:
         end = tokens[-1].end if tokens else 0
-        self.tokens = [token for token in tokens if token.text not in _SPACES]
+        self.tokens = [
+            token._replace(text=_SPELT_OUT[token.text], kind="")
+            if token.text in _SPELT_OUT
+            else token
+            for token in tokens
+            if token.text not in _SPACES
+        ]
         self.spaced = {b.start for a, b in pairwise(tokens) if a.text in _SPACES}
         self.tokens.append(Token("", end, end))
         self.at = 0
@@ -66,17 +74,31 @@ class _Parser:
         parts = [self.sum()]
         while self.token.text in _SEPARATORS and not self.closes():
             separator = self.leaf("operator")
+            if separator.text == "," and self.token.text in (r"\mid", ";"):
+                continue
             if separator.text == self.token.text == "|":
                 separator = separator.become("operator", r"\|")
                 self.advance()
             parts += [separator.become("operator", "|") if separator.text == r"\mid" else separator]
             parts.append(self.sum())
-        return parts[0] if len(parts) == 1 else spanning("list", "", *parts)
+        for at in range(1, len(parts), 2):
+            if parts[at].text in (r"\choose", r"\over"):
+                command = r"\binom" if parts[at].text == r"\choose" else r"\frac"
+                return spanning("command", command, listed(parts[:at]), listed(parts[at + 1 :]))
+            if parts[at].text == r"\atop":
+                parts[at] = parts[at].become("operator", ",")
+        return listed(parts)
 
     def closes(self) -> bool:
         return self.token.kind == "close" or self.enclosing[-1:] == [self.token.text]
 
+    def ends_item(self, token: Token) -> bool:
+        is_bar = token.text == "|" and not token.kind and not self.bars_pair_up("|")
+        return token.kind == "close" or token.text in (",", ";", r"\mid") or is_bar
+
     def sum(self) -> Node:
+        if self.token.text in _MARKS and self.ends_item(self.tokens[self.at + 1]):
+            return self.leaf("name")  # As in `f(x, \cdot)` and `P(+ | H)`.
         terms: list[Node] = []
         while not terms or self.token.text in table.SUMS:
             start, sign = self.token.start, "+"
@@ -117,10 +139,10 @@ class _Parser:
     def starts_factor(self) -> bool:
         text, kind = self.token.text, self.token.kind
         if text in _BARS and not kind:
-            return not self.closes() and self.bar_opens()
-        return kind in ("name", "open", "begin", "words") or text in _ARITY or text.isdecimal()
+            return not self.closes() and self.bars_pair_up(text)
+        return kind in ("name", "open", "begin", "words") or text in table.ARITY or text.isdecimal()
 
-    def bar_opens(self) -> bool:
+    def bars_pair_up(self, bar: str) -> bool:
         """After an operand, a bar opens `|x|` only if the bars left in these brackets pair up."""
         depth, bars = 0, []
         for at in range(self.at, len(self.tokens)):
@@ -128,7 +150,7 @@ class _Parser:
             depth += (token.kind == "open") - (token.kind == "close")
             if depth < 0:
                 break
-            if depth == 0 and token.text == self.token.text and not token.kind:
+            if depth == 0 and token.text == bar and not token.kind:
                 bars.append(at)
         return len(bars) % 2 == 0 and bars != [self.at, self.at + 1]
 
@@ -154,7 +176,7 @@ class _Parser:
                 mark = self.advance().text
                 script = self.argument()
             if mark in found:
-                if not found[mark].text.startswith("'"):
+                if not (found[mark].text + script.text).count("'"):
                     raise LatexError(f"a double `{mark}`", script.start)
                 base = spanning("script", "", base, found.pop("_", EMPTY), found.pop("^"))
             found[mark] = script
@@ -176,6 +198,10 @@ class _Parser:
             close += 1
         if self.tokens[close].text in _SIGN_OF_SET and self.tokens[close + 1].text == "0":
             close += 2
+        if self.tokens[close].text == "^" and self.tokens[close - 1].text in _MARKS:
+            # `^{*^T}` prints as `^{*T}` does.
+            del self.tokens[close]
+            return self.argument()
         inside = self.tokens[self.at + 1 : close]
         if inside and self.tokens[close].text == "}" and _are_marks(inside):
             self.advance()
@@ -192,21 +218,27 @@ class _Parser:
 
     def atom(self) -> Node:
         token = self.token
-        if token.kind in ("name", "words"):
-            return self.leaf(token.kind)
+        if token.kind == "name":
+            return self.leaf("name")
+        if token.kind == "words":
+            words = self.leaf("words")
+            while self.token.kind == "words":
+                text = f"{words.text} {self.token.text}"
+                words = Node("words", text, (), words.start, self.advance().end)
+            return words
         if token.text.isdecimal() or (token.text == "." and self.digit_follows()):
             return self.number()
         if token.kind == "open" or (token.text in _BARS and not token.kind):
             group = self.group()
-            transparent = group.text == "{" and group[0].kind in ("name", "number")
+            transparent = group.text == "{" and group[0].kind in ("name", "number", "words")
             return group.become(group[0].kind, group[0].text) if transparent else group
         if token.kind == "begin":
             return self.table()
-        if token.text not in _ARITY:
+        if token.text not in table.ARITY:
             raise self.unexpected()
         self.enter(self.advance())
         degree = [self.group()[0]] if token.text == r"\sqrt" and self.token.text == "[" else []
-        arguments = [self.argument() for _ in range(_ARITY[token.text])] + degree
+        arguments = [self.argument() for _ in range(table.ARITY[token.text])] + degree
         self.enclosing.pop()
         end = self.tokens[self.at - 1].end
         return Node("command", token.text, tuple(arguments), token.start, end)
@@ -243,11 +275,6 @@ class _Parser:
         self.enclosing.pop()
         text = opener.text + self.token.text if half_open else opener.text
         end = self.advance().end
-        if inside.kind == "list" and inside[1].text in (r"\choose", r"\over"):
-            command = r"\binom" if inside[1].text == r"\choose" else r"\frac"
-            rest = inside.children[2:]
-            lower = rest[0] if len(rest) == 1 else spanning("list", "", *rest)
-            inside = inside.become("command", command, inside[0], lower)
         return Node("group", text, (inside,), opener.start, end)
 
     def cell(self) -> Node:
@@ -257,14 +284,19 @@ class _Parser:
             end += 1
         if end > self.at + 1 and self.tokens[end - 1].text in (",", ".", ";"):
             del self.tokens[end - 1]
+        if self.token.text in (",", ":", ";"):
+            self.advance()
         return self.items()
 
     def table(self) -> Node:
         opener = self.advance()
         self.enter(opener)
+        if "\\" + opener.text in table.ROW_ENVIRONMENTS:
+            return self.broken_line(opener)
         rows: list[list[Node]] = [[]]
         while self.token.kind != "end":
-            rows[-1].append(self.cell())
+            if self.token.text != "\\\\":
+                rows[-1].append(self.cell())
             if self.token.text == "\\\\":
                 rows.append([])
             if self.token.text in ("&", "\\\\"):
@@ -277,6 +309,21 @@ class _Parser:
             raise LatexError(f"this `{opener.text}` is empty", opener.start)
         return Node("table", opener.text, children, opener.start, self.advance().end)
 
+    def broken_line(self, opener: Token) -> Node:
+        """Within brackets, an environment such as `split` only breaks a long expression."""
+        ends = (at for at in range(self.at, len(self.tokens)) if self.tokens[at].kind == "end")
+        end = next(ends, self.at)
+        kept = [token for token in self.tokens[self.at : end] if token.text not in ("&", "\\\\")]
+        if any(token.kind == "begin" for token in kept):
+            raise self.unexpected()
+        self.tokens[self.at : end] = kept
+        self.token = self.tokens[self.at]
+        inside = self.items()
+        if self.token.kind != "end":
+            raise self.unexpected()
+        self.enclosing.pop()
+        return Node("group", "{", (inside,), opener.start, self.advance().end)
+
 
 def _needs_operand(node: Node) -> bool:
     """After these, a minus sign belongs to the next factor."""
@@ -287,7 +334,9 @@ def _needs_operand(node: Node) -> bool:
         and node[2] != EMPTY
         and node[1].kind == "list"
     )
-    return node.kind == "operator" or is_ranged or base.text in (r"\sum", r"\int", r"\lim")
+    is_extremum = node.kind == "script" and base.text in _EXTREMA
+    is_operator = is_ranged or is_extremum or base.text in (r"\sum", r"\int", r"\lim")
+    return node.kind == "operator" or is_operator
 
 
 def _are_marks(tokens: Sequence[Token]) -> bool:

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from derivations.checking.latex import commands as table
-from derivations.checking.latex.layout import lay_out
+from derivations.checking.latex.brackets import mended, pair
+from derivations.checking.latex.layout import SPACED, lay_out
 from derivations.checking.latex.lexer import LatexError, Token, tokenize
 from derivations.checking.latex.macros import Macros
 from derivations.checking.latex.parser import parse
 from derivations.checking.latex.tree import Node, concatenate
 
+MAX_FORMULA = 20_000
+
 _BLANK = ("&", r"\,", r"\quad")
 _JOINING = table.SUMS | table.PRODUCTS
+_COMMAND = re.compile(r"\\[A-Za-z]+")
+_DEFINITION = re.compile(r"\\(?:[gex]?def|let|\w*[cC]ommand|Declare\w+)\b")
 _CONDITIONS = ("<", ">", r"\le", r"\ge", r"\ne", r"\in")
 
 
@@ -28,6 +33,12 @@ class Side:
     error: LatexError | None = None
     # Words that are written beside it, such as a reason.
     remark: str = ""
+    # The commands in it that have no definition.
+    undefined: tuple[str, ...] = ()
+    # A note at each bracket that had no partner. The tree is then a guess.
+    repairs: tuple[Token, ...] = ()
+    # The trees of all the sides of its statement.
+    company: tuple[Node, ...] = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,8 @@ class Statement:
     relations: tuple[Token, ...]
     # The punctuation, words or arrow between the previous statement and this one.
     lead: str = ""
+    # Whether it stands in a remark between two rows, as in `(putting c := a + b)`.
+    is_aside: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,12 +59,23 @@ class Formula:
     labels: tuple[Token, ...] = ()
     misspelt_constants: tuple[Token, ...] = ()
 
+    @property
+    def repairs(self) -> tuple[Token, ...]:
+        sides = (side for statement in self.statements for side in statement.sides)
+        return tuple(note for side in sides for note in side.repairs)
+
 
 def read_formula(text: str, macros: Macros) -> Formula:
     """Never raises: what cannot be read becomes a side with an error."""
+    if len(text) > MAX_FORMULA and not _DEFINITION.search(text):
+        first = max(text.find("="), 0)
+        return _unreadable([Token(text[first], first, first + 1)], _too_long())
     tokens = tokenize(text)
     try:
-        layout = lay_out(macros.expand(tokens))
+        expanded = macros.expand(tokens)
+        if len(expanded) > MAX_FORMULA:
+            raise _too_long()
+        layout = lay_out(expanded)
     except LatexError as error:
         return _unreadable(tokens, error)
     cutter = _Cutter()
@@ -59,6 +83,10 @@ def read_formula(text: str, macros: Macros) -> Formula:
         cutter.add_row(row)
     statements = tuple(draft.finish() for draft in cutter.drafts if not draft.is_blank)
     return Formula(statements, tuple(layout.labels), tuple(layout.misspelt_constants))
+
+
+def _too_long() -> LatexError:
+    return LatexError(f"past the limit on a formula's length ({MAX_FORMULA} characters)", 0)
 
 
 def _unreadable(tokens: list[Token], error: LatexError) -> Formula:
@@ -77,31 +105,18 @@ _Row = list[tuple[Token, bool]]
 
 def _rows(tokens: list[Token]) -> list[_Row]:
     rows: list[_Row] = [[]]
-    brackets = tables = 0
-    unclosed = _unclosed(tokens)
+    partners = pair(tokens).partners
+    # Where the outermost bracket ends, and the outermost table.
+    bracket_end = table_end = -1
     for at, token in enumerate(tokens):
-        if not tables and token.text == "\\\\":
+        if at > table_end and token.text == "\\\\":
             rows.append([])
             continue
-        aligned = at > 0 and tokens[at - 1].text in ("&", "\\\\")
-        if not tables and aligned and token.text in table.RELATIONS:
-            brackets = 0  # A bracket that was left open must not hide the rows after it.
-        rows[-1].append((token, not (brackets or tables)))
-        tables = max(tables + (token.kind == "begin") - (token.kind == "end"), 0)
-        opens = token.kind == "open" and at not in unclosed
-        brackets = max(brackets + opens - (token.kind == "close"), 0)
+        rows[-1].append((token, at > bracket_end))
+        bracket_end = max(bracket_end, partners.get(at, -1))
+        if token.kind == "begin":
+            table_end = max(table_end, partners.get(at, -1))
     return rows
-
-
-def _unclosed(tokens: list[Token]) -> set[int]:
-    """Where brackets open that never close. They must not hide the relations after them."""
-    pending: list[int] = []
-    for at, token in enumerate(tokens):
-        if token.kind == "open":
-            pending.append(at)
-        elif token.kind == "close" and pending:
-            pending.pop()
-    return set(pending)
 
 
 @dataclass
@@ -110,6 +125,7 @@ class _Draft:
     sides: list[list[Token]] = field(default_factory=lambda: [[]])
     relations: list[Token] = field(default_factory=list)
     remarks: dict[int, str] = field(default_factory=dict)
+    is_aside: bool = False
 
     @property
     def is_blank(self) -> bool:
@@ -121,13 +137,21 @@ class _Draft:
         last = next((t for t in reversed(self.sides[-1]) if t.text not in _BLANK), None)
         return last is None or last.text in _JOINING - {"*"}
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether it is a whole statement, or the end of a list such as `i = 1, …, n`."""
+        return not self.is_open and bool(self.relations or self.lead.endswith(","))
+
     def remark(self, words: str) -> None:
         at = len(self.relations)
         self.remarks[at] = f"{self.remarks.get(at, '')} {words}".strip()
 
     def finish(self) -> Statement:
-        sides = (_side(tokens, self.remarks.get(at, "")) for at, tokens in enumerate(self.sides))
-        return Statement(tuple(sides), tuple(self.relations), self.lead.strip())
+        sides = [_side(tokens, self.remarks.get(at, "")) for at, tokens in enumerate(self.sides)]
+        if len(sides) > 1:
+            company = tuple(side.tree for side in sides if side.tree)
+            sides = [replace(side, company=company) for side in sides]
+        return Statement(tuple(sides), tuple(self.relations), self.lead.strip(), self.is_aside)
 
 
 class _Cutter:
@@ -135,6 +159,7 @@ class _Cutter:
         self.drafts = [_Draft()]
         # The statement that tokens go to, and the one that a row starting with `=` continues.
         self.current = self.main = self.drafts[0]
+        self.has_left_column = False
 
     def cut(self, lead: str) -> None:
         if self.current.is_blank:
@@ -154,9 +179,26 @@ class _Cutter:
                 remarks.append(" ".join(token.text for token, _ in row[at + 2 :]))
                 row = row[:at]
                 break
-        self._add_cells(_with_open_condition(row))
+        content = [(token, top) for token, top in row if token.text not in _BLANK]
+        if self.main.relations and not self.main.is_open and _is_remark(content):
+            self._add_aside([token for token, _ in content[1:-1]])
+        elif [token.text for token, _ in content] != [r"\dots"] or self.main.is_open:
+            self._add_cells(_with_open_condition(row))
         for remark in remarks:
             self.main.remark(remark)
+
+    def _add_aside(self, tokens: list[Token]) -> None:
+        """A remark in brackets. What it defines is kept; a value in it is only a case."""
+        words = concatenate(*(token.text for token in tokens))
+        self.main.remark(f"({words})")
+        inner = _Cutter()
+        inner._add_cells(_rows(tokens)[0])
+        for draft in inner.drafts:
+            signs = [token.text for token in draft.relations]
+            has_names = all(any(token.kind == "name" for token in side) for side in draft.sides)
+            if has_names and signs in ([":="], ["="]):
+                draft.is_aside = True
+                self.drafts.append(draft)
 
     def _add_cells(self, row: _Row) -> None:
         content = [(token, top) for token, top in row if token.text not in _BLANK]
@@ -165,11 +207,15 @@ class _Cutter:
         first, top = content[0]
         has_relation = any(top and token.text in table.RELATIONS for token, top in content)
         own_left = has_relation and (row[0][0].text not in _BLANK or first.text not in _JOINING)
-        if top and (first.text in table.RELATIONS or (first.text in _JOINING and not own_left)):
+        if _changes_both_sides(row) and self.has_left_column:
+            row = row[1:]
+            self.cut(r"\implies")
+        elif top and (first.text in table.RELATIONS or (first.text in _JOINING and not own_left)):
             self.current = self.main
             self._drop_repeated_operator(first)
-        elif top and own_left and self.current.relations and not self.current.is_open:
+        elif top and own_left and self.current.is_complete:
             self.cut("\\\\")
+        self.has_left_column = _has_left_column(row)
         claimed = False
         for at, (token, top) in enumerate(row):
             if top and token.text in table.RELATIONS:
@@ -179,7 +225,9 @@ class _Cutter:
                 self.current.sides.append([])
             elif top and self._separates(row, at):
                 words = token.text if token.text not in _BLANK else ""
-                if token.kind == "words":
+                if token.kind == "name":
+                    words = words.removeprefix(r"\mathrm{").rstrip("}")
+                if token.kind in ("words", "name"):
                     self.main.remark(words)
                 self.cut(words)
             elif self._keeps(token):
@@ -214,13 +262,25 @@ class _Cutter:
         )
         return is_begun or bool(goes_on and is_named)
 
+    def _is_operand(self, row: _Row, at: int) -> bool:
+        """Whether a phrase stands for a quantity, as in `2 \\times \\text{prior odds}`."""
+        side = [token for token in self.current.sides[-1] if token.text not in _BLANK]
+        after = next((token.text for token, _ in row[at + 1 :] if token.text not in _BLANK), "")
+        if side:
+            return self.current.is_open or (side[-1].kind == "words" and row[at - 1][0] is side[-1])
+        return after in table.PRODUCTS | {"+"}
+
     def _separates(self, row: _Row, at: int) -> bool:
         token = row[at][0]
         if at and row[at - 1][0].text in ("_", "^"):
             return False
         if token.text == "," and _is_between_digits([own for own, _ in row], at):
             return self._lists_values(row, at)
-        if token.kind == "words" or token.text in table.CONNECTIVES or token.text in (",", ";"):
+        if token.kind == "words":
+            return not self._is_operand(row, at)
+        if token.kind == "name":
+            return _is_linking_word(row, at)
+        if token.text in table.CONNECTIVES or token.text in (",", ";"):
             return True
         if token.text == ".":
             return not (at + 1 < len(row) and row[at + 1][0].text.isdecimal())
@@ -238,6 +298,47 @@ class _Cutter:
         # A row's first `&` only says where it lines up.
         is_column = token.text == "&" and any(item.text == "&" for item, _ in row[:at])
         return is_column or any(top and item.text in table.RELATIONS for item, top in rest)
+
+
+def _is_linking_word(row: _Row, at: int) -> bool:
+    """A word that is set off, and leads to a relation, as in `… \\quad \\text{at } x = 0`."""
+    word = row[at][0].text.removeprefix(r"\mathrm{")
+    if not (word[:-1].isalpha() and word.islower() and word.endswith("}") and len(word) > 2):
+        return False
+    if "\\" + word[:-1] in table.FUNCTIONS or word[:-1] in table.BARE_WORDS + table.BEFORE_BRACKETS:
+        return False
+    rest = [(token, top) for token, top in row[at + 1 :] if token.text not in _BLANK]
+    is_spaced = row[at][0].note == SPACED or (bool(rest) and row[at + 1][0].text in _BLANK[1:])
+    is_followed = bool(rest) and (rest[0][0].kind == "name" or rest[0][0].text.isdecimal())
+    return is_spaced and is_followed and any(t.text in table.RELATIONS for t, top in rest if top)
+
+
+def _has_left_column(row: _Row) -> bool:
+    """Whether something stands before the `&` at which a row's relation lines up."""
+    texts = [token.text for token, top in row if top]
+    at = texts.index("&") if "&" in texts else 0
+    return at > 0 and not table.RELATIONS.isdisjoint(texts[at - 1 : at + 2])
+
+
+def _changes_both_sides(row: _Row) -> bool:
+    """In `= C &= D`, the first sign only says that the whole equation above is rewritten."""
+    texts = [token.text for token, top in row if top]
+    return texts[:1] == ["="] and "&" in texts[2:] and texts[1] != "&" and _has_left_column(row[1:])
+
+
+def _is_remark(content: _Row) -> bool:
+    """Whether a row is nothing but brackets with words in them."""
+    if len(content) < 3 or content[0][0].text not in "([" or any(top for _, top in content[1:]):
+        return False
+    depth = 0
+    for token, _ in content[1:-1]:
+        depth += (token.kind == "open" and token.text != "{") - (
+            token.kind == "close" and token.text != "}"
+        )
+        is_word = token.kind == "words" or token.note == SPACED
+        if not depth and (is_word or token.text in (r"\because", ":=")):
+            return True
+    return False
 
 
 def _is_between_digits(tokens: list[Token], at: int) -> bool:
@@ -299,13 +400,18 @@ def _side(tokens: list[Token], remark: str) -> Side:
         return Side(None, remark=remark)
     text = re.sub(r"\\mathrm\{(\w+)\}", _short, concatenate(*map(_written, tokens)))
     start, end = min(token.start for token in tokens), max(token.end for token in tokens)
+    balanced, repairs = mended(tokens)
     try:
-        tree = parse(tokens)
+        tree = parse(balanced)
         if tree.kind == "list" and any(_is_between_digits(tokens, at) for at in range(len(tokens))):
             raise LatexError("a comma between digits is ambiguous: write `{,}` or `.`", start)
-        return Side(tree, text, start, end, remark=remark)
+        return Side(tree, text, start, end, remark=remark, repairs=tuple(repairs))
     except LatexError as error:
-        return Side(None, text, start, end, error, remark)
+        found = (
+            token.text for token in tokens if not token.kind and _COMMAND.fullmatch(token.text)
+        )
+        undefined = tuple(dict.fromkeys(name for name in found if name not in table.KNOWN))
+        return Side(None, text, start, end, error, remark, undefined)
 
 
 def _written(token: Token) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 
 class Node:
@@ -56,6 +56,11 @@ def spanning(kind: str, text: str, *children: Node) -> Node:
     placed = [child for child in children if child.end] or [EMPTY]
     start, end = min(child.start for child in placed), max(child.end for child in placed)
     return Node(kind, text, children, start, end)
+
+
+def listed(parts: Sequence[Node]) -> Node:
+    """Items with the operators between them."""
+    return parts[0] if len(parts) == 1 else spanning("list", "", *parts)
 
 
 def unbraced(node: Node) -> Node:

@@ -10,7 +10,7 @@ import pytest
         ("a" + "/a" * 2000 + " = a + 1", "nesting"),
         ("(" * 20000 + "a" + ")" * 20000 + " = a + 1", "limit"),
         ("+".join(f"x_{{{at}}}" for at in range(3000)) + " = a + b", "length"),
-        ("(a + b = b + a", "never closed"),
+        ("(((a + b = b + a", "never closed"),
         (r"0 &= .\color .0", "not understood"),
         (r"1 + 1 = \begin{matrix}\end{matrix}", "empty"),
         (r"\def\x{\x\x} 1 + \x = 2", "macro expansion"),
