@@ -19,7 +19,6 @@ _OTHER_NAMES = {
     "U": "Uniform",
 }
 _SPECIAL_CASES = {
-    "cauchy": "StudentT(location=m, scale=s, df=1)",
     "chisquare": "Gamma(shape=df/2, rate=1/2)",
     "chisquared": "Gamma(shape=df/2, rate=1/2)",
     "erlang": "Gamma(shape=k, rate=r)",

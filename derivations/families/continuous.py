@@ -24,6 +24,7 @@ RATE = parameter("rate", "b", POSITIVE, Spelling("scale", "s", reciprocal))
 ALPHA = parameter("alpha", r"\alpha", POSITIVE)
 BETA = parameter("beta", r"\beta", POSITIVE)
 DF = parameter("df", r"\nu", POSITIVE)
+_WIDTH = parameter("scale", "s", POSITIVE)
 
 
 def log_beta(a: Expr, b: Expr) -> Expr:
@@ -32,6 +33,10 @@ def log_beta(a: Expr, b: Expr) -> Expr:
 
 def _log_normal(x: Expr, mean: Expr | int, variance: Expr) -> Expr:
     return -log(2 * pi) / 2 - log(variance) / 2 - (x - mean) ** 2 / variance / 2
+
+
+def _log_cauchy(offset: Expr, scale: Expr) -> Expr:
+    return -log(pi) - log(scale) - log(1 + offset**2 / scale**2)
 
 
 Normal = Family(
@@ -75,6 +80,22 @@ StudentT = Family(
         + log(p.precision / (pi * p.df)) / 2
         - (p.df + 1) / 2 * log(1 + p.precision / p.df * (x - p.location) ** 2)
     ),
+)
+
+Cauchy = Family(
+    "Cauchy",
+    "Cauchy",
+    REAL,
+    (parameter("location", r"\mu", REAL), _WIDTH),
+    lambda x, p: _log_cauchy(x - p.location, p.scale),
+)
+
+HalfCauchy = Family(
+    "HalfCauchy",
+    "HalfCauchy",
+    POSITIVE,
+    (_WIDTH,),
+    lambda x, p: log(2) + _log_cauchy(x, p.scale),
 )
 
 Laplace = Family(

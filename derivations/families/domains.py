@@ -32,6 +32,7 @@ class Domain(StrEnum):
     COUNTS = "counts"
     VECTOR = "vector"
     POSITIVE_DEFINITE = "positive-definite"
+    MATRIX = "matrix"
 
     @property
     def kind(self) -> Kind:
@@ -48,7 +49,7 @@ class Domain(StrEnum):
     @property
     def bounds(self) -> tuple[Expr, Expr]:
         """The ends of the range of a scalar, or of each component."""
-        if self in (Domain.REAL, Domain.VECTOR, Domain.POSITIVE_DEFINITE):
+        if self in (Domain.REAL, Domain.VECTOR, Domain.POSITIVE_DEFINITE, Domain.MATRIX):
             return -oo, oo
         return S.Zero, (S.One if self in (Domain.UNIT, Domain.SIMPLEX) else oo)
 
@@ -62,10 +63,19 @@ class Domain(StrEnum):
             return {"integer": True, "nonnegative": True}
         return {"positive": True} if self.bounds[0] == 0 else {"real": True}
 
-    def leaf(self, name: str, size: Expr | None = None, *, indexed: bool = False) -> Basic:
+    def leaf(
+        self,
+        name: str,
+        size: Expr | None = None,
+        columns: Expr | None = None,
+        *,
+        indexed: bool = False,
+    ) -> Basic:
         """A symbol, sequence or matrix in this domain; `indexed` if each observation has one."""
         if self.kind is Kind.VECTOR:
             return vector(name, size)
+        if self is Domain.MATRIX:
+            return matrix(name, size, columns or size)
         if self.kind is Kind.MATRIX:
             return matrix(name, size, size, "positive-definite")
         if indexed or self.kind is Kind.SEQUENCE:
@@ -83,6 +93,7 @@ _TRAITS = {
     Domain.COUNTS: (Kind.SEQUENCE, "a list of counts"),
     Domain.VECTOR: (Kind.VECTOR, "a vector"),
     Domain.POSITIVE_DEFINITE: (Kind.MATRIX, "a positive definite matrix"),
+    Domain.MATRIX: (Kind.MATRIX, "a matrix"),
 }
 
 

@@ -24,6 +24,8 @@ SCALARS = [
     ("LogNormal", {"mean": 1, "sd": 0.5}, stats.lognorm(0.5, scale=np.e)),
     ("StudentT", {"location": 1, "scale": 2, "df": 3.5}, stats.t(3.5, 1, 2)),
     ("StudentT", {"mean": 1, "precision": 4, "df": 3.5}, stats.t(3.5, 1, 0.5)),
+    ("Cauchy", {"location": 1, "scale": 2}, stats.cauchy(1, 2)),
+    ("HalfCauchy", {"scale": 2}, stats.halfcauchy(scale=2)),
     ("Laplace", {"location": 1, "scale": 2}, stats.laplace(1, 2)),
     ("Laplace", {"location": 1, "rate": 2}, stats.laplace(1, 0.5)),
     ("Exponential", {"rate": 4}, stats.expon(scale=0.25)),

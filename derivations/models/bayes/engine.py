@@ -34,6 +34,8 @@ def derive(model: Model) -> Derivation:
     conditionals. The kernel decides each step when it is first asked for its outcome."""
     if not isinstance(model, Model):
         raise InputError(f"derive takes a Model, from load_model or parse_model, not {model!r}")
+    if not model.is_flat:
+        raise InputError(f"{model.name} has latent variables or several plates; choose a method")
     return with_numbers(_derived(with_numerals(model)), model)
 
 
@@ -122,7 +124,7 @@ def _one_more(book: Notebook, unknowns: list[Basic]) -> tuple[tuple[Variable, ..
     """x_* and its covariates, and p(x_* | θ, D) for each observed name that can be predicted."""
     model = book.model
     new = {
-        old.value: replace(old, leaf=fresh.leaf, value=fresh.value, indexed=False)
+        old.value: replace(old, leaf=fresh.leaf, value=fresh.value, plates=())
         for old in model.variables
         if old.indexed and (fresh := book.new([old.name], "star", old.domain))
     }

@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr, Symbol, Tuple
 
 from derivations.families import Distribution
 from derivations.families.domains import Domain
 from derivations.printing import pretty
+
+
+@dataclass(frozen=True)
+class Plate:
+    """An index that runs from 1 to `size`: over repetitions, groups or categories."""
+
+    index: Symbol
+    size: Symbol
+
+    @property
+    def limit(self) -> Tuple:
+        return Tuple(self.index, 1, self.size)
 
 
 @dataclass(frozen=True)
@@ -22,13 +35,25 @@ class Variable:
     # As it stands in a formula: `mu`, `x[n]`, `x(n)`, `pi[k]`, `x[n, k]`.
     value: Expr
     domain: Domain
-    # Whether each observation has its own.
-    indexed: bool = False
+    # One for each index that the model file writes.
+    plates: tuple[Plate, ...] = ()
     # For a constant, the value that the model gives it. A number stands for every component of
     # a vector or sequence, and for that multiple of the identity matrix.
     default: Expr | None = None
     # For a constant or covariate, a number that meets the model's conditions: the default if any.
     typical: Expr | None = None
+    # The size of one value: (K,) for a sequence, (D,) for a vector, (D, M) for a matrix.
+    shape: tuple[Expr, ...] = ()
+    # For a category or a group, the plate that its values point into.
+    choices: Plate | None = None
+
+    @property
+    def indexed(self) -> bool:
+        return bool(self.plates)
+
+    @property
+    def indices(self) -> tuple[Symbol, ...]:
+        return tuple(plate.index for plate in self.plates)
 
 
 @dataclass(frozen=True)
@@ -53,12 +78,34 @@ class Model:
     observed: tuple[Statement, ...]
     constants: tuple[Variable, ...]
     covariates: tuple[Variable, ...]
+    # The first plate of the observations, if they have one.
     index: Symbol
     size: Symbol
-    # The length of vectors and sequences, or the number of categories.
+    # The length of vectors and sequences, or the number of categories. Where there are several,
+    # it is that of the observed vectors, and each variable's `shape` has its own.
     dimension: Symbol | None = None
     # What constants and covariates must meet beyond their domains, such as ν > D − 1.
     conditions: tuple[Basic, ...] = ()
+    # Every plate, with those that number the components of a sequence.
+    plates: tuple[Plate, ...] = ()
+    # The sizes that the model gives a value, as in `K = 3`.
+    sizes: Mapping[Symbol, int] = field(default_factory=dict, hash=False)
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether unknowns with no index explain one plate of observations, in one dimension."""
+        known = (*self.constants, *self.covariates)
+        repeated = (*(s.variable for s in self.observed), *self.covariates)
+        return (
+            not any(statement.variable.indexed for statement in self.priors)
+            and all(variable.indices == (self.index,) for variable in repeated)
+            and not any(v.choices or v.domain is Domain.MATRIX for v in known)
+            and {size for v in self.variables for size in v.shape} <= {self.dimension}
+            and self.dimension != self.size
+        )
+
+    def plate(self, size: Expr) -> Plate:
+        return next(plate for plate in self.plates if plate.size == size)
 
     @property
     def statements(self) -> tuple[Statement, ...]:

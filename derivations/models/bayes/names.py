@@ -28,9 +28,9 @@ def plain_name(name: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", unstyled)) or name
 
 
-def value_of(leaf: Basic, domain: Domain, index: Expr | None = None) -> Expr:
-    """How `leaf` stands in a formula, for the observation `index` if there is one."""
-    indices = [*([index] if index else []), *([COMPONENT] if domain.kind is Kind.SEQUENCE else [])]
+def value_of(leaf: Basic, domain: Domain, *at: Expr) -> Expr:
+    """How `leaf` stands in a formula, at these indices."""
+    indices = [*at, *([COMPONENT] if domain.kind is Kind.SEQUENCE else [])]
     if not indices:
         return leaf
     return leaf(*indices) if isinstance(leaf, MatrixSymbol) else leaf[tuple(indices)]

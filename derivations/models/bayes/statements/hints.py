@@ -14,7 +14,11 @@ _HABITS = {
     r"^for\b|\)[ ,]*(for\b|iid\b|i\.i\.d|\(?\w+ ?(=|in\b|∈))": (
         "An indexed name is observed N times, independently, so it needs no range or loop"
     ),
-    r"\w\[[^]]*[-+,:]": "An index is one letter: an observation cannot depend on another",
+    r"\w\[[^]]*[-+]": (
+        "A time series or Markov chain is out of reach: an element cannot depend on another "
+        "of the same name"
+    ),
+    r"\w\[[^]]*(:|\b\d)": "An index is a letter that runs over its whole plate, not a number",
     r"= ?(\[|c\()": (
         "A list is not written out: give it a name, or one number for all its components"
     ),

@@ -24,9 +24,17 @@ _ARGUMENT_OF = {
 }
 
 
-def infer_domains(statements: Sequence[Line], declared: dict[str, Domain]) -> dict[str, Domain]:
-    """The domain of every name. `declared` holds what is known beforehand."""
-    inference = _Inference(statements, declared)
+def infer_domains(
+    statements: Sequence[Line], declared: dict[str, Domain], *, has_matrices: bool
+) -> dict[str, Domain]:
+    """The domain of every name. `declared` holds what is known beforehand.
+
+    With `has_matrices`, a capital that multiplies a vector is a known matrix.
+    """
+    inference = _Inference(statements, declared, has_matrices)
+    for line in statements:
+        for index in (part for name in line.mentions for part in name.parts if part.parts):
+            inference.demand(line, index.text, Domain.COUNT)
     uses = [
         (line, tree, FAMILIES[line.family].parameter(name).domain)
         for line in statements
@@ -58,7 +66,10 @@ def _own_domain(line: Line) -> Domain:
 
 
 class _Inference:
-    def __init__(self, statements: Sequence[Line], declared: dict[str, Domain]) -> None:
+    def __init__(
+        self, statements: Sequence[Line], declared: dict[str, Domain], has_matrices: bool
+    ) -> None:
+        self.has_matrices = has_matrices
         self.random = {line.target.text: _own_domain(line) for line in statements}
         self.domains = declared | self.random
 
@@ -80,7 +91,8 @@ class _Inference:
             case "neg":
                 self.expect(line, tree.parts[0], Domain.REAL if scalar else domain)
             case "'":
-                self.expect(line, tree.parts[0], Domain.VECTOR)
+                is_matrix = domain is Domain.MATRIX
+                self.expect(line, tree.parts[0], domain if is_matrix else Domain.VECTOR)
             case "*" | "/":
                 self.product(line, tree, domain)
             case "^":
@@ -95,6 +107,11 @@ class _Inference:
 
     def product(self, line: Line, tree: Tree, domain: Domain) -> None:
         factors = list(_factors(tree))
+        if self.has_matrices and domain is Domain.VECTOR:
+            for factor, divides in factors[:-1]:
+                name = _bare(factor)
+                if not divides and name.text[:1].isupper() and name.text != IDENTITY:
+                    self.domains.setdefault(name.text, Domain.MATRIX)
         kinds = [self.kind(factor) for factor, _ in factors]
         free = [at for at, kind in enumerate(kinds) if kind is None and not factors[at][1]]
         wanted = domain.kind
@@ -105,7 +122,8 @@ class _Inference:
             if wanted is Kind.VECTOR and capitals and line.source:
                 line.fail(
                     f"`{capitals[0]}` may be a matrix, but a vector can be multiplied only by a "
-                    "number, or by a covariance or precision. Give a number a lower-case name"
+                    "number, or by a covariance or precision. Give a number a lower-case name. "
+                    "A known matrix stands before the vector, in a model with an `observed` line"
                 )
             free = []
         if wanted is not Kind.SCALAR and free:
@@ -115,7 +133,8 @@ class _Inference:
             if kind is Kind.VECTOR:
                 part = Domain.VECTOR
             elif kind is Kind.MATRIX:
-                part = Domain.POSITIVE_DEFINITE
+                is_general = self.domains.get(_bare(factor).text) is Domain.MATRIX
+                part = Domain.MATRIX if is_general else Domain.POSITIVE_DEFINITE
             elif kind is Kind.SEQUENCE:
                 part = domain
             elif negated or domain in (Domain.REAL, Domain.VECTOR):
@@ -137,7 +156,7 @@ class _Inference:
         if tree.kind in ("name", "element"):
             return self.domains[tree.text].kind if tree.text in self.domains else None
         if tree.kind == "'":
-            return Kind.VECTOR
+            return Kind.MATRIX if self.kind(tree.parts[0]) is Kind.MATRIX else Kind.VECTOR
         if tree.kind == "number" or (tree.kind == "call" and tree.text != "inv"):
             return Kind.SCALAR
         kinds = [self.kind(part) for part in tree.parts[: 1 if tree.kind == "^" else None]]
@@ -157,9 +176,16 @@ class _Inference:
         )
         if known.kind is not domain.kind and not spreads:
             line.fail(f"`{name}` is a {known.kind}, but it is used here as a {domain.kind}")
+        if Domain.MATRIX in (known, domain) and known is not domain:
+            line.fail(f"`{name}` maps a vector, so it cannot also be a covariance or a precision")
         if name not in self.random and known is not domain and not spreads:
             order = (*_NARROWEST_LAST, Domain.SIMPLEX)
             self.domains[name] = max(known, domain, key=order.index)
+
+
+def _bare(tree: Tree) -> Tree:
+    """A factor without its sign or its transposition."""
+    return _bare(tree.parts[0]) if tree.kind in ("'", "neg") else tree
 
 
 def _factors(tree: Tree, divides: bool = False) -> Iterator[tuple[Tree, bool]]:

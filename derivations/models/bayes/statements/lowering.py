@@ -102,7 +102,8 @@ class Lowering:
                     self.line.fail(f"a number has at most {MAX_DIGITS} digits")
                 return Rational(Fraction(tree.text))
             case "name" | "element":
-                return self.values.get(tree.text, Identity(self.dimension or 1))
+                value = self.values.get(tree.text, Identity(self.dimension or 1))
+                return self._picked(value, tree)
             case "neg":
                 return -parts[0]
             case "'":
@@ -118,6 +119,15 @@ class Lowering:
             case "^":
                 return self._power(*parts)
         return self._call(tree.text, parts)
+
+    def _picked(self, value: Expr, tree: Tree) -> Expr:
+        """`mu[z[n]]` from `mu[k]`."""
+        if not any(index.parts for index in tree.parts):
+            return value
+        leaf, *indices = value.args
+        for at, index in enumerate(tree.parts):
+            indices[at] = self.expression(index) if index.parts else indices[at]
+        return value.func(leaf, *indices)
 
     def _power(self, base: Expr, exponent: Expr) -> Expr:
         if not base.is_commutative and exponent == -1 and len(set(shape(base))) == 1:
@@ -158,7 +168,11 @@ def tree_of(value: Expr, leaves: dict[str, Basic]) -> Tree:
     def name(leaf: Basic, indices: tuple[Expr, ...] = ()) -> Tree:
         if leaves.setdefault(plain_name(leaf.name), leaf) != leaf:
             raise InputError(f"two different symbols are both named `{plain_name(leaf.name)}`")
-        letters = tuple(Tree("name", str(index)) for index in indices if index != COMPONENT)
+        letters = tuple(
+            walk(index) if isinstance(index, Indexed) else Tree("name", str(index))
+            for index in indices
+            if index != COMPONENT
+        )
         return Tree("element" if letters else "name", plain_name(leaf.name), letters)
 
     def walk(part: Expr) -> Tree:

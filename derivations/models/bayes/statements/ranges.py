@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, product
 
-from sympy import Abs, Add, Basic, Dummy, Expr, Mul, Pow, Rational, S, exp, log
+from sympy import Abs, Add, Basic, Dummy, Expr, Indexed, Mul, Pow, Rational, S, exp, log
 from sympy.core.relational import Relational
 
 from derivations.families import FAMILIES
 from derivations.families.domains import Domain, Kind, Support, support
 from derivations.kernel.facts import Every
-from derivations.kernel.matrices import Inner
-from derivations.kernel.trees import leaves
+from derivations.kernel.matrices import Inner, Member
+from derivations.kernel.trees import head, leaves
 from derivations.models.bayes.model import Model, Statement, Variable
 from derivations.models.bayes.statements.syntax import Line
 from derivations.printing import pretty
@@ -57,7 +57,7 @@ def checked(model: Model, lines: Mapping[str, Line]) -> Model:
     ]
     for prior in model.priors:  # what holds in both cases of a 0 or 1 is known of the constants
         if prior.distribution.support.is_binary:
-            leaf = prior.variable.leaf
+            leaf = prior.variable.value
             demands += [
                 replace(demand, value=demand.value.xreplace({leaf: case}))
                 for demand in demands
@@ -85,16 +85,26 @@ def checked(model: Model, lines: Mapping[str, Line]) -> Model:
         model,
         constants=typical(model.constants),
         covariates=typical(model.covariates),
-        conditions=tuple(
-            Every((model.index,), relation) if relation.has(model.index) else relation
-            for relation in dict.fromkeys(relations)
-        ),
+        conditions=tuple(for_every(model, relation) for relation in dict.fromkeys(relations)),
     )
 
 
+def for_every(model: Model, fact: Basic) -> Basic:
+    """The fact, for all values of the indices in it."""
+    indices = tuple(plate.index for plate in model.plates if plate.index in leaves(fact))
+    return Every(indices, fact) if indices else fact
+
+
+def _unpicked(expr: Basic, variables: Sequence[Variable]) -> Basic:
+    """`mu[k]` for `mu[z[n]]`: what holds for every element holds for the one that is picked."""
+    values = {variable.leaf: variable.value for variable in variables}
+    return expr.xreplace({part: values[head(part)] for part in expr.atoms(Indexed, Member)})
+
+
 def _demands(statement: Statement, line: Line, variables: Sequence[Variable]) -> Iterator[_Demand]:
-    family = statement.distribution.family
-    for name, value in statement.distribution.arguments.items():
+    distribution = statement.distribution.map(lambda value: _unpicked(value, variables))
+    family = distribution.family
+    for name, value in distribution.arguments.items():
         domain = family.parameter(name).domain
         if domain is Domain.POSITIVE_DEFINITE:
             value, domain = Mul(*value.args_cnc()[0]), Domain.POSITIVE
@@ -112,8 +122,8 @@ def _demands(statement: Statement, line: Line, variables: Sequence[Variable]) ->
                     base, power = factor.as_base_exp()
                     what = f"each factor of {family.name}'s {name}"
                     yield from [_Demand(line, what, base, domain)] if not power.is_even else []
-    for relation in statement.distribution.requirements:
-        names = " and ".join(statement.distribution.arguments)
+    for relation in distribution.requirements:
+        names = " and ".join(distribution.arguments)
         yield _Demand(line, f"{family.name}'s {names}", relation)
 
 
@@ -128,12 +138,14 @@ def _typical_values(model: Model, demands: Sequence[_Demand]) -> dict[Expr, Expr
     def candidates(variable: Variable) -> list[Expr]:
         if variable.default is not None:
             return [variable.default]
-        if variable.domain is Domain.SIMPLEX and model.dimension:
-            return [1 / model.dimension]
+        if variable.domain is Domain.SIMPLEX:
+            return [1 / variable.shape[0]]
+        if variable.choices:
+            return [S.One]
         numbers = [S(number) for number in _CANDIDATES.get(variable.domain, (1,))]
         if variable.indexed:  # a covariate of 0 would hide the unknown that it multiplies
             numbers.sort(key=lambda number: number == 0)
-        return numbers + ([model.dimension + 1] if model.dimension else [])
+        return numbers + [size + 1 for size in _lengths(model)]
 
     def faults(values: dict[Expr, Expr]) -> list[_Demand]:
         return [demand for demand in demands if _fault(model, demand, values)]
@@ -152,8 +164,10 @@ def _typical_values(model: Model, demands: Sequence[_Demand]) -> dict[Expr, Expr
 
 def _fault(model: Model, demand: _Demand, values: Mapping[Expr, Expr]) -> str | None:
     # With no constant to adjust, a demand such as 5 > D - 1 is a condition on the dimension.
-    is_on_dimension = leaves(demand.value) == {model.dimension}
-    numbers: dict[Basic, float] = {model.dimension: 1.0 if is_on_dimension else _TRIAL_DIMENSION}
+    sizes = {*_lengths(model), *(plate.size for plate in model.plates)}
+    is_on_dimension = bool(leaves(demand.value)) and leaves(demand.value) <= sizes
+    numbers: dict[Basic, float] = dict.fromkeys(sizes, 1.0 if is_on_dimension else _TRIAL_DIMENSION)
+    numbers |= {size: float(value) for size, value in model.sizes.items()}
     numbers |= {name: _estimate(value, numbers) for name, value in values.items()}
     random = [s for s in model.statements if s.variable.leaf in leaves(demand.value)]
     if any(statement.variable.domain.kind is not Kind.SCALAR for statement in random):
@@ -167,6 +181,10 @@ def _fault(model: Model, demand: _Demand, values: Mapping[Expr, Expr]) -> str | 
         if not _fits(demand, numbers | chosen, closed=bool(random)):
             return _message(demand, random, point)
     return None
+
+
+def _lengths(model: Model) -> list[Expr]:
+    return list(dict.fromkeys(size for variable in model.variables for size in variable.shape))
 
 
 def _is_surely_positive(value: Expr) -> bool:

@@ -9,6 +9,7 @@ from derivations.models.bayes.statements.syntax import Line, Tree
 
 # With a 2 after them, these letters are a variance far more often than the second of a series.
 _SPREADS = ("sigma", "σ", "tau", "τ", "s")
+_NAMES = ("name", "element")
 _TWO = Tree("number", "2")
 
 
@@ -27,11 +28,11 @@ def squares_named(lines: Sequence[Line]) -> tuple[list[Line], dict[str, str]]:
             line.fail(f"`{line.target.text}` and its square cannot both be on the left")
 
     def walk(tree: Tree) -> Tree:
-        if tree.kind == "name" and tree.text in named:
-            return Tree("call", "sqrt", (Tree("name", named[tree.text]),))
-        if tree.kind == "^" and tree.parts[0].kind == "name" and tree.parts[1] == _TWO:
-            root = tree.parts[0].text
-            return Tree("name", named[root]) if root in named else tree
+        if tree.kind in _NAMES and tree.text in named:
+            return Tree("call", "sqrt", (replace(tree, text=named[tree.text]),))
+        if tree.kind == "^" and tree.parts[0].kind in _NAMES and tree.parts[1] == _TWO:
+            root = tree.parts[0]
+            return replace(root, text=named[root.text]) if root.text in named else tree
         return tree if tree.kind == "element" else replace(tree, parts=tuple(map(walk, tree.parts)))
 
     rewritten = [

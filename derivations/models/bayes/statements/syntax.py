@@ -15,6 +15,8 @@ MAX_LINES = 60
 MAX_TOKENS = 300
 MAX_DEPTH = 30
 MAX_NAME_LENGTH = 40
+MAX_INDICES = 3
+OBSERVED = "observed"
 
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
@@ -39,12 +41,21 @@ class Tree:
                 yield from part.walk()
 
     def names(self) -> list[Tree]:
-        return [tree for tree in self.walk() if tree.kind in ("name", "element")]
+        """The names in it, with those that stand as an index, such as the z of `mu[z[n]]`."""
+        found = [tree for tree in self.walk() if tree.kind in ("name", "element")]
+        inner = (index for tree in found for index in tree.parts if index.kind == "element")
+        return found + [name for index in inner for name in index.names()]
+
+    @property
+    def shown(self) -> str:
+        """A name or an element, as it is typed."""
+        indices = ", ".join(part.shown for part in self.parts)
+        return f"{self.text}[{indices}]" if indices else self.text
 
 
 @dataclass(frozen=True)
 class Line:
-    """`target ~ family(arguments)`, or `target = value`."""
+    """`target ~ family(arguments)`, `target = value`, or `observed` and the `listed` names."""
 
     place: str
     source: str
@@ -52,6 +63,7 @@ class Line:
     family: str = ""
     arguments: tuple[tuple[str, Tree], ...] = ()
     value: Tree | None = None
+    listed: tuple[str, ...] = ()
 
     @property
     def mentions(self) -> list[Tree]:
@@ -100,8 +112,11 @@ class _Parser:
             raise InputError(f"{place}: a statement has at most {MAX_TOKENS} names and signs")
 
     def line(self) -> Line:
+        # Before any other sign, the word is a name like any other.
+        if self.peek() == OBSERVED and (self.peek(1) in ("", ":") or self.peek(1)[0].isalpha()):
+            return self.observed()
         target = self.reference("a statement such as `x[n] ~ Normal(mean=mu, variance=v)`")
-        if target.kind == "name" and self.peek(1) == "2" and self.take("^", "**"):
+        if self.peek(1) == "2" and self.take("^", "**"):
             target = Tree("^", parts=(target, Tree("number", self.take("2"))))
         if self.take("="):
             line = Line(self.place, self.source, target, value=self.sum())
@@ -113,6 +128,14 @@ class _Parser:
         if self.peek():
             self.fail("the end of the statement")
         return line
+
+    def observed(self) -> Line:
+        self.take(OBSERVED)
+        self.take(":")
+        names = [self.reference("the names that are observed, as in `observed x, y`").text]
+        while self.take(",") or self.peek():
+            names.append(self.reference("a name").text)
+        return Line(self.place, self.source, Tree("name", OBSERVED), listed=tuple(names))
 
     def arguments(self) -> Iterator[tuple[str, Tree]]:
         while not self.take(")"):
@@ -169,13 +192,24 @@ class _Parser:
             return Tree("call", tree.text, tuple(parts))
         return tree
 
-    def reference(self, wanted: str) -> Tree:
+    def reference(self, wanted: str, depth: int = 0) -> Tree:
         name = self.word("name", wanted)
         if not self.take("["):
             return Tree("name", name)
-        index = self.word("name", f"an index letter, as in `{name}[n]`")
+        indices: list[Tree] = []
+        while not indices or self.take(",") or self.next_bracket():
+            if max(depth, len(indices)) == MAX_INDICES:
+                raise InputError(
+                    f"{self.place}: a name has at most {MAX_INDICES} indices, "
+                    f"which nest at most {MAX_INDICES} deep"
+                )
+            indices.append(self.reference(f"an index letter, as in `{name}[n]`", depth + 1))
         self.expect("]", "`]`")
-        return Tree("element", name, (Tree("name", index),))
+        return Tree("element", name, tuple(indices))
+
+    def next_bracket(self) -> bool:
+        """`x[n][d]` is `x[n, d]`."""
+        return (self.peek(), self.peek(1)) == ("]", "[") and bool(self.take("]") + self.take("["))
 
     def peek(self, ahead: int = 0) -> str:
         at = self.at + ahead

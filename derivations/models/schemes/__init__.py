@@ -1,0 +1,5 @@
+"""Gibbs samplers, variational Bayes and EM, derived by sufficient statistics."""
+
+from derivations.models.schemes.scheme import Method, Scheme
+
+__all__ = ["Method", "Scheme"]
