@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from derivations.errors import InputError
+
+CHANGED = "the file has changed since it was read"
 
 
 def decode(data: bytes, name: str) -> str:
@@ -29,7 +33,7 @@ def read_bytes(path: Path, *, limit: int) -> bytes:
         with path.open("rb") as file:
             data = file.read(limit + 1)
     except OSError as error:
-        raise InputError(f"{path}: {_cause(error)}") from None
+        raise InputError(f"{path}: {cause_of(error)}") from None
     if len(data) > limit:
         raise InputError(f"{path}: the file is past the size limit of {limit / 1e6:g} MB")
     return data
@@ -39,8 +43,11 @@ def read_text(path: Path, *, limit: int) -> str:
     return decode(read_bytes(path, limit=limit), str(path))
 
 
-def replace_file(path: Path, content: str | bytes) -> None:
-    """Write `content` to `path` whole, or leave the file as it was."""
+def replace_file(path: Path, content: str | bytes, *, expected: bytes | None = None) -> None:
+    """Write `content` to `path` whole, or leave the file as it was.
+
+    A read-only file is refused, and so is one that no longer holds what is `expected`.
+    """
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     try:
         if path.is_char_device() or path.is_fifo():  # /dev/stdout is written to, not replaced
@@ -51,11 +58,35 @@ def replace_file(path: Path, content: str | bytes) -> None:
             draft = Path(folder, target.name)
             draft.write_bytes(data)
             if target.exists():
-                shutil.copymode(target, draft)
+                _succeed(draft, target)
+            if expected is not None and target.read_bytes() != expected:
+                raise OSError(CHANGED)
             draft.replace(target)
     except OSError as error:
-        raise InputError(f"cannot write {path}: {_cause(error)}") from None
+        raise InputError(f"cannot write {path}: {cause_of(error)}") from None
 
 
-def _cause(error: OSError) -> str:
+def _succeed(draft: Path, target: Path) -> None:
+    """Make the draft fit to take the place of the file."""
+    status = target.stat()
+    # A rename needs no leave to write the file, and root has that leave anyway.
+    if not (status.st_mode & 0o222 and os.access(target, os.W_OK)):
+        raise OSError("the file is read-only")
+    with draft.open("r+b") as file:
+        os.fsync(file.fileno())
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(draft, status.st_uid, status.st_gid)
+    shutil.copymode(target, draft)
+
+
+def relative_to(path: Path, folder: Path) -> Path:
+    """The way from `folder` to `path`; between two drives of Windows, `path` itself."""
+    try:
+        return Path(os.path.relpath(path, folder))
+    except ValueError:
+        return path
+
+
+def cause_of(error: OSError) -> str:
     return (error.strerror or str(error)).lower()

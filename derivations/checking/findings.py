@@ -40,14 +40,12 @@ class Edit:
     @classmethod
     def of(cls, source: Source, start: int, end: int, text: str) -> Self:
         """The edit that puts `text` in place of `source.text[start:end]`."""
+        span = *line_and_column(source.text, start), *line_and_column(source.text, end)
+        return cls(source.path, *span, text, source.text[start:end], source.cell)
 
-        def position(offset: int) -> tuple[int, int]:
-            return source.text.count("\n", 0, offset) + 1, offset - source.text.rfind(
-                "\n", 0, offset
-            )
 
-        replaces = source.text[start:end]
-        return cls(source.path, *position(start), *position(end), text, replaces, source.cell)
+def line_and_column(text: str, offset: int) -> tuple[int, int]:
+    return text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
 
 
 @dataclass(frozen=True)

@@ -8,24 +8,28 @@ import sys
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TextIO
 
 from derivations.checking.findings import Step
-from derivations.checking.report import machine, text
+from derivations.checking.report import machine, sarif, text
 from derivations.checking.report.result import Report, counted, locate
 from derivations.checking.runner.baseline import write_baseline
 from derivations.checking.runner.changes import wait_for_change
-from derivations.checking.runner.discovery import Target, find_targets, shared_settings
+from derivations.checking.runner.discovery import find_targets, shared_settings, text_target
+from derivations.checking.runner.fixing import Plan, plan_fixes
 from derivations.checking.runner.pool import Pool, available_cores
 from derivations.checking.runner.run import Run, cache_folder, judged
-from derivations.checking.runner.settings import Settings, find_settings
+from derivations.checking.runner.settings import Settings
 from derivations.checking.sources import size_limit
 from derivations.cli._progress import progress
 from derivations.errors import InputError
 from derivations.files import decode, replace_file
 
 STDIN = Path("-")
+# The bytes of standard input, under the name that it goes by; empty if it is not read.
+Piped = dict[str, bytes]
 _FOR_PEOPLE = {"full": text.full, "concise": text.concise}
-_FOR_PROGRAMS = {"json": machine.as_json, "github": machine.as_github, "sarif": machine.as_sarif}
+_FOR_PROGRAMS = {"json": machine.as_json, "github": machine.as_github, "sarif": sarif.as_sarif}
 _POSITION = re.compile(
     r"(?P<path>.+?)(?::cell[ _]?(?P<cell>\d{1,9}))?:(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))?"
 )
@@ -45,6 +49,9 @@ class Invocation:
     stdin_filename: Path | None
     jobs: int | None
     cache: bool
+    diff: bool
+    fix: bool
+    unsafe_fixes: bool
 
 
 def carry_out(asked: Invocation) -> int:
@@ -65,6 +72,17 @@ def _validated(asked: Invocation) -> Invocation:
         raise InputError("name a file or folder to check, as in `derivations check notes.md`")
     if asked.watch and (STDIN in asked.paths or asked.new_baseline):
         raise InputError("--watch goes with neither standard input nor --write-baseline")
+    if asked.diff or asked.fix:
+        if asked.diff and (asked.fix or asked.format in _FOR_PROGRAMS):
+            raise InputError("--diff goes with neither --fix nor a --format for programs")
+        if asked.watch or asked.explain or asked.new_baseline:
+            raise InputError(
+                "--diff and --fix go with none of --watch, --explain, --write-baseline"
+            )
+        if STDIN in asked.paths and len(asked.paths) > 1:
+            raise InputError("with --diff or --fix, standard input must be the only document")
+    elif asked.unsafe_fixes:
+        raise InputError("--unsafe-fixes goes with --diff or --fix")
     if asked.page and asked.page.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--report writes a page, so its name must end in .html: {asked.page}")
     return asked
@@ -87,32 +105,74 @@ def _watch(asked: Invocation, pool: Pool) -> None:
 
 def _check_and_show(asked: Invocation, pool: Pool) -> Report:
     settings = _settings(asked)
-    targets = find_targets([path for path in asked.paths if path != STDIN])
-    if STDIN in asked.paths:
-        targets.append(_standard_input(asked.stdin_filename or Path("<stdin>")))
-    with progress() as stage:
-        cache = cache_folder(settings) if asked.cache else None
-        line = int(_position(asked.explain)["line"]) if asked.explain else None
-        report = Run(pool, cache, line, stage("checking", 1)).check(targets)
+    piped = _standard_input(asked.stdin_filename or Path("<stdin>")) if STDIN in asked.paths else {}
+    report = _check(asked, pool, settings, piped)
+    output = sys.stdout
+    if asked.diff or asked.fix:
+        plan = plan_fixes(judged(report, settings), unsafe=asked.unsafe_fixes, piped=piped)
+        if asked.diff:
+            _show_diff(plan)
+            output, refusals = sys.stderr, plan.refusals
+        else:
+            piped, refusals = _apply(plan, piped)
+            report = _check(asked, pool, settings, piped) if plan.revisions else report
+            for data in piped.values():
+                sys.stdout.buffer.write(data)
+                output = sys.stderr
+        report = replace(report, unreadable=(*report.unreadable, *refusals))
     for cause in report.unreadable:
         _complain(cause)
     if asked.new_baseline and not report.unreadable:
-        write_baseline(asked.new_baseline, report)
+        findings = counted(write_baseline(asked.new_baseline, report), "finding")
         settings = replace(settings, baseline=asked.new_baseline)
-        findings = counted(len(report.diagnostics), "finding")
         print(f"Recorded {findings} in {asked.new_baseline}.", file=sys.stderr)
     if asked.explain and report.sources:
         report = _narrowed(report, asked.explain)
     else:
         report = judged(report, settings)
     if report.sources or not report.unreadable or asked.format in _FOR_PROGRAMS:
-        print(_formatted(report, asked), flush=True)
+        print(_formatted(report, asked, output), file=output, flush=True)
     if asked.page and not report.unreadable:
         from derivations.checking.report.page import as_html
 
         with progress() as stage:
             replace_file(asked.page, as_html(report, stage("typesetting", len(report.steps))))
     return report
+
+
+def _check(asked: Invocation, pool: Pool, settings: Settings, piped: Piped) -> Report:
+    targets = find_targets([path for path in asked.paths if path != STDIN])
+    targets += [text_target(Path(name), decode(data, name)) for name, data in piped.items()]
+    with progress() as stage:
+        cache = cache_folder(settings) if asked.cache else None
+        line = int(_position(asked.explain)["line"]) if asked.explain else None
+        return Run(pool, cache, line, stage("checking", 1)).check(targets)
+
+
+def _show_diff(plan: Plan) -> None:
+    diff = "".join(revision.diff() for revision in plan.revisions)
+    if sys.stdout.isatty():
+        print(text.diff_for_reading(diff, _paint(sys.stdout)), end="")
+    else:
+        sys.stdout.buffer.write(diff.encode(errors="surrogateescape"))
+    sys.stdout.flush()
+
+
+def _apply(plan: Plan, piped: Piped) -> tuple[Piped, tuple[str, ...]]:
+    """Write the files. Returns standard input as it is fixed, and why any file was left alone."""
+    piped, refusals = dict(piped), list(plan.refusals)
+    for revision in plan.revisions:
+        try:
+            if revision.path in piped:
+                piped[revision.path] = revision.after.encode()
+            else:
+                revision.write()
+        except InputError as error:
+            refusals.append(str(error))
+        else:
+            name = text.printable(revision.path)
+            print(f"Fixed {counted(revision.fixes, 'finding')} in {name}.", file=sys.stderr)
+    return piped, tuple(refusals)
 
 
 def _settings(asked: Invocation) -> Settings:
@@ -123,19 +183,20 @@ def _settings(asked: Invocation) -> Settings:
     return replace(settings, baseline=asked.baseline or settings.baseline, min_decided=floor)
 
 
-def _standard_input(name: Path) -> Target:
+def _standard_input(name: Path) -> Piped:
     limit = size_limit(name)
     data = sys.stdin.buffer.read(limit + 1)
     if len(data) > limit:
         raise InputError(f"{name}: the input is past the size limit of {limit / 1e6:g} MB")
-    settings = find_settings(name.parent)
-    return Target(name, settings, settings.root or name.parent, decode(data, str(name)))
+    return {str(name): data}
 
 
-def _formatted(report: Report, asked: Invocation) -> str:
+def _formatted(report: Report, asked: Invocation, output: TextIO) -> str:
     if asked.format in _FOR_PROGRAMS:
         return _FOR_PROGRAMS[asked.format](report)
-    paint = text.coloured if _wants_colour() else text.plain
+    paint = _paint(output)
+    if asked.diff:
+        return "\n".join([*text.offers_of_fixes(report, paint), *text.closing_lines(report, paint)])
     if asked.explain:
         return text.explanation(report, paint)
     unknown = text.unknown_steps(report, paint) if asked.show_unknown else ()
@@ -169,11 +230,10 @@ def _narrowed(report: Report, written: str) -> Report:
     return replace(report, steps=steps, diagnostics=tuple(diagnostics))
 
 
-def _wants_colour() -> bool:
-    if os.environ.get("NO_COLOR"):
-        return False
-    is_terminal = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-    return is_terminal or bool(os.environ.get("FORCE_COLOR"))
+def _paint(output: TextIO) -> text.Paint:
+    is_terminal = output.isatty() and os.environ.get("TERM") != "dumb"
+    wanted = (is_terminal or os.environ.get("FORCE_COLOR")) and not os.environ.get("NO_COLOR")
+    return text.coloured if wanted else text.plain
 
 
 def _complain(message: str) -> None:

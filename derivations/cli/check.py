@@ -30,8 +30,15 @@ def command(
         bool, Option("--show-unknown", help="List each undecided step, with the reason.")
     ] = False,
     report: Annotated[
-        Path | None, Option(metavar="FILE.html", help="Also write the steps, typeset, to a page.")
+        Path | None,
+        Option(metavar="FILE.html", help="Also write the text, with verdicts, to a page."),
     ] = None,
+    diff: Annotated[bool, Option("--diff", help="Show the fixes as a patch.")] = False,
+    fix: Annotated[bool, Option("--fix", help="Apply the fixes, and check again.")] = False,
+    unsafe_fixes: Annotated[
+        bool,
+        Option("--unsafe-fixes", help="With --diff or --fix, also the fixes that are guesses."),
+    ] = False,
     watch: Annotated[bool, Option("--watch", help="Check again whenever a file is saved.")] = False,
     baseline: Annotated[
         Path | None, Option(metavar="FILE", help="Pass over the findings that this file lists.")
@@ -48,7 +55,7 @@ def command(
     ] = None,
     jobs: Annotated[
         int | None,
-        Option("--jobs", "-j", min=1, metavar="N", help="Files at once; by default, one a core."),
+        Option("--jobs", "-j", min=1, metavar="N", help="Workers; by default, one a core."),
     ] = None,
     no_cache: Annotated[
         bool, Option("--no-cache", help="Neither read nor write the cache.")
@@ -78,5 +85,8 @@ def command(
         stdin_filename=stdin_filename,
         jobs=jobs,
         cache=not no_cache,
+        diff=diff,
+        fix=fix,
+        unsafe_fixes=unsafe_fixes,
     )
     raise typer.Exit(carry_out(invocation))

@@ -1,3 +1,5 @@
+import os
+import shlex
 import subprocess
 import sys
 from importlib.metadata import version
@@ -32,3 +34,30 @@ def test_the_shell_can_complete_an_option(monkeypatch, capsys):
     with pytest.raises(SystemExit):
         main([])
     assert capsys.readouterr().out.split() == ["sarif"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("--version > /dev/full", "no space left on device"),
+        ("--help > /dev/full", "no space left on device"),
+        ("check gone.md --format=json > /dev/full", "no space left on device"),
+        ("--version >&-", "standard output is closed"),
+    ],
+)
+def test_output_that_cannot_be_written_is_status_2(line, said):
+    command = f"{shlex.quote(sys.executable)} -m derivations {line}"
+    done = subprocess.run(command, shell=True, stderr=subprocess.PIPE, text=True, timeout=60)
+    assert done.returncode == 2
+    assert done.stderr.endswith(f"error: cannot write the output: {said}\n")
+    assert "Traceback" not in done.stderr
+
+
+def test_a_reader_that_has_left_is_not_taken_for_a_refutation():
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "wb") as pipe:
+        command = [sys.executable, "-m", "derivations", "--help"]
+        done = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, timeout=60)
+    assert (done.returncode, done.stderr) == (2, b"")

@@ -1,16 +1,14 @@
-"""Formats for programs: JSON, GitHub's workflow commands and SARIF."""
+"""Formats for programs: JSON, and GitHub's workflow commands."""
 
 from __future__ import annotations
 
 import json
 from dataclasses import asdict
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from derivations.checking.document import Place
 from derivations.checking.findings import Diagnostic, Edit, Fix, Step
+from derivations.checking.report.repository import Regions, repository_path
 from derivations.checking.report.result import Report, locate
 from derivations.checking.report.text import floor_message, printable
 
@@ -18,10 +16,18 @@ Json = dict[str, Any]
 
 
 def as_json(report: Report) -> str:
+    summary = {
+        **report.counts,
+        "decided": report.decided,
+        "baselined": len(report.baselined),
+        "unread": report.causes["unread"],
+        "lost": report.causes["lost"],
+        "undefined": report.undefined,
+    }
     record = {
         "version": 1,
         "ok": report.ok,
-        "summary": {**report.counts, "decided": report.decided, "baselined": len(report.baselined)},
+        "summary": summary,
         "steps": [_step(step) for step in report.steps],
         "diagnostics": [_diagnostic(found) for found in report.diagnostics],
         "unreadable": report.unreadable,
@@ -78,7 +84,7 @@ def _fix(fix: Fix) -> Json:
     return {"safe": fix.safe, "edits": [fields(edit) for edit in fix.edits]}
 
 
-def _whole_message(found: Diagnostic) -> str:
+def whole_message(found: Diagnostic) -> str:
     # A line of a notebook's cell is no line of its file, so the message has to say where.
     where = [] if found.place.cell is None else [f"at {locate(found.place)}"]
     help = [f"help: {found.help}"] if found.help else []
@@ -87,11 +93,15 @@ def _whole_message(found: Diagnostic) -> str:
 
 def as_github(report: Report) -> str:
     lines = [_command("error", {}, cause) for cause in report.unreadable]
+    regions = Regions(report)
     for found in report.diagnostics:
-        place = found.place
-        position = {"line": place.line, "col": place.column} if place.cell is None else {}
-        properties = {"file": place.path, **position, "title": f"derivations ({found.code})"}
-        lines.append(_command(found.severity, properties, _whole_message(found)))
+        region = regions.of(found.place)
+        properties = {
+            "file": repository_path(found.place.path).as_posix(),
+            **({"line": region.line, "col": region.column} if region else {}),
+            "title": f"derivations ({found.code})",
+        }
+        lines.append(_command(found.severity, properties, whole_message(found)))
     if report.below_floor:
         lines.append(_command("error", {"title": "derivations"}, floor_message(report)))
     return "\n".join([*lines, report.summary])
@@ -103,57 +113,3 @@ def _command(level: str, properties: Json, message: str) -> str:
 
     listed = ",".join(f"{key}={escape(value, ':,')}" for key, value in properties.items())
     return f"::{level}{' ' if listed else ''}{listed}::{escape(message, '')}"
-
-
-def as_sarif(report: Report) -> str:
-    codes = sorted({found.code for found in report.diagnostics})
-    failures = [*report.unreadable, *([floor_message(report)] if report.below_floor else [])]
-    driver = {
-        "name": "derivations",
-        "version": version("derivations"),
-        "rules": [
-            {"id": code, "shortDescription": {"text": code.replace("-", " ").capitalize()}}
-            for code in codes
-        ],
-    }
-    invocation = {
-        "executionSuccessful": not report.unreadable,
-        "toolExecutionNotifications": [
-            {"level": "error", "message": _sarif_message(cause)} for cause in failures
-        ],
-    }
-    results = [
-        {
-            "ruleId": found.code,
-            "ruleIndex": codes.index(found.code),
-            "level": found.severity,
-            "message": _sarif_message(_whole_message(found)),
-            "locations": [{"physicalLocation": _sarif_location(found.place)}],
-        }
-        for found in report.diagnostics
-    ]
-    run = {
-        "tool": {"driver": driver},
-        "columnKind": "unicodeCodePoints",
-        "invocations": [invocation],
-        "results": results,
-    }
-    schema = "https://json.schemastore.org/sarif-2.1.0.json"
-    log = {"$schema": schema, "version": "2.1.0", "runs": [run]}
-    return json.dumps(log, indent=2, ensure_ascii=False)
-
-
-def _sarif_message(text: str) -> Json:
-    # SARIF reads `{0}` as a placeholder and `[text](target)` as a link.
-    return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}
-
-
-def _sarif_location(place: Place) -> Json:
-    path = Path(place.path)
-    uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="replace")
-    region = {
-        "startLine": place.line,
-        "startColumn": place.column,
-        "endColumn": place.column + place.length,
-    }
-    return {"artifactLocation": {"uri": uri}, **({"region": region} if place.cell is None else {})}

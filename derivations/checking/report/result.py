@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from derivations.checking.document import Place, Source
-from derivations.checking.findings import Diagnostic, Step
+from derivations.checking.findings import Diagnostic, Fix, Step
 
 VERDICTS = ("proved", "tested", "given", "unknown", "refuted")
 
@@ -33,6 +33,22 @@ class Report:
         return {verdict: found[verdict] for verdict in VERDICTS}
 
     @property
+    def causes(self) -> Counter[str]:
+        """How many steps are unknown for each cause."""
+        return Counter(step.cause for step in self.steps if step.cause)
+
+    @property
+    def undefined(self) -> Mapping[str, int]:
+        """How many steps each undefined command keeps from being read, the costliest first."""
+        unknown = (step for step in self.steps if step.verdict == "unknown")
+        names = (name for step in unknown for name in dict.fromkeys(step.undefined))
+        return dict(Counter(names).most_common())
+
+    @property
+    def fixes(self) -> tuple[Fix, ...]:
+        return tuple(found.fix for found in self.diagnostics if found.fix and found.fix.edits)
+
+    @property
     def decided(self) -> float:
         """The share of the steps, other than given ones, that are proved, tested or refuted."""
         decided = sum(self.counts[verdict] for verdict in ("proved", "tested", "refuted"))
@@ -55,6 +71,9 @@ class Report:
             return r"0 steps: nothing was checked, as no display math with = or \propto was found"
         line = f"{counted(len(self.steps), 'step')}: "
         line += ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+        for cause, words in ("unread", "not read"), ("lost", "lost"):
+            if self.causes[cause]:
+                line += f"; {self.causes[cause]} {words}"
         if counts["given"] + counts["unknown"] == len(self.steps):
             line += "; nothing was checked"
         if self.baselined:

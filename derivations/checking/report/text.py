@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import PurePath
 
 from derivations.checking.document import Place
 from derivations.checking.findings import Diagnostic, Step
 from derivations.checking.report.result import Report, counted, locate
+from derivations.checking.sources.project import TEX_SUFFIXES
 
 # Takes text and the name of its role, and returns what to print.
 Paint = Callable[[str, str], str]
@@ -43,7 +45,8 @@ def printable(text: str) -> str:
 
 def full(report: Report, paint: Paint = plain) -> str:
     blocks = ["\n".join(_in_full(report, found, paint)) for found in report.diagnostics]
-    return "\n\n".join([*blocks, "\n".join(closing_lines(report, paint))])
+    closing = [*offers_of_fixes(report, paint), *closing_lines(report, paint)]
+    return "\n\n".join([*blocks, "\n".join(closing)])
 
 
 def concise(report: Report, paint: Paint = plain) -> str:
@@ -58,6 +61,37 @@ def unknown_steps(report: Report, paint: Paint = plain) -> Iterator[str]:
     for step in report.steps:
         if step.verdict == "unknown":
             yield _step_headline(step, paint)
+            yield from _notes(remedies(step), " ", paint)
+
+
+def remedies(step: Step) -> Iterator[str]:
+    """For a step whose sides differ as read: where they do, and what may settle it."""
+    if step.verdict != "unknown":
+        return
+    if example := step.counterexample:
+        point = ", ".join(f"{name} = {value}" for name, value in example.point.items())
+        sides = f"the left side is {example.left} but the right side is {example.right}"
+        yield f"at {point}: {sides}" if point else sides
+    if step.comment:
+        yield f"if it is true, add `{comment_in(step.place.path, step.comment)}` above the display"
+
+
+def comment_in(path: str, words: str) -> str:
+    """A comment in the format of the file."""
+    suffix = PurePath(path).suffix.lower()
+    if suffix in TEX_SUFFIXES:
+        return f"% {words}"
+    return f"{{/* {words} */}}" if suffix == ".mdx" else f"<!-- {words} -->"
+
+
+def details(step: Step) -> Iterator[str]:
+    """All that is known of how a step was read and decided."""
+    yield from step.explanation or (f"assuming {assumption}" for assumption in step.assumptions)
+    for use in step.justification:
+        bindings = ", ".join(f"{name} = {value}" for name, value in use.bindings.items())
+        instance = f", with {bindings}" if bindings else ""
+        yield f"the {use.side} side is rewritten by {use.fact} ({use.origin}){instance}"
+    yield from remedies(step)
 
 
 def explanation(report: Report, paint: Paint = plain) -> str:
@@ -65,8 +99,7 @@ def explanation(report: Report, paint: Paint = plain) -> str:
     for step in report.steps:
         lines = [_step_headline(step, paint), *_excerpt(report, step.place, None, "help", paint)]
         margin = " " * len(str(step.place.line))
-        notes = step.explanation or [f"assuming {assumption}" for assumption in step.assumptions]
-        blocks.append("\n".join([*lines, *_notes(notes, margin, paint)]))
+        blocks.append("\n".join([*lines, *_notes(details(step), margin, paint)]))
     blocks += ["\n".join(_in_full(report, found, paint)) for found in report.diagnostics]
     return "\n\n".join(blocks)
 
@@ -78,6 +111,19 @@ def closing_lines(report: Report, paint: Paint = plain) -> Iterator[str]:
     if report.below_floor:
         yield f"{paint('error[too-few-decided]', 'error')}: {floor_message(report)}"
     yield report.summary
+
+
+def offers_of_fixes(report: Report, paint: Paint = plain) -> Iterator[str]:
+    safe, every = sum(fix.safe for fix in report.fixes), len(report.fixes)
+    for flags, count in ("--fix", safe), ("--fix --unsafe-fixes", every if every > safe else 0):
+        if count:
+            yield f"{paint('note', 'help')}: `{flags}` can correct {counted(count, 'finding')}"
+
+
+def diff_for_reading(diff: str, paint: Paint = plain) -> str:
+    roles = {"+": "proved", "-": "refuted", "@": "help"}
+    lines = [printable(line) for line in diff.split("\n")]
+    return "\n".join(paint(line, roles[line[0]]) if line[:1] in roles else line for line in lines)
 
 
 def floor_message(report: Report) -> str:
@@ -105,7 +151,7 @@ def _in_full(report: Report, found: Diagnostic, paint: Paint) -> Iterator[str]:
         yield f"{paint('help', 'help')}: {printable(found.help)}"
 
 
-def _notes(notes: Sequence[str], margin: str, paint: Paint) -> Iterator[str]:
+def _notes(notes: Iterable[str], margin: str, paint: Paint) -> Iterator[str]:
     for note in notes:
         yield f"{margin} {paint('=', 'gutter')} {printable(note)}"
 

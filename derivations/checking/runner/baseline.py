@@ -6,16 +6,16 @@ A finding is known by its file, its code and the text of its line, so it may mov
 from __future__ import annotations
 
 import json
-import os
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from derivations.checking.findings import Diagnostic
+from derivations.checking.report.gaps import GAP_CODES
 from derivations.checking.report.result import Report
 from derivations.errors import InputError
-from derivations.files import read_text, replace_file
+from derivations.files import read_text, relative_to, replace_file
 
 VERSION = 1
 
@@ -42,17 +42,19 @@ def read_baseline(path: Path) -> list[Entry]:
         raise InputError(f"{path}: not a baseline, or a damaged one") from None
 
 
-def write_baseline(path: Path, report: Report) -> None:
-    """Record the report's findings, and keep those of the files that it does not cover."""
+def write_baseline(path: Path, report: Report) -> int:
+    """Record the report's findings, and keep those of other files. Returns how many it had."""
     covered = _covered(report, path)
     kept = [
         entry
         for entry in (read_baseline(path) if path.is_file() and path.stat().st_size else [])
         if entry.path not in covered and (path.parent / entry.path).exists()
     ]
-    entries = sorted([*kept, *(_entry(report, found, path) for found in report.diagnostics)])
+    findings = [found for found in report.diagnostics if found.code not in GAP_CODES]
+    entries = sorted([*kept, *(_entry(report, found, path) for found in findings)])
     content = {"version": VERSION, "findings": [entry._asdict() for entry in entries]}
     replace_file(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+    return len(findings)
 
 
 def apply_baseline(path: Path, report: Report) -> Report:
@@ -78,4 +80,4 @@ def _covered(report: Report, baseline: Path) -> set[str]:
 
 
 def _relative(path: str, baseline: Path) -> str:
-    return Path(os.path.relpath(Path(path).resolve(), baseline.parent.resolve())).as_posix()
+    return relative_to(Path(path).resolve(), baseline.parent.resolve()).as_posix()

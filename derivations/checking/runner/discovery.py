@@ -12,7 +12,7 @@ from pathlib import Path
 from derivations.checking.runner.settings import Settings, find_settings
 from derivations.checking.sources import SUFFIXES
 from derivations.errors import InputError
-from derivations.files import read_text
+from derivations.files import read_text, relative_to
 
 _GENERATED = frozenset({"node_modules", "site-packages", "__pycache__", "_build", "_site", "_book"})
 _PLACEHOLDER_BYTES = 1000
@@ -45,9 +45,19 @@ def find_targets(paths: Sequence[Path]) -> list[Target]:
     return list(targets.values())
 
 
+def text_target(path: Path, text: str) -> Target:
+    """A document that goes by the name of `path`, whatever that file holds."""
+    settings = find_settings(path.parent)
+    return Target(path, settings, settings.root or path.parent, text)
+
+
 def shared_settings(paths: Sequence[Path]) -> Settings:
     """The settings of the folder that holds all `paths`, which govern the run as a whole."""
-    return find_settings(Path(os.path.commonpath([os.path.realpath(path) for path in paths])))
+    try:
+        folder = os.path.commonpath([os.path.realpath(path) for path in paths])
+    except ValueError:  # they are on two drives of Windows
+        return Settings()
+    return find_settings(Path(folder))
 
 
 def is_empty(file: Path) -> bool:
@@ -82,7 +92,7 @@ def _is_written_by_hand(folder: Path) -> bool:
 def _is_excluded(file: Path, settings: Settings) -> bool:
     if not (settings.exclude and settings.root):
         return False
-    relative = Path(os.path.relpath(file.parent.resolve() / file.name, settings.root))
+    relative = relative_to(file.parent.resolve() / file.name, settings.root)
     names = [*relative.parts, *(part.as_posix() for part in (relative, *relative.parents[:-1]))]
     patterns = [pattern.removeprefix("./").rstrip("/") for pattern in settings.exclude]
     return any(fnmatch(name, pattern) for name in names for pattern in patterns)

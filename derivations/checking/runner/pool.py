@@ -11,15 +11,15 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from queue import LifoQueue
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from typing import Self
 
 from derivations.checking.document import Place
-from derivations.checking.runner.recovery import Answer, Reply, persevere
-from derivations.checking.runner.worker import Failure, Request, cause_of_death
+from derivations.checking.runner.recovery import Reply, persevere
+from derivations.checking.runner.worker import Answer, Cancelled, Failure, Request, cause_of_death
 
 WORKER_CODE = """
 import gc
@@ -36,14 +36,52 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class Cancellation:
+    """A way for another thread to stop the requests that were submitted with it."""
+
+    def __init__(self) -> None:
+        self.is_set = False
+        self._working: set[Process] = set()
+        self._lock = threading.Lock()
+
+    def cancel(self) -> None:
+        with self._lock:
+            self.is_set = True
+            self._pass_on()
+
+    def attach(self, process: Process) -> None:
+        with self._lock:
+            self._working.add(process)
+            self._pass_on()
+
+    def detach(self, process: Process) -> None:
+        with self._lock:
+            self._working.discard(process)
+
+    def _pass_on(self) -> None:
+        while self.is_set and self._working:
+            with suppress(OSError):
+                _send(self._working.pop(), Cancelled())
+
+
+@dataclass(eq=False)
+class _Seat:
+    """The place of one worker, which outlasts its process."""
+
+    process: Process | None = None
+    # The documents that it was asked to remember, and so should be given again.
+    documents: set[str] = field(default_factory=set)
+
+
 class Pool:
     """Up to `jobs` workers, started when they are needed. Leaving the block ends them all."""
 
     def __init__(self, jobs: int):
+        self.jobs = jobs
         self._threads = ThreadPoolExecutor(jobs)
-        self._idle: LifoQueue[Process | None] = LifoQueue()
-        for _ in range(jobs):
-            self._idle.put(None)
+        self._seats = [_Seat() for _ in range(jobs)]
+        self._idle = list(self._seats)
+        self._vacancy = threading.Condition()
         self._running: set[Process] = set()
         self._lock = threading.Lock()
         self._closed = False
@@ -60,41 +98,47 @@ class Pool:
         for process in list(self._running):
             self._bury(process)
 
-    def submit(self, request: Request, on_step: Callable[[], None]) -> Future[Answer]:
-        return self._threads.submit(self._check, request, on_step)
+    def submit(
+        self, request: Request, on_step: Callable[[], None], cancellation: Cancellation
+    ) -> Future[Answer]:
+        """The future raises `Cancelled` if the work was stopped."""
+        return self._threads.submit(self._check, request, on_step, cancellation)
 
-    def _check(self, request: Request, on_step: Callable[[], None]) -> Answer:
-        process = self._idle.get()
-
+    def _check(
+        self, request: Request, on_step: Callable[[], None], cancellation: Cancellation
+    ) -> Answer:
         def ask(request: Request) -> tuple[Reply, Place | None]:
-            nonlocal process
-            if process is None or process.poll() is not None:
-                process = self._start()
-            reply, place = self._ask(process, request, on_step)
+            if cancellation.is_set:
+                raise Cancelled
+            if seat.process is None or seat.process.poll() is not None:
+                seat.process = self._start()
+            reply, place = _ask(seat.process, request, on_step, cancellation)
             if isinstance(reply, Failure):
-                self._bury(process)  # its state is no longer to be trusted
+                self._bury(seat.process)  # its state is no longer to be trusted
             return reply, place
 
-        try:
+        with self._seat_for(request) as seat:
             return persevere(request, ask)
-        finally:
-            self._idle.put(process)
 
-    def _ask(
-        self, process: Process, request: Request, on_step: Callable[[], None]
-    ) -> tuple[Reply, Place | None]:
-        """The worker's answer, and the last place that it reached."""
-        assert process.stdin and process.stdout
-        place = None
+    @contextmanager
+    def _seat_for(self, request: Request) -> Iterator[_Seat]:
+        path = request.document.path
+
+        def fitting() -> list[_Seat]:
+            homes = [seat for seat in self._seats if path in seat.documents] or self._seats
+            return [seat for seat in self._idle if seat in homes]
+
+        with self._vacancy:
+            seat = self._vacancy.wait_for(fitting)[-1]  # the last one used is already loaded
+            self._idle.remove(seat)
+            if request.remember:
+                seat.documents.add(path)
         try:
-            process.stdin.write(pickle.dumps(request))
-            process.stdin.flush()
-            while isinstance(reply := pickle.load(process.stdout), Place):
-                place = reply
-                on_step()
-        except (EOFError, OSError, pickle.UnpicklingError):
-            reply = cause_of_death(process.wait(), request)
-        return reply, place
+            yield seat
+        finally:
+            with self._vacancy:
+                self._idle.append(seat)
+                self._vacancy.notify_all()
 
     def _start(self) -> Process:
         environment = {
@@ -124,3 +168,31 @@ class Pool:
             pass
         with self._lock:
             self._running.discard(process)
+
+
+def _ask(
+    process: Process, request: Request, on_step: Callable[[], None], cancellation: Cancellation
+) -> tuple[Reply, Place | None]:
+    """The worker's reply, and the last place that it reached."""
+    assert process.stdout
+    place = None
+    try:
+        _send(process, request)
+        while isinstance(reply := pickle.load(process.stdout), Place):
+            if place is None:  # only now is it sure to be listening
+                cancellation.attach(process)
+            place = reply
+            on_step()
+    except (EOFError, OSError, pickle.UnpicklingError):
+        reply = cause_of_death(process.wait(), request)
+    finally:
+        cancellation.detach(process)
+    if isinstance(reply, Cancelled):
+        raise reply
+    return reply, place
+
+
+def _send(process: Process, message: Request | Cancelled) -> None:
+    assert process.stdin
+    process.stdin.write(pickle.dumps(message))
+    process.stdin.flush()

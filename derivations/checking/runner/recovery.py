@@ -4,26 +4,19 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from derivations.checking.document import Passage, Place
 from derivations.checking.findings import Diagnostic, Findings
-from derivations.checking.runner.worker import Failure, Request
+from derivations.checking.runner.worker import Answer, Failure, Request
 from derivations.errors import InputError
 
 MAX_STEPS_GIVEN_UP = 50
 MAX_PASSAGES_LEFT_OUT = 5
 
-Reply = Findings | Failure | InputError
+Reply = Answer | Failure
 # Puts a request to a worker. Returns its reply, and the last step that it reached.
 Ask = Callable[[Request], tuple[Reply, Place | None]]
-
-
-@dataclass(frozen=True)
-class Answer:
-    result: Findings | InputError
-    # False if it was shaped by an accident that may not happen again.
-    repeatable: bool = True
 
 
 def persevere(request: Request, ask: Ask) -> Answer:
@@ -37,9 +30,10 @@ def persevere(request: Request, ask: Ask) -> Answer:
         message = f"this is left out, and the rest is checked: {reply.reason}"
         warnings.append(Diagnostic("warning", "unread-formula", message, passages[at].place(0)))
         passages = passages[:at] + passages[at + 1 :]
-    if isinstance(reply, Findings):
-        reply = replace(reply, diagnostics=(*reply.diagnostics, *warnings))
-    return Answer(reply, attempts.repeatable)
+    result = reply.result
+    if isinstance(result, Findings):
+        result = replace(result, diagnostics=(*result.diagnostics, *warnings))
+    return Answer(result, reply.repeatable and attempts.repeatable)
 
 
 class _Attempts:
@@ -56,13 +50,12 @@ class _Attempts:
             reply, place = self._ask(replace(self._request, document=document, options=options))
             if not isinstance(reply, Failure):
                 return reply
-            self.repeatable &= not reply.by_chance
+            self.repeatable = False
             if place is None or place in self._given_up:
                 return reply
             if len(self._given_up) == MAX_STEPS_GIVEN_UP:
-                return InputError(
-                    f"{document.path}: not checked: {reply.reason}, in too many steps"
-                )
+                cause = f"{reply.reason}, in too many steps"
+                return Answer(InputError(f"{document.path}: not checked: {cause}"))
             self._given_up[place] = reply.reason
 
     def culprit(self, passages: tuple[Passage, ...]) -> int | None:

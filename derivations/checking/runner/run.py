@@ -5,21 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
 from derivations.checking.document import Kind, Place
 from derivations.checking.findings import Diagnostic, Step
 from derivations.checking.options import Options
+from derivations.checking.report.gaps import gaps
 from derivations.checking.report.result import Report
 from derivations.checking.runner.baseline import apply_baseline
 from derivations.checking.runner.cache import CACHE_FOLDER, Checked, file_digest, recall, remember
 from derivations.checking.runner.discovery import Target, find_targets, shared_settings
-from derivations.checking.runner.pool import Pool, available_cores
-from derivations.checking.runner.recovery import Answer
+from derivations.checking.runner.pool import Cancellation, Pool, available_cores
 from derivations.checking.runner.settings import Settings
-from derivations.checking.runner.worker import Request
+from derivations.checking.runner.worker import Answer, Request
 from derivations.checking.sources import Loaded, load, may_include
 from derivations.errors import InputError
 
@@ -65,12 +65,13 @@ def _merged(results: Sequence[Checked | InputError]) -> Report:
     for step in chain.from_iterable(one.steps for one in checked):
         if step.place not in steps or step.verdict == "refuted":
             steps[step.place] = step
-    return Report(
+    report = Report(
         tuple(steps.values()),
         tuple(diagnostics),
         unreadable=tuple(dict.fromkeys(str(one) for one in results if isinstance(one, InputError))),
         sources=tuple(chain.from_iterable(one.sources for one in checked)),
     )
+    return replace(report, diagnostics=(*report.diagnostics, *gaps(report)))
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,9 @@ class Run:
     cache: Path | None = None
     explain: int | None = None
     progress: Progress = lambda share: None
+    # Whether the same documents will come again, with few changes.
+    remember: bool = False
+    cancellation: Cancellation = field(default_factory=Cancellation)
 
     def documents(self, targets: Sequence[Target]) -> list[Target]:
         """The targets that no other one includes."""
@@ -123,7 +127,7 @@ class Run:
         signs = 1 + sum(own.text.count("=") for own in passages if own.kind is Kind.DISPLAY)
         parts = iter([share / signs] * signs)
         request = self._request(opened.loaded, target.settings)
-        job = self.pool.submit(request, lambda: self.progress(next(parts, 0)))
+        job = self.pool.submit(request, lambda: self.progress(next(parts, 0)), self.cancellation)
         job.add_done_callback(lambda _: self.progress(sum(parts)))
         return job
 
@@ -134,7 +138,8 @@ class Run:
             macros=settings.macros,
             explain=self.explain,
         )
-        return Request(loaded.document, options, settings.step_seconds, settings.memory_mb)
+        limits = settings.step_seconds, settings.memory_mb
+        return Request(loaded.document, options, *limits, self.remember)
 
     def _cache_for(self, target: Target) -> Path | None:
         is_plain_file = target.text is None and _size(target) > 0  # a pipe has no size
@@ -175,7 +180,8 @@ class Run:
         checked = Checked(
             answer.result.steps, tuple(diagnostics), loaded.sources, included, opened.inputs
         )
-        if (cache := self._cache_for(target)) and answer.repeatable:
+        is_whole = answer.repeatable and all(step.cause != "lost" for step in checked.steps)
+        if (cache := self._cache_for(target)) and is_whole:
             remember(cache, target, checked)
         return checked
 

@@ -23,6 +23,7 @@ _MANGLED_COMMAND = re.compile(r"[\x00-\x1f][A-Za-z]")
 class Settings:
     # The project's folder, if a settings file or a repository marks one.
     root: Path | None = None
+    file: Path | None = None
     exclude: tuple[str, ...] = ()
     macros: tuple[str, ...] = ()
     macro_files: tuple[Path, ...] = ()
@@ -100,7 +101,7 @@ def _validated(table: Any, path: Path) -> Settings:
     values["macro_files"] = tuple(_inside(path, m) for m in macros if m not in values["macros"])
     if "baseline" in values:
         values["baseline"] = _inside(path, values["baseline"])
-    return Settings(path.parent, **values)
+    return Settings(path.parent, path, **values)
 
 
 def _inside(settings_file: Path, name: str) -> Path:

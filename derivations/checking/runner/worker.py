@@ -13,9 +13,12 @@ import os
 import pickle
 import signal
 import sys
+import threading
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
+from queue import SimpleQueue
 from typing import Any
 
 from derivations.checking.document import Document, Place
@@ -27,6 +30,9 @@ from derivations.errors import InputError, OutOfTime
 _SECONDS_PER_PASSAGE = 0.01
 # From the interruption of a step to the end of a process that has not heeded it.
 _GRACE_SECONDS = 0.5
+# What is left to a step once its request is cancelled.
+_PARTING_SECONDS = 0.25
+_DOCUMENTS_REMEMBERED = 8
 # Most garbage dies young, and is cheapest to collect while it is in the processor's cache.
 # Searching older objects is what costs, so that is done rarely. Python's defaults are 700 and 10.
 _COLLECTION_THRESHOLDS = (5_000, 100)
@@ -38,58 +44,107 @@ class Request:
     options: Options
     step_seconds: float
     memory_mb: int
+    # Keep what was decided, since the document will come again with few changes.
+    remember: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    result: Findings | InputError
+    # False if it was shaped by a limit on time or by an accident, which may not happen again.
+    repeatable: bool = True
 
 
 @dataclass(frozen=True)
 class Failure:
     reason: str
-    # The worker was killed from outside, so the step itself may be harmless.
-    by_chance: bool = False
+
+
+class Cancelled(BaseException):
+    """The answer is no longer wanted. Sent to a worker, it stops the work at the next step."""
 
 
 def serve(check_document: Callable[..., Findings]) -> None:
-    """Answer each pickled request on standard input with places, then findings or a failure."""
-    requests, replies = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # what a library prints must not end up among the replies
+    """Reply to each pickled request on standard input with places, then an answer or a failure."""
+    _Worker(check_document).serve()
 
-    def send(message: Any) -> None:
-        replies.write(pickle.dumps(message))
-        replies.flush()
 
-    def watch(place: Place) -> None:
-        _allow(request.step_seconds)  # first, so that no interruption cuts the message short
-        send(place)
+class _Worker:
+    def __init__(self, check_document: Callable[..., Findings]) -> None:
+        self._check_document = check_document
+        self._replies = os.fdopen(os.dup(1), "wb")
+        os.dup2(2, 1)  # what a library prints must not end up among the replies
+        self._requests: SimpleQueue[Request] = SimpleQueue()
+        self._memo_of: Callable[[str], dict[Any, Any]] = lru_cache(_DOCUMENTS_REMEMBERED)(
+            lambda path: {}
+        )
+        self._request: Request | None = None
+        self._cancelled = self._interrupted = False
 
-    def interrupt(*_: object) -> None:
-        raise OutOfTime(_time_limit(request))
+    def serve(self) -> None:
+        if sys.platform != "win32":
+            signal.signal(signal.SIGVTALRM, self._interrupt)
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
+        gc.freeze()  # SymPy's own objects need not be searched for garbage again and again
+        gc.set_threshold(*_COLLECTION_THRESHOLDS)
+        gc.enable()
+        threading.Thread(target=self._listen, daemon=True).start()
+        while True:
+            self._send(self._reply_to(self._requests.get()))
 
-    if sys.platform != "win32":
-        signal.signal(signal.SIGVTALRM, interrupt)
-    gc.freeze()  # SymPy's own objects need not be searched for garbage again and again
-    gc.set_threshold(*_COLLECTION_THRESHOLDS)
-    gc.enable()
-    while requests.peek(1):
-        request: Request = pickle.load(requests)
+    def _listen(self) -> None:
+        messages = os.fdopen(0, "rb")
+        try:
+            while True:
+                message = pickle.load(messages)
+                self._cancelled = isinstance(message, Cancelled)
+                if not self._cancelled:
+                    self._requests.put(message)
+                elif sys.platform != "win32":
+                    signal.setitimer(signal.ITIMER_VIRTUAL, _PARTING_SECONDS)
+        finally:
+            os._exit(0)  # the parent is gone
+
+    def _reply_to(self, request: Request) -> Answer | Failure | Cancelled:
+        document = request.document
+        memo = {"memo": self._memo_of(document.path)} if request.remember else {}
         _limit_memory(request.memory_mb)
-        _allow(request.step_seconds + _SECONDS_PER_PASSAGE * len(request.document.passages))
-        reply: Findings | Failure | InputError
+        _allow(request.step_seconds + _SECONDS_PER_PASSAGE * len(document.passages))
+        self._request, self._interrupted = request, False
         try:
             try:
-                reply = check_document(request.document, request.options, watch=watch)
+                found = self._check_document(document, request.options, watch=self._watch, **memo)
             finally:
+                self._request = None
                 _allow(0)
         except InputError as error:
-            reply = error
-        except OutOfTime as limit:
-            reply = Failure(str(limit))
+            return Answer(error)
+        except (OutOfTime, Cancelled) as stop:
+            return Cancelled() if self._cancelled else Failure(str(stop))
         except MemoryError:
-            reply = Failure(f"past the memory limit of {request.memory_mb} MB (memory-mb)")
+            return Failure(f"past the memory limit of {request.memory_mb} MB (memory-mb)")
         except RecursionError:
-            reply = Failure("past the limit on nesting")
+            return Failure("past the limit on nesting")
         except Exception as error:
             traceback.print_exc()
-            reply = Failure(f"internal error, please report it: {error!r:.200}")
-        send(reply)
+            return Failure(f"internal error, please report it: {error!r:.200}")
+        return Answer(found, repeatable=not self._interrupted)
+
+    def _watch(self, place: Place) -> None:
+        assert self._request
+        _allow(self._request.step_seconds)  # first, so that no interruption cuts the message short
+        if self._cancelled:
+            raise Cancelled
+        self._send(place)
+
+    def _interrupt(self, *_: object) -> None:
+        if self._request:
+            self._interrupted = True
+            raise Cancelled if self._cancelled else OutOfTime(_time_limit(self._request))
+
+    def _send(self, message: object) -> None:
+        self._replies.write(pickle.dumps(message))
+        self._replies.flush()
 
 
 def cause_of_death(status: int, request: Request) -> Failure:
@@ -97,8 +152,7 @@ def cause_of_death(status: int, request: Request) -> Failure:
     if status == out_of_time:
         return Failure(_time_limit(request))
     limit = f"the memory limit of {request.memory_mb} MB"
-    reason = f"the worker died (status {status}), perhaps at {limit}"
-    return Failure(reason, by_chance=status != -signal.SIGABRT)
+    return Failure(f"the worker died (status {status}), perhaps at {limit}")
 
 
 def _time_limit(request: Request) -> str:

@@ -6,7 +6,7 @@ import pytest
 
 from derivations.checking.document import Place, Source
 from derivations.checking.findings import Diagnostic, Step
-from derivations.checking.report import machine, text
+from derivations.checking.report import machine, sarif, text
 from derivations.checking.report.page import as_html
 from derivations.checking.report.result import Report
 
@@ -101,16 +101,19 @@ def test_an_annotation_is_one_line_whatever_its_text():
 
 
 def test_sarif():
-    (run,) = json.loads(machine.as_sarif(about("", Place("my notes.md", 3, 4, 7))))["runs"]
+    (run,) = json.loads(sarif.as_sarif(about("", Place("my notes.md", 3, 4, 7))))["runs"]
     (result,) = run["results"]
     assert run["tool"]["driver"]["rules"][result["ruleIndex"]]["id"] == result["ruleId"] == "code"
+    assert all(
+        run["tool"]["driver"]["rules"][0][key]["text"] for key in ("fullDescription", "help")
+    )
     assert result["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "my%20notes.md"},
-        "region": {"startLine": 3, "startColumn": 4, "endColumn": 11},
+        "region": {"startLine": 3, "startColumn": 4, "endLine": 3, "endColumn": 11},
     }
 
 
-@pytest.mark.parametrize("show", [text.full, text.concise, machine.as_github, machine.as_sarif])
+@pytest.mark.parametrize("show", [text.full, text.concise, machine.as_github, sarif.as_sarif])
 def test_a_place_in_a_notebook_names_its_cell(show):
     assert "a.ipynb:cell 4:1:3" in show(about("a = b", Place("a.ipynb", 1, 3, cell=4)))
 

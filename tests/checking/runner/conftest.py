@@ -1,6 +1,10 @@
 """A checker that does what each display tells it to, so that these tests are about the runner."""
 
+import signal
+import subprocess
 import sys
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -11,7 +15,7 @@ from derivations.cli import main
 OBEDIENT_CHECKER = """
 import os
 from derivations.errors import OutOfTime
-from derivations.checking.findings import Diagnostic, Findings, Step
+from derivations.checking.findings import Diagnostic, Edit, Findings, Fix, Step
 from derivations.checking.runner.worker import serve
 
 ACCIDENTS = {
@@ -23,7 +27,7 @@ ACCIDENTS = {
     "raise": lambda: 1 / 0,
 }
 
-def check_document(document, options, watch):
+def check_document(document, options, watch, memo=None):
     with open(".checked", "a") as log:
         print(document.path, file=log)
     print("noise on standard output", flush=True)
@@ -34,18 +38,28 @@ def check_document(document, options, watch):
         place = passage.place(passage.text.index("="))
         left, order = (side.strip() for side in passage.text.split("="))
         if place in options.give_up:
-            steps.append(Step(place, "=", "unknown", options.give_up[place]))
+            steps.append(Step(place, "=", "unknown", options.give_up[place], cause="lost"))
             continue
         if left != "unwatched":
             watch(place)
         try:
             ACCIDENTS.get(order, int)()
         except OutOfTime as limit:
-            steps.append(Step(place, "=", "unknown", str(limit)))
+            # What a refutation does when only its fix runs out of time.
+            verdict, cause = ("refuted", None) if left == "kept" else ("unknown", "lost")
+            steps.append(Step(place, "=", verdict, str(limit), cause=cause))
+            continue
+        if order == "unread":
+            undefined = tuple(left.split())
+            steps.append(Step(place, "=", "unknown", "", cause="unread", undefined=undefined))
             continue
         steps.append(Step(place, "=", order, " ".join(options.assume + options.macros)))
         if order == "refuted":
-            diagnostics.append(Diagnostic("error", "wrong-step", "wrong", place, steps=(place,)))
+            start = passage.start + passage.text.index(order)
+            edit = Edit.of(passage.source, start, start + len(order), "proved")
+            fix = Fix(left == "safe", (edit,)) if left in ("safe", "unsafe") else None
+            error = Diagnostic("error", "wrong-step", "wrong", place, steps=(place,), fix=fix)
+            diagnostics.append(error)
     return Findings(document.path, tuple(steps), tuple(diagnostics))
 
 serve(check_document)
@@ -93,3 +107,25 @@ def command():
     """The command line for a real process that uses the obedient checker."""
     patch = f"from derivations.checking.runner import pool; pool.WORKER_CODE = {OBEDIENT_CHECKER!r}"
     return [sys.executable, "-c", f"{patch}; from derivations.cli import main; main()", "check"]
+
+
+@pytest.fixture
+def started(command):
+    """The command in a process that heeds Ctrl-C and cannot outlast a minute."""
+
+    def heed_ctrl_c():
+        # A shell starts its background jobs with the signal ignored, and children inherit that.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    @contextmanager
+    def started(*arguments, **options):
+        with subprocess.Popen([*command, *arguments], preexec_fn=heed_ctrl_c, **options) as process:
+            limit = threading.Timer(60, process.kill)
+            limit.start()
+            try:
+                yield process
+            finally:
+                limit.cancel()
+                process.kill()
+
+    return started

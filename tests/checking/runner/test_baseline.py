@@ -53,3 +53,23 @@ def test_another_kind_of_file_is_refused_and_left_alone(option, content, write, 
     assert status == 2
     assert "known.json" in err
     assert Path("known.json").read_text() == content + "\n"
+
+
+def test_no_baseline_hides_what_was_not_checked(write, run):
+    write("a.md", r"$$\vx = unread$$", "$$a = killed$$")
+    out = run("a.md", "--write-baseline=known.json")[1]
+    assert json.loads(Path("known.json").read_text())["findings"] == []
+    assert "[lost-step]" in out
+    assert "[undefined-command]" in out
+
+
+def test_files_on_two_drives(write, run, monkeypatch):
+    def refuse(*paths):
+        raise ValueError("path is on mount 'D:', start on mount 'C:'")
+
+    write("a.md", "$$a = refuted$$")
+    write("derivations.toml", "exclude = ['old']")
+    monkeypatch.setattr("os.path.relpath", refuse)
+    monkeypatch.setattr("os.path.commonpath", refuse)
+    assert run("a.md", "--write-baseline=known.json")[0] == 0
+    assert run("a.md", "--baseline=known.json")[0] == 0

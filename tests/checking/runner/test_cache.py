@@ -73,8 +73,12 @@ def test_no_cache_writes_none(write, run):
     assert not Path(cache.CACHE_FOLDER).exists()
 
 
-def test_a_worker_killed_from_outside_gets_another_try(write, run, checked):
-    write("a.md", "$$a = killed$$")
+@pytest.mark.parametrize(
+    "step", ["a = killed", "a = abort", "a = dawdle", "kept = dawdle", "unwatched = dawdle"]
+)
+def test_what_an_accident_or_the_clock_shaped_is_never_kept(step, write, run, checked):
+    write("derivations.toml", "step-seconds = 0.1")
+    write("a.md", f"$${step}$$")
     run("a.md")
     checked()
     run("a.md")

@@ -6,7 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from derivations.checking.document import Place
+from derivations.checking.findings import Step
+from derivations.checking.report.result import VERDICTS, Report
 from derivations.checking.runner.run import check
+from derivations.checking.runner.settings import Settings, find_settings
 
 
 def paths(report):
@@ -137,3 +141,61 @@ def test_colour_obeys_the_environment(write, run, monkeypatch):
     assert "\x1b[" in run("a.md")[1]
     monkeypatch.setenv("NO_COLOR", "1")
     assert "\x1b[" not in run("a.md")[1]
+
+
+def test_one_warning_says_what_undefined_commands_cost(write, run):
+    write("a.md", "$$a = proved$$", r"$$\vx = unread$$", r"$$\E \vx = unread$$")
+    write("b.md", r"$$\vx = unread$$", "$$ = unread$$")
+    assert run(".", "--format=concise")[1].splitlines() == [
+        "a.md:2:7: warning[undefined-command]: undefined commands keep 3 steps from being read: "
+        r"`\vx` (3), `\E` (1)",
+        "5 steps: 1 proved, 0 tested, 0 given, 4 unknown, 0 refuted; 4 not read",
+    ]
+    assert json.loads(run(".", "--format=json")[1])["summary"]["undefined"] == {r"\vx": 3, r"\E": 1}
+
+
+# Stored by the first release. Every later one must read it.
+SETTINGS_1 = r"""exclude = ["drafts", "*.generated.md"]
+macros = ["macros.tex", '\newcommand{\E}{\mathbb{E}}']
+assume = ['\sigma > 0']
+define = ['\lambda = \sigma^{-2}']
+baseline = "derivations-baseline.json"
+min-decided = 0.6
+step-seconds = 2.5
+memory-mb = 512"""
+
+
+@pytest.mark.parametrize(
+    ("name", "table"), [("derivations.toml", ""), ("pyproject.toml", "[tool.derivations]")]
+)
+def test_the_settings_of_the_first_release(name, table, write):
+    write(name, table, SETTINGS_1)
+    here = Path().resolve()
+    assert find_settings(here) == Settings(
+        root=here,
+        file=here / name,
+        exclude=("drafts", "*.generated.md"),
+        macros=(r"\newcommand{\E}{\mathbb{E}}",),
+        macro_files=(here / "macros.tex",),
+        assume=(r"\sigma > 0",),
+        define=(r"\lambda = \sigma^{-2}",),
+        baseline=here / "derivations-baseline.json",
+        min_decided=0.6,
+        step_seconds=2.5,
+        memory_mb=512,
+    )
+
+
+def test_an_unknown_step_of_a_newer_kind_does_not_lower_the_share_decided():
+    steps = [Step(Place("a", 1, 1), "<", verdict, "", optional=True) for verdict in VERDICTS]
+    assert Report(tuple(steps)).decided == 1
+    assert Report((*steps, Step(Place("a", 1, 1), "=", "unknown", ""))).decided == 0.75
+
+
+def test_a_read_only_page_is_left_alone(write, run):
+    write("a.md", "$$a = proved$$")
+    write("a.html", "mine")
+    Path("a.html").chmod(0o444)
+    status, _, err = run("a.md", "--report=a.html")
+    assert (status, err) == (2, "error: cannot write a.html: the file is read-only\n")
+    assert Path("a.html").read_text() == "mine\n"

@@ -10,6 +10,7 @@ from derivations.checking.runner import recovery
 from derivations.checking.runner.discovery import find_targets
 from derivations.checking.runner.pool import Pool
 from derivations.checking.runner.run import Run, check
+from derivations.checking.runner.worker import Cancelled
 from derivations.errors import InputError
 
 
@@ -27,9 +28,13 @@ def test_an_accident_loses_one_step(accident, reason, write):
     write("derivations.toml", "step-seconds = 0.2", "memory-mb = 256")
     write("a.md", "$$a = proved$$", f"$$b = {accident}$$", "$$c = refuted$$")
     write("b.md", "$$d = tested$$")
-    steps = check(".", jobs=1).steps
+    report = check(".", jobs=1)
+    steps = report.steps
     assert [step.verdict for step in steps] == ["proved", "unknown", "refuted", "tested"]
     assert reason in steps[1].reason
+    (warning,) = (found for found in report.diagnostics if found.severity == "warning")
+    assert (warning.code, warning.place) == ("lost-step", steps[1].place)
+    assert report.summary.endswith("; 1 lost")
 
 
 def test_a_slow_step_does_not_start_the_document_again(write, checked):
@@ -47,8 +52,8 @@ def test_an_accident_outside_any_step_loses_one_formula(write):
     write("a.md", "$$unwatched = abort$$", "$$b = proved$$", "$$c = raise$$")
     report = check("a.md")
     assert [step.verdict for step in report.steps] == ["proved", "unknown"]
-    ((code, line),) = [(found.code, found.place.line) for found in report.diagnostics]
-    assert (code, line) == ("unread-formula", 1)
+    warnings = [(found.code, found.place.line) for found in report.diagnostics]
+    assert warnings == [("unread-formula", 1), ("lost-step", 3)]
 
 
 @pytest.mark.parametrize(
@@ -85,10 +90,10 @@ def test_the_function_raises_for_bad_input(call):
         call()
 
 
-def test_ctrl_c_leaves_no_process(write, command):
+def test_ctrl_c_leaves_no_process(write, started):
     write("derivations.toml", "step-seconds = 120")
     write("a.md", "$$a = hang$$")
-    with subprocess.Popen([*command, "a.md"], stderr=subprocess.PIPE, process_group=0) as process:
+    with started("a.md", stderr=subprocess.PIPE, process_group=0) as process:
         while not Path(".checked").exists() and process.poll() is None:
             time.sleep(0.02)
         process.send_signal(signal.SIGINT)
@@ -99,20 +104,31 @@ def test_ctrl_c_leaves_no_process(write, command):
         os.killpg(process.pid, 0)
 
 
-def test_watching_checks_again_what_is_saved(write, command, checked):
+def test_watching_checks_again_what_is_saved(write, started, checked):
     write("a.md", "$$a = proved$$")
     write("b.md", "$$b = proved$$")
-    arguments = [*command, ".", "--watch", "--format=concise"]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert process.stdout.readline().startswith("2 steps: 2 proved")
-            checked()
-            write(".draft", "$$a = refuted$$")
-            Path(".draft").replace("a.md")
-            assert process.stdout.readline() == "a.md:1:5: error[wrong-step]: wrong\n"
-            assert checked() == ["a.md"]
-        finally:
-            process.send_signal(signal.SIGINT)
+    with started(".", "--watch", "--format=concise", stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout.readline().startswith("2 steps: 2 proved")
+        checked()
+        write(".draft", "$$a = refuted$$")
+        Path(".draft").replace("a.md")
+        assert process.stdout.readline() == "a.md:1:5: error[wrong-step]: wrong\n"
+        assert "b.md" not in checked()
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130
+
+
+def test_a_cancelled_run_stops_in_the_midst_of_a_step_and_keeps_its_worker(write):
+    write("derivations.toml", "step-seconds = 60")
+    write("a.md", "$$a = dawdle$$", "$$b = hang$$")
+    write("b.md", "$$b = proved$$")
+    with Pool(1) as pool:
+        run = Run(pool, progress=lambda share: run.cancellation.cancel())
+        with pytest.raises(Cancelled):
+            run.check(find_targets([Path("a.md")]))
+        workers = set(pool._running)
+        assert Run(pool).check(find_targets([Path("b.md")])).counts["proved"] == 1
+        assert pool._running == workers
 
 
 def test_progress_moves_with_each_step_and_ends_at_the_whole(write):

@@ -1,0 +1,1 @@
+"""Holds only a name that users may have stored."""
