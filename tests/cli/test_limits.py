@@ -1,6 +1,6 @@
 """The page on limits states the figures in force, and what is past one stops nothing else."""
 
-import pkgutil
+import ast
 import re
 from pathlib import Path
 
@@ -10,31 +10,31 @@ from derivations import check
 
 PAGE = Path(__file__).parents[2] / "docs" / "limits.md"
 UNITS = {"": 1, " s": 1, " kB": 1_000, " MB": 1_000_000}
+# The beginning of a row, and the folder and name of its constant.
 ROWS = {
-    "A text file": "reading.sources.project:MAX_TEXT_BYTES",
-    "A notebook": "reading.sources.project:MAX_NOTEBOOK_BYTES",
-    "Included files": "reading.sources.project:MAX_INCLUDES",
-    "Includes within": "reading.sources.project:MAX_INCLUDE_DEPTH",
-    "Warnings": "reading.sources.scanner:MAX_PROBLEMS",
-    "Levels of brackets, braces": "latex.layout:MAX_NESTING",
-    "Tokens on one side": "latex.parser:MAX_TOKENS",
-    "Macros that call": "latex.macros:MAX_MACRO_DEPTH",
-    "Tokens that the macros": "latex.macros:MAX_EXPANDED_TOKENS",
-    "An exponent that": "reading.notation.lowering:MAX_EXPONENT",
-    "The argument of a factorial": "reading.notation.lowering:MAX_FACTORIAL",
-    "Digits of a computed": "reading.notation.lowering:MAX_DIGITS",
-    "Parts of an expression": "kernel.trees:MAX_UNFOLDED_NODES",
-    "Terms of a polynomial": "kernel.algebra.ring:MAX_TERMS",
-    "A power": "kernel.algebra.ring:MAX_EXPONENT",
-    "The shift": "kernel.algebra.functions:MAX_SHIFT",
-    "Processor time": "runner.settings:Settings.step_seconds",
-    "A model file": "catalogue:MAX_FILE_BYTES",
-    "Lines of a model": "bayes.statements.syntax:MAX_LINES",
-    "Tokens of a statement": "bayes.statements.syntax:MAX_TOKENS",
-    "Levels of brackets in": "bayes.statements.syntax:MAX_DEPTH",
-    "Unknowns": "bayes.statements.structure:MAX_UNKNOWNS",
-    "An exponent in a model": "bayes.statements.lowering:MAX_EXPONENT",
-    "A table": "fitting.table:MAX_BYTES",
+    "A text file": "checking/sources:MAX_TEXT_BYTES",
+    "A notebook": "checking/sources:MAX_NOTEBOOK_BYTES",
+    "Included files": "checking/sources:MAX_INCLUDES",
+    "Includes within": "checking/sources:MAX_INCLUDE_DEPTH",
+    "Warnings": "checking/sources:MAX_PROBLEMS",
+    "Levels of brackets, braces": "checking/latex:MAX_NESTING",
+    "Tokens on one side": "checking/latex:MAX_TOKENS",
+    "Macros that call": "checking/latex:MAX_MACRO_DEPTH",
+    "Tokens that the macros": "checking/latex:MAX_EXPANDED_TOKENS",
+    "An exponent that": "checking/notation:MAX_EXPONENT",
+    "The argument of a factorial": "checking/notation:MAX_FACTORIAL",
+    "Digits of a computed": "checking/notation:MAX_DIGITS",
+    "Parts of an expression": "kernel:MAX_UNFOLDED_NODES",
+    "Terms of a polynomial": "kernel/algebra:MAX_TERMS",
+    "A power": "kernel/algebra:MAX_EXPONENT",
+    "The shift": "kernel/algebra:MAX_SHIFT",
+    "A model file": "models/catalogue:MAX_FILE_BYTES",
+    "Lines of a model": "models/bayes/statements:MAX_LINES",
+    "Tokens of a statement": "models/bayes/statements:MAX_TOKENS",
+    "Levels of brackets in": "models/bayes/statements:MAX_DEPTH",
+    "Unknowns": "models/bayes/statements:MAX_UNKNOWNS",
+    "An exponent in a model": "models/bayes/statements:MAX_EXPONENT",
+    "A table": "models/fitting:MAX_BYTES",
 }
 
 
@@ -43,7 +43,11 @@ def test_the_page_states_the_limit_in_force(row):
     pattern = rf"^\| {row}[^|]*\| (\d+(?:,\d+)*)({'|'.join(filter(None, UNITS))}|)"
     ((number, unit),) = re.findall(pattern, PAGE.read_text(encoding="utf-8"), re.MULTILINE)
     stated = int(number.replace(",", "")) * UNITS[unit]
-    assert stated == pkgutil.resolve_name(f"derivations.{ROWS[row]}")
+    folder, name = ROWS[row].split(":")
+    files = (PAGE.parents[1] / "derivations" / folder).rglob("*.py")
+    code = "\n".join(file.read_text(encoding="utf-8") for file in files)
+    (value,) = re.findall(rf"^{name} = (.*)", code, re.MULTILINE)
+    assert stated == ast.literal_eval(value)
 
 
 PAST_A_LIMIT = {

@@ -43,8 +43,9 @@ class Regions:
         region = Region(place.line, place.column, place.line, place.column + place.length)
         if place.cell is None:
             return region
-        cell = self._cell(place.path, place.cell)
-        return cell and _region(cell.content, cell.offset(*region[:2]), cell.offset(*region[2:]))
+        if not (cell := self._cell(place.path, place.cell)):
+            return None
+        return _region(cell.content, cell.offset(*region[:2]), cell.offset(*region[2:]))
 
     def replacements(self, edit: Edit) -> list[tuple[Region, str]]:
         if edit.cell is None:

@@ -30,7 +30,8 @@ class Splice:
 
 
 def spliced(content: str, splices: Iterable[Splice]) -> str:
-    parts, at = [], 0
+    parts: list[str] = []
+    at = 0
     for splice in sorted(splices, key=lambda splice: (splice.start, splice.end)):
         parts += content[at : splice.start], splice.text
         at = splice.end

@@ -36,7 +36,8 @@ class Revision:
     def diff(self) -> str:
         """A unified diff, which `patch -p0` applies."""
         before, after = (re.findall(r".*\n|.+", text) for text in (self.before, self.after))
-        lines = difflib.unified_diff(before, after, *[_diff_name(self.path)] * 2)
+        name = _diff_name(self.path)
+        lines = difflib.unified_diff(before, after, name, name)
         unended = "\n\\ No newline at end of file\n"
         return "".join(line if line.endswith("\n") else line + unended for line in lines)
 
