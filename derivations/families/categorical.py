@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sympy import Expr, KroneckerDelta, exp, log, loggamma
 
+from derivations.families.continuous import digamma
 from derivations.families.discrete import TRIALS
 from derivations.families.domains import COMPONENT, Domain, over_components
 from derivations.families.family import Family, parameter
@@ -28,6 +29,7 @@ Categorical = Family(
     lambda x, p: over_components(KroneckerDelta(x, COMPONENT) * log(p.p), p.size),
     limits=lambda p: {"lower": 1, "upper": p.size},
     from_coefficient=lambda logit, size: exp(logit) / over_components(exp(logit), size),
+    moments=lambda x, p: {KroneckerDelta(x, COMPONENT): p.p},
 )
 
 Multinomial = Family(
@@ -45,6 +47,8 @@ Dirichlet = Family(
     Domain.SIMPLEX,
     (ALPHA,),
     lambda x, p: over_components((p.alpha - 1) * log(x), p.size) - _log_beta(p.alpha, p.size),
+    moments=lambda x, p: {log(x): digamma(p.alpha) - digamma(over_components(p.alpha, p.size))},
+    mode=lambda p: (p.alpha - 1) / (over_components(p.alpha, p.size) - p.size),
 )
 
 DirichletMultinomial = Family(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sympy import Abs, Expr, log, loggamma, pi
+from sympy import Abs, Expr, exp, log, loggamma, pi, polygamma
 
 from derivations.families.domains import Domain
 from derivations.families.family import Family, Spelling, parameter, reciprocal
@@ -31,6 +31,10 @@ def log_beta(a: Expr, b: Expr) -> Expr:
     return loggamma(a) + loggamma(b) - loggamma(a + b)
 
 
+def digamma(value: Expr) -> Expr:
+    return polygamma(0, value, evaluate=False)
+
+
 def _log_normal(x: Expr, mean: Expr | int, variance: Expr) -> Expr:
     return -log(2 * pi) / 2 - log(variance) / 2 - (x - mean) ** 2 / variance / 2
 
@@ -47,6 +51,7 @@ Normal = Family(
     lambda x, p: _log_normal(x, p.mean, p.variance),
     mean=lambda p: p.mean,
     variance=lambda p: p.variance,
+    mode=lambda p: p.mean,
 )
 
 HalfNormal = Family(
@@ -63,6 +68,8 @@ LogNormal = Family(
     POSITIVE,
     (MEAN, VARIANCE),
     lambda x, p: _log_normal(log(x), p.mean, p.variance) - log(x),
+    moments=lambda x, p: {log(x): p.mean, log(x) ** 2: p.mean**2 + p.variance},
+    mode=lambda p: exp(p.mean - p.variance),
 )
 
 StudentT = Family(
@@ -126,6 +133,8 @@ Gamma = Family(
     lambda x, p: p.shape * log(p.rate) - loggamma(p.shape) + (p.shape - 1) * log(x) - p.rate * x,
     mean=lambda p: p.shape / p.rate,
     variance=lambda p: p.shape / p.rate**2,
+    moments=lambda x, p: {log(x): digamma(p.shape) - log(p.rate)},
+    mode=lambda p: (p.shape - 1) / p.rate,
 )
 
 InverseGamma = Family(
@@ -134,6 +143,8 @@ InverseGamma = Family(
     POSITIVE,
     (SHAPE, SCALE),
     lambda x, p: p.shape * log(p.scale) - loggamma(p.shape) - (p.shape + 1) * log(x) - p.scale / x,
+    moments=lambda x, p: {1 / x: p.shape / p.scale, log(x): log(p.scale) - digamma(p.shape)},
+    mode=lambda p: p.scale / (p.shape + 1),
 )
 
 Rayleigh = Family(
@@ -194,6 +205,11 @@ Beta = Family(
     (ALPHA, BETA),
     lambda x, p: (p.alpha - 1) * log(x) + (p.beta - 1) * log(1 - x) - log_beta(p.alpha, p.beta),
     mean=lambda p: p.alpha / (p.alpha + p.beta),
+    moments=lambda x, p: {
+        log(x): digamma(p.alpha) - digamma(p.alpha + p.beta),
+        log(1 - x): digamma(p.beta) - digamma(p.alpha + p.beta),
+    },
+    mode=lambda p: (p.alpha - 1) / (p.alpha + p.beta - 2),
 )
 
 Uniform = Family(

@@ -102,6 +102,10 @@ class Family:
     from_coefficient: Callable[[Expr, Expr], Expr] | None = None
     mean: Callable[[Any], Expr] | None = None
     variance: Callable[[Any], Expr] | None = None
+    # The expectation of each sufficient statistic of x, other than x and its square.
+    moments: Callable[[Expr, Any], Mapping[Expr, Expr]] = lambda x, p: {}
+    # Where the density is highest, if that is inside the support.
+    mode: Callable[[Any], Expr] | None = None
 
     def __call__(self, *unnamed: Any, size: Expr | int | None = None, **named: Any) -> Distribution:
         if unnamed:
@@ -211,6 +215,15 @@ class Distribution:
     @property
     def variance(self) -> Expr | None:
         return self.family.variance(self._p) if self.family.variance else None
+
+    @property
+    def mode(self) -> Expr | None:
+        return self.family.mode(self._p) if self.family.mode else None
+
+    def moments(self, value: Expr) -> dict[Expr, Expr]:
+        """The known expectations, each under the function of `value` that it is of."""
+        mean = {} if self.mean is None else {value: self.mean}
+        return {**mean, **self.family.moments(value, self._p)}
 
     def pdf(self, value: Any) -> Expr:
         """The named density at `value`, such as N(x | μ, λ⁻¹)."""

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from sympy import Expr, log, loggamma, pi
+from sympy import Dummy, Expr, Sum, log, loggamma, pi
 
-from derivations.families.continuous import DF
+from derivations.families.continuous import DF, digamma
 from derivations.families.domains import Domain
 from derivations.families.family import Family, Spelling, parameter, reciprocal
 from derivations.kernel.matrices import Determinant, Inverse, Trace, matmul, transpose
 from derivations.kernel.nodes import LogMultiGamma
 
 VECTOR, POSITIVE_DEFINITE = Domain.VECTOR, Domain.POSITIVE_DEFINITE
+_ROW = Dummy("i", dummy_index=2, integer=True, positive=True)
 
 
 def _distance(offset: Expr, precision: Expr) -> Expr:
@@ -25,6 +26,11 @@ def _log_det(value: Expr) -> Expr:
 
 def _log_wishart_volume(df: Expr, size: Expr) -> Expr:
     return df * size / 2 * log(2) + LogMultiGamma(df / 2, size)
+
+
+def _wishart_log_det(df: Expr, size: Expr) -> Expr:
+    """E[ln |X|] for a Wishart distribution whose scale is the identity."""
+    return Sum(digamma((df + 1 - _ROW) / 2), (_ROW, 1, size)) + size * log(2)
 
 
 MultivariateNormal = Family(
@@ -47,6 +53,7 @@ MultivariateNormal = Family(
     ),
     mean=lambda p: p.mean,
     variance=lambda p: p.covariance,
+    mode=lambda p: p.mean,
 )
 
 MultivariateStudentT = Family(
@@ -85,6 +92,8 @@ Wishart = Family(
     ),
     requires=lambda p: [p.df > p.size - 1],
     mean=lambda p: p.df * p.scale,
+    moments=lambda x, p: {_log_det(x): _wishart_log_det(p.df, p.size) + _log_det(p.scale)},
+    mode=lambda p: (p.df - p.size - 1) * p.scale,
 )
 
 InverseWishart = Family(
@@ -99,4 +108,9 @@ InverseWishart = Family(
         - _log_wishart_volume(p.df, p.size)
     ),
     requires=lambda p: [p.df > p.size - 1],
+    moments=lambda x, p: {
+        Inverse(x): p.df * reciprocal(p.scale),
+        _log_det(x): _log_det(p.scale) - _wishart_log_det(p.df, p.size),
+    },
+    mode=lambda p: p.scale / (p.df + p.size + 1),
 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, permutations
 
@@ -18,6 +18,7 @@ from derivations.models.bayes.algebra.statistics import collect_in_turn
 from derivations.models.bayes.derivation import Derivation, Section, Topic
 from derivations.models.bayes.marginal import evidence, marginal
 from derivations.models.bayes.model import Model, Statement, Variable
+from derivations.models.bayes.names import Letters, require_wishes_met
 from derivations.models.bayes.notebook import DATA, Factor, Notebook, p
 from derivations.models.bayes.numerals import with_numbers, with_numerals
 from derivations.models.bayes.obstacles import obstacle
@@ -29,20 +30,22 @@ from derivations.models.chains.reasons import Reason
 MAX_ORDERS = 6
 
 
-def derive(model: Model) -> Derivation:
+def derive(model: Model, letters: Mapping[str, str] | None = None) -> Derivation:
     """The posterior, marginals, predictive and evidence; or what is in the way, and the full
     conditionals. The kernel decides each step when it is first asked for its outcome."""
     if not isinstance(model, Model):
         raise InputError(f"derive takes a Model, from load_model or parse_model, not {model!r}")
     if not model.is_flat:
         raise InputError(f"{model.name} has latent variables or several plates; choose a method")
-    return with_numbers(_derived(with_numerals(model)), model)
+    derivation = with_numbers(_derived(with_numerals(model), letters or {}), model)
+    require_wishes_met(letters or (), derivation.names.values())
+    return derivation
 
 
-def _derived(model: Model) -> Derivation:
+def _derived(model: Model, letters: Mapping[str, str]) -> Derivation:
     unknowns = [statement.variable.leaf for statement in model.priors[::-1]]
     factors = (Factor(p([DATA], unknowns), model.observed), Factor(p(unknowns), model.priors[::-1]))
-    blank = Notebook(model, list(_hypotheses(model)))
+    blank = Notebook(model, list(_hypotheses(model)), Letters(model, letters))
     failures = []
     for order in islice(permutations(model.priors[::-1]), MAX_ORDERS):
         book = blank.copy()

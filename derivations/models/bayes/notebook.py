@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, count
 
 from sympy import Add, Basic, Expr, Mul, Product, Sum, Symbol, Tuple
 
@@ -16,7 +15,7 @@ from derivations.kernel.trees import head
 from derivations.models.bayes.algebra.products import depends, split_logs
 from derivations.models.bayes.derivation import Extreme
 from derivations.models.bayes.model import Model, Statement, Variable
-from derivations.models.bayes.names import latex_name, plain_name, value_of
+from derivations.models.bayes.names import Letters, value_of
 from derivations.models.chains.chain import Chain, extended
 from derivations.models.chains.reasons import Reason
 
@@ -44,36 +43,19 @@ class Factor:
 class Notebook:
     model: Model
     hypotheses: list[Basic]
+    letters: Letters
     extremes: list[Extreme] = field(default_factory=list)
-    # The plain name of each symbol that was made here, and that name without its accent.
-    names: dict[Basic, str] = field(default_factory=dict)
-    stems: dict[Basic, str] = field(default_factory=dict)
+
+    @property
+    def names(self) -> dict[Basic, str]:
+        return self.letters.names
 
     def copy(self) -> Notebook:
-        return Notebook(
-            self.model, [*self.hypotheses], [*self.extremes], {**self.names}, {**self.stems}
-        )
+        return Notebook(self.model, [*self.hypotheses], self.letters.copy(), [*self.extremes])
 
     def new(self, stems: Sequence[str], accent: str, domain: Domain) -> Variable:
-        """A variable `stem_accent`, with the first stem that prints like nothing else here."""
-        model = self.model
-        known = (*self.names, *(variable.leaf for variable in model.variables))
-        taken = {leaf.name.removesuffix("^2") for leaf in known}
-        taken |= {*self.names.values(), *(variable.name for variable in model.variables)}
-        squares = {v.name: v.leaf.name[:-2] for v in model.variables if v.leaf.name.endswith("^2")}
-
-        def printed(stem: str) -> str:
-            root = plain_name(squares[stem]) if stem in squares else stem
-            return latex_name(f"{root}_{accent}", domain)
-
-        numbered = (f"{stems[0]}_{number}" for number in count(1))
-        stem = next(
-            s for s in chain(stems, numbered) if taken.isdisjoint([f"{s}_{accent}", printed(s)])
-        )
-        name = f"{stem}_{accent}"
-        leaf = domain.leaf(printed(stem) + "^2" * (stem in squares), model.dimension)
-        self.names[leaf], self.stems[leaf] = name, stem
-        return Variable(name, leaf, value_of(leaf, domain), domain)
+        leaf = self.letters.new(stems, accent, domain, self.model.dimension)
+        return Variable(self.names[leaf], leaf, value_of(leaf, domain), domain)
 
     def value(self, factor: Factor) -> Expr:
         return Mul(*(self._over(Product, s.pdf, s) for s in factor.statements))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sympy import Add, Expr, log
+from sympy import Add, Basic, Expr, log
 
 from derivations.kernel.trees import leaves
 from derivations.models.bayes.algebra.products import depends, put_in, without_constants
@@ -23,7 +23,7 @@ def obstacle(book: Notebook, factors: tuple[Factor, ...], stuck: Stuck) -> Obsta
         cause = f"the support of {pretty(stuck.bounded.pdf)} moves with {name}"
         return Obstacle(variable, term, f"{opening}: {cause} in a way that no family follows")
 
-    own = _statistics(stuck.prior)
+    own = own_statistics(stuck.prior, variable.leaf)
     foreign = [statistic for statistic in stuck.row.coefficients if statistic not in own]
     term = Add(*map(stuck.row.term, foreign or stuck.row.coefficients))
     gone = [item.result.variable.leaf for item in stuck.earlier]
@@ -48,14 +48,17 @@ def obstacle(book: Notebook, factors: tuple[Factor, ...], stuck: Stuck) -> Obsta
     return Obstacle(variable, term, f"{opening}: {cause}")
 
 
-def _statistics(prior: Statement) -> list[Expr]:
+def own_statistics(prior: Statement, leaf: Basic) -> list[Expr]:
     """Those of the prior's family, with any that a parameter such as a zero mean hides."""
     generic = prior.distribution.family.generic(prior.distribution.size, prefix="?")
     found: list[Expr] = []
     for distribution in (prior.distribution, generic):
-        [formula] = formulas([distribution.log_pdf(prior.variable.value)])
-        found += collect(formula, prior.variable.leaf).coefficients
-    return [s for s in dict.fromkeys(found) if leaves(s) <= leaves(prior.pdf)]
+        value = (
+            prior.variable.value if leaf == prior.variable.leaf and leaf.is_commutative else leaf
+        )
+        [formula] = formulas([distribution.log_pdf(value)])
+        found += collect(formula, leaf).coefficients
+    return [s for s in dict.fromkeys(found) if leaves(s) <= leaves(prior.pdf) | {leaf}]
 
 
 def _ties(book: Notebook, factors: tuple[Factor, ...], stuck: Stuck) -> Expr:

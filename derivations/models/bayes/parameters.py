@@ -95,7 +95,7 @@ class Namer:
             return value
         is_inverse = isinstance(before, Inverse)
         base, power = (before.args[0], S.NegativeOne) if is_inverse else before.as_base_exp()
-        stems = self.book.stems | {c.leaf: c.name for c in self.book.model.constants}
+        stems = self.book.letters.stems | {c.leaf: c.name for c in self.book.model.constants}
         if head(base) in stems and base.is_commutative == value.is_commutative:
             if power == 1:
                 return self.named(value, [stems[head(base)]], domain)

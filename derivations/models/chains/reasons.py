@@ -20,5 +20,7 @@ class Reason(StrEnum):
     WOODBURY = "woodbury"  # the square completed, with Woodbury's identity for the inverse
     CASES = "cases"  # an indicator is 0 or 1, and the rows agree in both cases
     RECOGNISE = "recognise"  # the row is a family's log density
+    INDICATORS = "indicators"  # a picked element, as a sum of indicators times elements
+    INDEPENDENCE = "independence"  # an expectation, in the moments of independent unknowns
     CENTRE = "centre"  # the same value, written around the posterior mean
     TEXTBOOK = "textbook"  # the form that a textbook states

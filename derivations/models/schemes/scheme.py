@@ -46,6 +46,8 @@ class Update:
     """
 
     variable: Variable
+    # The full conditional as an abstract density, such as p(λ | x, z, w).
+    density: Expr
     # Each uses only those before it, the data, and the values or moments of other unknowns.
     definitions: tuple[Definition, ...]
     # None if no family fits, and then `obstacle` says why.
@@ -79,6 +81,8 @@ class Scheme:
     method: Method
     # In the order of one sweep. For EM, the E steps come first.
     updates: tuple[Update, ...]
+    # The joint density, and the product that the model makes it.
+    joint: tuple[Expr, Expr]
     # For EM, the unknowns that are averaged over. The others are estimated.
     latent: tuple[Variable, ...] = ()
     terms: tuple[Term, ...] = ()

@@ -19,7 +19,7 @@ from derivations.kernel.matrices import (
     Transpose,
     shape,
 )
-from derivations.kernel.trees import leaves, unfold
+from derivations.kernel.trees import head, leaves, unfold
 
 
 def depends(expr: Basic, names: Iterable[Basic]) -> bool:
@@ -65,7 +65,7 @@ def _evened(expr: Expr) -> Expr:
 
 
 def transposed(value: Expr) -> Expr:
-    """The transpose, pushed down to the vectors. Every square matrix of a model is symmetric."""
+    """The transpose, pushed down to the vectors. A square matrix is symmetric, unless it maps."""
     if value.is_commutative:
         return value
     if isinstance(value, Transpose):
@@ -74,7 +74,8 @@ def transposed(value: Expr) -> Expr:
         scalar, chain = parted(value)
         return Mul(scalar, *map(transposed, reversed(chain)))
     rows, columns = shape(value)
-    return value if rows == columns else Transpose(value)
+    maps = isinstance(head(value), MatrixSymbol) and head(value).structure == "general"
+    return value if rows == columns and not maps else Transpose(value)
 
 
 def summed(body: Expr, limit: Tuple) -> Expr:

@@ -149,6 +149,11 @@ def opened(expr: Expr, variable: Basic) -> Expr:
     return expr
 
 
+def multiplied_out(expr: Expr, variable: Basic) -> list[Expr]:
+    """The terms of an expression in which no Σ holds the variable."""
+    return [term for _, term in _expanded(expr, variable)]
+
+
 # A term, under the sums over these ranges, innermost first.
 _Term = tuple[tuple[Tuple, ...], Expr]
 

@@ -1,0 +1,147 @@
+"""From collected coefficients to a distribution whose parameters have names."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from sympy import Expr, Mul, Pow, S, Sum
+
+from derivations.families import Distribution, Family
+from derivations.families.domains import COMPONENT, Domain, Kind
+from derivations.families.family import Parameter, Spelling
+from derivations.kernel.claim import Definition
+from derivations.kernel.matrices import Inverse
+from derivations.kernel.trees import head, leaves, substitute
+from derivations.models.bayes.algebra.products import (
+    depends,
+    put_in,
+    split_logs,
+    with_common_factors,
+)
+from derivations.models.bayes.algebra.recognition import recognise
+from derivations.models.bayes.algebra.statistics import Collected
+from derivations.models.bayes.model import Statement
+from derivations.models.bayes.names import plain_name
+from derivations.models.schemes.averages import single
+from derivations.models.schemes.summands import axes, free_plate
+from derivations.models.schemes.worksheet import Worksheet
+
+
+@dataclass(frozen=True)
+class Recognised:
+    distribution: Distribution
+    definitions: tuple[Definition, ...]
+    log_weight: Expr | None = None
+
+
+def recognised(sheet: Worksheet, prior: Statement, row: Collected) -> Recognised | None:
+    """The family with the statistics of `row`, in which `single` stands for one element."""
+    variable, family = prior.variable, prior.distribution.family
+    if family.from_coefficient:
+        return _from_weights(sheet, prior, row)
+    own, one = axes(sheet.model, variable), single(variable)
+    local = replace(variable, leaf=one, value=one)
+    if variable.domain.kind is Kind.SEQUENCE:
+        local = replace(variable, value=variable.leaf[COMPONENT])
+        swaps = {one: local.value, own[-1].index: COMPONENT}
+        pairs = row.coefficients.items()
+        row = Collected({s.xreplace(swaps): substitute(c, swaps) for s, c in pairs}, S.Zero)
+    row = row.mapped(with_common_factors)
+    size = variable.shape[0] if variable.shape else None
+    match = recognise(row, local, prior.distribution.support, _natural(family, size), size)
+    if match is None:
+        return None
+    definitions: list[Definition] = []
+
+    def settle(spelling: Spelling, value: Expr) -> Expr:
+        if value.is_number or head(value) in leaves(value):
+            return value
+        value = _without_halves(value)
+        domain = match.family.parameter(spelling.name).domain
+        value = _cancelled(value, definitions)
+        value = substitute(value, {COMPONENT: own[-1].index}) if own else value
+        stems = _stems(sheet, prior, match.family, spelling)
+        is_sequence = domain.kind is Kind.SEQUENCE
+        domain = Domain.POSITIVE if is_sequence else domain
+        definitions.append(sheet.define(stems, value, domain, own))
+        return definitions[-1].name.xreplace({own[-1].index: COMPONENT} if is_sequence else {})
+
+    return Recognised(match.distribution(settle), tuple(definitions))
+
+
+def _without_halves(value: Expr) -> Expr:
+    """τ(β + N), not −2τ(−β/2 − N/2)."""
+    number, rest = value.as_coeff_Mul()
+    sums = [factor for factor in Mul.make_args(rest) if factor.is_Add]
+    if number == 1 or len(sums) != 1 or not sums[0].is_commutative:
+        return value
+    return Mul(*(number * f if f == sums[0] else f for f in Mul.make_args(rest)))
+
+
+def _cancelled(value: Expr, definitions: list[Definition]) -> Expr:
+    """A mean is written without its precision's name, if a factor such as an unknown then goes."""
+    unfolded = put_in(value, definitions)
+    used = [known for known in definitions if depends(value, [head(known.name)])]
+    before = leaves(value).union(*(leaves(known.value) for known in used))
+    return unfolded if leaves(unfolded) < before - {head(d.name) for d in used} else value
+
+
+def _from_weights(sheet: Worksheet, prior: Statement, row: Collected) -> Recognised | None:
+    """Over finitely many values, any coefficient of the indicators is a distribution."""
+    variable, family = prior.variable, prior.distribution.family
+    if set(row.coefficients) != {single(variable)} or not family.from_coefficient:
+        return None
+    own, size = axes(sheet.model, variable), prior.distribution.size
+    stems = [[letter, f"{letter}_{variable.name}"] for letter in ("eta", "r")]
+    weight = sheet.define(stems[0], row.coefficients[single(variable)], Domain.REAL, own)
+    if not variable.choices:
+        chance = sheet.define(
+            stems[1], family.from_coefficient(weight.name, size), Domain.UNIT, own
+        )
+        argument = chance.name
+    else:
+        index, other = own[-1].index, free_plate(sheet.model, own[-1], own).index
+        value = family.from_coefficient(weight.name.xreplace({index: COMPONENT}), size)
+        value = value.xreplace({s: s.xreplace({COMPONENT: other}) for s in value.atoms(Sum)})
+        chance = sheet.define(stems[1], value.xreplace({COMPONENT: index}), Domain.POSITIVE, own)
+        argument = chance.name.xreplace({index: COMPONENT})
+    distribution = family(size=size, **{family.parameters[0].name: argument})
+    return Recognised(distribution, (weight, chance), weight.name)
+
+
+def _natural(family: Family, size: Expr | None) -> Distribution:
+    """The family in the spellings that need no reciprocal, such as a precision."""
+    generic = family.generic(size, prefix="?")
+    value = family.domain.leaf("?", size)
+    value = value[COMPONENT] if family.domain.kind is Kind.SEQUENCE else value
+
+    def natural(parameter: Parameter) -> str:
+        symbol = generic.arguments[parameter.name]
+        others = {n: v for n, v in generic.arguments.items() if n != parameter.name}
+        for spelling in parameter.spellings:
+            trial = Distribution(family, {**others, spelling.name: symbol}, size)
+            density = split_logs(trial.log_density(value))
+            powers = (p for p in density.atoms(Pow) if p.base == symbol and p.exp.is_negative)
+            if not any(powers) and not density.has(Inverse(symbol)):
+                return spelling.name
+        return parameter.name
+
+    arguments = {natural(p): generic.arguments[p.name] for p in family.parameters}
+    return Distribution(family, arguments, generic.size)
+
+
+def _stems(sheet: Worksheet, prior: Statement, family: Family, spelling: Spelling) -> list[str]:
+    """The constant that the prior has in this place, or else the parameter's usual letter."""
+    model, variable = sheet.model, prior.variable
+    before = prior.distribution.arguments.get(spelling.name, S.Zero)
+    letter = plain_name(spelling.letter)
+    taken = {plain_name(other.leaf.name) for other in model.variables}
+    # The mean of μ is m, and so are the other means beside it.
+    is_location = family.parameter(spelling.name).domain in (Domain.REAL, Domain.VECTOR)
+    letter = spelling.name[0] if is_location else letter
+    for constant in model.constants:
+        if head(before) == constant.leaf and family is prior.distribution.family:
+            users = [s for s in model.priors if s.pdf.has(constant.leaf)]
+            return [constant.name] * (len(users) == 1) + [f"{constant.name}_{variable.name}"]
+    alike = [s for s in model.priors if s.variable.domain is variable.domain]
+    return [letter] * (letter not in taken and len(alike) == 1) + [f"{letter}_{variable.name}"]
