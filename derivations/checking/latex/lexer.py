@@ -29,7 +29,11 @@ class LatexError(Exception):
         self.offset = offset
 
 
-_TOKEN = re.compile(r"%[^\n]*|\\[a-zA-Z]+|\\.|#\d|\s+|.", re.DOTALL)
+_TOKEN = re.compile(r"%[^\n]*|(?P<label>\(\\#[\w:/.-]+\))|\\[a-zA-Z@]+|\\.|#+\d|\s+|.", re.DOTALL)
+# Zero-width spaces and joiners, the soft hyphen, and the invisible signs that MathML leaves behind.
+_INVISIBLE = frozenset(
+    "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\u2061\u2062\u2063\ufe0e\ufe0f\ufeff"
+)
 _SCRIPTS = {"<super>": "^", "<sub>": "_"}
 _ACCENTS = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar"}
 
@@ -40,10 +44,12 @@ def tokenize(text: str) -> list[Token]:
     script = ""
     for match in _TOKEN.finditer(text):
         word, (start, end) = match[0], match.span()
-        if word[0] == "%":
+        if word[0] == "%" or word in _INVISIBLE:
             continue
         previous, script = script, ""
-        if word.isspace():
+        if match.lastgroup:  # bookdown's spelling of a label
+            tokens += (Token(part, start, end) for part in (r"\label", "{", *word[3:-1], "}"))
+        elif word.isspace():
             tokens.append(Token(" ", start, end))
         elif word.isascii():
             tokens.append(Token(r"\," if word[1:].isspace() else word, start, end))
@@ -107,3 +113,9 @@ def peek(tokens: Sequence[Token], at: int) -> str:
 
 def joined(tokens: Sequence[Token]) -> str:
     return "".join(token.text for token in tokens)
+
+
+def written(tokens: Sequence[Token]) -> str:
+    """Text that gives these tokens again."""
+    text = "\0".join(token.text for token in tokens)
+    return re.sub(r"(\\[A-Za-z@]+)\0(?=[A-Za-z@])", r"\1 ", text).replace("\0", "")

@@ -1,31 +1,35 @@
-"""One document, from its main file and the files that it includes."""
+"""One document, from its main file, the files that it includes, and the macros that it borrows."""
 
 from __future__ import annotations
 
-import json
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from derivations.checking.document import Document, Passage, Source
+from derivations.checking.document import BlockKind, Document, Kind, Passage, Source
 from derivations.checking.findings import Diagnostic
+from derivations.checking.latex.macros import LENT
+from derivations.checking.sources.formats import (
+    MARKDOWN_SUFFIXES,
+    MAX_TEXT_BYTES,
+    TEX_SUFFIXES,
+    FileDraft,
+    is_tex,
+    size_limit,
+    sources_of,
+)
+from derivations.checking.sources.lending import Loan, Project, commands_in
 from derivations.checking.sources.markdown import INCLUDE, MarkdownScanner
-from derivations.checking.sources.tex import TexScanner, keep_definitions
+from derivations.checking.sources.tex import TexScanner
 from derivations.errors import InputError
 from derivations.files import read_text
 
-TEX_SUFFIXES = frozenset({".tex", ".ltx", ".latex"})
-_MARKDOWN_SUFFIXES = frozenset({".md", ".markdown", ".mdx", ".qmd", ".rmd", ".myst"})
-SUFFIXES = TEX_SUFFIXES | _MARKDOWN_SUFFIXES | {".ipynb"}
-
-MAX_TEXT_BYTES = 5_000_000
-MAX_NOTEBOOK_BYTES = 100_000_000  # mostly pictures, which are not read
 MAX_INCLUDE_DEPTH = 20
 MAX_INCLUDES = 2_000
 
-_LOOKS_LIKE_TEX = re.compile(r"^\s*\\(?:documentclass|begin\{document\}|section|chapter)", re.M)
+_HAS_PREAMBLE = re.compile(r"^[ \t]*\\documentclass(?!.*\{(?:subfiles|standalone)\})", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,9 @@ class Loaded:
     sources: tuple[Source, ...]
     # The files whose text, not only whose macros, is part of the document.
     included: tuple[Path, ...]
+    # A message for each included file that is there but cannot be read.
+    unreadable: tuple[str, ...] = ()
+    loan: Loan = field(default_factory=Loan)
 
 
 def read_document(path: str | Path) -> Document:
@@ -49,39 +56,36 @@ def load(
     root: Path | None = None,
     macros: Sequence[Path] = (),
     consulting: Callable[[Path], None] = lambda path: None,
+    project: Project | None = None,
+    unsaved: Mapping[Path, str] | None = None,
 ) -> Loaded:
     """Read the file at `path`, or `text` under that name. No include may leave `root`.
 
-    `consulting` is told of each file before it is read or looked for.
+    `consulting` is told of each file before it is read or looked for. It is not told of those
+    that `project` searches for macros: see `Project.honours`. `unsaved` holds text that stands in
+    for files, by their resolved paths.
     """
-    suffix = path.suffix.lower()
+    project = project or (Project(root) if root else None)
+    assembly = _Assembly(path, root or path.parent, consulting, project, unsaved or {})
     if text is None:
         consulting(path)
-        text = read_text(path, limit=size_limit(path))
+        text = assembly.text_of(path)
     if not text.strip():
         raise InputError(f"{path}: the file is empty")
-    project = _Project(path.parent, (root or path.parent).resolve(), consulting, [path])
+    assembly.is_standalone = is_tex(path, text) and bool(_HAS_PREAMBLE.search(text))
     for shared in macros:
         consulting(shared)
-        project.read(shared, macros_only=True)
-    if suffix in TEX_SUFFIXES or (suffix not in SUFFIXES and _LOOKS_LIKE_TEX.search(text)):
-        project.sources.append(Source(str(path), text))
-        TexScanner(project.sources[-1], project).scan()
-    else:
-        for source in _cells(path, text) if suffix == ".ipynb" else [Source(str(path), text)]:
-            project.sources.append(source)
-            MarkdownScanner(source, project).scan()
-    return Loaded(
-        Document(str(path), tuple(project.passages)),
-        tuple(dict.fromkeys(project.problems)),
-        tuple(project.sources),
-        tuple(dict.fromkeys(project.included)),
-    )
+        assembly.read(shared, macros_only=True)
+    sources = sources_of(path, text)
+    assembly.take_in(sources)
+    for source in sources:
+        (TexScanner if is_tex(path, text) else MarkdownScanner)(source, assembly).scan()
+    return assembly.finish()
 
 
 def may_include(path: Path) -> bool:
     """Whether other files may be parts of this one; much quicker than loading it."""
-    if path.suffix.lower() not in _MARKDOWN_SUFFIXES:
+    if path.suffix.lower() not in MARKDOWN_SUFFIXES:
         return path.suffix.lower() in TEX_SUFFIXES
     try:
         text = read_text(path, limit=MAX_TEXT_BYTES) if path.is_file() else ""
@@ -90,83 +94,113 @@ def may_include(path: Path) -> bool:
     return any(INCLUDE.match(line) for line in text.split("\n") if "{" in line)
 
 
-def size_limit(path: Path) -> int:
-    return MAX_NOTEBOOK_BYTES if path.suffix.lower() == ".ipynb" else MAX_TEXT_BYTES
+class _Assembly(FileDraft):
+    def __init__(
+        self,
+        main: Path,
+        root: Path,
+        consulting: Callable[[Path], None],
+        project: Project | None,
+        unsaved: Mapping[Path, str],
+    ) -> None:
+        super().__init__()
+        self._main, self._root, self._consulting = main, root.resolve(), consulting
+        self._project, self._unsaved = project, unsaved
+        self.is_standalone = False
+        # The chain of files being read, outermost first.
+        self._reading = [main]
+        self._sources: list[Source] = []
+        self._included: list[Path] = []
+        self._unreadable: list[str] = []
+        self._commands: set[str] = set()
+        self._attempts = self._size = 0
 
+    def text_of(self, path: Path) -> str:
+        text = self._unsaved.get(Path(os.path.realpath(path))) if self._unsaved else None
+        return read_text(path, limit=size_limit(path)) if text is None else text
 
-def _cells(path: Path, text: str) -> Iterator[Source]:
-    """A notebook's Markdown cells, numbered from 1 among all its cells."""
-    try:
-        for number, cell in enumerate(json.loads(text)["cells"], start=1):
-            if cell["cell_type"] == "markdown":
-                content = "".join(cell["source"]).replace("\r\n", "\n").replace("\r", "\n")
-                yield Source(str(path), content.encode(errors="replace").decode(), number)
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno}: not a notebook: {error.msg}") from None
-    except (KeyError, TypeError, RecursionError):
-        raise InputError(f"{path}: not a Jupyter notebook of format 4") from None
+    def take_in(self, sources: Sequence[Source]) -> None:
+        """The scanner needs borrowed macros too, since one may open a display."""
+        self._sources += sources
+        commands = commands_in("\n".join(source.text for source in sources)) - self._commands
+        self._commands |= commands
+        if definitions := self._borrow(commands).definitions:
+            self.macros.read(f"{LENT}{{{definitions}}}")
 
+    def _borrow(self, commands: set[str]) -> Loan:
+        if not (self._project and commands):
+            return Loan()
+        return self._project.lend(self._main, commands, is_standalone=self.is_standalone)
 
-@dataclass
-class _Project:
-    folder: Path
-    root: Path
-    consulting: Callable[[Path], None]
-    # The chain of files being read, outermost first.
-    reading: list[Path]
-    passages: list[Passage] = field(default_factory=list)
-    problems: list[Diagnostic] = field(default_factory=list)
-    sources: list[Source] = field(default_factory=list)
-    included: list[Path] = field(default_factory=list)
-    openers: set[str] = field(default_factory=set)
-    closers: set[str] = field(default_factory=set)
-    wrappers: set[str] = field(default_factory=set)
-    attempts: int = 0
-    size: int = 0
+    def finish(self) -> Loaded:
+        loan = self._borrow(self._commands)
+        if loan.definitions:
+            text = f"{LENT}{{{loan.definitions}}}"
+            self.passages.insert(
+                0, Passage(Kind.MACROS, self._sources[-1], 0, text, added=len(text))
+            )
+        return Loaded(
+            Document(str(self._main), tuple(self.passages)),
+            tuple(dict.fromkeys(self.problems)),
+            tuple(self._sources),
+            tuple(dict.fromkeys(self._included)),
+            tuple(dict.fromkeys(self._unreadable)),
+            loan,
+        )
 
     def include(self, name: str, *, folder: str = "", macros_only: bool = False) -> str | None:
-        self.attempts += 1
-        if self.attempts > MAX_INCLUDES or self.size > MAX_TEXT_BYTES:
+        self._attempts += 1
+        if self._attempts > MAX_INCLUDES or self._size > MAX_TEXT_BYTES:
             return f"the limit is {MAX_INCLUDES} includes and {MAX_TEXT_BYTES / 1e6:g} MB in all"
-        if len(self.reading) > MAX_INCLUDE_DEPTH:
+        if len(self._reading) > MAX_INCLUDE_DEPTH:
             return f"the limit is {MAX_INCLUDE_DEPTH} includes within one another"
-        # TeX looks beside the main file; `import` and `subfiles` look beside the including one.
-        bases = [self.folder, self.reading[-1].parent]
-        if self.reading[-1].suffix.lower() in _MARKDOWN_SUFFIXES and name.startswith("/"):
-            bases, name = [Path(os.path.relpath(self.root))], name.lstrip("/")
-        candidates = [
-            Path(os.path.normpath(base / folder / spelling))
-            for base in bases
-            for spelling in (f"{name}.tex", name)
-        ]
         try:
-            inside = [path for path in candidates if path.resolve().is_relative_to(self.root)]
+            inside = [
+                p for p in self._places(name, folder) if p.resolve().is_relative_to(self._root)
+            ]
             if not inside:
                 return "it is outside the project's folder"
             for candidate in inside:
-                self.consulting(candidate)
+                self._consulting(candidate)
             path = next((path for path in inside if path.is_file()), None)
             if path is None:
                 return "there is no such file in the project's folder"
-            if path.resolve() in [outer.resolve() for outer in self.reading]:
+            if path.resolve() in [outer.resolve() for outer in self._reading]:
                 return "it includes itself"
             self.read(path, macros_only=macros_only)
-        except (InputError, OSError, RuntimeError) as error:  # RuntimeError: a loop of links
+        except InputError as error:
+            if macros_only:
+                return str(error)
+            self._unreadable.append(str(error))
+        except (OSError, RuntimeError, ValueError) as error:  # a loop of links; a NUL in a name
             return str(error)
         return None
 
+    def _places(self, name: str, folder: str) -> list[Path]:
+        # TeX looks beside the main file; `import` and `subfiles` look beside the including one.
+        bases = [self._main.parent, self._reading[-1].parent]
+        if self._reading[-1].suffix.lower() in MARKDOWN_SUFFIXES and name.startswith("/"):
+            bases, name = [Path(os.path.relpath(self._root))], name.lstrip("/")
+        spellings = (
+            [name] if name.endswith((".sty", ".cls")) else [f"{name}.tex", name, f"{name}.Rnw"]
+        )
+        places = (
+            os.path.normpath(base / folder / spelling) for base in bases for spelling in spellings
+        )
+        return list(map(Path, dict.fromkeys(places)))
+
     def read(self, path: Path, *, macros_only: bool) -> None:
-        source = Source(str(path), read_text(path, limit=MAX_TEXT_BYTES))
-        self.size += len(source.text)
-        self.sources.append(source)
-        passages, problems, included = len(self.passages), len(self.problems), len(self.included)
-        self.included.append(path)
-        self.reading.append(path)
-        if path.suffix.lower() in _MARKDOWN_SUFFIXES:
-            MarkdownScanner(source, self).scan()
-        else:
-            TexScanner(source, self).scan(preamble_only=macros_only)
-        self.reading.pop()
+        sources = sources_of(path, self.text_of(path))
+        self._size += sum(len(source.text) for source in sources)
+        self.take_in(sources)
+        passages, problems, included = len(self.passages), len(self.problems), len(self._included)
+        self._included.append(path)
+        self._reading.append(path)
+        block = self.open(BlockKind.FILE)
+        for source in sources:
+            self.scan_source(source, macros_only=macros_only)
+        self.close(block)
+        self._reading.pop()
         if macros_only:
-            keep_definitions(self.passages, passages)
-            del self.problems[problems:], self.included[included:]
+            self.keep_definitions(passages)
+            del self.problems[problems:], self._included[included:]

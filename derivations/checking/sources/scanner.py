@@ -1,4 +1,4 @@
-"""What Markdown and LaTeX share: math delimiters, macro definitions and directives.
+"""What Markdown and LaTeX share: math delimiters, directives, and the making of passages.
 
 A scanner walks the text once, from one opening mark to the next. Whatever opens first wins, so
 a `$` in code is no math and a `>` in math is no quotation.
@@ -9,35 +9,13 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
-from derivations.checking.document import Kind, Passage, Source
+from derivations.checking.document import Block, BlockKind, Kind, Passage, Source
 from derivations.checking.findings import Diagnostic
-from derivations.checking.sources.includes import Project
+from derivations.checking.sources.draft import Draft
+from derivations.checking.sources.syntax import CITING, DEFINES, NOT_A_LENGTH
 
-DISPLAY_ENVIRONMENT = (
-    r"(?:equation|align|alignat|flalign|eqnarray|gather|multline|displaymath|dmath|dgroup"
-    r"|IEEEeqnarray|aligned|alignedat|gathered|split)\*?"
-)
-DEFINER = (
-    r"\\(?:(?:new|renew|provide)command|DeclareRobustCommand|DeclareMathOperator"
-    r"|DeclarePairedDelimiterX?|(?:New|Renew|Provide|Declare)DocumentCommand"
-    r"|[gex]?def|let)(?![A-Za-z])"
-)
-# `\\[2pt]` ends a row, and opens no display.
-NOT_A_LENGTH = r"(?!-?[\d.]+\s*[a-z]{2}\])"
-# Each group's name is that of the method that reads it.
-SHARED_MARKS = (
-    rf"(?P<environment>\\begin\s*\{{(?P<name>{DISPLAY_ENVIRONMENT})\}})"
-    rf"|(?P<definition>{DEFINER})"
-    r"|(?P<bracket>\\[\[(])|(?P<skip>\\.)|(?P<dollars>\$\$)|(?P<dollar>\$)"
-)
-
-_CONTROL = r"\\(?:[A-Za-z@]+|.)"
-_GAP = r"[ \t]*(?:(?:%.*)?\n[ \t]*)?"
-_LET = re.compile(rf"\s*{_CONTROL}\s*=?\s*(?:{_CONTROL}|\S)")
-_DEF_HEAD = re.compile(rf"\s*{_CONTROL}[^{{\n]{{0,80}}{_GAP}")
-_ARGUMENT_HEAD = re.compile(rf"\*?{_GAP}(?:\[[^\]\n]{{0,200}}\]{_GAP})*")
-_ONE_CONTROL = re.compile(_CONTROL)
 _BRACES = re.compile(r"\\.|%.*|[{}]")
 _PARTNERS = {"{": "}", r"\left": r"\right", r"\begin": r"\end"}
 _PAIRS = re.compile(
@@ -47,10 +25,12 @@ _PAIRS = re.compile(
 _COMMENTS = re.compile(r"\\.|(%.*)")
 _DIRECTIVE = re.compile(r"[\s%]*derivations\s*:\s*(.*\S)", re.DOTALL)
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
-_INLINE_ENDS = re.compile(r"\\.|[{}$]|\n[ \t]*\n")
+_INLINE_ENDS = re.compile(r"`r [^`\n]*`|\\.|[{}$]|\n[ \t]*\n")
 _OPENS_DISPLAY = re.compile(r"(?<=\s)\$\$")
 _WORDS_IN_MATH = re.compile(r"%.*|\\(?:text\w*|\w*box|\w*intertext|math\w+|tag)\*?\s*\{[^{}]*\}")
 _PROSE = re.compile(r"(?<!\\)\$|^#+ |(?<![\\\w])(?:[^\W\d_]{2,} +){2}[^\W\d_]{3}|[。、]", re.M)
+_BETWEEN_ROWS = re.compile(r"\\(?:short)?intertext\s*(?=\{)")
+_ONLY_CITING = re.compile(rf"[\s(]*{CITING}[\s)]*")
 _MAX_INLINE = 5_000
 _MAX_INNER_DOLLARS = 8
 MAX_PROBLEMS = 200
@@ -63,9 +43,9 @@ class Scanner:
     # Whether a lone `$` or `\[` is a fault, or just a dollar or a bracket.
     strict = False
 
-    def __init__(self, source: Source, project: Project):
+    def __init__(self, source: Source, draft: Draft):
         self.source, self.text = source, source.text
-        self.project, self.passages, self.problems = project, project.passages, project.problems
+        self.draft, self.passages, self.problems = draft, draft.passages, draft.problems
         self._visible = list(self.text)
         self._prose_start = 0
         self._whole = Passage(Kind.PROSE, source, 0, self.text)
@@ -86,7 +66,45 @@ class Scanner:
     # Building passages
 
     def add(self, kind: Kind, start: int, end: int) -> None:
-        self.passages.append(Passage(kind, self.source, start, self.visible(start, end)))
+        text = self.visible(start, end)
+        self.passages.append(Passage(kind, self.source, start, text, self.draft.within))
+
+    def add_heading(self, start: int, end: int, level: int, title: str) -> None:
+        self.add(Kind.HEADING, start, end)
+        self.passages[-1] = replace(self.passages[-1], level=level, title=" ".join(title.split()))
+
+    def add_unwritten(self, at: int, commands: str) -> None:
+        """Tell the macros of something that no stretch of the file spells."""
+        self.leave_out(at, at)
+        self.passages.append(
+            Passage(Kind.MACROS, self.source, at, commands, self.draft.within, added=len(commands))
+        )
+        self.draft.macros.read(commands)
+
+    def extend(self, text: str, replacing: int = 0) -> None:
+        """End the last passage with `text`, in place of so many characters."""
+        last = self.passages[-1]
+        kept = last.text[: len(last.text) - replacing]
+        added = last.added + len(text) - replacing
+        self.passages[-1] = replace(last, text=kept + text, added=added)
+
+    def cite(self, start: int, end: int, label: str) -> int:
+        """A citation in prose, which gets the one spelling."""
+        spelling = rf"\eqref{{{label.strip()}}}"
+        if self.text[start:end] != spelling:
+            self.leave_out(end, end)
+            self.extend(spelling, end - start)
+        return end
+
+    def open_block(
+        self, at: int, kind: BlockKind, name: str = "", label: str = "", cites: str = ""
+    ) -> Block:
+        self.leave_out(at, at)
+        return self.draft.open(kind, name, label, cites)
+
+    def close_block(self, at: int, block: Block) -> None:
+        self.leave_out(at, at)
+        self.draft.close(block)
 
     def visible(self, start: int, end: int) -> str:
         return "".join(self._visible[start:end])
@@ -95,11 +113,14 @@ class Scanner:
         self._visible[start:end] = re.sub(r"[^\n]", " ", self.text[start:end])
         return end
 
+    def respell(self, start: int, text: str) -> None:
+        self._visible[start : start + len(text)] = text
+
     def leave_out(self, start: int, end: int) -> int:
         """End the running prose at `start`, and take it up again at `end`."""
         if self._prose_start < start:
             self.add(Kind.PROSE, self._prose_start, start)
-        self._prose_start = end
+        self._prose_start = max(end, self._prose_start)
         return end
 
     def add_tex(self, kind: Kind, start: int, end: int) -> None:
@@ -107,10 +128,34 @@ class Scanner:
             if comment[1]:
                 self.add_directive(comment.start(), comment.end())
                 self.blank(comment.start(), comment.end())
-        self.add(kind, start, end)
-        # A macro may well stand for half of a pair.
-        if kind is Kind.DISPLAY and not re.search(DEFINER, self.passages[-1].text):
+        text = self.visible(start, end)
+        if kind is Kind.MACROS or DEFINES.search(text):
+            self.add(kind, start, end)
+            self.draft.macros.read(text)
+        elif kind is Kind.DISPLAY:
             self._check_pairs(start, end)
+            self._add_rows(start, end)
+        else:
+            self.add(kind, start, end)
+
+    def _add_rows(self, start: int, end: int) -> None:
+        """The words of an `\\intertext` are prose between two displays."""
+        resume, at = self._prose_start, start
+        for command in _BETWEEN_ROWS.finditer(self.visible(start, end)):
+            opening = start + command.end()
+            closing = self.group_end(opening)
+            if closing and at <= opening and closing <= end:
+                self._add_display(at, start + command.start(), continues=at > start)
+                self._prose_start = opening + 1
+                self.scan_between(opening + 1, closing - 1)
+                self.leave_out(closing - 1, resume)
+                at = closing
+        self._add_display(at, end, continues=at > start)
+
+    def _add_display(self, start: int, end: int, *, continues: bool) -> None:
+        self.add(Kind.DISPLAY, start, end)
+        if continues:
+            self.passages[-1] = replace(self.passages[-1], continues=True)
 
     def _check_pairs(self, start: int, end: int) -> None:
         """TeX would stop at an unpaired mark, and the steps after it may be hidden in a group."""
@@ -127,12 +172,16 @@ class Scanner:
                 stray.append(mark)
         if unpaired := [*stray, *(marks[0] for marks in opened.values() if marks)]:
             first = min(unpaired, key=re.Match.start)
-            partner = (_PARTNERS | {closer: own for own, closer in _PARTNERS.items()})[first[0]]
+            partner = (_PARTNERS | {closer: opener for opener, closer in _PARTNERS.items()})[
+                first[0]
+            ]
             message = f"unbalanced math: this `{first[0]}` has no `{partner}`"
             self.warn("unbalanced-math", message, first)
 
     def add_math(self, kind: Kind, opener: re.Match[str], start: int, end: int) -> int:
         """Math from `opener` to the closing mark, which spans `start` to `end`."""
+        if citing := _ONLY_CITING.fullmatch(self.text, opener.end(), start):
+            return self.cite(opener.start(), end, citing["cited"])
         self.leave_out(opener.start(), end)
         self.add_tex(kind, opener.end(), start)
         return end
@@ -140,9 +189,8 @@ class Scanner:
     def add_directive(self, start: int, end: int) -> bool:
         directive = _DIRECTIVE.match(self.text, start, end)
         if directive:
-            self.passages.append(
-                Passage(Kind.DIRECTIVE, self.source, directive.start(1), directive[1])
-            )
+            at, words = directive.start(1), directive[1]
+            self.passages.append(Passage(Kind.DIRECTIVE, self.source, at, words, self.draft.within))
         return directive is not None
 
     def add_comment(self, mark: re.Match[str], start: int, end: int, after: int) -> int:
@@ -160,7 +208,7 @@ class Scanner:
 
     def read_in_place(self, name: str, mark: re.Match[str], folder: str = "") -> None:
         name = name.strip().strip("\"'")
-        if cause := self.project.include(name, folder=folder):
+        if cause := self.draft.include(name, folder=folder):
             self.warn("unread-include", f"`{name}` is not read: {cause}", mark)
 
     def unclosed(self, mark: re.Match[str], closer: str) -> int:
@@ -170,6 +218,10 @@ class Scanner:
     def group_end(self, at: int) -> int | None:
         """Where the `{...}` that opens at `at` ends."""
         return self._closing_braces.get(at)
+
+    def line_end(self, at: int) -> int:
+        end = self.text.find("\n", at)
+        return len(self.text) if end < 0 else end
 
     def find_closer(self, mark: re.Match[str], opener: str, closer: str) -> re.Match[str] | None:
         """The next match of `closer`, unless `opener` comes again before it."""
@@ -184,7 +236,7 @@ class Scanner:
     def skip(self, mark: re.Match[str]) -> int:
         return mark.end()
 
-    def environment(self, mark: re.Match[str]) -> int:
+    def display_environment(self, mark: re.Match[str]) -> int:
         name = rf"\s*\{{{re.escape(mark['name'])}\}}"
         closer = self.find_closer(mark, rf"\\begin{name}", rf"\\end{name}")
         if closer is None:
@@ -210,8 +262,13 @@ class Scanner:
             # With one `$$` lost, pairing blindly would turn all later prose into math.
             doubtful = remaining % 2 == 0 or _BLANK_LINE.search(self.text, mark.end(), close)
             if not (doubtful and self._opens_another_display(mark.end(), close)):
-                return self.add_math(Kind.DISPLAY, mark, close, close + 2)
+                kind = Kind.INLINE if self.is_inline(mark.start(), close + 2) else Kind.DISPLAY
+                return self.add_math(kind, mark, close, close + 2)
         return self.unclosed(mark, "$$")
+
+    def is_inline(self, start: int, end: int) -> bool:
+        """Whether the formula in double dollars here is set in the line."""
+        return False
 
     def _opens_another_display(self, start: int, dollars: int) -> bool:
         between = self.text[start:dollars]
@@ -246,40 +303,6 @@ class Scanner:
         price_follows = self.text[close + 1 : close + 2].isdigit()
         looks_like_price = inside[0].isdigit() and not re.search(r"[\\=<>^_]", inside)
         return not (looks_like_price and (price_follows or inside[-1].isspace()))
-
-    def definition(self, mark: re.Match[str]) -> int:
-        end = self._definition_end(mark)
-        if end is None:
-            return mark.end()
-        self.leave_out(mark.start(), end)
-        self.add_tex(Kind.MACROS, mark.start(), end)
-        return end
-
-    def _definition_end(self, mark: re.Match[str]) -> int | None:
-        command = mark[0]
-        if command == r"\let":
-            alias = _LET.match(self.text, mark.end())
-            return alias.end() if alias else None
-        if command.endswith("def"):
-            head = _DEF_HEAD.match(self.text, mark.end())
-            return self.group_end(head.end()) if head else None
-        count = 4 if command.endswith("X") else 3 if re.search("Document|Paired", command) else 2
-        return self.arguments_end(mark.end(), count)
-
-    def arguments_end(self, at: int, count: int) -> int | None:
-        """Where `count` arguments end, with the `*` and `[...]` among them."""
-        for _ in range(count):
-            head = _ARGUMENT_HEAD.match(self.text, at)
-            at = head.end() if head else at
-            if control := _ONE_CONTROL.match(self.text, at):
-                at = control.end()
-            elif end := self.group_end(at):
-                at = end
-            elif self.text[at : at + 1] in ("", "{", "\n"):
-                return None
-            else:
-                at += 1
-        return at
 
 
 def _brace_pairs(text: str) -> Iterator[tuple[int, int]]:

@@ -1,55 +1,59 @@
-"""LaTeX: comments, verbatim text, sections, included files and shorthands such as `\\be`."""
+"""LaTeX and knitr: comments, verbatim text, conditionals, sections, overlays and included files."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import replace
+from contextlib import suppress
 
-from derivations.checking.document import Kind, Passage, Source
-from derivations.checking.sources.includes import Project
-from derivations.checking.sources.scanner import DEFINER, DISPLAY_ENVIRONMENT, SHARED_MARKS, Scanner
+from derivations.checking.document import Kind, Source
+from derivations.checking.latex.conditionals import CHOICES, is_conditional
+from derivations.checking.latex.lexer import LatexError, joined, tokenize
+from derivations.checking.latex.macros import PACKAGES
+from derivations.checking.latex.stream import Stream
+from derivations.checking.sources.commands import SHARED_MARKS, CommandScanner
+from derivations.checking.sources.draft import Draft
+from derivations.checking.sources.overlays import hidden_at_last
+from derivations.checking.sources.syntax import COMMAND
 
-_UNREAD = r"(?:[vV]erbatim|lstlisting|minted|comment|alltt|tikzpicture|tikzcd|filecontents)\*?"
-_DELIMITER = re.compile(rf"\\(begin|end)\s*\{{{DISPLAY_ENVIRONMENT}\}}|\\([\[\]])")
-_SHORTHAND = re.compile(rf"\\\w+\*?\s*\{{?(\\[A-Za-z]+)\}}?\s*\{{\s*(?:{_DELIMITER.pattern})\s*\}}")
-_WRAPPER = re.compile(
-    rf"\\\w+\*?\s*\{{?(\\[A-Za-z]+)\}}?\s*(?:\[1\]|#1)\s*\{{\s*(?:(?:{_DELIMITER.pattern})\s*)+"
-    rf"#1\s*(?:(?:{_DELIMITER.pattern})\s*)+\}}"
+_LEVELS = ("part", "chapter", "section", "subsection", "subsubsection")
+_INCLUDE = (
+    r"\\(?:input|include|subfile|subfileinclude|InputIfFileExists|SweaveInput"
+    r"|(?:(?:sub)?import|(?:sub)?(?:input|include)from)\*?\{(?P<folder>[^{}]*)\})"
+    r"(?:\s*\{(?P<file>[^{}#]*)\}| +(?P<bare_file>[\w./-]+))"
 )
-_DEFINES = re.compile(rf"\s*{DEFINER}")
-_CONDITIONALS = re.compile(r"\\(if(?!f\b|thenelse)[A-Za-z]*|else|fi)(?![A-Za-z])|\\.|%.*")
+_CHILD = re.compile(r"\bchild *= *(?:'([^'\n]+)'|\"([^\"\n]+)\")")
+_CHUNK_END = re.compile(r"^[ \t]*@[ \t]*(?:%.*)?$|(?=^[ \t]*<<.*>>=)", re.MULTILINE)
+_BRANCHING = re.compile(rf"\\(?:newif|let)\s*{COMMAND}|(?P<name>{COMMAND})|\\.|%.*")
+_MAX_TEST = 200
 
 
-class TexScanner(Scanner):
+class TexScanner(CommandScanner):
     strict = True
     marks = re.compile(
-        r"(?P<tex_root>% *!\s*T[eE]X root *= *(?P<root>.*\S))|(?P<comment>%.*)"
-        r"|(?P<body>\\begin\s*\{document\})|(?P<finish>\\end\s*\{document\}|^\\endinput\b)"
-        rf"|(?P<unread>\\begin\s*\{{(?P<unread_name>{_UNREAD})\}})"
-        r"|(?P<verbatim>\\(?:verb\*?|lstinline)(?P<quote>[^\w\s{\[]).*?(?P=quote)"
-        r"|\\(?:url|href|lstinline)\{[^{}\n]*\})"
-        r"|(?P<switched_off>\\iffalse(?![A-Za-z]))"
-        r"|(?P<heading>\\(?:part|chapter|(?:sub){0,2}section)(?![A-Za-z]))"
+        r"(?P<tex_root>% *!\s*(?:T[eE]X|Rnw) root *= *(?P<root>.*\S))|(?P<comment>%.*)"
+        r"|(?P<chunk>^[ \t]*<<.*>>=)|(?=[\\${}])(?:"
+        r"(?P<body>\\begin\s*\{document\})|(?P<finish>\\end\s*\{document\}|^\\endinput\b)"
+        r"|(?P<verbatim>\\(?:verb\*?|(?:lstinline|mintinline)(?:\[[^\]\n]*\])?(?:\{\w+\})?)"
+        r"(?P<quote>[^\w\s{\[]).*?(?P=quote)"
+        r"|\\(?:url|href|path|nolinkurl|Sexpr|lstinline(?:\[[^\]\n]*\])?|mintinline\{\w+\})"
+        r"\{(?:[^{}\n]|\{[^{}\n]*\})*\})"
+        rf"|(?P<choice>(?:{'|'.join(map(re.escape, CHOICES))})(?![A-Za-z]))"
+        r"|(?P<conditional>\\if[A-Za-z@]*)|(?P<branch>\\(?:else|fi)(?![A-Za-z@]))"
+        rf"|(?P<heading>\\(?P<level>{'|'.join(_LEVELS)})(?![A-Za-z@]))"
         r"|(?P<empheq>\\begin\{empheq\}\s*(?:\[.{0,200}?\]\s*)?\{\w+\*?(?:=\d)?\})"
-        r"|(?P<include>\\(?:input|include|subfile|InputIfFileExists"
-        r"|(?:sub)?import\*?\{(?P<folder>[^{}]*)\})"
-        r"(?:\s*\{(?P<file>[^{}#\\]*)\}| +(?P<bare_file>[\w./-]+)))"
-        r"|(?P<package>\\(?:usepackage|RequirePackage)\s*(?:\[[^\[\]]*\])?\s*\{(?P<names>[^{}]*)\})"
-        r"|(?P<new_environment>\\(?:re)?newenvironment\*?\s*\{(?P<new_name>[^{}]*)\})"
-        + "|"
-        + SHARED_MARKS.replace(
-            "(?P<bracket>", r"(?P<command>\\begin\{[\w*]+\}|\\[A-Za-z]+)|(?P<bracket>"
-        ),
+        rf"|(?P<include>{_INCLUDE})"
+        r"|(?P<package>\\(?P<loader>usepackage|RequirePackage|documentclass|LoadClass)\s*"
+        r"(?:\[(?P<options>[^\[\]]*)\])?\s*\{(?P<names>[^{}]*)\})"
+        rf"|{SHARED_MARKS})",
         re.MULTILINE,
     )
 
-    def __init__(self, source: Source, project: Project):
-        super().__init__(source, project)
-        self._first_passage, self._first_problem = len(self.passages), len(self.problems)
-
-    def scan(self, *, preamble_only: bool = False) -> None:
+    def __init__(self, source: Source, draft: Draft, *, preamble_only: bool = False):
+        super().__init__(source, draft)
         self._preamble_only = preamble_only
-        super().scan()
+        self._first_passage, self._first_problem = len(self.passages), len(self.problems)
+        # For each open conditional, whether it is known to hold.
+        self._conditionals: list[bool] = []
 
     def comment(self, mark: re.Match[str]) -> int:
         return self.add_comment(mark, *mark.span(), mark.end())
@@ -57,12 +61,24 @@ class TexScanner(Scanner):
     def tex_root(self, mark: re.Match[str]) -> int:
         """An editor's pointer from a chapter to its book, whose macros the chapter needs."""
         self.leave_out(*mark.span())
-        self.project.include(mark["root"], macros_only=True)
+        self.draft.include(mark["root"], macros_only=True)
         return mark.end()
+
+    def chunk(self, mark: re.Match[str]) -> int:
+        """knitr's code, which is never run."""
+        closer = _CHUNK_END.search(self.text, mark.end())
+        if closer is None:
+            self.warn("unclosed-comment", "without a line `@` this chunk hides the rest", mark)
+            return self.finish(mark)
+        self.leave_out(mark.start(), closer.end())
+        if child := _CHILD.search(mark[0]):
+            self.read_in_place(child[1] or child[2], mark)
+        return closer.end()
 
     def body(self, mark: re.Match[str]) -> int:
         self.leave_out(*mark.span())
-        keep_definitions(self.passages, self._first_passage)
+        self.end_groups(0, mark.end())
+        self.draft.keep_definitions(self._first_passage)
         self.problems[self._first_problem :] = [
             problem
             for problem in self.problems[self._first_problem :]
@@ -74,33 +90,66 @@ class TexScanner(Scanner):
     def finish(self, mark: re.Match[str]) -> int:
         return self.leave_out(mark.start(), len(self.text))
 
-    def unread(self, mark: re.Match[str]) -> int:
-        closer = rf"\end{{{mark['unread_name']}}}"
-        close = self.text.find(closer, mark.end())
-        if close < 0:
-            self.warn("unclosed-comment", f"without `{closer}` this hides the rest", mark)
-            return self.finish(mark)
-        return self.leave_out(mark.start(), close + len(closer))
-
     def verbatim(self, mark: re.Match[str]) -> int:
         return self.blank(*mark.span())
 
-    def switched_off(self, mark: re.Match[str]) -> int:
-        depth = 1
-        for found in _CONDITIONALS.finditer(self.text, mark.end()):
-            if found[1] and found[1].startswith("if"):
-                depth += 1
-            elif found[1] and depth == 1:
+    # Conditionals. Both branches of one that cannot be decided are read.
+
+    def _decide(self, mark: re.Match[str]) -> tuple[bool | None, int]:
+        """Whether the test at `mark` holds, and where it ends."""
+        stream = Stream(tokenize(self.text[mark.start() : mark.end() + _MAX_TEST]))
+        with suppress(LatexError):
+            return self.draft.macros.trial().decide(stream), mark.start() + stream.last.end
+        return None, mark.end()
+
+    def _is_conditional(self, name: str) -> bool:
+        macro = self.draft.macros.meaning(name)
+        return macro.body.strip() in (r"\iftrue", r"\iffalse") if macro else is_conditional(name)
+
+    def conditional(self, mark: re.Match[str]) -> int:
+        if not self._is_conditional(mark[0]):
+            return self.command(mark)
+        holds, end = self._decide(mark)
+        if holds is False:
+            return self._skip_branch(mark, (r"\else", r"\fi"))
+        self._conditionals.append(bool(holds))
+        return self.blank(mark.start(), end)
+
+    def branch(self, mark: re.Match[str]) -> int:
+        if self._conditionals and (mark[0] == r"\fi" or self._conditionals[-1]):
+            self._conditionals.pop()
+            if mark[0] == r"\else":
+                return self._skip_branch(mark, (r"\fi",))
+        return self.blank(*mark.span())
+
+    def _skip_branch(self, mark: re.Match[str], ends: tuple[str, ...]) -> int:
+        depth = 0
+        for found in _BRANCHING.finditer(self.text, mark.end()):
+            if not depth and found[0] in ends:
+                if found[0] == r"\else":
+                    self._conditionals.append(False)
                 return self.leave_out(mark.start(), found.end())
-            elif found[1] == "fi":
-                depth -= 1
+            if found["name"] and found[0].startswith((r"\if", r"\fi")):
+                depth += self._is_conditional(found[0]) - (found[0] == r"\fi")
         self.warn("unclosed-comment", r"without `\fi` this hides the rest", mark)
         return self.finish(mark)
 
+    def choice(self, mark: re.Match[str]) -> int:
+        holds, end = self._decide(mark)
+        if holds is None or not (branches := self.argument_spans(end, 2)):
+            return mark.end()
+        self.arguments[branches[holds][0]] = None
+        return self.blank(mark.start(), end)
+
+    # Structure
+
     def heading(self, mark: re.Match[str]) -> int:
-        end = self.arguments_end(mark.end(), 1) or mark.end()
+        if mark["level"] == "part" and any(group.name == "parts" for group in self.groups):
+            return self.item(mark)  # the exam class's lettered part
+        ((start, end),) = self.argument_spans(mark.end(), 1) or [(mark.end(), mark.end())]
         self.leave_out(mark.start(), end)
-        self.add(Kind.HEADING, mark.start(), end)
+        title = re.sub(r"\\label\{[^{}]*\}|\A\{|\}\Z", "", self.text[start:end])
+        self.add_heading(mark.start(), end, _LEVELS.index(mark["level"]) + 1, title)
         return end
 
     def empheq(self, mark: re.Match[str]) -> int:
@@ -109,57 +158,48 @@ class TexScanner(Scanner):
             return self.unclosed(mark, r"\end{empheq}")
         return self.add_math(Kind.DISPLAY, mark, *closer.span())
 
+    def add_tex(self, kind: Kind, start: int, end: int) -> None:
+        if kind is not Kind.MACROS:
+            for overlay, closing in hidden_at_last(self.text, start, end, self.group_end):
+                if "=" in self.text[overlay.end() : closing]:
+                    message = "only the last overlay of a formula is checked, and this is not on it"
+                    self.warn("unread-overlay", message, overlay)
+                self.blank(overlay.start(), closing)
+        super().add_tex(kind, start, end)
+
+    # Other files
+
     def include(self, mark: re.Match[str]) -> int:
         self.leave_out(*mark.span())
-        self.read_in_place(mark["file"] or mark["bare_file"] or "", mark, mark["folder"] or "")
+        self._read_named(mark, mark)
         return mark.end()
+
+    def stands_for(self, mark: re.Match[str], end: int, printed: str) -> int:
+        includes = list(re.finditer(_INCLUDE, printed))
+        if not includes:
+            return super().stands_for(mark, end, printed)
+        self.leave_out(mark.start(), end)
+        for named in includes:
+            self._read_named(named, mark)
+        return end
+
+    def _read_named(self, named: re.Match[str], mark: re.Match[str]) -> None:
+        name, folder = named["file"] or named["bare_file"] or "", named["folder"] or ""
+        self.read_in_place(self._expanded(name), mark, self._expanded(folder))
+
+    def _expanded(self, name: str) -> str:
+        with suppress(LatexError):
+            if "\\" in name:
+                return joined(self.draft.macros.trial().expand(tokenize(name)))
+        return name
 
     def package(self, mark: re.Match[str]) -> int:
         self.leave_out(*mark.span())
-        for name in mark["names"].split(","):
+        suffix = ".sty" if mark["loader"].lower().endswith("package") else ".cls"
+        for name in (name.strip() for name in re.sub("%.*", "", mark["names"]).split(",")):
+            is_subfile = name + suffix == "subfiles.cls"
+            file = mark["options"] or "" if is_subfile else name + suffix
             # Most packages are TeX's own, so one that is not in the project is no fault.
-            self.project.include(f"{name.strip()}.sty", macros_only=True)
+            if self.draft.include(file, macros_only=True) and name in PACKAGES:
+                self.add_unwritten(mark.end(), rf"\usepackage{{{name}}}")
         return mark.end()
-
-    def definition(self, mark: re.Match[str]) -> int:
-        end = super().definition(mark)
-        if shorthand := _SHORTHAND.fullmatch(self.text, mark.start(), end):
-            opens = (shorthand[2] or shorthand[3]) in ("begin", "[")
-            (self.project.openers if opens else self.project.closers).add(shorthand[1])
-        elif wrapper := _WRAPPER.fullmatch(self.text, mark.start(), end):
-            self.project.wrappers.add(wrapper[1])
-        return end
-
-    def new_environment(self, mark: re.Match[str]) -> int:
-        end = self.arguments_end(mark.end(), 2) or mark.end()
-        delimiter = _DELIMITER.search(self.text, mark.end(), end)
-        if delimiter and (delimiter[1] or delimiter[2]) in ("begin", "["):
-            self.project.openers.add(rf"\begin{{{mark['new_name']}}}")
-            self.project.closers.add(rf"\end{{{mark['new_name']}}}")
-        return self.leave_out(mark.start(), end)
-
-    def command(self, mark: re.Match[str]) -> int:
-        if mark[0] in self.project.wrappers and (end := self.group_end(mark.end())):
-            self.leave_out(mark.start(), end)
-            self.add_tex(Kind.DISPLAY, mark.end() + 1, end - 1)
-            return end
-        if mark[0] not in self.project.openers:
-            return mark.end()
-        own = "".join(f"|{re.escape(name)}(?![A-Za-z])" for name in sorted(self.project.closers))
-        closing = rf"\\end\{{(?:equation|eqnarray|align)\*?\}}{own}"
-        closer = self.find_closer(mark, rf"{re.escape(mark[0])}(?![A-Za-z])", closing)
-        if closer is None:
-            return self.unclosed(mark, r"\end{...}")
-        return self.add_math(Kind.DISPLAY, mark, *closer.span())
-
-
-def keep_definitions(passages: list[Passage], first: int) -> None:
-    """Of the passages from `first` on, keep what a preamble can contribute."""
-    # Markdown has its macros inside math.
-    retyped = (
-        replace(own, kind=Kind.MACROS)
-        if own.kind is not Kind.PROSE and _DEFINES.match(own.text)
-        else own
-        for own in passages[first:]
-    )
-    passages[first:] = [own for own in retyped if own.kind in (Kind.MACROS, Kind.DIRECTIVE)]
