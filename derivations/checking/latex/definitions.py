@@ -63,8 +63,8 @@ class Macro:
                     yield Token(word[1:] if word.startswith("##") else word, start, end)
 
         for number, value in enumerate(given, 1):
-            is_default = isinstance(value, str)
-            arguments[f"#{number}"] = list(filled(_words_of(value)) if is_default else value)
+            tokens = list(filled(_words_of(value))) if isinstance(value, str) else value
+            arguments[f"#{number}"] = tokens
         return list(filled(self._words))
 
     def definition(self, name: str) -> str:
@@ -166,7 +166,8 @@ def _counted(stream: Stream) -> Callable[[str], Macro]:
 
 def _newcommand(stream: Stream) -> Definitions:
     name, make = _name(stream), _counted(stream)
-    return {name: make(_body(stream))}
+    # MathJax lets the backslash be left out.
+    return {f"\\{name}" if name.isalpha() else name: make(_body(stream))}
 
 
 def _document_command(stream: Stream) -> Definitions:
