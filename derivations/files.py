@@ -20,11 +20,15 @@ def decode(data: bytes, name: str) -> str:
         cause = f"the file is binary or UTF-16 (line {line} has a NUL byte)"
         raise InputError(f"{name}: {cause}; only UTF-8 text is read")
     try:
-        text = data.decode("utf-8-sig")
+        text = data.decode("utf-8")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{name}:{line}: the file is not UTF-8; save it as UTF-8") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return plain_text(text)
+
+
+def plain_text(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_bytes(path: Path, *, limit: int) -> bytes:

@@ -32,6 +32,7 @@ from derivations.models.bayes import parse_model
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 LANGUAGES = {"console", "python", "sh", "yaml", "toml", "text", "math", "json", "latex", "markdown"}
+LANGUAGES |= {"lua", "elisp", "toml languages.toml"}  # an editor's own settings
 COMMAND = re.compile(r"(?:^|run: |&& |/bin/)derivations ([a-z]+)([^|&>\n]*)", re.MULTILINE)
 MODEL = re.compile(r"(?:(?:#.*)?\n)*(?:\S+ +~ \w+\(\w+=.*\n(?:(?:#.*)?\n)*)+")
 

@@ -15,7 +15,7 @@ from derivations.checking.report import machine, sarif, text
 from derivations.checking.report.result import Report, counted, locate
 from derivations.checking.runner.baseline import write_baseline
 from derivations.checking.runner.changes import wait_for_change
-from derivations.checking.runner.discovery import find_targets, shared_settings, text_target
+from derivations.checking.runner.discovery import Target, find_targets, shared_settings, text_target
 from derivations.checking.runner.fixing import Plan, plan_fixes
 from derivations.checking.runner.pool import Pool, available_cores
 from derivations.checking.runner.run import Run, cache_folder, judged
@@ -106,7 +106,7 @@ def _watch(asked: Invocation, pool: Pool) -> None:
 def _check_and_show(asked: Invocation, pool: Pool) -> Report:
     settings = _settings(asked)
     piped = _standard_input(asked.stdin_filename or Path("<stdin>")) if STDIN in asked.paths else {}
-    report = _check(asked, pool, settings, piped)
+    run, targets, report = _check(asked, pool, settings, piped)
     output = sys.stdout
     if asked.diff or asked.fix:
         plan = plan_fixes(judged(report, settings), unsafe=asked.unsafe_fixes, piped=piped)
@@ -115,7 +115,8 @@ def _check_and_show(asked: Invocation, pool: Pool) -> Report:
             output, refusals = sys.stderr, plan.refusals
         else:
             piped, refusals = _apply(plan, piped)
-            report = _check(asked, pool, settings, piped) if plan.revisions else report
+            if plan.revisions:
+                run, targets, report = _check(asked, pool, settings, piped)
             for data in piped.values():
                 sys.stdout.buffer.write(data)
                 output = sys.stderr
@@ -136,17 +137,23 @@ def _check_and_show(asked: Invocation, pool: Pool) -> Report:
         from derivations.checking.report.page import as_html
 
         with progress() as stage:
-            replace_file(asked.page, as_html(report, stage("typesetting", len(report.steps))))
+            advance = stage("typesetting", len(report.steps) or 1)
+            replace_file(asked.page, as_html(report, run.texts(targets), advance))
+    if asked.watch and targets:
+        run.prepare(targets)
     return report
 
 
-def _check(asked: Invocation, pool: Pool, settings: Settings, piped: Piped) -> Report:
+def _check(
+    asked: Invocation, pool: Pool, settings: Settings, piped: Piped
+) -> tuple[Run, list[Target], Report]:
     targets = find_targets([path for path in asked.paths if path != STDIN])
     targets += [text_target(Path(name), decode(data, name)) for name, data in piped.items()]
     with progress() as stage:
         cache = cache_folder(settings) if asked.cache else None
         line = int(_position(asked.explain)["line"]) if asked.explain else None
-        return Run(pool, cache, line, stage("checking", 1)).check(targets)
+        run = Run(pool, cache, line, stage("checking", 1), remember=asked.watch)
+        return run, targets, run.check(targets)
 
 
 def _show_diff(plan: Plan) -> None:

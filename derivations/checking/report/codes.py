@@ -39,11 +39,16 @@ CODES = {
         "Close it. Until then its steps may not be checked.",
     ),
     "unclosed-comment": Code(
-        "A comment or verbatim block hides the rest of the file.", "Close the comment or block."
+        "A comment, verbatim block or code chunk hides the rest of the file.",
+        "Close the comment or block.",
     ),
     "unread-include": Code(
         "An included file is missing, outside the project, or includes itself.",
         "Correct the name, or put `derivations.toml` in a folder that holds both files.",
+    ),
+    "unread-overlay": Code(
+        "An overlay with an `=` is not on its formula's last slide, and is not checked.",
+        "To have it checked, give it a formula of its own.",
     ),
     "undefined-command": Code(
         "Steps were not read, because they use commands that nothing defines.",

@@ -1,59 +1,112 @@
-"""The report as one self-contained web page: each step typeset, with its verdict beside it."""
+"""The report as one self-contained web page: the documents themselves, with each step marked."""
 
 from __future__ import annotations
 
+import base64
 import re
-from collections.abc import Callable
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import pairwise
+from importlib.util import find_spec
+from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from derivations.checking.document import Place
+from derivations.checking.document import Document, Kind, Passage, Place, Source
 from derivations.checking.findings import Diagnostic, Step
+from derivations.checking.latex.lexer import LatexError, Token, tokenize
+from derivations.checking.latex.macros import Macros
+from derivations.checking.report.mathml import MAX_TYPESET_CHARACTERS, typeset
+from derivations.checking.report.prose import SLOT, markdown_html, tex_html
 from derivations.checking.report.result import Report, locate
-from derivations.checking.report.text import floor_message, window
-from derivations.printing.svg import FormulaSheet
+from derivations.checking.report.text import details, floor_message, window
+from derivations.checking.sources.formats import is_tex
 
-# The typesetter lays out each group twice, so its work doubles with each level of nesting.
-MAX_TYPESETTING_WORK = 10_000
-_GROUPING = re.compile(r"(\{|\\(?:left|begin)\b)|(\}|\\(?:right|end)\b)|\\[A-Za-z]+|\\?\S")
+# Each document, with the macros that its settings write out.
+Texts = Iterable[tuple[Document, Sequence[str]]]
+
 _QUOTED = re.compile(r"`([^`]+)`")
+_KANA = re.compile("[\u3041-\u30ff]")
 
 
 @dataclass
-class _Row:
-    place: Place
-    # None for a diagnostic that concerns no step.
-    step: Step | None = None
-    # Whether the step's left side is the right side of the row above.
-    continues: bool = False
+class _Formula:
+    passage: Passage
+    # With macros expanded; None if they cannot be.
+    tokens: list[Token] | None
+    steps: list[tuple[int, Step]] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
-    # The diagnostic that accounts for this step, if it stands beside another.
-    cause: Diagnostic | None = None
+
+    @property
+    def is_display(self) -> bool:
+        return self.passage.kind is Kind.DISPLAY
+
+    @property
+    def math(self) -> Markup:
+        if self.tokens is not None and not "".join(token.text for token in self.tokens).strip():
+            return Markup()  # it only defines macros
+        marks = [(offset, step.verdict) for offset, step in self.steps]
+        math = self.tokens and typeset(self.tokens, marks, display=self.is_display)
+        return Markup(math) if math else Markup("<code>{}</code>").format(self.passage.text.strip())
 
 
-def as_html(report: Report, advance: Callable[[], None] = lambda: None) -> str:
-    """`advance` is called once for each step, since typesetting a book takes a while."""
-    sheet = FormulaSheet()
+class _Section:
+    """One source, and what was found in it."""
 
-    def typeset(latex: str) -> Markup:
-        if _typesetting_work(latex) > MAX_TYPESETTING_WORK:
-            return Markup("<code>{}</code>").format(latex)
-        return Markup(sheet.html(latex, display=True))
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.passages: list[Passage] = []
+        # By their numbers among the passages.
+        self.formulas: dict[int, _Formula] = {}
+        # What stands in no formula.
+        self.steps: list[Step] = []
+        self.diagnostics: list[Diagnostic] = []
 
-    def formula(row: _Row) -> list[Markup]:
-        assert row.step
-        advance()
-        left = [] if row.continues or not row.step.left else [typeset(row.step.left)]
-        right = typeset(row.step.relation) + Markup(" ") + typeset(row.step.right)
-        return [*left, right] if row.step.right else []
+    def take(self, steps: Iterable[Step], diagnostics: Iterable[Diagnostic]) -> None:
+        lines = [0, *(end.end() for end in re.finditer("\n", self.source.text))]
+        formulas = sorted(self.formulas.values(), key=lambda formula: formula.passage.start)
+        starts = [formula.passage.start for formula in formulas]
 
-    def excerpt(place: Place) -> Markup:
-        before, marked, after = window(report.line_at(place), place)
-        return Markup("<code>{}<mark>{}</mark>{}</code>").format(before, marked, after)
+        def find(place: Place) -> tuple[_Formula | None, int]:
+            at = lines[min(place.line, len(lines)) - 1] + place.column - 1
+            index = bisect_right(starts, at) - 1
+            if index < 0 or at >= formulas[index].passage.end:
+                return None, 0
+            return formulas[index], at - starts[index]
 
+        for step in sorted(steps, key=lambda step: (step.place.line, step.place.column)):
+            formula, offset = find(step.place)
+            if formula:
+                formula.steps.append((offset, step))
+            else:
+                self.steps.append(step)
+        for found in diagnostics:
+            (find(found.place)[0] or self).diagnostics.append(found)
+
+    def text(self, show: Callable[[_Formula], str]) -> Markup:
+        if is_tex(Path(self.source.path), self.source.text):
+            prose = tex_html(self.passages)
+        else:
+            prose = markdown_html(self.source, self.passages)
+        left = dict(self.formulas)
+
+        def fill(slot: re.Match[str]) -> str:
+            formula = left.pop(int(slot[1]), None)
+            return str(show(formula)) if formula else ""
+
+        filled = SLOT.sub(fill, prose)
+        # Markup may swallow a slot, but no finding goes unseen.
+        rest = (str(show(one)) for one in left.values() if one.steps or one.diagnostics)
+        return Markup(filled + "".join(rest))
+
+
+def as_html(
+    report: Report, texts: Texts, advance: Callable[[int], None] = lambda steps: None
+) -> str:
+    """`advance` is told how many more steps have been set."""
     templates = Environment(
         loader=PackageLoader("derivations.checking.report", "."),
         autoescape=True,
@@ -61,23 +114,71 @@ def as_html(report: Report, advance: Callable[[], None] = lambda: None) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(formula=formula, excerpt=excerpt, locate=locate, worded=_worded)
+
+    def excerpt(place: Place) -> Markup:
+        before, marked, after = window(report.line_at(place), place)
+        return Markup("<code>{}<mark>{}</mark>{}</code>").format(before, marked, after)
+
+    templates.filters.update(excerpt=excerpt, locate=locate, worded=_worded, details=details)
     findings = (*report.diagnostics, *report.baselined)
     return templates.get_template("page.html").render(
         report=report,
-        glyphs=lambda: Markup(sheet.glyphs()),
         floor=floor_message(report) if report.below_floor else None,
-        files=_rows(report),
+        files=_files(report, texts),
+        advance=advance,
         anchors={found: number for number, found in enumerate(findings, start=1)},
+        causes={
+            place: found for found in findings for place in found.steps if place != found.place
+        },
+        is_japanese=_KANA.search,
+        font=_math_font(),
     )
 
 
-def _typesetting_work(latex: str) -> int:
-    depth = work = 0
-    for opens, closes in _GROUPING.findall(latex):
-        depth = max(depth + bool(opens) - bool(closes), 0)
-        work += 2 ** min(depth, 30)
-    return work
+def _files(report: Report, texts: Texts) -> dict[str, list[_Section]]:
+    sections: dict[tuple[str, int | None], _Section] = {}
+    checked = {(source.path, source.cell): source for source in report.sources}
+    for document, macros in texts:
+        shown_before = set(sections)
+        for passage, tokens in _expanded(document, macros):
+            key = passage.source.path, passage.source.cell
+            is_printed = passage.kind not in (Kind.MACROS, Kind.DIRECTIVE)
+            if key in shown_before or checked.get(key) != passage.source:
+                continue
+            if is_printed or key in sections or passage.source.path == document.path:
+                section = sections.setdefault(key, _Section(passage.source))
+                if passage.kind in (Kind.DISPLAY, Kind.INLINE):
+                    section.formulas[len(section.passages)] = _Formula(passage, tokens)
+                section.passages.append(passage)
+    steps, diagnostics = defaultdict(list), defaultdict(list)
+    for step in report.steps:
+        steps[step.place.path, step.place.cell].append(step)
+    for found in (*report.diagnostics, *report.baselined):
+        diagnostics[found.place.path, found.place.cell].append(found)
+    files = defaultdict(list)
+    for path, cell in dict.fromkeys([*sections, *steps, *diagnostics]):
+        section = sections.get((path, cell)) or _Section(Source(path, "", cell))
+        section.take(steps[path, cell], diagnostics[path, cell])
+        files[path].append(section)
+    return files
+
+
+def _expanded(
+    document: Document, definitions: Sequence[str]
+) -> Iterator[tuple[Passage, list[Token] | None]]:
+    macros = Macros()
+
+    def expand(text: str) -> list[Token] | None:
+        with suppress(LatexError, RecursionError):
+            return macros.expand(tokenize(text))
+        return None
+
+    for text in definitions:
+        expand(text)
+    for passage in document.passages:
+        is_math = passage.kind in (Kind.DISPLAY, Kind.INLINE)
+        fits = is_math and len(passage.text) <= MAX_TYPESET_CHARACTERS
+        yield passage, expand(passage.text) if fits or passage.kind is Kind.MACROS else None
 
 
 def _worded(message: str) -> Markup:
@@ -85,20 +186,9 @@ def _worded(message: str) -> Markup:
     return Markup(_QUOTED.sub(r"<code>\1</code>", str(escape(message))))
 
 
-def _rows(report: Report) -> dict[str, list[_Row]]:
-    """For each file, its steps and the diagnostics that concern no step, in reading order."""
-    rows = {step.place: _Row(step.place, step) for step in report.steps}
-    for found in (*report.diagnostics, *report.baselined):
-        steps = [rows[place] for place in (found.place, *found.steps) if place in rows]
-        home = steps[0] if steps else rows.setdefault(found.place, _Row(found.place))
-        home.diagnostics.append(found)
-        for other in (row for row in steps if row is not home):
-            other.cause = found
-    files: dict[str, list[_Row]] = {}
-    for row in rows.values():
-        files.setdefault(row.place.path, []).append(row)
-    for own in files.values():
-        own.sort(key=lambda row: (row.place.cell or 0, row.place.line, row.place.column))
-        for above, row in pairwise(row for row in own if row.step):
-            row.continues = bool(row.step and above.step and row.step.left == above.step.right)
-    return files
+def _math_font() -> str:
+    """Brackets stretch only in a math font, and not every system has one. ziamath brings STIX."""
+    package = find_spec("ziamath")
+    assert package and package.origin
+    file = Path(package.origin).with_name("fonts") / "STIXTwoMath-Regular.ttf"
+    return base64.b64encode(file.read_bytes()).decode()

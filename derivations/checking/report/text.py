@@ -10,7 +10,7 @@ from pathlib import PurePath
 from derivations.checking.document import Place
 from derivations.checking.findings import Diagnostic, Step
 from derivations.checking.report.result import Report, counted, locate
-from derivations.checking.sources.project import TEX_SUFFIXES
+from derivations.checking.sources.formats import TEX_SUFFIXES
 
 # Takes text and the name of its role, and returns what to print.
 Paint = Callable[[str, str], str]

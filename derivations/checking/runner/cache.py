@@ -14,6 +14,7 @@ from typing import Any
 from derivations.checking.document import Place, Source
 from derivations.checking.findings import Counterexample, Diagnostic, Edit, Fix, Step, Use
 from derivations.checking.runner.discovery import Target
+from derivations.checking.sources import Loan
 from derivations.errors import InputError
 from derivations.files import replace_file
 
@@ -30,12 +31,15 @@ class Checked:
     included: tuple[str, ...]
     # The digest of each file that was read or looked for.
     inputs: tuple[tuple[str, str], ...]
+    # The macros that it took from its project.
+    loan: Loan
+    unreadable: tuple[str, ...]
 
 
 _PACKAGE = Path(__file__).parents[2]
 _RECORDS: dict[str, type] = {
     kind.__name__: kind
-    for kind in (Checked, Counterexample, Diagnostic, Edit, Fix, Place, Source, Step, Use)
+    for kind in (Checked, Counterexample, Diagnostic, Edit, Fix, Loan, Place, Source, Step, Use)
 }
 
 
@@ -72,7 +76,7 @@ def _seal(target: Target, body: bytes) -> bytes:
 @cache
 def _checker() -> tuple[str, ...]:
     # The code itself, since its version number stays the same between two commits.
-    files = [path for kind in ("py", "toml") for path in _PACKAGE.rglob(f"*.{kind}")]
+    files = [path for path in _PACKAGE.rglob("*.*") if path.suffix != ".pyc" and path.is_file()]
     code = [path.read_bytes() for path in sorted(files)]
     return _digest(b"".join(code)), *map(version, ("sympy", "python-flint", "markdown-it-py"))
 

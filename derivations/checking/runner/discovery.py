@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 
 from derivations.checking.runner.settings import Settings, find_settings
-from derivations.checking.sources import SUFFIXES
+from derivations.checking.sources import SUFFIXES, book_folder, is_written_by_hand
 from derivations.errors import InputError
 from derivations.files import read_text, relative_to
 
-_GENERATED = frozenset({"node_modules", "site-packages", "__pycache__", "_build", "_site", "_book"})
 _PLACEHOLDER_BYTES = 1000
 
 
@@ -26,6 +26,8 @@ class Target:
     root: Path
     # The content, if it comes from somewhere other than the file.
     text: str | None = None
+    # Macros are then looked for in all that folder, even if nothing marks it as a project.
+    is_in_named_folder: bool = False
 
 
 def find_targets(paths: Sequence[Path]) -> list[Target]:
@@ -37,18 +39,35 @@ def find_targets(paths: Sequence[Path]) -> list[Target]:
         files = list(_walk(path)) if is_folder else [path]
         if not files:
             raise InputError(f"{path}: no Markdown, LaTeX or notebook files are in this folder")
+        root = _root(path if is_folder else path.parent)
         for file in files:
             settings = settings_of(file.parent)
-            if not _is_excluded(file, settings):
-                root = settings.root or (path if is_folder else path.parent)
-                targets.setdefault(os.path.realpath(file), Target(file, settings, root))
+            if not is_excluded(file, settings):
+                target = Target(file, settings, settings.root or root, None, is_folder)
+                targets.setdefault(os.path.realpath(file), target)
     return list(targets.values())
 
 
-def text_target(path: Path, text: str) -> Target:
-    """A document that goes by the name of `path`, whatever that file holds."""
+def text_target(path: Path, text: str | None) -> Target:
+    """A document that goes by the name of `path`. If there is `text`, it stands for the file."""
     settings = find_settings(path.parent)
-    return Target(path, settings, settings.root or path.parent, text)
+    return Target(path, settings, settings.root or _root(path.parent), text)
+
+
+def _root(folder: Path) -> Path:
+    return book_folder(folder) or folder
+
+
+def targets_above(part: Target) -> Iterator[Target]:
+    """The documents beside a file and in the folders above it, among which its main file is."""
+    file = Path(os.path.realpath(part.path))
+    # With nothing to mark the project, a chapter is still often one folder below its book.
+    top = Path(os.path.realpath(part.settings.root or part.root.parent))
+    for folder in (up for up in file.parents if up.is_relative_to(top)):
+        with suppress(OSError, InputError):
+            for path in sorted(folder.iterdir()):
+                if path != file and path.suffix.lower() in SUFFIXES and os.path.isfile(path):
+                    yield text_target(path, None)
 
 
 def shared_settings(paths: Sequence[Path]) -> Settings:
@@ -74,7 +93,7 @@ def is_empty(file: Path) -> bool:
 def _walk(top: Path) -> Iterator[Path]:
     inside = top.resolve()
     for folder, folders, names in os.walk(top):
-        folders[:] = sorted(name for name in folders if _is_written_by_hand(Path(folder, name)))
+        folders[:] = sorted(name for name in folders if is_written_by_hand(Path(folder, name)))
         for name in sorted(names):
             file = Path(folder, name)
             if name.startswith(".") or file.suffix.lower() not in SUFFIXES or not file.is_file():
@@ -84,12 +103,7 @@ def _walk(top: Path) -> Iterator[Path]:
                 yield file
 
 
-def _is_written_by_hand(folder: Path) -> bool:
-    hidden = folder.name.startswith(".") or folder.name in _GENERATED
-    return not (hidden or os.path.exists(folder / "pyvenv.cfg"))
-
-
-def _is_excluded(file: Path, settings: Settings) -> bool:
+def is_excluded(file: Path, settings: Settings) -> bool:
     if not (settings.exclude and settings.root):
         return False
     relative = relative_to(file.parent.resolve() / file.name, settings.root)

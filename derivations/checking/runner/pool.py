@@ -6,6 +6,7 @@ script a second time or fork a notebook's threads.
 
 from __future__ import annotations
 
+import hashlib
 import os
 import pickle
 import subprocess
@@ -85,6 +86,8 @@ class Pool:
         self._running: set[Process] = set()
         self._lock = threading.Lock()
         self._closed = False
+        # For each document that is remembered, the digest of its last request, and the answer.
+        self._answers: dict[str, tuple[bytes, Answer]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -117,8 +120,17 @@ class Pool:
                 self._bury(seat.process)  # its state is no longer to be trusted
             return reply, place
 
+        if not request.remember or request.options.explain:
+            with self._seat_for(request) as seat:
+                return persevere(request, ask)
+        path, digest = request.document.path, hashlib.sha256(pickle.dumps(request)).digest()
+        if (last := self._answers.get(path)) and last[0] == digest:
+            return last[1]
         with self._seat_for(request) as seat:
-            return persevere(request, ask)
+            answer = persevere(request, ask)
+        if answer.repeatable:
+            self._answers[path] = digest, answer
+        return answer
 
     @contextmanager
     def _seat_for(self, request: Request) -> Iterator[_Seat]:

@@ -3,24 +3,30 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
-from derivations.checking.document import Kind, Place
+from derivations.checking.document import Document, Kind, Place
 from derivations.checking.findings import Diagnostic, Step
 from derivations.checking.options import Options
 from derivations.checking.report.gaps import gaps
 from derivations.checking.report.result import Report
 from derivations.checking.runner.baseline import apply_baseline
 from derivations.checking.runner.cache import CACHE_FOLDER, Checked, file_digest, recall, remember
-from derivations.checking.runner.discovery import Target, find_targets, shared_settings
+from derivations.checking.runner.discovery import (
+    Target,
+    find_targets,
+    shared_settings,
+    targets_above,
+)
 from derivations.checking.runner.pool import Cancellation, Pool, available_cores
 from derivations.checking.runner.settings import Settings
 from derivations.checking.runner.worker import Answer, Request
-from derivations.checking.sources import Loaded, load, may_include
+from derivations.checking.sources import Loaded, Project, load, may_include
 from derivations.errors import InputError
 
 PathLike = str | os.PathLike[str]
@@ -65,10 +71,11 @@ def _merged(results: Sequence[Checked | InputError]) -> Report:
     for step in chain.from_iterable(one.steps for one in checked):
         if step.place not in steps or step.verdict == "refuted":
             steps[step.place] = step
+    unreadable = (one.unreadable if isinstance(one, Checked) else [str(one)] for one in results)
     report = Report(
         tuple(steps.values()),
         tuple(diagnostics),
-        unreadable=tuple(dict.fromkeys(str(one) for one in results if isinstance(one, InputError))),
+        unreadable=tuple(dict.fromkeys(chain.from_iterable(unreadable))),
         sources=tuple(chain.from_iterable(one.sources for one in checked)),
     )
     return replace(report, diagnostics=(*report.diagnostics, *gaps(report)))
@@ -82,6 +89,8 @@ class _Unchecked:
 
 @dataclass(frozen=True)
 class Run:
+    """One look at the files: each is read once, and a later change needs a new run."""
+
     pool: Pool
     cache: Path | None = None
     explain: int | None = None
@@ -89,6 +98,10 @@ class Run:
     # Whether the same documents will come again, with few changes.
     remember: bool = False
     cancellation: Cancellation = field(default_factory=Cancellation)
+    # Text that stands in for files, by their resolved paths.
+    unsaved: Mapping[Path, str] = field(default_factory=dict)
+    _projects: dict[tuple[Path, bool], Project] = field(default_factory=dict)
+    _loads: dict[Target, _Unchecked] = field(default_factory=dict)
 
     def documents(self, targets: Sequence[Target]) -> list[Target]:
         """The targets that no other one includes."""
@@ -102,6 +115,32 @@ class Run:
                 files = {os.path.realpath(path) for path in _included(self._open(target))}
                 parts.update(by_file[file] for file in files & by_file.keys())
         return [target for target in targets if target not in parts]
+
+    def main_file(self, part: Target) -> Path:
+        """The largest document above a file that includes it, or else the file itself."""
+        file, sizes = os.path.realpath(part.path), {part.path: 0}
+        for target in targets_above(part):
+            included = _included(self._open(target)) if may_include(target.path) else ()
+            if file in map(os.path.realpath, included):
+                sizes[target.path] = len(included)
+        return max(sizes, key=sizes.__getitem__)
+
+    def load(self, target: Target) -> Loaded:
+        return self._load(target).loaded
+
+    def texts(self, targets: Sequence[Target]) -> Iterator[tuple[Document, tuple[str, ...]]]:
+        """Each document that can be read, with the macros that its settings write out."""
+        for target in self.documents(targets):
+            with suppress(InputError):
+                yield self.load(target).document, target.settings.macros
+
+    def prepare(self, targets: Sequence[Target]) -> None:
+        """Have a worker learn the document that was saved last, even if its findings are cached."""
+        documents = self.documents(targets)
+        with suppress(InputError, OSError):
+            target = max(documents, key=lambda target: target.path.stat().st_mtime)
+            request = self._request(self.load(target), target.settings)
+            self.pool.submit(request, lambda: None, self.cancellation)
 
     def check(self, targets: Sequence[Target]) -> Report:
         targets = self.documents(targets)
@@ -145,25 +184,40 @@ class Run:
         is_plain_file = target.text is None and _size(target) > 0  # a pipe has no size
         return self.cache if is_plain_file and not self.explain else None
 
+    def _project(self, target: Target) -> Project:
+        key = target.root, target.is_in_named_folder
+        return self._projects.setdefault(key, Project(key[0], whole=key[1]))
+
     def _open(self, target: Target) -> Checked | _Unchecked | InputError:
         cache = self._cache_for(target)
-        if cache and (checked := recall(cache, target)):
+        checked = recall(cache, target) if cache else None
+        if checked and self._project(target).honours(checked.loan):
             return checked
+        try:
+            return self._load(target)
+        except InputError as error:
+            return error
+
+    def _load(self, target: Target) -> _Unchecked:
         inputs: dict[str, str] = {}
 
         def note(path: Path) -> None:
             # Before the file is read: if it changes in between, the entry is stale, never wrong.
-            if cache and str(path) not in inputs:
+            if self._cache_for(target) and str(path) not in inputs:
                 inputs[str(path)] = file_digest(path)
 
-        try:
-            macros = target.settings.macro_files
+        if target not in self._loads:
             loaded = load(
-                target.path, text=target.text, root=target.root, macros=macros, consulting=note
+                target.path,
+                text=target.text,
+                root=target.root,
+                macros=target.settings.macro_files,
+                consulting=note,
+                project=self._project(target),
+                unsaved=self.unsaved,
             )
-        except InputError as error:
-            return error
-        return _Unchecked(loaded, tuple(inputs.items()))
+            self._loads[target] = _Unchecked(loaded, tuple(inputs.items()))
+        return self._loads[target]
 
     def _close(self, target: Target, opened: _Unchecked, answer: Answer) -> Checked | InputError:
         if isinstance(answer.result, InputError):
@@ -176,12 +230,18 @@ class Run:
             return rank.get(place.path, 0), place.cell or 0, place.line, place.column
 
         diagnostics = sorted([*loaded.problems, *answer.result.diagnostics], key=position)
-        included = tuple(map(str, loaded.included))
         checked = Checked(
-            answer.result.steps, tuple(diagnostics), loaded.sources, included, opened.inputs
+            steps=answer.result.steps,
+            diagnostics=tuple(diagnostics),
+            sources=loaded.sources,
+            included=tuple(map(str, loaded.included)),
+            inputs=opened.inputs,
+            loan=loaded.loan,
+            unreadable=loaded.unreadable,
         )
         is_whole = answer.repeatable and all(step.cause != "lost" for step in checked.steps)
-        if (cache := self._cache_for(target)) and is_whole:
+        # A file may become readable with no change to what it holds.
+        if (cache := self._cache_for(target)) and is_whole and not loaded.unreadable:
             remember(cache, target, checked)
         return checked
 

@@ -107,7 +107,8 @@ class _Worker:
 
     def _reply_to(self, request: Request) -> Answer | Failure | Cancelled:
         document = request.document
-        memo = {"memo": self._memo_of(document.path)} if request.remember else {}
+        takes_memo = "memo" in self._check_document.__code__.co_varnames
+        memo = {"memo": self._memo_of(document.path)} if request.remember and takes_memo else {}
         _limit_memory(request.memory_mb)
         _allow(request.step_seconds + _SECONDS_PER_PASSAGE * len(document.passages))
         self._request, self._interrupted = request, False

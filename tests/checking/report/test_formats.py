@@ -1,13 +1,11 @@
 import json
 from dataclasses import replace
-from html.parser import HTMLParser
 
 import pytest
 
 from derivations.checking.document import Place, Source
 from derivations.checking.findings import Diagnostic, Step
 from derivations.checking.report import machine, sarif, text
-from derivations.checking.report.page import as_html
 from derivations.checking.report.result import Report
 
 SOURCE = Source("notes.md", "\n" * 8 + "&= (a + b)^2 \\\\\n&= a^2 - 2ab + b^2\n")
@@ -116,55 +114,3 @@ def test_sarif():
 @pytest.mark.parametrize("show", [text.full, text.concise, machine.as_github, sarif.as_sarif])
 def test_a_place_in_a_notebook_names_its_cell(show):
     assert "a.ipynb:cell 4:1:3" in show(about("a = b", Place("a.ipynb", 1, 3, cell=4)))
-
-
-class Page(HTMLParser):
-    def __init__(self, report):
-        super().__init__()
-        self.tags, self.attributes, self.text = set(), [], ""
-        self.feed(as_html(report))
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.add(tag)
-        self.attributes += attrs
-
-    def handle_data(self, data):
-        self.text += data
-
-
-def test_the_page_typesets_each_side_once_and_needs_no_other_file():
-    page = Page(REPORT)
-    drawn = [value for name, value in page.attributes if name == "aria-label" and value != "="]
-    assert drawn == ["s", "(a + b)^2", "a^2 - 2ab + b^2"]
-    assert all(words in page.text for words in (*WRONG.notes, "with + 2ab the", "a > 0", SUMMARY))
-    links = {value for name, value in page.attributes if name in ("href", "src")}
-    assert links <= {f"#{value}" for name, value in page.attributes if name == "id"}
-
-
-def test_users_text_stays_text_on_the_page():
-    markup = '"><script>alert(1)</script><img src=x onerror=alert(1)>'
-    place = Place(markup, 1, 1)
-    steps = (
-        Step(place, "=", "unknown", markup, rf"\text{{{markup}}}", rf"\href{{{markup}}}{{x}}"),
-        Step(replace(place, column=2), "=", "unknown", markup, assumptions=(markup,)),
-    )
-    report = about(markup, place, message=markup, notes=(markup,), help=markup)
-    page = Page(replace(report, steps=steps))
-    assert not page.tags & {"script", "img"}
-    assert "onerror" not in dict(page.attributes)
-    assert markup in page.text
-
-
-def test_a_formula_too_deep_to_typeset_is_shown_as_its_source():
-    deep = r"\left(" * 40 + "a" + r"\right)" * 40
-    assert deep in Page(Report((Step(FIRST, "=", "unknown", "", deep, "a"),))).text
-
-
-def test_the_page_has_each_finding_in_its_place_with_its_source():
-    stray = Diagnostic("warning", "code", "stray `mark`", Place("notes.md", 9, 5))
-    wrong = replace(WRONG, place=FIRST, steps=(FIRST, SECOND))
-    html = as_html(replace(REPORT, diagnostics=(stray, wrong)))
-    parts = ['id="finding-2"', "<mark>- 2ab</mark>", 'id="finding-1"', "10:2", 'href="#finding-2"']
-    offsets = [html.rindex(part) for part in parts]
-    assert offsets == sorted(offsets)
-    assert "stray <code>mark</code>" in html

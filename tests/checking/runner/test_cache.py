@@ -94,3 +94,17 @@ def test_a_cached_run_imports_nothing_heavy(write, run):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"sympy", "numpy", "flint", "markdown_it", "jinja2"}
+
+
+def test_borrowed_macros_count_and_the_prose_around_them_does_not(write, run, checked):
+    write(".git/HEAD")
+    write("a.md", r"$$\vx = proved$$")
+    for lines, again in [
+        ([], True),
+        ([r"$\def\vx{x}$"], True),
+        (["Words.", r"$\def\vx{x}$"], False),
+        ([r"$\def\vx{y}$"], True),
+    ]:
+        write("deep/notation.md", *lines)
+        run("a.md")
+        assert checked() == ["a.md"] * again

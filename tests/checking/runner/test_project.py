@@ -199,3 +199,12 @@ def test_a_read_only_page_is_left_alone(write, run):
     status, _, err = run("a.md", "--report=a.html")
     assert (status, err) == (2, "error: cannot write a.html: the file is read-only\n")
     assert Path("a.html").read_text() == "mine\n"
+
+
+def test_a_chapter_that_cannot_be_read_is_status_2_and_the_rest_is_checked(write, run):
+    write("main.tex", r"\input{old} $$a = proved$$")
+    Path("old.tex").write_bytes(b"caf\xe9")
+    for _ in ("afresh", "with the cache"):
+        status, out, err = run("main.tex")
+        assert (status, err) == (2, "error: old.tex:1: the file is not UTF-8; save it as UTF-8\n")
+        assert out.startswith("1 step: 1 proved")
