@@ -16,7 +16,7 @@ from sympy.core.symbol import Str
 
 from derivations.kernel import facts, matrices, nodes
 from derivations.kernel.claim import Definition
-from derivations.kernel.trees import leaves, outermost, substitute
+from derivations.kernel.trees import leaves, outermost, parts_of, substitute
 from derivations.printing import boxes
 from derivations.printing.boxes import (
     Box,
@@ -240,7 +240,8 @@ class Layout:
             case sp.binomial():
                 return Grid(tuple((self.box(argument),) for argument in arguments), "binom")
             case sp.KroneckerDelta():
-                return self._subscripted(Glyph(r"\delta", "δ"), arguments[:2])
+                indices = sorted(arguments[:2], key=lambda index: not isinstance(index, sp.Indexed))
+                return self._subscripted(Glyph(r"\delta", "δ"), indices)
             case sp.Piecewise():
                 return Grid(tuple(self._case(*pair) for pair in arguments), "cases")
             case nodes.Expectation():
@@ -389,10 +390,17 @@ def _decimal(value: Expr) -> Box:
     return row(mantissa, boxes.DOT_TIMES, Scripts(number(10), above=exponent))
 
 
+def _written(expr: Basic) -> frozenset[Basic]:
+    """The free names that show: a named density hides the index of a list's components."""
+    named = [part for part in parts_of(expr) if is_notated(part)]
+    shown = {part: sp.Function("f")(*part.notation().of, *part.notation().given) for part in named}
+    return leaves(expr.xreplace(shown))
+
+
 def _free_indices(thing: Printable) -> frozenset[Basic]:
     if not isinstance(thing, Expr):
         return frozenset()
-    return leaves(thing) & {
+    return _written(thing) & {
         limit[0] for node in thing.atoms(sp.Sum, sp.Product) for limit in node.limits
     }
 
@@ -401,7 +409,7 @@ def _without_clash(body: Expr, variable: Expr, outside: frozenset[Basic]) -> tup
     """Rename a bound variable if another symbol is written like it."""
     if not isinstance(variable, sp.Symbol):
         return body, variable
-    others = (leaves(body) - {variable}) | outside
+    others = (_written(body) - {variable}) | outside
     taken = {text(name_box(leaf.name)) for leaf in others if isinstance(leaf, sp.Symbol)}
     prime = "_prime" if variable.name.replace("_", "").isalnum() else "'"
     primed = (variable.name + prime * primes for primes in count(1))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from sympy import Add, Expr, Integer, Limit, Mul, Pow, Rational, S, Symbol, exp, factorial, gamma
+from sympy import Add, Expr, Integer, Limit, Mul, Pow, Rational, S, Sum, Symbol, exp, factorial, gamma
 
 from derivations.kernel.matrices import Identity, Inner, Kronecker, Trace
 from derivations.printing import boxes
@@ -112,6 +112,8 @@ def _gather_roots(parts: _Parts, coefficient: Rational) -> Rational:
 
 def _stands_beside(layout: Layout, factor: Expr, parts: _Parts) -> bool:
     """Whether a factor is written after the fraction, not on top of it."""
+    if isinstance(factor, exp) and any(isinstance(below, Sum) for below in parts.bottom):
+        return False
     if isinstance(factor, (*OPERATORS, *LOGARITHMS, exp, Inner, Trace)):
         return True
     if factor.is_number or isinstance(factor, gamma | factorial):

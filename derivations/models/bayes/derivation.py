@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -23,6 +23,7 @@ class Topic(StrEnum):
     PREDICTIVE = "predictive"
     EVIDENCE = "evidence"
     CENTRED = "centred"  # the forms that lose no digits, proved equal to the others
+    GAIN = "gain"  # a linear Gaussian update, as a correction of the prior
     CONDITIONAL = "conditional"  # a full conditional of a model that is not conjugate
 
 
@@ -142,9 +143,7 @@ class Derivation:
         return "\n".join([*lines, self._status()])
 
     def _repr_latex_(self) -> str:
-        rows = " \\\\\n".join(f"{to_latex(a)} &= {to_latex(b)}" for a, b in self._equations())
-        status = "no closed form" if not rows else self._tally()
-        return f"$$\\begin{{aligned}}\n{rows} \\\\\n& \\text{{{status}}}\n\\end{{aligned}}$$"
+        return aligned(self._equations(), self._tally())
 
     def _equations(self) -> Iterator[tuple[Expr, Expr]]:
         for section in self.sections:
@@ -166,3 +165,10 @@ class Derivation:
     def _depends_on_unknowns(self, result: Result) -> bool:
         others = [s.variable.leaf for s in self.model.priors if s.variable != result.variable]
         return bool(others) and result.log_density.has(*others)
+
+
+def aligned(equations: Iterable[tuple[Expr, Expr]], tally: str) -> str:
+    """Results as a notebook shows them."""
+    rows = " \\\\\n".join(f"{to_latex(left)} &= {to_latex(right)}" for left, right in equations)
+    status = tally if rows else "no closed form"
+    return f"$$\\begin{{aligned}}\n{rows} \\\\\n& \\text{{{status}}}\n\\end{{aligned}}$$"

@@ -70,8 +70,7 @@ class Letters:
         stems: Sequence[str],
         accent: str,
         domain: Domain,
-        size: Expr | None,
-        *,
+        *sizes: Expr | None,
         indexed: bool = False,
     ) -> Basic:
         """A leaf `stem_accent` with the first stem that is free, or the user's letter for it."""
@@ -81,22 +80,23 @@ class Letters:
         taken |= {*self.names.values(), *(variable.name for variable in variables)}
         squares = {v.name: v.leaf.name[:-2] for v in variables if v.leaf.name.endswith("^2")}
 
+        def plain(stem: str) -> str:
+            return f"{stem}_{accent}" if accent else stem
+
         def printed(stem: str) -> str:
             root = plain_name(squares[stem]) if stem in squares else stem
-            return latex_name(f"{root}_{accent}", domain)
+            return latex_name(plain(root), domain)
 
         numbered = (f"{stems[0]}_{number}" for number in count(1))
-        stem = next(
-            s for s in chain(stems, numbered) if taken.isdisjoint([f"{s}_{accent}", printed(s)])
-        )
-        name, spelling = f"{stem}_{accent}", printed(stem) + "^2" * (stem in squares)
+        stem = next(s for s in chain(stems, numbered) if taken.isdisjoint([plain(s), printed(s)]))
+        name, spelling = plain(stem), printed(stem) + "^2" * (stem in squares)
         if wish := self.wishes.get(name):
             spelling = latex_name(wish, domain)
-            sizes = (size for variable in variables for size in variable.shape)
+            lengths = (size for variable in variables for size in variable.shape)
             axes = (symbol for plate in self.model.plates for symbol in (plate.index, plate.size))
-            if spelling in taken or wish in {str(symbol) for symbol in (*sizes, *axes)}:
+            if spelling in taken or wish in {str(symbol) for symbol in (*lengths, *axes)}:
                 raise InputError(f"`{wish}` cannot stand for {name}: it has another meaning here")
-        leaf = domain.leaf(spelling, size, indexed=indexed)
+        leaf = domain.leaf(spelling, *sizes, indexed=indexed)
         self.names[leaf], self.stems[leaf] = name, stem
         return leaf
 

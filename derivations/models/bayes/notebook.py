@@ -26,9 +26,9 @@ _EXACT = (Reason.MODEL, Reason.DENSITIES, Reason.EXPAND)
 _REARRANGING = (*_EXACT, Reason.DROP_CONSTANTS, Reason.COLLECT, Reason.COMPLETE_SQUARE)
 
 
-def p(of: Iterable[Basic], given: Iterable[Basic] = ()) -> Expr:
+def p(of: Iterable[Basic], given: Iterable[Basic] = (), law: str = "p") -> Expr:
     """The abstract density p(of | given) of the model's joint distribution."""
-    return density("p", {leaf.name: leaf for leaf in of}, {leaf.name: leaf for leaf in given})
+    return density(law, {leaf.name: leaf for leaf in of}, {leaf.name: leaf for leaf in given})
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import overload
 
 from derivations.errors import InputError
 from derivations.families.family import suggestion
@@ -12,8 +14,10 @@ from derivations.models import bayes
 from derivations.models.bayes import Derivation, Model, parse_model
 from derivations.models.catalogue import counts, gaussian, lifetimes, multivariate
 from derivations.models.catalogue.entry import Entry, textbook_chains
+from derivations.models.schemes import Method, Scheme, derive_scheme
+from derivations.models.schemes.engine import refusal, usual_method
 
-__all__ = ["CATALOGUE", "Entry", "derive", "load_model", "textbook_chains"]
+__all__ = ["CATALOGUE", "ENTRIES", "Entry", "derive", "load_model", "textbook_chains"]
 
 MAX_FILE_BYTES = 100_000
 
@@ -23,11 +27,43 @@ CATALOGUE: dict[str, Entry] = {
     for value in vars(module).values()
     if isinstance(value, Entry)
 }
+ENTRIES: dict[str, Entry] = {**CATALOGUE}
+
+Source = Model | str | os.PathLike[str]
 
 
-def derive(model: Model | str | os.PathLike[str]) -> Derivation:
-    """The derivation of a model, of the catalogue's model of that name, or of that file."""
-    return bayes.derive(load_model(model) if isinstance(model, str | os.PathLike) else model)
+@overload
+def derive(model: Source) -> Derivation: ...
+@overload
+def derive(
+    model: Source,
+    method: str | None = None,
+    *,
+    latent: Sequence[str] | None = None,
+    letters: Mapping[str, str] | None = None,
+) -> Derivation | Scheme: ...
+def derive(
+    model: Source,
+    method: str | None = None,
+    *,
+    latent: Sequence[str] | None = None,
+    letters: Mapping[str, str] | None = None,
+) -> Derivation | Scheme:
+    """The derivation of a model, of the catalogue's model of that name, or of that file.
+
+    `method` is `exact`, `gibbs`, `variational` or `em`. With none, the posterior is exact where
+    it can be, and else the full conditionals are given. `latent` names what EM averages over, and
+    `letters` renames updated parameters, as in `{"a_hat": "a_N"}`.
+    """
+    model = load_model(model) if isinstance(model, str | os.PathLike) else model
+    if not isinstance(model, Model):
+        raise InputError(f"derive takes a Model, from load_model or parse_model, not {model!r}")
+    if model.is_flat and method in (None, Method.EXACT) and latent is None:
+        derivation = bayes.derive(model, letters)
+        if method and derivation.obstacle:
+            raise refusal(model, Method.EXACT, derivation.obstacle.message)
+        return derivation
+    return derive_scheme(model, method or usual_method(model), latent, letters)
 
 
 def load_model(source: str | os.PathLike[str]) -> Model:

@@ -10,7 +10,7 @@ from derivations.errors import InputError
 from derivations.kernel.claim import Definition, Relation
 from derivations.kernel.matrices import MatrixSymbol, Member
 from derivations.kernel.trees import head, leaves
-from derivations.models.chains import Chain, Step
+from derivations.models.chains import Chain, Reason, Step
 from derivations.models.handouts.densities import density_blocks, distributions_in
 from derivations.models.handouts.document import (
     Block,
@@ -22,9 +22,18 @@ from derivations.models.handouts.document import (
 )
 from derivations.models.handouts.ranges import assumed_range, inline
 from derivations.models.handouts.wording import Wording
-from derivations.printing.boxes import CONSTANT
+from derivations.printing.boxes import CONSTANT, Box
 from derivations.printing.formulas import PROPORTIONAL, lay_out_step, pretty, to_latex
 from derivations.printing.layout import lay_out
+
+# The rows that the short form leaves to the reader.
+_ROUTINE = (
+    Reason.DENSITIES,
+    Reason.DROP_CONSTANTS,
+    Reason.EXPAND,
+    Reason.DEFINE,
+    Reason.COMPLETE_SQUARE,
+)
 
 
 def chain_document(chains: Sequence[Chain], words: Wording, title: str | None) -> Document:
@@ -80,10 +89,22 @@ def defining(definition: Definition) -> Equation:
     return Equation(lay_out(definition.name), lay_out(definition.value))
 
 
-def equations(chain: Chain, words: Wording, focus: Sequence[Basic] = ()) -> Iterator[Equation]:
-    """The rows of a chain. `focus` holds the unknowns, if the chain is to be rid of them."""
+def equations(
+    chain: Chain,
+    words: Wording,
+    focus: Sequence[Basic] = (),
+    *,
+    short: bool = False,
+    loose: bool = False,
+) -> Iterator[Equation]:
+    """The rows of a chain, or its milestones if `short`.
+
+    `focus` holds the unknowns, if the chain is to be rid of them. A `loose` chain starts from a
+    row that already ends in a constant.
+    """
     varying = chain.varying or focus
-    has_constant = False
+    has_constant = loose
+    left: Box | None = lay_out(chain.start, varying)
     for at, step in enumerate(chain.steps):
         # Once a row ends in `+ const.`, so must the rows that equal it.
         has_constant = step.relation is Relation.UP_TO_CONSTANT or (
@@ -92,11 +113,13 @@ def equations(chain: Chain, words: Wording, focus: Sequence[Basic] = ()) -> Iter
         relation = Relation.UP_TO_CONSTANT if has_constant else step.relation
         # A row that is about to lose some variables is arranged around them.
         is_last = at + 1 == len(chain.steps)
+        if short and not is_last and step.reason in _ROUTINE:
+            continue
         doomed = () if is_last else chain.steps[at + 1].about
         around = (doomed or varying) if focus else (*varying, *doomed)
         sign, right = lay_out_step(step.right, relation, around, step.groups)
-        left = None if at else lay_out(chain.start, varying)
         yield Equation(left, right, sign, _reason(step, words))
+        left = None
 
 
 def _reason(step: Step, words: Wording) -> Prose:

@@ -26,6 +26,7 @@ from derivations.families import Distribution, Family
 from derivations.families.domains import COMPONENT, Domain, Kind, support
 from derivations.families.family import Pdf, whole
 from derivations.kernel.nodes import LogMultiGamma
+from derivations.models.bayes.model import Plate
 from derivations.models.handouts.document import Block, Display, Equation, Paragraph, Prose
 from derivations.models.handouts.ranges import DEFINITE, inline, stated_range
 from derivations.models.handouts.wording import Wording
@@ -55,12 +56,12 @@ def density_blocks(
     notes: dict[str, Prose] = {}
     for distribution in used:
         value, generic = _in_free_letters(distribution, letters)
-        family, size = generic.family, generic.size
+        family, components = generic.family, Plate(COMPONENT, generic.size)
         parameters = [
             words.say(
                 "densities.parameter",
                 name=words.term("parameter", name),
-                range=stated_range(argument, family.parameter(name).domain, size),
+                range=stated_range(argument, family.parameter(name).domain, components),
             )
             for name, argument in generic.parameters.items()
         ]
@@ -68,7 +69,7 @@ def density_blocks(
             words.say(
                 "densities.family",
                 name=words.term("family", family.name),
-                value=stated_range(value, generic.support, size),
+                value=stated_range(value, generic.support, components),
                 parameters=words.listed([*parameters, *map(inline, generic.requirements)]),
             )
         )

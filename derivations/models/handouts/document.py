@@ -29,11 +29,20 @@ class Equation:
     right: Box
     sign: Glyph = EQUALS
     reason: Prose = ()
+    # A result has a number in the place of a reason.
+    number: int | None = None
 
 
 @dataclass(frozen=True)
 class Display:
     equations: tuple[Equation, ...]
+
+
+@dataclass(frozen=True)
+class Steps:
+    """A numbered list."""
+
+    items: tuple[Prose, ...]
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,7 @@ class Summary:
     entries: tuple[Entry, ...]
 
 
-Block = Heading | Paragraph | Display | Summary
+Block = Heading | Paragraph | Display | Steps | Summary
 
 
 @dataclass(frozen=True)

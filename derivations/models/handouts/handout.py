@@ -2,124 +2,90 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Basic, Max, Min, Tuple, pi
+from sympy import Basic, Max, Min
 
-from derivations.errors import InputError
-from derivations.families.domains import Domain, support
 from derivations.families.family import whole
-from derivations.kernel.matrices import Identity
 from derivations.kernel.trees import substitute
 from derivations.models.bayes.derivation import Derivation, Result, Section, Topic
-from derivations.models.bayes.model import Model, Variable
-from derivations.models.catalogue import CATALOGUE
+from derivations.models.bayes.model import Model
 from derivations.models.chains import Reason
 from derivations.models.handouts.chains import assurance, conventions, defining, equations, rows_of
-from derivations.models.handouts.densities import density_blocks, distributions_in
 from derivations.models.handouts.document import (
     Block,
     Display,
     Document,
     Entry,
     Equation,
-    Heading,
     Paragraph,
-    Prose,
     Summary,
 )
+from derivations.models.handouts.outline import Form, Numbering, Part
 from derivations.models.handouts.ranges import DOTS, inline, stated_range
+from derivations.models.handouts.statement import (
+    densities_part,
+    ranges,
+    title_of,
+    unknowns_and_knowns,
+)
 from derivations.models.handouts.wording import Wording
+from derivations.models.schemes.summands import component_of
 from derivations.printing.boxes import EQUALS, Box, Fence, joined, row
 from derivations.printing.layout import lay_out
 from derivations.printing.names import name_box
 
 
-def model_document(derivation: Derivation, words: Wording, title: str | None) -> Document:
+def model_document(
+    derivation: Derivation, words: Wording, title: str | None, form: Form
+) -> Document:
     model = derivation.model
-    # The centred forms are for computing with; they add nothing for a reader.
-    sections = [section for section in derivation.sections if section.topic is not Topic.CENTRED]
+    sections = _with_centred_forms(derivation)
     chains = [chain for section in sections for chain in section.chains]
     rows = [
-        *(statement.pdf for statement in model.observed + model.priors),
         *(row for chain in chains for row in rows_of(chain)),
         *(section.result.equation[1] for section in sections if section.result),
     ]
-    if model.names_pi and Tuple(*rows).has(pi):
-        raise InputError(
-            f"{model.name}: the page needs π for the number, so rename the model's `pi`"
-        )
-    opening = words.say("opening.conjugate" if derivation.conjugate else "opening.conditional")
-    blocks = (
-        words.paragraph(opening, assurance((s for chain in chains for s in chain.steps), words)),
-        Heading(words.say("heading.densities")),
-        *density_blocks(distributions_in(rows), _letters(model), words),
-        Heading(words.say("heading.model")),
-        *_model_blocks(derivation, words),
-        *_topic_blocks(derivation, sections, words),
-        Heading(words.say("heading.summary")),
-        _summary(derivation, words),
-    )
-    title = _title(model, words) if title is None else title
-    return Document(title, words.language, blocks)
+    parts = [
+        densities_part(model, rows, words),
+        Part("model", list(_model_blocks(derivation, words)), builds_on=False),
+        *_Writer(derivation, words, form.short).parts(sections),
+        Part("summary", [_summary(derivation, words)], builds_on=False),
+    ]
+    purpose = "conditional" if derivation.obstacle else "brief" if form != Form() else "conjugate"
+    proved = assurance((step for chain in chains for step in chain.steps), words)
+    opening = words.paragraph(words.say(f"opening.{purpose}"), proved)
+    title = title_of(model, words) if title is None else title
+    return Document(title, words.language, (opening, *form.blocks(parts, words)))
 
 
-def _title(model: Model, words: Wording) -> str:
-    entry = CATALOGUE.get(model.name)
-    if entry and entry.model == model:
-        return words.templates.get(f"catalogue.{entry.name}", entry.title)
-    return words["title.model"].format(name=model.name)
-
-
-def _letters(model: Model) -> dict[Basic, Domain | None]:
-    narrowed = {
-        s.variable for s in model.statements if s.distribution.support != support(s.variable.domain)
-    }
-    counters = [model.index, model.size, *filter(None, [model.dimension])]
-    return dict.fromkeys(counters) | {
-        v.leaf: None if v.indexed or v in narrowed else v.domain for v in model.variables
-    }
+def _with_centred_forms(derivation: Derivation) -> list[Section]:
+    """The centred form of an updated parameter carries on its definition."""
+    centred = [c for s in derivation.sections if s.topic is Topic.CENTRED for c in s.chains]
+    sections = []
+    for section in derivation.sections:
+        defined = {definition.name for definition in section.definitions}
+        own = (chain for chain in centred if chain.start in defined)
+        if section.topic is not Topic.CENTRED:
+            sections.append(replace(section, chains=(*section.chains, *own)))
+    return sections
 
 
 def _model_blocks(derivation: Derivation, words: Wording) -> Iterator[Block]:
     model = derivation.model
-    supports = {s.variable.name: s.distribution.support for s in model.statements}
-
-    def ranges(variables: Iterable[Variable]) -> Prose:
-        return words.listed(
-            stated_range(v.value, supports.get(v.name, v.domain), model.dimension)
-            for v in variables
-        )
-
-    observed = [statement.variable for statement in model.observed]
-    unknowns = [statement.variable for statement in model.priors]
-    names = words.listed(inline(variable.leaf) for variable in unknowns)
+    observed = ranges(model, (statement.variable for statement in model.observed), words)
     sentences = [
-        words.say("model.data", data=_data(model), ranges=ranges(observed)),
-        words.say(_counted("model.unknown", unknowns), names=names, ranges=ranges(unknowns)),
+        words.say("model.data", data=_data(model), ranges=observed),
+        *unknowns_and_knowns(model, words),
     ]
-    if model.constants:
-        key = _counted("model.constant", model.constants)
-        sentences.append(words.say(key, ranges=ranges(model.constants)))
-    if model.covariates:
-        sentences.append(words.say("model.covariates", ranges=ranges(model.covariates)))
-    in_ranges = {inline(v.value < 1) for v in model.variables if v.domain is Domain.UNIT}
-    if conditions := words.listed(c for c in map(inline, model.conditions) if c not in in_ranges):
-        sentences.append(words.say("model.conditions", conditions=conditions))
-    if identities := Tuple(*(statement.pdf for statement in model.statements)).atoms(Identity):
-        sentences.append(words.say("model.identity", name=inline(identities.pop())))
     for extreme in derivation.extremes:
         key = "model.largest" if extreme.largest else "model.smallest"
         sentences.append(words.say(key, name=inline(extreme.name), of=inline(extreme.of)))
     if derivation.new:
-        sentences.append(words.say("model.new", ranges=ranges(derivation.new)))
+        sentences.append(words.say("model.new", ranges=ranges(model, derivation.new, words)))
     yield words.paragraph(*sentences, words.say("model.statement"))
     yield Display(tuple(Equation(lay_out(a), lay_out(b)) for a, b in derivation.givens))
-
-
-def _counted(key: str, items: Iterable[Variable]) -> str:
-    return key if len(list(items)) == 1 else f"{key}s"
 
 
 def _data(model: Model) -> Box:
@@ -132,81 +98,82 @@ def _data(model: Model) -> Box:
     return row(name_box(r"\mathcal{D}"), EQUALS, Fence(listed, "{"))
 
 
-def _topic_blocks(
-    derivation: Derivation, sections: list[Section], words: Wording
-) -> Iterator[Block]:
-    current = None
-    for at, section in enumerate(sections):
-        # An update is a lemma, so it stands under the heading of what it leads to.
-        topic = next((s.topic for s in sections[at:] if s.topic is not Topic.UPDATE), current)
-        is_first, current = topic is not current, topic
-        if is_first:
-            yield Heading(words.say(f"heading.{topic}"))
-        if is_first and derivation.obstacle:
-            yield Paragraph(words.say("section.obstacle", term=inline(derivation.obstacle.term)))
-        is_later_factor = section.topic is Topic.POSTERIOR and not is_first
-        lead = "section.factor" if is_later_factor else f"section.{section.topic}"
-        yield from _section_blocks(derivation.model, section, lead, at == 0, words)
+class _Writer:
+    def __init__(self, derivation: Derivation, words: Wording, is_short: bool) -> None:
+        self.model, self.obstacle = derivation.model, derivation.obstacle
+        self.words, self.is_short, self.numbering = words, is_short, Numbering()
 
+    def parts(self, sections: list[Section]) -> Iterator[Part]:
+        topics: dict[Topic, list[Block]] = {}
+        for at, section in enumerate(sections):
+            # An update is a lemma, so it stands under the heading of what it leads to.
+            leads_to = (s.topic for s in sections[at:] if s.topic is not Topic.UPDATE)
+            blocks = topics.setdefault(next(leads_to, section.topic), [])
+            is_later_factor = section.topic is Topic.POSTERIOR and bool(blocks)
+            lead = "section.factor" if is_later_factor else f"section.{section.topic}"
+            if self.obstacle and not blocks:
+                term = inline(self.obstacle.term)
+                blocks.append(Paragraph(self.words.say("section.obstacle", term=term)))
+            blocks += self._section(section, lead, at == 0)
+        return (Part(topic, blocks) for topic, blocks in topics.items())
 
-def _section_blocks(
-    model: Model, section: Section, lead: str, is_first: bool, words: Wording
-) -> Iterator[Block]:
-    chain, result = section.chains[0], section.result
-    density = result.density if result else chain.start.args[0]
-    varying = words.listed(map(inline, chain.varying))
-    yield words.paragraph(
-        words.say(lead, density=inline(density), varying=varying),
-        *(conventions(chain, words) if is_first else ()),
-        *(
-            words.say(
-                f"section.{step.reason}",
-                about=words.listed(map(inline, step.about)),
-                varying=varying,
-            )
-            for step in chain.steps
-            if step.reason in (Reason.CANCEL, Reason.ABSORB) and section.topic is not Topic.UPDATE
-        ),
-    )
-    integrates = section.topic in (Topic.MARGINAL, Topic.PREDICTIVE, Topic.EVIDENCE)
-    focus = [statement.variable.leaf for statement in model.priors] if integrates else []
-    yield Display(tuple(equations(chain, words, focus)))
-    if section.definitions:
-        yield Paragraph(words.say("section.where"))
-        yield Display(tuple(_definitions(section, words)))
-    if bounds := [d.name for d in section.definitions if isinstance(d.value, Max | Min)]:
-        names = words.listed(map(inline, bounds))
-        yield Paragraph(words.say("section.bound", names=names, varying=varying))
-    if result:
-        yield from _result_blocks(model, result, is_first, words)
-    defined = {definition.name for definition in section.definitions}
-    for other in section.chains[1:]:
-        if other.start not in defined:
-            yield Paragraph(words.say("section.further"))
-            yield Display(tuple(equations(other, words)))
+    def _section(self, section: Section, lead: str, is_first: bool) -> Iterator[Block]:
+        words, chain, result = self.words, section.chains[0], section.result
+        density = result.density if result else chain.start.args[0]
+        varying = words.listed(map(inline, chain.varying))
+        is_lemma = section.topic is Topic.UPDATE
+        yield words.paragraph(
+            words.say(lead, density=inline(density), varying=varying),
+            *(conventions(chain, words) if is_first else ()),
+            *(
+                words.say(
+                    f"section.{step.reason}",
+                    about=words.listed(map(inline, step.about)),
+                    varying=varying,
+                )
+                for step in chain.steps
+                if step.reason in (Reason.CANCEL, Reason.ABSORB) and not is_lemma
+            ),
+        )
+        integrates = section.topic in (Topic.MARGINAL, Topic.PREDICTIVE, Topic.EVIDENCE)
+        focus = [statement.variable.leaf for statement in self.model.priors] if integrates else []
+        rows = tuple(equations(chain, words, focus, short=self.is_short))
+        yield self.numbering.ending(rows) if section.topic is Topic.EVIDENCE else Display(rows)
+        if section.definitions:
+            yield Paragraph(words.say("section.where"))
+            yield self.numbering.display(self._definitions(section))
+        if bounds := [d.name for d in section.definitions if isinstance(d.value, Max | Min)]:
+            names = words.listed(map(inline, bounds))
+            yield Paragraph(words.say("section.bound", names=names, varying=varying))
+        if result:
+            yield from self._result(result, is_first)
+        defined = {definition.name for definition in section.definitions}
+        for other in section.chains[1:]:
+            if other.start not in defined:
+                yield Paragraph(words.say("section.further"))
+                yield Display(tuple(equations(other, words, short=self.is_short)))
 
+    def _definitions(self, section: Section) -> Iterator[Equation]:
+        """Each definition, carried on by the chain that rewrites it."""
+        rewritten = {chain.start: chain for chain in section.chains[1:]}
+        for definition in section.definitions:
+            first = defining(definition)
+            yield first
+            if definition.name in rewritten:
+                for equation in equations(rewritten[definition.name], self.words):
+                    if equation.right != first.right:
+                        yield replace(equation, left=None)
 
-def _definitions(section: Section, words: Wording) -> Iterator[Equation]:
-    """Each definition, carried on by the chain that rewrites it."""
-    rewritten = {chain.start: chain for chain in section.chains[1:]}
-    for definition in section.definitions:
-        first = defining(definition)
-        yield first
-        if definition.name in rewritten:
-            for equation in equations(rewritten[definition.name], words):
-                if equation.right != first.right:
-                    yield replace(equation, left=None)
-
-
-def _result_blocks(model: Model, result: Result, is_first: bool, words: Wording) -> Iterator[Block]:
-    if result.distribution:
-        name = words.term("family", result.distribution.family.name)
-        yield Paragraph(words.say("section.result" if is_first else "section.hence", name=name))
-    else:
-        where = stated_range(result.variable.value, result.support, model.dimension)
-        yield Paragraph(words.say("section.formula", range=where))
-    left, right = result.equation
-    yield Display((Equation(lay_out(left), lay_out(right, [result.variable.leaf])),))
+    def _result(self, result: Result, is_first: bool) -> Iterator[Block]:
+        words, variable = self.words, result.variable
+        if result.distribution:
+            name = words.term("family", result.distribution.family.name)
+            yield Paragraph(words.say("section.result" if is_first else "section.hence", name=name))
+        else:
+            where = stated_range(variable.value, result.support, component_of(self.model, variable))
+            yield Paragraph(words.say("section.formula", range=where))
+        left, right = result.equation
+        yield self.numbering.display([Equation(lay_out(left), lay_out(right, [variable.leaf]))])
 
 
 def _summary(derivation: Derivation, words: Wording) -> Summary:
@@ -218,6 +185,7 @@ def _summary(derivation: Derivation, words: Wording) -> Summary:
 
 def results(derivation: Derivation, words: Wording) -> Iterator[Entry]:
     """What was derived, each with the definitions that it brings."""
+    centred = {definition.name: definition.value for definition in derivation.centred}
     for section in derivation.sections:
         if section.topic in (Topic.UPDATE, Topic.CENTRED):
             continue
@@ -225,4 +193,5 @@ def results(derivation: Derivation, words: Wording) -> Iterator[Entry]:
         left, right = section.result.equation if section.result else (chain.start, chain.end)
         yield Entry(words[f"summary.{section.topic}"], lay_out(left), lay_out(right))
         for definition in section.definitions:
-            yield Entry("", lay_out(definition.name), lay_out(definition.value))
+            value = centred.get(definition.name, definition.value)
+            yield Entry("", lay_out(definition.name), lay_out(value))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from derivations.models.handouts.document import Display, Prose, Summary
 from derivations.printing.boxes import Box, Glyph
@@ -27,6 +27,8 @@ class Line:
     right: Box | None
     indent: int = 0
     reason: Prose = ()
+    # Whether the reason is the number of a result.
+    is_numbered: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,11 @@ class Page:
         lefts = [self.measure(e.left) for e in display.equations if e.left is not None]
         is_hanging = max(lefts) > _MAX_LEFT_SHARE * self.width
         room = self.width - (self.indent if is_hanging else max(lefts))
-        gaps = [self._reason_gap(equation.reason) for equation in display.equations]
-        for equation, gap in zip(display.equations, gaps, strict=True):
+        equations = [
+            replace(e, reason=(f"({e.number})",)) if e.number else e for e in display.equations
+        ]
+        gaps = [self._reason_gap(equation.reason) for equation in equations]
+        for equation, gap in zip(equations, gaps, strict=True):
             left = equation.left
             free = room - max(gaps) * self.has_reason_column
             if is_hanging and left is not None:
@@ -57,7 +62,7 @@ class Page:
                 equation.right, beside, free - (2 + is_hanging) * self.indent
             )
             reason = equation.reason if gap else ()
-            yield Line(left, equation.sign, first, int(is_hanging), reason)
+            yield Line(left, equation.sign, first, int(is_hanging), reason, bool(equation.number))
             for part in rest:
                 yield Line(None, None, part, 2 + is_hanging)
             if equation.reason and not gap:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from sympy import Basic, Expr
+from sympy import Basic, Expr, Sum
 
-from derivations.families.domains import Domain, Kind, Support, over_components, support
+from derivations.families.domains import COMPONENT, Domain, Kind, Support, support
 from derivations.kernel.facts import Every
 from derivations.kernel.matrices import shape, transpose
 from derivations.kernel.trees import head
+from derivations.models.bayes.model import Plate
 from derivations.models.handouts.document import Prose
 from derivations.printing.boxes import (
     EQUALS,
@@ -38,11 +39,12 @@ def inline(thing: Printable) -> Box:
     return lay_out(thing.args[1] if isinstance(thing, Every) else thing, small=True)
 
 
-def stated_range(value: Expr, where: Support | Domain, size: Expr | None = None) -> Prose:
+def stated_range(value: Expr, where: Support | Domain, components: Plate | None = None) -> Prose:
     """One formula, with another in brackets if a matrix is definite or components have a total."""
     where = support(where) if isinstance(where, Domain) else where
     if where.domain.kind in (Kind.VECTOR, Kind.MATRIX):
         return _matrix_range(value)
+    value = value.xreplace({COMPONENT: components.index}) if components else value
     name, lower, upper = inline(value), inline(where.lower), inline(where.upper)
     if where.domain.discrete:
         found = row(name, _IN, Fence(joined(_members(where.lower, where.upper)), "{"))
@@ -52,9 +54,9 @@ def stated_range(value: Expr, where: Support | Domain, size: Expr | None = None)
         found = row(name, _GREATER, lower)
     else:
         found = row(lower, _LESS, name, _LESS, upper)
-    if where.total is None:
+    if where.total is None or components is None:
         return (found,)
-    return found, " (", row(inline(over_components(value, size)), EQUALS, inline(where.total)), ")"
+    return found, " (", row(inline(Sum(value, components.limit)), EQUALS, inline(where.total)), ")"
 
 
 def assumed_range(value: Basic) -> Prose:

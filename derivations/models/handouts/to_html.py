@@ -11,6 +11,7 @@ from derivations.models.handouts.document import (
     Heading,
     Paragraph,
     Prose,
+    Steps,
     Summary,
 )
 from derivations.models.handouts.page import Line, Page
@@ -60,7 +61,10 @@ def _blocks(document: Document, sheet: FormulaSheet) -> Iterator[str]:
     for block in document.blocks:
         match block:
             case Heading():
-                yield f"<h2>{_prose(block.text, sheet)}</h2>"
+                yield f"<h{block.level + 1}>{_prose(block.text, sheet)}</h{block.level + 1}>"
+            case Steps():
+                items = "".join(f"<li>{_prose(item, sheet)}</li>" for item in block.items)
+                yield f"<ol>{items}</ol>"
             case Paragraph():
                 yield f"<p>{_prose(block.text, sheet)}</p>"
             case Display():

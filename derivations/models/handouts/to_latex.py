@@ -10,6 +10,7 @@ from derivations.models.handouts.document import (
     Heading,
     Paragraph,
     Prose,
+    Steps,
     Summary,
 )
 from derivations.models.handouts.page import Line, Page
@@ -58,6 +59,7 @@ _ESCAPES = str.maketrans(
         "“": "``",
         "”": "''",
         "−": "$-$",
+        "–": "--",
     }
 )
 INDENTS = ("", r"\quad ", r"\qquad ", r"\qquad\quad ")
@@ -90,7 +92,11 @@ def _blocks(document: Document, page: Page) -> Iterator[str]:
     for block in document.blocks:
         match block:
             case Heading():
-                yield f"\n\\section{{{_prose(block.text)}}}\n"
+                command = "section" if block.level == 1 else "subsection*"
+                yield f"\n\\{command}{{{_prose(block.text)}}}\n"
+            case Steps():
+                items = "".join(f"  \\item {_prose(item)}\n" for item in block.items)
+                yield f"\\begin{{enumerate}}\n{items}\\end{{enumerate}}\n"
             case Paragraph():
                 yield "\n" * (not after_display) + _prose(block.text) + "\n"
             case Display():
@@ -116,6 +122,8 @@ def _row(line: Line) -> str:
     if not line.reason:
         return aligned_row(line)
     reason = _prose(line.reason)
+    if line.is_numbered:
+        return rf"{aligned_row(line)} \tag{{{reason.strip('()')}}}"
     if line.right is None:
         reason = rf"\parbox[t]{{0.7\linewidth}}{{\raggedleft {reason}}}"
     return rf"{aligned_row(line)} \tag*{{\footnotesize {reason}}}"

@@ -11,6 +11,7 @@ from derivations.models.handouts.document import (
     Heading,
     Paragraph,
     Prose,
+    Steps,
     Summary,
 )
 from derivations.models.handouts.page import Line, Page
@@ -40,7 +41,9 @@ def _blocks(document: Document) -> Iterator[str]:
     for block in document.blocks:
         match block:
             case Heading():
-                yield f"## {_prose(block.text)}"
+                yield f"#{'#' * block.level} {_prose(block.text)}"
+            case Steps():
+                yield "\n".join(f"{at}. {_prose(item)}" for at, item in enumerate(block.items, 1))
             case Paragraph():
                 yield _prose(block.text)
             case Display():

@@ -13,6 +13,7 @@ from derivations.models.handouts.document import (
     Heading,
     Paragraph,
     Prose,
+    Steps,
     Summary,
 )
 from derivations.models.handouts.page import Page
@@ -35,7 +36,10 @@ def to_terminal(document: Document, columns: int = 100) -> str:
     for block in document.blocks:
         match block:
             case Heading():
-                parts.append(_underlined(_plain(block.text), "-"))
+                parts.append(_underlined(_plain(block.text), "-" if block.level == 1 else "."))
+            case Steps():
+                items = ("\n     ".join(_wrapped(item, columns - 5)) for item in block.items)
+                parts.append("\n".join(f"{at:>3}. {item}" for at, item in enumerate(items, 1)))
             case Paragraph():
                 parts.append("\n".join(_wrapped(block.text, columns)))
             case Display():

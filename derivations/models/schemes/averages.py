@@ -21,7 +21,7 @@ from derivations.models.bayes.algebra.products import depends, parted, times, tr
 from derivations.models.bayes.algebra.statistics import collect, multiplied_out
 from derivations.models.bayes.model import Model, Variable
 from derivations.models.schemes.scheme import Moment
-from derivations.models.schemes.summands import axes
+from derivations.models.schemes.summands import axes, with_components
 from derivations.printing import pretty
 
 
@@ -78,7 +78,7 @@ class Averages:
         for name, meaning in self._named(variable):
             if (value := known.get(meaning)) is None:
                 raise NoMoment(meaning)
-            found.append(Moment(variable, name, meaning, substitute(value, last[0])))
+            found.append(Moment(variable, name, meaning, with_components(self.model, variable, value)))
         return tuple(found)
 
     def _named(self, variable: Variable) -> Iterator[tuple[Expr, Expr]]:

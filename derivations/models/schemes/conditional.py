@@ -7,15 +7,12 @@ full conditional, all for a mean-field factor, and the latent ones for an M step
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from sympy import Add, Expr, S, log
+from sympy import Expr, S, log
 
-from derivations.families import Distribution
-from derivations.families.domains import COMPONENT, Kind
 from derivations.kernel.claim import Definition
 from derivations.kernel.nodes import Expectation
-from derivations.kernel.trees import head, substitute
 from derivations.models.bayes.algebra.products import (
     depends,
     summed,

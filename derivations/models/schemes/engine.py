@@ -13,6 +13,7 @@ from derivations.models.bayes.model import Model, Statement, Variable
 from derivations.models.bayes.names import require_wishes_met
 from derivations.models.schemes.averages import NoMoment
 from derivations.models.schemes.conditional import update
+from derivations.models.schemes.exact import evidence, gain
 from derivations.models.schemes.objective import expected_log
 from derivations.models.schemes.scheme import Method, Scheme, Term, Update
 from derivations.models.schemes.worksheet import Worksheet
@@ -46,9 +47,17 @@ def derive_scheme(
                 scheme = _em(sheet, _chosen(model, latent) if latent else _hidden(model))
     except NoMoment as error:
         cause = f"it needs {pretty(error.meaning)}, which has no closed form"
-        raise _refusal(model, Method(method), cause) from None
+        raise refusal(model, Method(method), cause) from None
     require_wishes_met(letters or (), scheme.names.values())
     return scheme
+
+
+def usual_method(model: Model) -> Method:
+    """Exact if every unknown has a posterior of its own in closed form, and else Gibbs."""
+    sheet = Worksheet(model, {})
+    is_tied = any(_tie(model, *pair) for pair in combinations(sheet.unknowns, 2))
+    is_open = is_tied or any(found.obstacle for found in _conditionals(sheet, model.priors))
+    return Method.GIBBS if is_open else Method.EXACT
 
 
 def _scheme(sheet: Worksheet, method: Method, updates: Iterable[Update]) -> Scheme:
@@ -75,9 +84,14 @@ def _exact(sheet: Worksheet) -> Scheme:
     for one, other in combinations(sheet.unknowns, 2):
         if tie := _tie(model, one, other):
             cause = f"{pretty(tie.pdf)} ties {pretty(one.leaf)} to {pretty(other.leaf)}"
-            raise _refusal(model, Method.EXACT, cause)
+            raise refusal(model, Method.EXACT, cause)
     updates = _closed(model, Method.EXACT, _conditionals(sheet, _in_sweep(model)))
-    return _scheme(sheet, Method.EXACT, updates)
+    corrected, total = gain(sheet, updates[0]), evidence(sheet, updates)
+    return replace(
+        _scheme(sheet, Method.EXACT, updates),
+        further=tuple(filter(None, (corrected, total))),
+        log_evidence=total.chains[0].end if total else None,
+    )
 
 
 def _variational(sheet: Worksheet) -> Scheme:
@@ -101,11 +115,11 @@ def _em(sheet: Worksheet, latent: Sequence[Variable]) -> Scheme:
                 f"{pretty(tie.pdf)} ties the latent {pretty(one.leaf)} to the latent "
                 f"{pretty(other.leaf)}, so the E step has no closed form"
             )
-            raise _refusal(model, Method.EM, cause)
+            raise refusal(model, Method.EM, cause)
     estimated = [prior for prior in sweep if prior.variable not in latent]
     if not estimated or any(prior.variable.domain.discrete for prior in estimated):
         cause = "it estimates continuous unknowns, and averages over every discrete one"
-        raise _refusal(model, Method.EM, cause)
+        raise refusal(model, Method.EM, cause)
     e_steps = _conditionals(sheet, (prior for prior in sweep if prior.variable in latent))
     _closed(model, Method.EM, e_steps)
     m_steps = [update(sheet, prior, latent) for prior in estimated]
@@ -136,11 +150,11 @@ def _with_moments(sheet: Worksheet, factors: Iterable[Update]) -> list[Update]:
 def _closed(model: Model, method: Method, updates: list[Update]) -> list[Update]:
     for found in updates:
         if found.obstacle:
-            raise _refusal(model, method, found.obstacle.message)
+            raise refusal(model, method, found.obstacle.message)
     return updates
 
 
-def _refusal(model: Model, method: Method, cause: str) -> InputError:
+def refusal(model: Model, method: Method, cause: str) -> InputError:
     return InputError(
         f"the method {method} is out of reach for {model.name}: {cause}. "
         "`--method gibbs` gives the full conditionals"

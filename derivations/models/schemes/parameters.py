@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from sympy import Expr, Mul, Pow, S, Sum
+from sympy import Expr, Mul, Pow, S
 
 from derivations.families import Distribution, Family
 from derivations.families.domains import COMPONENT, Domain, Kind
@@ -23,7 +23,7 @@ from derivations.models.bayes.algebra.statistics import Collected
 from derivations.models.bayes.model import Statement
 from derivations.models.bayes.names import plain_name
 from derivations.models.schemes.averages import single
-from derivations.models.schemes.summands import axes, free_plate
+from derivations.models.schemes.summands import axes, with_components
 from derivations.models.schemes.worksheet import Worksheet
 
 
@@ -100,10 +100,10 @@ def _from_weights(sheet: Worksheet, prior: Statement, row: Collected) -> Recogni
         )
         argument = chance.name
     else:
-        index, other = own[-1].index, free_plate(sheet.model, own[-1], own).index
+        index = own[-1].index
         value = family.from_coefficient(weight.name.xreplace({index: COMPONENT}), size)
-        value = value.xreplace({s: s.xreplace({COMPONENT: other}) for s in value.atoms(Sum)})
-        chance = sheet.define(stems[1], value.xreplace({COMPONENT: index}), Domain.POSITIVE, own)
+        value = with_components(sheet.model, variable, value)
+        chance = sheet.define(stems[1], value, Domain.POSITIVE, own)
         argument = chance.name.xreplace({index: COMPONENT})
     distribution = family(size=size, **{family.parameters[0].name: argument})
     return Recognised(distribution, (weight, chance), weight.name)

@@ -14,9 +14,13 @@ from sympy import Basic, Expr
 
 from derivations.families import Distribution
 from derivations.kernel.claim import Definition
-from derivations.models.bayes.derivation import Obstacle
-from derivations.models.bayes.model import Model, Variable
+from derivations.kernel.trees import substitute, unfold
+from derivations.models.bayes.derivation import Obstacle, Section, aligned
+from derivations.models.bayes.model import Model, Statement, Variable
+from derivations.models.bayes.notebook import p
 from derivations.models.chains import Chain, Step
+from derivations.models.schemes.summands import repeated, with_components
+from derivations.printing import pretty
 
 
 class Method(StrEnum):
@@ -88,6 +92,8 @@ class Scheme:
     terms: tuple[Term, ...] = ()
     # For the exact method: ln p(D), in the names that the updates define.
     log_evidence: Expr | None = None
+    # For the exact method: the derivations of the gain and of the evidence.
+    further: tuple[Section, ...] = ()
     # Plain names for the defined leaves: `a_hat`.
     names: Mapping[Basic, str] = field(default_factory=dict, hash=False)
 
@@ -101,10 +107,45 @@ class Scheme:
         """E[ln p], which EM calls Q."""
         return sum(term.value for term in self.terms if not term.is_factor)
 
+    def spelt(self, expr: Expr) -> Expr:
+        """With E[…] and Var[…] in the place of the moments' names."""
+        moments = (moment for update in self.updates for moment in update.moments)
+        return unfold(expr, [Definition(moment.name, moment.meaning) for moment in moments])
+
+    def equation(self, update: Update) -> tuple[Expr, Expr]:
+        """The two sides of an update that has a closed form, as a page states it."""
+        assert update.distribution is not None
+        variable = update.variable
+        if update.estimate is not None:
+            sides = (_starred(variable), self.spelt(update.estimate))
+            left, right = (with_components(self.model, variable, side) for side in sides)
+            return left, right
+        factor = Statement(variable, update.distribution.map(self.spelt))
+        is_factor = self.method is Method.VARIATIONAL
+        return p([variable.leaf], law="q") if is_factor else update.density, repeated(factor)
+
+    def _equations(self) -> Iterator[tuple[Expr, Expr]]:
+        for update in self.updates:
+            if update.distribution:
+                yield self.equation(update)
+                yield from ((d.name, self.spelt(d.value)) for d in update.definitions)
+
+    def _tally(self) -> str:
+        return f"{sum(step.proved for step in self.steps)} of {len(self.steps)} steps proved"
+
+    def __repr__(self) -> str:
+        lines = [f"{pretty(left)} = {pretty(right)}" for left, right in self._equations()]
+        open_ = [update.obstacle.message for update in self.updates if update.obstacle]
+        return "\n".join([*lines, *open_, self._tally()])
+
+    def _repr_latex_(self) -> str:
+        return aligned(self._equations(), self._tally())
+
     @property
     def chains(self) -> Iterator[Chain]:
         yield from (chain for update in self.updates for chain in update.chains)
         yield from (term.chain for term in self.terms)
+        yield from (chain for section in self.further for chain in section.chains)
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -119,3 +160,11 @@ class Scheme:
             if chain.steps:
                 chain.require_proved()
         return self
+
+
+def _starred(variable: Variable) -> Expr:
+    """The name of an estimate. A square has no room for a star, and gets a tilde."""
+    name = variable.leaf.name
+    marked = rf"\tilde{{{name[:-2]}}}^2" if name.endswith("^2") else rf"{name}^\ast"
+    leaf = variable.domain.leaf(marked, *variable.shape, indexed=variable.indexed)
+    return substitute(variable.value, {variable.leaf: leaf})

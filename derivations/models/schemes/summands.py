@@ -9,7 +9,20 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from sympy import Add, Basic, Expr, Indexed, KroneckerDelta, Mul, S, Sum, Symbol, Tuple, log
+from sympy import (
+    Add,
+    Basic,
+    Expr,
+    Indexed,
+    KroneckerDelta,
+    Mul,
+    Product,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+    log,
+)
 
 from derivations.families import Distribution
 from derivations.families.domains import COMPONENT, Kind
@@ -77,6 +90,12 @@ def over(body: Expr, plates: Sequence[Plate]) -> Expr:
     return Sum(body, *(p.limit for p in reversed(plates))) if plates and body != 0 else body
 
 
+def repeated(statement: Statement) -> Expr:
+    """The statement's density, multiplied over its plates."""
+    limits = [plate.limit for plate in reversed(statement.variable.plates)]
+    return Product(statement.pdf, *limits) if limits else statement.pdf
+
+
 def without_zeros(expr: Expr) -> Expr:
     """SymPy does not know that the kernel's inert nodes are zero at zero."""
     return expr.replace(
@@ -99,6 +118,21 @@ def axes(model: Model, variable: Variable) -> tuple[Plate, ...]:
     is_sequence = variable.domain.kind is Kind.SEQUENCE
     last = model.plate(variable.shape[0]) if is_sequence else variable.choices
     return (*variable.plates, *([free_plate(model, last, variable.plates)] if last else []))
+
+
+def component_of(model: Model, variable: Variable) -> Plate | None:
+    """The plate that a page numbers a sequence's components by."""
+    return axes(model, variable)[-1] if variable.domain.kind is Kind.SEQUENCE else None
+
+
+def with_components(model: Model, variable: Variable, expr: Expr) -> Expr:
+    """A family's formula at the variable's own last index, with another for its sums."""
+    own = axes(model, variable)
+    if own == variable.plates:
+        return expr
+    other = free_plate(model, own[-1], own).index
+    apart = expr.xreplace({part: part.xreplace({COMPONENT: other}) for part in expr.atoms(Sum)})
+    return apart.xreplace({COMPONENT: own[-1].index})
 
 
 def spelt_out(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from sympy import Add, Basic, Expr, Mul, Product, S
+from sympy import Add, Basic, Expr, Mul, S
 
 from derivations.families.domains import Domain, Kind, support
 from derivations.kernel.claim import Definition, Relation
@@ -13,13 +13,14 @@ from derivations.kernel.facts import Independent, Random
 from derivations.kernel.matrices import shape
 from derivations.kernel.trees import leaves
 from derivations.models.bayes.algebra.products import depends
-from derivations.models.bayes.model import Model, Plate, Statement, Variable
+from derivations.models.bayes.model import Model, Plate, Variable
 from derivations.models.bayes.names import Letters
 from derivations.models.bayes.notebook import p
 from derivations.models.bayes.statements.ranges import for_every
 from derivations.models.chains import Chain, Reason
 from derivations.models.chains.chain import extended
 from derivations.models.schemes.averages import Averages
+from derivations.models.schemes.summands import repeated
 
 
 class Worksheet:
@@ -68,6 +69,7 @@ class Rows:
         drops: bool = False,
         given: Mapping[Expr, Expr] | None = None,
         using: Container[Definition] = (),
+        about: Iterable[Basic] = (),
     ) -> None:
         """Add a row, unless it only repeats the last. It `drops` a constant, or else is equal.
 
@@ -81,6 +83,7 @@ class Rows:
             Relation.UP_TO_CONSTANT if drops else Relation.EQUAL,
             Add(*kept, evaluate=False),
             reason=reason,
+            about=tuple(about),
             groups=kept,
             given=given,
             opaque=[known for known in self.chain.definitions if known not in using],
@@ -88,12 +91,6 @@ class Rows:
 
     def knowing(self, definitions: Iterable[Definition]) -> None:
         self.chain = replace(self.chain, definitions=(*self.chain.definitions, *definitions))
-
-
-def repeated(statement: Statement) -> Expr:
-    """The statement's density, multiplied over its plates."""
-    limits = [plate.limit for plate in reversed(statement.variable.plates)]
-    return Product(statement.pdf, *limits) if limits else statement.pdf
 
 
 def _hypotheses(model: Model) -> Iterator[Basic]:
