@@ -55,7 +55,7 @@ def test_a_model_with_no_closed_form_names_the_term_in_the_way(run, tmp_path):
 
 
 def test_nothing_is_written_when_a_step_is_not_proved(run, tmp_path, monkeypatch):
-    def faulty(model, derive=bayes.derive):
+    def faulty(model, letters, derive=bayes.derive):
         derivation, y = derive(model), real("y")
         wrong = replace(derivation.sections[0], chains=(calc(y).equals(y + 1),))
         return replace(derivation, sections=(wrong, *derivation.sections[1:]))
