@@ -1,13 +1,102 @@
-"""A repair in words."""
+"""A repair in words, and as an edit to the author's file."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
+from derivations.checking import findings
+from derivations.checking.document import Place
+from derivations.checking.facts.chains import Row, read_row
+from derivations.checking.fixes.edits import Edit, Slip
 from derivations.checking.fixes.fixes import Repair
+from derivations.checking.fixes.spelling import Rewording, balanced, rewordings
+from derivations.checking.latex.macros import Macros
+from derivations.checking.latex.rows import Formula, read_formula
+from derivations.checking.latex.tree import Node
+
+# Shorter text is shown with what stands around it, up to the longer length.
+_TELLING, _MAX_CONTEXT = 4, 48
 
 
-def advice(fix: Repair) -> str:
-    source, verdict = fix.row.item.passage.text, fix.justification.outcome.verdict
-    old = source[fix.edit.target.start : fix.edit.target.end]
-    new = " ".join(fix.edit.written(source).split())
-    change = f"with `{new}`" if new else f"without `{' '.join(old.split())}`"
-    return f"{change} the step is {verdict}"
+@dataclass(frozen=True)
+class Suggestion:
+    help: str
+    # The source to underline.
+    place: Place
+    # None if the slip lies in a macro's definition, or the edit could not be written.
+    fix: findings.Fix | None
+
+
+def suggestion(repair: Repair) -> Suggestion:
+    item, edit = repair.row.item, repair.edit
+    source, outcome = item.passage.text, f"the step is {repair.justification.outcome.verdict}"
+    rewording = _verified(repair)
+    if rewording is None:
+        start, end = balanced(source, edit.target.start, edit.target.end)
+        change = f"with {edit.slip} changed in {_quoted(source[start:end])}"
+        return Suggestion(f"{change} {outcome}", item.place(start, end), None)
+    offset, file = item.passage.start, item.passage.source
+    start, end = rewording.start, rewording.end
+    # What the format hides within a formula, such as a quote's `>`, must stay where it is.
+    is_verbatim = file.text[offset + start : offset + end] == source[start:end]
+    made = findings.Edit.of(file, offset + start, offset + end, rewording.text)
+    return Suggestion(
+        f"{_in_words(edit, rewording, source)} {outcome}",
+        item.place(start, end) if edit.new else item.place(edit.target.start, edit.target.end),
+        findings.Fix(repair.is_safe, (made,)) if is_verbatim else None,
+    )
+
+
+def _verified(repair: Repair) -> Rewording | None:
+    """The first rewording that, read again, mends the step and changes no other row."""
+    row, suspect = repair.row, repair.suspect
+    source = row.item.passage.text
+    rows = (row, *suspect.claims.chain.rows)
+    for rewording in dict.fromkeys(rewordings(repair.edit, source, rows)):
+        formula = read_formula(rewording.made_in(source), getattr(row.item, "macros", Macros()))
+        term = _term_in(formula, row, repair)
+        if term and (term == repair.edit.term or suspect.mended(term)):
+            return rewording
+    return None
+
+
+def _term_in(formula: Formula, row: Row, repair: Repair) -> Node | None:
+    old, new = (
+        [side for statement in own.statements for side in statement.sides]
+        for own in (row.item.formula, formula)
+    )
+    changed = [(one, other) for one, other in zip(old, new, strict=False) if one.text != other.text]
+    if len(old) != len(new) or len(changed) != 1 or changed[0][0] is not row.side:
+        return None
+    vocabulary = repair.suspect.claims.scope.vocabulary
+    return read_row(row.item, changed[0][1], vocabulary, repair.reading.others).term
+
+
+def _in_words(edit: Edit, rewording: Rewording, source: str) -> str:
+    start, end = rewording.start, rewording.end
+    if edit.new is None:
+        return f"without {_quoted(source[edit.target.start : edit.target.end])}" + (
+            f" in {_quoted(source[slice(*around)])}" if (around := _around(edit, source)) else ""
+        )
+    is_telling = edit.slip is Slip.SIGN or end - start >= _TELLING
+    first, last = (None if is_telling else _around(edit, source)) or (start, end)
+    first, last = min(first, start), max(last, end)
+    new = source[first:start] + rewording.text + source[end:last]
+    return f"with {_quoted(new)} in place of {_quoted(source[first:last])}"
+
+
+def _around(edit: Edit, source: str) -> tuple[int, int] | None:
+    """The least part of the row that holds the edit and something more."""
+    for node in edit.part.ancestors:
+        start, end = balanced(source, node.start, node.end)
+        if node.end and end - start > edit.target.end - edit.target.start + 1:
+            return (start, end) if end - start <= _MAX_CONTEXT else None
+    return None
+
+
+def _quoted(text: str) -> str:
+    return f"`{' '.join(text.split())}`"
+
+
+def advice(repair: Repair) -> str:
+    return suggestion(repair).help

@@ -1,266 +1,529 @@
-"""Small changes to a term, each with the source that it replaces and what to write there."""
+"""Small changes to a term: the slips that people make, each undone.
+
+A change is a function from a part of a term to what might have been meant there. A node that it
+makes has no span, so that `spelling` can tell it from what the author wrote.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from enum import StrEnum
+from functools import cached_property, lru_cache
 
-from derivations.checking.latex.tree import Node, concatenate
-from derivations.checking.notation.shapes import is_capital
+from derivations.checking.latex.tree import Node
 from derivations.checking.terms.trees import (
     BINDERS,
     MINUS_ONE,
+    NAMES_OF_VALUES,
     ONE,
-    added,
+    ZERO,
     factors_of,
     multiplied,
     names,
-    rebuilt,
     symbol,
 )
 
 TWO = Node("number", "2")
-_RAISED = ("power", "transpose")
+HALF = Node("quotient", "", (ONE, TWO))
+# Parts that stand for one value, so that a square or an inverse may have been lost from them.
+_WHOLES = (*NAMES_OF_VALUES, "sum", "norm", "bars", "call", "function", "density", "entry")
+_UNEDITED = ("adopted", "label", "given", "identity", "ones")
+_VALUES = (*_WHOLES, "number", "constant", "product", "quotient", "power", "transpose", "ranged")
+_MAX_DIGITS = 5
 
 
-@dataclass(frozen=True)
-class Edit:
-    term: Node
-    # The node whose source changes, and a template in which `{}` is that source.
-    target: Node
-    template: str
+class Slip(StrEnum):
+    """What an edit changes."""
+
+    SIGN = "a sign"
+    NUMBER = "a number"
+    SQUARE = "a square"
+    EXPONENT = "an exponent"
+    INVERSE = "an inverse"
+    LOGARITHM = "a logarithm"
+    ROOT = "a root"
+    TWO = "a factor of two"
+    FACTOR = "a factor"
+    TERM = "a term"
+    PLUS = "a plus sign"
+    BRACKET = "a bracket"
+    LETTER = "a letter"
+    LIMIT = "a limit"
+    TRANSPOSE = "a transpose"
+    ORDER = "the order of two factors"
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A node, or a run of `count` of its siblings, and the way to it from the whole term."""
+
+    node: Node
+    outer: Part | None = None
+    at: int = 0
+    count: int = 1
 
     @property
-    def is_sign(self) -> bool:
-        return self.template in ("+", "-")
+    def parent(self) -> Node | None:
+        return self.outer.node if self.outer else None
 
-    def written(self, source: str) -> str:
-        text = source[self.target.start : self.target.end]
-        if self.target.kind == "brackets":
-            first, second = self.target.children
-            parts = source[self.target.start : first.end], source[second.start : self.target.end]
-            return self.template.format(*parts)
-        if self.is_sign:
-            return f"{self.template} {text.lstrip('+-− ')}"
-        before, marked, after = self.template.partition("{}")
-        return concatenate(before, text if marked else "", after)
+    @property
+    def role(self) -> str:
+        """The kind of its parent, or "" for the whole term."""
+        return self.outer.node.kind if self.outer else ""
 
-    def is_inside(self, part: Node) -> bool:
-        target = self.target
-        return part is not target and part.start <= target.start and target.end <= part.end
+    @property
+    def ancestors(self) -> Iterator[Node]:
+        part = self.outer
+        while part:
+            yield part.node
+            part = part.outer
+
+    def child(self, at: int, count: int = 1) -> Part:
+        run = self.node.children[at : at + count]
+        return Part(multiplied(run) if count > 1 else run[0], self, at, count)
+
+    def replaced(self, new: Node | None) -> Node:
+        """The whole term with `new` here. A sum in place of a sum's term adds its own terms."""
+        if self.outer is None:
+            return _flat(new or ONE)
+        parent = self.outer.node
+        if new is None:
+            inserted: Sequence[Node] = ()
+        else:
+            inserted = new.children if new.kind == parent.kind == "sum" else [_flat(new)]
+        children = (
+            *parent.children[: self.at],
+            *inserted,
+            *parent.children[self.at + self.count :],
+        )
+        if parent.kind == "product":
+            return self.outer.replaced(multiplied(children))
+        is_renamed = new is not None and parent.kind == "variable" and parent.text == self.node.text
+        text = inserted[0].text if is_renamed else parent.text
+        return self.outer.replaced(parent.become(parent.kind, text, *children))
 
 
-# What a node becomes, the node whose source changes, and the template for that source.
-_Change = tuple[Node, Node, str]
-_Changes = Callable[[Node, Node | None], Iterator[_Change]]
+def _flat(node: Node) -> Node:
+    return multiplied(node.children) if node.kind == "product" else node
 
 
-def _everywhere(term: Node, change: _Changes, *, in_names: bool = False) -> Iterator[Edit]:
-    def visit(node: Node, parent: Node | None) -> Iterator[_Change]:
-        if node.kind == "adopted" or (node.kind == "density" and not in_names):
-            return
+@dataclass(frozen=True, eq=False)
+class Edit:
+    """`new` in place of a part; None takes the part out."""
+
+    slip: Slip
+    part: Part
+    new: Node | None
+
+    @property
+    def target(self) -> Node:
+        return self.part.node
+
+    @property
+    def is_one_character(self) -> bool:
+        is_digit = self.new is not None and self.new.kind == self.target.kind == "number"
+        return self.slip is Slip.SIGN or (self.slip is Slip.NUMBER and is_digit)
+
+    @cached_property
+    def term(self) -> Node:
+        """The whole term after the edit."""
+        return self.part.replaced(self.new)
+
+
+Change = Callable[[Part], Iterable[Edit]]
+
+
+def parts_of(term: Node, other: Node | None = None) -> list[Part]:
+    """Where a slip may lie: not within a part that the `other` row has letter for letter."""
+    copies = _copies(other) if other else frozenset()
+    found, pending = [], [Part(term)]
+    while pending:
+        part = pending.pop()
+        node = part.node
+        if node.kind in _UNEDITED:
+            continue
         if node.end:
-            yield from change(node, parent)
-        for at, child in enumerate(node.children if in_names or node.kind != "element" else ()):
-            if at == 1 and (node.kind in BINDERS or node.kind == "derivative"):
-                continue
-            for new, target, template in visit(child, node):
-                whole = rebuilt(node, (*node.children[:at], new, *node.children[at + 1 :]))
-                if node.kind == "variable" and node.text == child.text:
-                    whole = whole.become("variable", new.text, new)
-                yield whole, target, template
-
-    return (Edit(*own) for own in visit(term, None))
+            found.append(part)
+        if node.children and node not in copies:
+            binds = node.kind in BINDERS or node.kind == "derivative"
+            places = range(len(node.children) - 1, -1, -1)
+            pending += (part.child(at) for at in places if not (binds and at == 1))
+    return found
 
 
-def slips(term: Node) -> Iterator[Edit]:
-    """Changes so small that, if one makes a step provable, the step is surely a slip."""
-    yield from _everywhere(term, _inversions)
-    yield from _everywhere(term, _signs)
-    yield from _everywhere(term, _numbers)
+@lru_cache(maxsize=64)
+def _copies(term: Node) -> frozenset[Node]:
+    return frozenset(node for node in term.walk() if node.kind not in ("term", "element"))
 
 
-def outside_copies(found: Iterable[Edit], term: Node, other: Node) -> Iterator[Edit]:
-    """A slip does not lie within a part that the other row has letter for letter."""
-    theirs = set(other.walk())
-    copies = [
-        own
-        for own in term.walk()
-        if own.children and own.kind not in ("term", "element") and own in theirs
-    ]
-    return (edit for edit in found if not any(map(edit.is_inside, copies)))
+def edits_of(parts: Sequence[Part], *changes: Change) -> Iterator[Edit]:
+    """Only letters are changed within a subscript or among the variables of a density."""
+    values = [part for part in parts if not _is_in_name(part)]
+    return (edit for change in changes for part in values for edit in change(part))
 
 
-def lost_brackets(term: Node) -> Iterator[Edit]:
-    return _everywhere(term, _brackets)
+def _is_in_name(part: Part) -> bool:
+    return any(node.kind in ("element", "density") for node in part.ancestors)
 
 
-def omissions(term: Node) -> Iterator[Edit]:
-    """Take out one factor."""
-    return _everywhere(term, _dropped_factors)
+def unplaced(node: Node) -> Node:
+    """A part of another row, to be written here as well."""
+    return Node(node.kind, node.text, node.children)
 
 
-def swaps(term: Node, letters: Sequence[Node]) -> Iterator[Edit]:
-    return _everywhere(term, partial(_swaps, letters), in_names=True)
+def _term(sign: str, body: Node) -> Node:
+    return Node("term", sign, (body,))
 
 
-def rebindings(term: Node, name: str) -> Iterator[Edit]:
-    """Let a sum whose body lacks its variable run over this name instead."""
-
-    def change(node: Node, _: Node | None) -> Iterator[_Change]:
-        if node.kind in ("ranged", "total") and node[1].text not in names(node[0]):
-            text = node.text.replace(f" {node[1].text}", f" {name}")
-            yield (
-                node.become(node.kind, text, node[0], symbol(name), *node.children[2:]),
-                node[1],
-                name,
-            )
-
-    return _everywhere(term, change)
+def _sum(*terms: Node) -> Node:
+    return Node("sum", "", terms)
 
 
-def of_size(term: Node, letters: Sequence[Node]) -> Iterator[Edit]:
-    """Changes to a factor, an exponent or a bracket."""
-    yield from _everywhere(term, partial(_lost_factors, letters[:1]))
-    yield from lost_brackets(term)
-    yield from _everywhere(term, partial(_lost_factors, [TWO, *letters[1:]]))
-    yield from _everywhere(term, _powers)
-    yield from omissions(term)
-    yield from _everywhere(term, _shifts)
+def _product(*factors: Node) -> Node:
+    return factors[0] if len(factors) == 1 else Node("product", "", factors)
 
 
-def repairs(term: Node, letters: Sequence[Node]) -> Iterator[Edit]:
-    yield from of_size(term, letters)
-    yield from swaps(term, letters)
-    yield from _everywhere(term, _dropped_terms)
+def _power(base: Node, exponent: Node) -> Node:
+    return Node("power", "", (base, exponent))
 
 
-def transpositions(term: Node, arrays: Collection[str]) -> Iterator[Edit]:
-    def change(node: Node, parent: Node | None) -> Iterator[_Change]:
-        if node.kind == "transpose" and node[0].text in arrays:
-            yield node[0], Node("", "", (), node[0].end, node.end), ""
-        elif (
-            node.kind == "symbol"
-            and node.text in arrays
-            and not (parent and parent.kind in _RAISED)
-        ):
-            yield Node("transpose", "", (node,)), node, r"{}^\top"
-
-    return _everywhere(term, change)
+def _whole_number(node: Node) -> int | None:
+    is_whole = node.kind == "number" and node.text.isdecimal() and len(node.text) <= _MAX_DIGITS
+    return int(node.text) if is_whole else None
 
 
-def lost_matrices(term: Node, arrays: Collection[str]) -> Iterator[Edit]:
-    """Put a matrix of the term, or its inverse, after one of the factors."""
-    found = sorted(
-        {node.text for node in term.walk() if node.text in arrays and is_capital(node.text)}
+def _is_exponent(part: Part) -> bool:
+    parent = part.parent
+    return parent is not None and (
+        (parent.kind == "power" and part.at == 1) or (parent.kind, parent.text) == ("call", "exp")
     )
 
-    def change(node: Node, parent: Node | None) -> Iterator[_Change]:
-        for name in found if parent and parent.kind == "product" else ():
-            yield multiplied([node, symbol(name)]), node, "{} " + name
-            inverse = Node("power", "", (symbol(name), MINUS_ONE))
-            yield multiplied([node, inverse]), node, "{} " + name + "^{-1}"
 
-    return _everywhere(term, change)
+def _is_limit(part: Part) -> bool:
+    return part.role == "ranged" and part.at > 1
 
 
-def repeats_matrix(edit: Edit, arrays: Sequence[Node]) -> bool:
-    """Whether an edit could stand for a fact about these matrices, such as P² = P or HX = X."""
-    target = edit.target
-    if edit.template == "":
-        return any(target.start <= own.end and own.start < target.end for own in arrays)
-    return edit.template.endswith("^2") and any(own is target for own in arrays)
+def _is_monomial(part: Part) -> bool:
+    """Whether a part is a whole product: a term, a side, a summand, an argument or an exponent."""
+    is_operand = part.role in ("product", "transpose") or (part.role == "power" and not part.at)
+    return (part.node.kind in _VALUES or part.node.kind in ("total", "derivative")) and not (
+        is_operand or _is_limit(part) or (part.node.kind == "sum" and part.role != "term")
+    )
 
 
-def _signs(node: Node, parent: Node | None) -> Iterator[_Change]:
-    if node.kind == "term":
-        sign = "+" if node.text == "-" else "-"
-        yield node.become("term", sign, node[0]), node, sign
-    elif parent is None and node.kind != "sum":
-        yield added(("-", node)), node, "-{}"
+def signs(part: Part) -> Iterator[Edit]:
+    node = part.node
+    if part.parent == MINUS_ONE and part.outer and part.outer.role == "power":
+        return  # That would be an inverse.
+    if node.kind == "term" and node.text in "+-":
+        yield Edit(Slip.SIGN, part, _term("+" if node.text == "-" else "-", node[0]))
+    elif node.kind != "sum" and node != ZERO and (not part.role or _is_exponent(part)):
+        yield Edit(Slip.SIGN, part, _sum(_term("-", node)))
 
 
-def _numbers(node: Node, parent: Node | None) -> Iterator[_Change]:
-    if node.kind == "number" and node.text.isdecimal() and len(node.text) < 6 and int(node.text):
-        value = int(node.text)
-        is_unit = value == 1 and parent is not None and parent.kind in ("quotient", "ranged")
-        for other in [own for own in (value - 1, value + 1) if own and not is_unit]:
-            yield node.become("number", str(other)), node, str(other)
-    elif node.kind == "call" and node[0].kind == "call" and node.text == node[0].text == "log":
-        yield node[0], Node("", "", (), node.start, node[0].start), ""
+def digits(part: Part) -> Iterator[Edit]:
+    """A number that is one too large or too small."""
+    value = _whole_number(part.node)
+    if value and not _is_limit(part) and not (value == 1 and part.role == "quotient"):
+        for other in (value - 1, value + 1):
+            if other > 1 or (other == 1 and part.role not in ("product", "power")):
+                yield Edit(Slip.NUMBER, part, Node("number", str(other)))
 
 
-def _inversions(node: Node, parent: Node | None) -> Iterator[_Change]:
-    """A precision for a variance, or a scale for a rate."""
-    if parent and parent.kind == "function" and "|" in parent.text and node is parent[-1]:
-        yield Node("power", "", (node, MINUS_ONE)), node, _raised(node, "{-1}")
+def numbers(part: Part) -> Iterator[Edit]:
+    """Any other small number, or two digits the other way round."""
+    if (value := _whole_number(part.node)) is not None and not _is_limit(part):
+        others = {*range(2, 13), int(str(value)[::-1]), value * 10, value * value, value + 10}
+        for other in sorted(others - {value - 1, value, value + 1}):
+            yield Edit(Slip.NUMBER, part, Node("number", str(other)))
 
 
-def _raised(node: Node, exponent: str) -> str:
-    return ("{}^" if node.kind in ("symbol", "element") else "({})^") + exponent
+def twos(part: Part) -> Iterator[Edit]:
+    """A lost half, or a lost factor of two. A number that stands there already takes it in."""
+    node = part.node
+    if (value := _whole_number(node)) and value > 1 and not _is_limit(part):
+        yield Edit(Slip.TWO, part, Node("number", str(2 * value)))
+        if value % 2 == 0 and value > 2:
+            yield Edit(Slip.TWO, part, Node("number", str(value // 2)))
+    if part.role == "product" and node in (TWO, HALF):
+        yield Edit(Slip.TWO, part, None)
+    elif node.kind == "quotient" and node[1] == TWO:
+        yield Edit(Slip.TWO, part, node[0])
+    if not _is_monomial(part) or node == ZERO:
+        return
+    first = factors_of(node)[0]
+    if first.kind == "quotient":
+        return
+    if first.kind != "number":
+        yield Edit(Slip.TWO, part, _product(TWO, node))
+    if part.role != "quotient" and (_whole_number(first) or 1) % 2:
+        is_short = node.kind in ("number", *NAMES_OF_VALUES)
+        halved = Node("quotient", "", (node, TWO)) if is_short else _product(HALF, node)
+        yield Edit(Slip.TWO, part, halved)
 
 
-def _powers(node: Node, parent: Node | None) -> Iterator[_Change]:
-    if node.kind == "power" and node[0].end:
-        yield node[0], Node("", "", (), node[0].end, node.end), ""
-    elif node.kind in ("symbol", "element") and not (parent and parent.kind in ("power", "ranged")):
-        yield Node("power", "", (node, TWO)), node, "{}^2"
-        yield Node("power", "", (node, MINUS_ONE)), node, "{}^{-1}"
+def _may_be_raised(part: Part) -> bool:
+    node = part.node
+    if node.kind == "quotient":
+        return part.role in ("product", "term")
+    is_signed = node.kind == "sum" and len(node.children) == 1
+    return node.kind in _WHOLES and not (is_signed or _is_limit(part) or part.role == "power")
 
 
-def _swaps(letters: Sequence[Node], node: Node, parent: Node | None) -> Iterator[_Change]:
-    if node.kind == "symbol" and not (
-        parent and parent.kind in ("ranged", "total") and node is parent[1]
-    ):
-        yield from ((other, node, other.text) for other in letters if other != node)
+def _runs(part: Part) -> Iterator[Part]:
+    """The stretches of a product that a bracket may have held."""
+    count = len(part.node.children) if part.node.kind == "product" else 0
+    for length in range(2, min(count, 5)):
+        yield from (part.child(at, length) for at in range(count - length + 1))
+    if count and part.role != "power":
+        yield part
 
 
-def _lost_factors(letters: Sequence[Node], node: Node, parent: Node | None) -> Iterator[_Change]:
-    if (parent is None and node.kind != "sum") or (parent and parent.kind == "term"):
-        for letter in letters:
-            if letter != TWO:
-                yield multiplied([node, letter]), node, "{} " + letter.text
-                if letter not in factors_of(node):
-                    yield Node("quotient", "", (node, letter)), node, "{} / " + letter.text
-            else:
-                yield multiplied([TWO, node]), node, r"2 \cdot {}"
-                yield Node("quotient", "", (node, TWO)), node, "{} / 2"
+def squares(part: Part) -> Iterator[Edit]:
+    if _may_be_raised(part) or (part.node.kind == "number" and part.role != "power"):
+        yield Edit(Slip.SQUARE, part, _power(part.node, TWO))
 
 
-def _dropped_factors(node: Node, parent: Node | None) -> Iterator[_Change]:
-    for at, factor in enumerate(node.children if node.kind == "product" else ()):
-        yield multiplied([*node.children[:at], *node.children[at + 1 :]]), factor, ""
+def exponents(part: Part) -> Iterator[Edit]:
+    """A power that should not be there, or that stands on the wrong side of a bracket."""
+    node = part.node
+    if node.kind == "power" and node[1] != MINUS_ONE:
+        yield Edit(Slip.ROOT if node[1] == HALF else Slip.EXPONENT, part, node[0])
+        if (base := node[0]).kind == "call" and len(base.children) == 1:
+            yield Edit(Slip.EXPONENT, part, Node("call", base.text, (_power(base[0], node[1]),)))
+    elif node.kind == "call" and len(node.children) == 1 and node[0].kind == "power":
+        base, exponent = node[0].children
+        yield Edit(Slip.EXPONENT, part, _power(Node("call", node.text, (base,)), exponent))
+    yield from (Edit(Slip.SQUARE, run, _power(run.node, TWO)) for run in _runs(part))
 
 
-def _dropped_terms(node: Node, parent: Node | None) -> Iterator[_Change]:
-    for at, part in enumerate(
-        node.children if node.kind == "sum" and len(node.children) > 1 else ()
-    ):
-        yield node.become("sum", "", *node.children[:at], *node.children[at + 1 :]), part, ""
+def inverses(part: Part) -> Iterator[Edit]:
+    """A precision for a variance, a lost inverse, or a fraction that is upside down."""
+    node = part.node
+    if node.kind == "power" and node[1] == MINUS_ONE:
+        yield Edit(Slip.INVERSE, part, node[0])
+    elif _is_monomial(part) and any(own.kind == "quotient" for own in factors_of(node)):
+        yield Edit(Slip.INVERSE, part, _upside_down(node))
+    elif node.kind != "quotient" and (_may_be_raised(part) or _is_spread(part)):
+        yield Edit(Slip.INVERSE, part, _power(node, MINUS_ONE))
+    if node.kind == "quotient" and part.role == "product":
+        yield Edit(Slip.INVERSE, part, _upside_down(node))
+    yield from (Edit(Slip.INVERSE, run, _power(run.node, MINUS_ONE)) for run in _runs(part))
 
 
-def _shifts(node: Node, parent: Node | None) -> Iterator[_Change]:
-    if node.kind in ("symbol", "sum") and not (parent and parent.kind == "term"):
-        for sign in "+-":
-            yield added(("+", node), (sign, ONE)), node, f"({{}} {sign} 1)"
+def _is_spread(part: Part) -> bool:
+    """Whether a part is the last parameter of a density."""
+    parent = part.parent
+    is_density = parent is not None and parent.kind == "function" and "|" in parent.text
+    return is_density and parent is not None and part.node is parent[-1]
 
 
-def _brackets(node: Node, parent: Node | None) -> Iterator[_Change]:
-    """`a + b c + d` for `(a + b)(c + d)`."""
-    for at, part in enumerate(
-        node.children if node.kind == "sum" and len(node.children) > 1 else ()
-    ):
-        before, after, factors = node.children[:at], node.children[at + 1 :], factors_of(part[0])
+def _upside_down(node: Node) -> Node:
+    factors = factors_of(node)
+    above = _product(*(own[1] for own in factors if own.kind == "quotient"))
+    below = [own[0] if own.kind == "quotient" else own for own in factors]
+    below = [own for own in below if own != ONE]
+    return Node("quotient", "", (above, _product(*below))) if below else above
+
+
+def logarithms(part: Part) -> Iterator[Edit]:
+    node = part.node
+    if (node.kind, node.text) == ("call", "log"):
+        yield Edit(Slip.LOGARITHM, part, node[0])
+    elif node.kind in (*_VALUES, "total") and part.role in ("", "term", "product", "quotient"):
+        yield Edit(Slip.LOGARITHM, part, Node("call", "log", (node,)))
+    elif part.role in ("ranged", "total", "call", "derivative") and not part.at:
+        yield Edit(Slip.LOGARITHM, part, Node("call", "log", (node,)))
+    for run in _runs(part):
+        if run is not part:
+            yield Edit(Slip.LOGARITHM, run, Node("call", "log", (run.node,)))
+
+
+def roots(part: Part) -> Iterator[Edit]:
+    node = part.node
+    is_whole = _is_monomial(part) or _may_be_raised(part) or part.role == "product"
+    if is_whole and node not in (ZERO, ONE) and node.kind != "power":
+        yield Edit(Slip.ROOT, part, _power(node, HALF))
+
+
+def plus_signs(part: Part) -> Iterator[Edit]:
+    """`a b` for `a + b`."""
+    is_term = part.node.kind == "term"
+    body = part.node[0] if is_term else part.node
+    if body.kind == "product" and (is_term or not part.role):
+        for cut in range(1, len(body.children)):
+            first, second = multiplied(body.children[:cut]), multiplied(body.children[cut:])
+            first = _term(part.node.text if is_term else "+", first)
+            yield from (Edit(Slip.PLUS, part, _sum(first, _term(sign, second))) for sign in "+-")
+
+
+def brackets(part: Part) -> Iterator[Edit]:
+    """`a + b c + d` for `(a + b)(c + d)`, and `a b + c` for `a (b + c)`."""
+    terms = part.node.children if part.node.kind == "sum" else ()
+    for at, term in enumerate(terms if len(terms) > 1 else ()):
+        before, after, factors = terms[:at], terms[at + 1 :], factors_of(term[0])
         for cut in range(1, len(factors)):
             first, second = multiplied(factors[:cut]), multiplied(factors[cut:])
-            left = node.become("sum", "", *before, part.become("term", part.text, first))
-            right = Node("sum", "", (Node("term", "+", (second,)), *after))
-            whole = Node(
-                "brackets", "", (first, second), node.children[0].start, node.children[-1].end
-            )
-            yield (
-                multiplied([left, right]),
-                whole,
-                ("({})" if before else "{}") + ("({})" if after else "{}"),
-            )
+            right = _sum(_term("+", second), *after) if after else second
+            if before:
+                left = _sum(*before, _term(term.text, first))
+                yield Edit(Slip.BRACKET, part, _product(left, right))
+            if after:
+                inner = _term(term.text, _product(first, right))
+                yield Edit(Slip.BRACKET, part, _sum(*before, inner))
+
+
+def shifts(part: Part) -> Iterator[Edit]:
+    """`n` for `n + 1` or `n - 1`."""
+    node, parent = part.node, part.parent
+    if node.kind == "symbol" and part.role != "term" and not _is_limit(part):
+        for sign in "+-":
+            yield Edit(Slip.NUMBER, part, _sum(_term("+", node), _term(sign, ONE)))
+    elif parent and node.kind == "term":
+        if node[0] == ONE and len(parent.children) > 1:
+            yield Edit(Slip.NUMBER, part, None)
+        elif node is parent[-1] and all(own[0].kind != "number" for own in parent.children):
+            yield from (Edit(Slip.NUMBER, part, _sum(node, _term(sign, ONE))) for sign in "+-")
+
+
+def omissions(part: Part) -> Iterator[Edit]:
+    """Take out one factor."""
+    if part.role == "product":
+        yield Edit(Slip.FACTOR, part, None)
+    elif part.node.kind == "quotient":
+        yield Edit(Slip.FACTOR, part, part.node[0])
+
+
+def dropped_terms(part: Part) -> Iterator[Edit]:
+    if part.parent and part.role == "sum" and len(part.parent.children) > 1:
+        yield Edit(Slip.TERM, part, None)
+
+
+def lost_factors(factors: Sequence[Node]) -> Change:
+    """A factor goes in front, after any number, or into a fraction that stands there."""
+
+    def change(part: Part) -> Iterator[Edit]:
+        present = factors_of(part.node)
+        if not _is_monomial(part) or present[0].kind == "quotient" or part.node == ZERO:
+            return
+        for factor in factors:
+            if factor in present or any(
+                own.kind == "power" and own[0] == factor for own in present
+            ):
+                yield from _raised_further(part, factor)
+                continue
+            if present[0].kind != "number":
+                yield Edit(Slip.FACTOR, part, _product(factor, part.node))
+            else:
+                first = part.child(0) if len(present) > 1 else part
+                new = factor if first.node == ONE else _product(first.node, factor)
+                yield Edit(Slip.FACTOR, first, new)
+            if part.role != "quotient":
+                yield Edit(Slip.FACTOR, part, Node("quotient", "", (part.node, factor)))
+
+    return change
+
+
+def _raised_further(part: Part, factor: Node) -> Iterator[Edit]:
+    """`rⁿ⁺¹`, not `rⁿ r`. Squares, and whole exponents, are changed by other edits."""
+    count = len(part.node.children) if part.node.kind == "product" else 0
+    for power in map(part.child, range(count)) if count else [part]:
+        if power.node.kind == "power" and power.node[0] == factor and power.node[1].end:
+            exponent = power.node[1]
+            for sign in "+-" if exponent.kind not in ("number", "symbol", "sum") else "":
+                new = _sum(_term("+", exponent), _term(sign, ONE))
+                yield Edit(Slip.EXPONENT, power.child(1), new)
+
+
+def lost_terms(terms: Sequence[Node]) -> Change:
+    def change(part: Part) -> Iterator[Edit]:
+        is_last = part.parent is not None and part.role == "sum" and part.node is part.parent[-1]
+        if is_last or (not part.role and part.node.kind != "sum"):
+            last = part.node if is_last else _term("+", part.node)
+            for term in terms:
+                yield from (Edit(Slip.TERM, part, _sum(last, _term(sign, term))) for sign in "+-")
+
+    return change
+
+
+def swaps(parts: Sequence[Part], others: Sequence[Node]) -> Iterator[Edit]:
+    """One letter for another, or one function's value for another's, also within a name."""
+    for part in parts:
+        node = part.node
+        if node.kind in (*NAMES_OF_VALUES, "function", "density", "derivative", "at"):
+            is_letter = node.kind in NAMES_OF_VALUES
+            for other in others:
+                if other != node and (other.kind in NAMES_OF_VALUES) == is_letter:
+                    yield Edit(Slip.LETTER, part, other)
+
+
+def letters_for_digits(letters: Sequence[Node]) -> Change:
+    def change(part: Part) -> Iterator[Edit]:
+        if part.node.kind == "number" and len(part.node.text) == 1:
+            yield from (Edit(Slip.LETTER, part, letter) for letter in letters)
+
+    return change
+
+
+def limits(part: Part) -> Iterator[Edit]:
+    if not _is_limit(part):
+        return
+    node, value = part.node, _whole_number(part.node)
+    others = [Node("number", str(own)) for own in (0, 1, 2)]
+    if value is not None:
+        others += [Node("number", str(own)) for own in (value - 1, value + 1, value * value + 1)]
+    elif node.kind == "symbol":
+        others += [_sum(_term("+", node), _term(sign, ONE)) for sign in "+-"]
+    others += [Node("constant", "oo"), _sum(_term("-", Node("constant", "oo")))]
+    for other in dict.fromkeys(others):
+        if other != node and not other.text.startswith("-"):
+            yield Edit(Slip.LIMIT, part, other)
+
+
+def rebindings(name: str) -> Change:
+    """Let a sum whose body lacks its variable run over this name instead."""
+
+    def change(part: Part) -> Iterator[Edit]:
+        node = part.node
+        if node.kind in ("ranged", "total") and node[1].text not in names(node[0]):
+            text = node.text.replace(f" {node[1].text}", f" {name}")
+            renamed = Part(node.become(node.kind, text, *node.children), part.outer, part.at)
+            yield Edit(Slip.LETTER, renamed.child(1), symbol(name))
+
+    return change
+
+
+def transpositions(arrays: Collection[str]) -> Change:
+    def change(part: Part) -> Iterator[Edit]:
+        node = part.node
+        if node.kind == "transpose" and node[0].text in arrays:
+            yield Edit(Slip.TRANSPOSE, part, node[0])
+        elif node.kind in NAMES_OF_VALUES and node.text in arrays:
+            if part.role not in ("power", "transpose"):
+                yield Edit(Slip.TRANSPOSE, part, Node("transpose", "", (node,)))
+
+    return change
+
+
+def lost_matrices(matrices: Sequence[Node]) -> Change:
+    """Put a matrix, its transpose or its inverse after one of the factors."""
+    forms = [
+        form
+        for matrix in matrices
+        for form in (matrix, Node("transpose", "", (matrix,)), _power(matrix, MINUS_ONE))
+    ]
+
+    def change(part: Part) -> Iterator[Edit]:
+        for form in forms if part.role == "product" else ():
+            yield Edit(Slip.FACTOR, part, _product(part.node, form))
+            if not part.at:
+                yield Edit(Slip.FACTOR, part, _product(form, part.node))
+
+    return change
+
+
+def reorderings(part: Part) -> Iterator[Edit]:
+    factors = part.node.children if part.node.kind == "product" else ()
+    for at in range(len(factors) - 1):
+        yield Edit(Slip.ORDER, part.child(at, 2), _product(factors[at + 1], factors[at]))

@@ -1,39 +1,104 @@
-"""Looking for the one edit with which a step is accepted."""
+"""Looking for the edits with which a step is accepted."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import lru_cache
+from itertools import islice, takewhile
 
 from derivations.checking.facts.chains import Row
-from derivations.checking.fixes import edits
 from derivations.checking.fixes.edits import Edit
+from derivations.checking.fixes.screen import Screen
 from derivations.checking.latex.tree import Node
 from derivations.checking.search.claims import Claims, Justification
 from derivations.checking.search.readings import Reading
-from derivations.checking.terms.trees import size, symbol
+from derivations.checking.terms.trees import size
+from derivations.kernel.claim import Unsupported
 
-# The edits to try on one side of a reading.
-Proposal = Callable[[Claims, Reading, Node], Iterable[Edit]]
-
-MAX_EDITS = 250
+# How many edits are tried: in floating point; by the kernel at one point; and, where no point
+# shows the failure, by normal form.
+_MAX_SCREENED, _MAX_PROBED, _MAX_BLIND = 1200, 60, 6
+# How many of those that pass in floating point go to the kernel.
+_MAX_ADMITTED = 12
 # Edits times the size of the side: a long row gets fewer.
-_MAX_NODES = 10_000
-# Where no point shows the failure, each edit takes a normal form.
-_MAX_BLIND_EDITS = 8
-_MAX_LETTERS = 8
+_MAX_NODES = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Suspect:
+    """A row that may hold the slip for which a reading fails."""
+
+    claims: Claims
+    reading: Reading
+    row: Row
+    # The row's term as it was read, and the term that it should agree with.
+    term: Node
+    other: Node
+    # The reading with another term in this one's place.
+    reading_with: Callable[[Node], Reading]
+
+    @classmethod
+    def side(cls, claims: Claims, reading: Reading, row: Row, *, is_left: bool) -> Suspect:
+        left, right = reading.left, reading.right
+        if is_left:
+            return cls(claims, reading, row, left, right, lambda new: reading.between(new, right))
+        return cls(claims, reading, row, right, left, lambda new: reading.between(left, new))
+
+    def mended(self, term: Node) -> Justification | None:
+        return self.claims.mended(self.reading, self.reading_with(term))
+
+    def repairs(self, propose: Proposal) -> Iterator[Repair]:
+        try:
+            tried = {self.term}
+            for edit in self._screened(propose(self)):
+                if edit.term not in tried and (justification := self.mended(edit.term)):
+                    yield Repair(self, edit, justification)
+                tried.add(edit.term)
+        except Unsupported:
+            return
+
+    def _screened(self, edits: Iterable[Edit]) -> Iterator[Edit]:
+        if self.claims.probe(self.reading) is None:
+            return takewhile(lambda edit: edit.is_one_character, islice(edits, _MAX_BLIND))
+        if (screen := _screen(self.claims, self.reading)) is None:
+            return islice(edits, _MAX_PROBED)
+        edits = islice(edits, min(_MAX_SCREENED, _MAX_NODES // size(self.term)))
+        admitted = (edit for edit in edits if screen.admits(*self.reading_with(edit.term).sides))
+        return islice(admitted, _MAX_ADMITTED)
+
+    def repair(self, propose: Proposal) -> Repair | None:
+        return next(self.repairs(propose), None)
+
+
+# The edits to try on a row, the likeliest first.
+Proposal = Callable[[Suspect], Iterable[Edit]]
 
 
 @dataclass(frozen=True)
 class Repair:
     """An edit to one row, and the justification that accepts the step after it."""
 
-    row: Row
+    suspect: Suspect
     edit: Edit
     justification: Justification
-    # The reading that it mends.
-    reading: Reading
+    # Whether it is the one edit that mends the step, and breaks no neighbour.
+    is_safe: bool = False
+
+    @property
+    def row(self) -> Row:
+        return self.suspect.row
+
+    @property
+    def reading(self) -> Reading:
+        """The reading that it mends."""
+        return self.suspect.reading
+
+
+@lru_cache(maxsize=8)
+def _screen(claims: Claims, reading: Reading) -> Screen | None:
+    probe = claims.probe(reading)
+    return Screen.of(probe, claims.lowering(reading), reading) if probe else None
 
 
 def find_fix(
@@ -43,32 +108,16 @@ def find_fix(
     propose: Proposal,
 ) -> Repair | None:
     """An edit to one of the rows, the right one first, with which the step is accepted."""
-    for side in (1, 0):
-        if (row := rows[side]) is None:
-            continue
-        for reading in readings:
-            term, other = (reading.right, reading.left) if side else (reading.left, reading.right)
-            proposed = edits.outside_copies(propose(claims, reading, term), term, other)
-            limit = min(MAX_EDITS, _MAX_NODES // size(reading.sides[side]))
-            for edit in islice(proposed, limit if claims.probe(reading) else _MAX_BLIND_EDITS):
-                sides = (other, edit.term) if side else (edit.term, other)
-                if justification := claims.mended(reading, reading.between(*sides)):
-                    return Repair(row, edit, justification, reading)
-    return None
+    suspects = (
+        Suspect.side(claims, reading, row, is_left=is_left)
+        for row, is_left in ((rows[1], False), (rows[0], True))
+        for reading in readings
+        if row is not None
+    )
+    return next(filter(None, (suspect.repair(propose) for suspect in suspects)), None)
 
 
-def letters_of(*terms: Node, first: Iterable[str] = ()) -> list[Node]:
-    found = {node.text for term in terms for node in term.walk() if node.kind == "symbol"}
-    preferred = set(first)
-    ordered = sorted(found, key=lambda name: (name not in preferred, name))
-    return [symbol(name) for name in ordered[:_MAX_LETTERS]]
+def any_edit(suspect: Suspect) -> Iterable[Edit]:
+    from derivations.checking.fixes import proposals  # noqa: PLC0415
 
-
-def any_edit(claims: Claims, reading: Reading, term: Node) -> Iterator[Edit]:
-    """All that is worth offering as a fix, once a step is known to be wrong."""
-    letters = letters_of(reading.left, reading.right, first=reading.varying | reading.unmatched)
-    yield from edits.slips(term)
-    yield from edits.repairs(term, letters)
-    if arrays := claims.lowering(reading).arrays:
-        yield from edits.transpositions(term, arrays)
-        yield from edits.lost_matrices(term, arrays)
+    return proposals.any_edit(suspect)

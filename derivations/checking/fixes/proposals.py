@@ -1,90 +1,232 @@
-"""The edits that count as evidence of a slip, because no missing fact could stand in for them."""
+"""Which edits to try.
+
+`small_edits` and `larger_edits` are evidence of a slip, because no missing fact could stand in
+for them. `any_edit` adds those that are worth offering once a step is known to be wrong.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from derivations.checking.fixes import edits
-from derivations.checking.fixes.edits import Edit
-from derivations.checking.fixes.fixes import letters_of
+from derivations.checking.fixes.edits import Edit, Part, Slip, edits_of, parts_of, unplaced
+from derivations.checking.fixes.fixes import Suspect
 from derivations.checking.latex.tree import Node
-from derivations.checking.notation.shapes import array_key
-from derivations.checking.search.claims import Claims
-from derivations.checking.search.readings import Reading
-from derivations.checking.terms.trees import MOMENTS, kinds, letters_in, names
+from derivations.checking.notation.shapes import array_key, is_capital
+from derivations.checking.terms.trees import (
+    MOMENTS,
+    NAMES_OF_VALUES,
+    kinds,
+    letters_in,
+    names,
+)
 
+_MAX_LETTERS, _MAX_BORROWED = 8, 5
 _COMPOUND = ("sum", "ranged", "total", "function", "density", "call", "derivative", "limit")
+_APPLIED = ("function", "density", "derivative", "at")
+# Digits and letters that are taken for each other in handwriting or in print.
+_LOOK_ALIKE = {("2", "z"), ("2", "Z"), ("1", "l"), ("5", "s"), ("5", "S"), ("6", "b"), ("9", "q")}
 
 
-def small_edits(claims: Claims, reading: Reading, term: Node) -> Iterator[Edit]:
-    """No sign inside an unknown function: f(−x) = f(x) may well hold."""
-    opaque = _opaque(claims, reading, term)
-    # Nor a lost square under E: a binary X has X² = X.
-    moments = [node for node in term.walk() if node.kind == "call" and node.text in MOMENTS]
-    for edit in edits.slips(term):
-        doubtful = opaque if edit.is_sign else moments if edit.template == "1" else []
-        if not any(map(edit.is_inside, doubtful)):
+def typing_slips(suspect: Suspect) -> Iterator[Edit]:
+    """One character is wrong: a sign or a digit."""
+    return edits_of(_parts(suspect), edits.signs, edits.digits)
+
+
+def small_edits(suspect: Suspect) -> Iterator[Edit]:
+    """A sign or a digit, or a lost logarithm, square, inverse, half or plus sign."""
+    parts = [part for part in _parts(suspect) if not _is_in_unknown_function(suspect, part)]
+    yield from edits_of(parts, edits.signs, edits.digits)
+    # With σ = 1 or H² = I a letter would leave the row, and an edit could mimic that.
+    lost = suspect.reading.unmatched_letters if not suspect.reading.varying else frozenset()
+    changes = edits.logarithms, edits.squares, edits.inverses, edits.twos, edits.plus_signs
+    for edit in edits_of(parts, *changes):
+        if edit.slip is Slip.SQUARE and not _is_plainly_squared(suspect, edit):
+            continue
+        if edit.slip not in (Slip.SQUARE, Slip.INVERSE) or lost.isdisjoint(names(edit.target)):
             yield edit
 
 
-def larger_edits(claims: Claims, reading: Reading, term: Node) -> Iterator[Edit]:
+def _is_plainly_squared(suspect: Suspect, edit: Edit) -> bool:
+    """A letter may be binary or idempotent, unless its own row squares it too."""
+    if edit.target.kind in NAMES_OF_VALUES or edit.target.kind == "function":
+        return edit.new in suspect.term.walk() and not _is_averaged(edit.part)
+    return not _holds_array(suspect, edit.target) or edit.target.kind in ("norm", "bars", "call")
+
+
+def larger_edits(suspect: Suspect) -> Iterator[Edit]:
     """Only edits that no fact such as σ = 1, m = n or P² = P could stand in for.
 
     Putting in such a fact removes a letter from the whole row, and these edits leave it there.
     """
-    lower, own = claims.lowering(reading), letters_in(term)
-    moments = [node for node in term.walk() if node.kind == "call" and node.text in MOMENTS]
-    odd = reading.unmatched_letters
-    letters = letters_of(term, *reading.sides, first=odd)
-    scalars = [letter for letter in letters if letter.text not in lower.arrays]
-    if odd <= own:
-        yield from (edit for name in odd for edit in edits.rebindings(term, name))
-    swapped = (
-        edit
-        for edit in edits.swaps(
-            term, letters if odd <= own else [own for own in letters if own.text in odd]
-        )
-        if (
-            edit.target.text in odd and edit.template in own
-            if odd and odd <= own
-            else edit.target.text in letters_in(edit.term)
-        )
-    )
-    yield from _outside(swapped, moments)
-    if reading.unmatched:
+    parts = [part for part in _parts(suspect) if not _is_averaged(part)]
+    yield from _wrong_letters(suspect, parts)
+    if suspect.reading.trades_names:
         return
-    arrays = [node for node in term.walk() if array_key(node) in lower.arrays]
-    resized = edits.of_size(term, [letter for letter in scalars if letter.text in own])
-    # A whole sum or function that drops out may well be 1.
-    simple = (own for own in resized if own.template or kinds(own.target).isdisjoint(_COMPOUND))
-    kept = (edit for edit in simple if names(edit.term) == names(term))
-    hidden = [*moments, *_opaque(claims, reading, term)]
-    yield from (edit for edit in _outside(kept, hidden) if not edits.repeats_matrix(edit, arrays))
-    # A matrix that the new row holds both ways round is not thought to be symmetric.
-    both_ways = {
-        node[0].text
-        for node in reading.right.walk()
-        if node.kind == "transpose"
-        if sum(other == node[0] for other in reading.right.walk())
-        > sum(other == node for other in reading.right.walk())
-    }
-    oblong = {
-        name
-        for name, array in claims.scope.arrays(claims.chain).items()
-        if array.rows != array.columns
-    }
-    yield from _outside(
-        edits.transpositions(term, (both_ways | oblong) & lower.arrays.keys()), hidden
-    )
+    parts = [part for part in parts if not _is_in_unknown_function(suspect, part)]
+    present = letters_in(suspect.term)
+    returning = present | _in_later_rows(suspect)
+    factors = [
+        letter
+        for letter in _scalars(suspect, _letters(suspect))
+        if letter.text in returning or letter.kind == "element"
+    ]
+    for edit in edits_of(parts, *_changes_of_size(factors)):
+        if _could_be_a_fact(suspect, edit):
+            continue
+        gained = names(edit.term) - names(suspect.term)
+        if names(suspect.term) <= names(edit.term) and (gained <= returning or _is_weight(edit)):
+            yield edit
+    yield from edits_of(parts, edits.transpositions(_not_symmetric(suspect)))
 
 
-def _opaque(claims: Claims, reading: Reading, term: Node) -> list[Node]:
+def _changes_of_size(factors: list[Node]) -> list[edits.Change]:
     return [
-        node
-        for node in term.walk()
-        if node.kind == "function" and node.text in reading.names and not claims.is_standard(node)
+        edits.squares,
+        edits.exponents,
+        edits.omissions,
+        edits.shifts,
+        edits.lost_factors(factors),
+        edits.brackets,
+        edits.roots,
     ]
 
 
-def _outside(found: Iterable[Edit], parts: Sequence[Node]) -> Iterator[Edit]:
-    return (edit for edit in found if not any(edit.is_inside(part) for part in parts))
+def _could_be_a_fact(suspect: Suspect, edit: Edit) -> bool:
+    """Such as P² = P, HX = X, or that a whole sum or function is 1."""
+    target = edit.target
+    if edit.slip is Slip.FACTOR and (edit.new is None or edit.new in target.children[:1]):
+        dropped = target[1] if edit.new else target
+        return not kinds(dropped).isdisjoint(_COMPOUND) or _holds_array(suspect, dropped)
+    is_power = edit.slip in (Slip.SQUARE, Slip.EXPONENT, Slip.ROOT)
+    return is_power and _holds_array(suspect, target)
+
+
+def _is_weight(edit: Edit) -> bool:
+    """Whether an edit gives each term of a sum a factor of its own."""
+    indices = {node[1].text for node in edit.part.ancestors if node.kind == "ranged"}
+    gained = set(edit.new.walk()) - set(edit.target.walk()) if edit.new else ()
+    return any(node.kind == "element" and indices & names(node) for node in gained)
+
+
+def _wrong_letters(suspect: Suspect, parts: list[Part]) -> Iterator[Edit]:
+    odd, present = suspect.reading.unmatched_letters, letters_in(suspect.term)
+    letters = _letters(suspect)
+    if odd and odd <= present:
+        # A letter that comes from nowhere stands for one that the row has elsewhere.
+        yield from edits_of(parts, *map(edits.rebindings, sorted(odd)))
+        strays = [part for part in parts if part.node.text in odd]
+        yield from edits.swaps(strays, [letter for letter in letters if letter.text in present])
+        return
+    others = [letter for letter in letters if not odd or letter.text in odd]
+    counts = Counter(suspect.term.walk())
+    repeated = [part for part in parts if counts[part.node] > 1]
+    yield from edits.swaps(repeated, others if odd else others + _applied(suspect))
+    for edit in edits_of(parts, edits.letters_for_digits(others if odd else ())):
+        if edit.new and (edit.target.text, edit.new.text) in _LOOK_ALIKE:
+            yield edit
+
+
+def any_edit(suspect: Suspect) -> Iterator[Edit]:
+    parts, letters = _parts(suspect), _letters(suspect)
+    first = edits.signs, edits.digits, edits.logarithms, edits.squares, edits.inverses, edits.twos
+    yield from edits_of(parts, *first, edits.plus_signs, edits.limits)
+    yield from edits.swaps(parts, letters + _applied(suspect))
+    factors = _scalars(suspect, letters + _borrowed(suspect, "product"))
+    yield from edits_of(parts, *_changes_of_size(factors)[1:], edits.dropped_terms)
+    if arrays := suspect.claims.lowering(suspect.reading).arrays:
+        matrices = [own for own in letters if own.text in arrays and is_capital(own.text)]
+        changes = edits.transpositions(arrays), edits.reorderings, edits.lost_matrices(matrices)
+        yield from edits_of(parts, *changes)
+    yield from edits_of(
+        parts,
+        edits.numbers,
+        edits.letters_for_digits(_scalars(suspect, letters)),
+        edits.lost_terms(_borrowed(suspect, "term")),
+        *map(edits.rebindings, sorted(suspect.reading.unmatched_letters)),
+    )
+
+
+def omissions(suspect: Suspect) -> Iterator[Edit]:
+    return edits_of(_parts(suspect), edits.omissions)
+
+
+def _parts(suspect: Suspect) -> list[Part]:
+    return parts_of(suspect.term, suspect.other)
+
+
+def _letters(suspect: Suspect) -> list[Node]:
+    """The letters of both rows. Those that one row lacks, or that vary, come first."""
+    nodes = (node for term in (suspect.term, suspect.other) for node in term.walk())
+    found = dict.fromkeys(node for node in nodes if node.kind in NAMES_OF_VALUES)
+    odd = letters_in(suspect.term) ^ letters_in(suspect.other) | suspect.reading.varying
+    ordered = sorted(found, key=lambda node: node.text not in odd)
+    return list(map(unplaced, ordered[: _MAX_LETTERS + len(odd) // 2]))
+
+
+def _applied(suspect: Suspect) -> list[Node]:
+    nodes = (node for term in (suspect.other, suspect.term) for node in term.walk())
+    found = dict.fromkeys(node for node in nodes if node.kind in _APPLIED)
+    return list(map(unplaced, found))[:_MAX_BORROWED]
+
+
+def _borrowed(suspect: Suspect, role: str) -> list[Node]:
+    """The factors or the terms of the other row that this one lacks."""
+    present = set(suspect.term.walk())
+    found = dict.fromkeys(
+        child
+        for node in suspect.other.walk()
+        for child in (node.children if node.kind == role else ())
+        if child not in present and (role == "term" or child.kind not in NAMES_OF_VALUES)
+    )
+    return list(map(unplaced, found))[:_MAX_BORROWED]
+
+
+def _scalars(suspect: Suspect, terms: Iterable[Node]) -> list[Node]:
+    return [term for term in terms if not _holds_array(suspect, term)]
+
+
+def _holds_array(suspect: Suspect, term: Node) -> bool:
+    arrays = suspect.claims.lowering(suspect.reading).arrays
+    return bool(arrays) and any(array_key(node) in arrays for node in term.walk())
+
+
+def _in_later_rows(suspect: Suspect) -> frozenset[str]:
+    """A letter that comes back in a later row was not set to 1."""
+    later = (
+        row.term
+        for row in suspect.claims.chain.rows
+        if row.item is suspect.row.item and row.side.start > suspect.row.side.start
+    )
+    terms = [term for term in later if term and term != suspect.other]
+    return frozenset().union(*map(letters_in, terms))
+
+
+def _not_symmetric(suspect: Suspect) -> set[str]:
+    """The matrices that are oblong, or that the later row holds both ways round."""
+    counts = Counter(suspect.reading.right.walk())
+    both_ways = {
+        node[0].text
+        for node in counts
+        if node.kind == "transpose" and counts[node[0]] > counts[node]
+    }
+    claims = suspect.claims
+    arrays = claims.scope.arrays(claims.chain)
+    oblong = {name for name, array in arrays.items() if array.rows != array.columns}
+    return (both_ways | oblong) & claims.lowering(suspect.reading).arrays.keys()
+
+
+def _is_averaged(part: Part) -> bool:
+    """Under E, a binary X has X² = X, and X₁ may stand for X₂."""
+    return any(node.kind == "call" and node.text in MOMENTS for node in part.ancestors)
+
+
+def _is_in_unknown_function(suspect: Suspect, part: Part) -> bool:
+    """f(−x) = f(x) may well hold."""
+    return any(
+        node.kind == "function"
+        and node.text in suspect.reading.names
+        and not suspect.claims.is_standard(node)
+        for node in part.ancestors
+    )

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import sympy
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.domains import range_of
 from derivations.checking.facts.fact import Fact, name_of
-from derivations.checking.fixes import edits
-from derivations.checking.fixes.fixes import MAX_EDITS, Proposal, Repair, any_edit, find_fix
+from derivations.checking.fixes.choice import best_among, suspects_among
+from derivations.checking.fixes.fixes import Repair, Suspect
 from derivations.checking.language import prose
 from derivations.checking.latex.tree import Node
 from derivations.checking.results.model import (
@@ -268,26 +267,11 @@ class StatedResult:
     def _fix(self, reading: Reading) -> Repair | None:
         """An edit to the definition of one of the result's parameters, or to the result itself."""
         parameters = [fact for fact in reading.facts if is_parameter(fact, self.chain)]
-        parameters.sort(key=lambda fact: -len(fact.value.key))
-        proposals: list[Proposal] = [lambda _, __, term: edits.lost_brackets(term), any_edit]
-        for propose in proposals if self.claims.probe(reading) else ():
-            for fact in parameters:
-                if fix := self._fix_parameter(reading, fact, propose):
-                    return fix
-            if fix := find_fix(self.claims, [reading], (None, self.chain.rows[1]), propose):
-                return fix
-        return None
-
-    def _fix_parameter(self, reading: Reading, fact: Fact, propose: Proposal) -> Repair | None:
-        for edit in islice(
-            propose(self.claims, reading.between(*reading.sides), fact.value), MAX_EDITS
-        ):
-            changed = Fact(fact.pattern, edit.term, fact.chain, fact.parameters)
-            facts = tuple(changed if other is fact else other for other in reading.facts)
-            justification = self.claims.mended(reading, replace(reading, facts=facts, known=None))
-            if justification and fact.chain:
-                return Repair(fact.chain.rows[-1], edit, justification, reading)
-        return None
+        suspects = [
+            *suspects_among(self.claims, reading, parameters),
+            Suspect.side(self.claims, reading, self.chain.rows[1], is_left=False),
+        ]
+        return best_among(suspects) if self.claims.probe(reading) else None
 
 
 def is_parameter(fact: Fact, result: Chain) -> bool:

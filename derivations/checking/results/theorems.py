@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from derivations.checking.facts.scope import Scope
-from derivations.checking.fixes import edits
 from derivations.checking.fixes.fixes import find_fix
-from derivations.checking.fixes.proposals import larger_edits, small_edits
+from derivations.checking.fixes.proposals import larger_edits, omissions, small_edits
 from derivations.checking.rulings import Ruling, given, ruled, unknown
 from derivations.checking.search.claims import Claims
 from derivations.checking.search.obligation import Obligation
@@ -40,10 +39,16 @@ class Theorems:
         held = search.run(readings, QUICK)
         if held.accepted:
             return agreed
+        # If it agrees with an earlier row, any slip is the proof's own, and is reported there.
+        for row in end.rows[-2:0:-1][:2]:
+            if (earlier := list(step.readings_of(row, step.right))) and (
+                search.run(earlier, QUICK).accepted
+            ):
+                return given(f"what a theorem asserts; it agrees with line {row.place.line}")
         near = [own for own in held.failed[:1] if names(own.sides[1]) <= names(own.sides[0])]
         fix = find_fix(claims, near, (None, step.right), small_edits)
         fix = fix or find_fix(claims, near, (None, step.right), larger_edits)
-        if fix or find_fix(claims, near, (last, None), lambda _, __, term: edits.omissions(term)):
+        if fix or find_fix(claims, near, (last, None), omissions):
             if search.run(readings, THOROUGH).accepted:
                 return agreed
             if justification := claims.refute(near[0]):

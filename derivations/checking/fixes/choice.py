@@ -1,0 +1,145 @@
+"""Which row of a refuted step is to blame, which edit to offer, and whether that is safe."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+from derivations.checking.facts.chains import Row
+from derivations.checking.facts.fact import Fact
+from derivations.checking.fixes.edits import Slip
+from derivations.checking.fixes.fixes import Repair, Suspect
+from derivations.checking.fixes.proposals import any_edit, small_edits, typing_slips
+from derivations.checking.latex.tree import Node
+from derivations.checking.search.claims import Claims
+from derivations.checking.search.obligation import Obligation
+from derivations.checking.search.readings import Reading
+from derivations.checking.terms.trees import size
+
+_MAX_REPAIRS, _MAX_FRESH = 3, 12
+_SLIGHT = (Slip.LETTER, Slip.SQUARE, Slip.INVERSE, Slip.LOGARITHM, Slip.TWO, Slip.TRANSPOSE)
+
+
+def editable(step: Obligation) -> tuple[Row | None, Row]:
+    """A row that was proved from the one before it is not where the slip is."""
+    justification = step.ledger.justification(step.chain, step.at - 1) if step.at else None
+    is_sound = justification is not None and not justification.reading.facts
+    return None if is_sound or step.left.item is not step.chain.item else step.left, step.right
+
+
+def chosen_fix(step: Obligation, reading: Reading, found: Repair | None = None) -> Repair | None:
+    """The later row is to blame, unless an edit to the earlier one mends the step before it too.
+
+    `found` is an edit that is already known to mend this reading.
+    """
+    left, right = editable(step)
+    later = ranked(Suspect.side(step.claims, reading, right, is_left=False), found)
+    before, after = _neighbour(step, step.at - 1), _neighbour(step, step.at + 2)
+    if later and before and step.ledger.justification(step.chain, step.at - 1):
+        left = None
+    earlier = ranked(Suspect.side(step.claims, reading, left, is_left=True), found) if left else []
+    for repairs, neighbour in ((later, after), (earlier, before)):
+        # The rows on both sides of a mended row vouch for it.
+        if repairs and neighbour and _joins(step, repairs[0], neighbour):
+            return replace(repairs[0], is_safe=_stands_out(repairs))
+    repairs = later or earlier
+    if not repairs:
+        return None
+    beyond = step.at + 2 if later else step.at - 1
+    is_safe = (
+        _stands_out(repairs)
+        and not (later and left and (earlier or _may_be_mistyped(step, reading, left)))
+        and not _may_break(step, repairs[0], beyond)
+        and not any(_doubtful_facts(step.claims, reading))
+    )
+    return replace(repairs[0], is_safe=is_safe)
+
+
+def ranked(suspect: Suspect, found: Repair | None = None) -> list[Repair]:
+    """The edits that mend a row, the one that its author most likely meant first."""
+    repairs = list(islice(suspect.repairs(any_edit), _MAX_REPAIRS))
+    if found and found.row is suspect.row:
+        repairs = [*(own for own in repairs if own.edit.term != found.edit.term), found]
+    known = set(suspect.other.walk())
+
+    def cost(repair: Repair) -> tuple[int, int, int]:
+        term = repair.edit.term
+        return _extent(repair), sum(node not in known for node in term.walk()), size(term)
+
+    return sorted(repairs, key=cost)
+
+
+def best_among(suspects: Iterable[Suspect]) -> Repair | None:
+    """The slightest edit to any of these rows, the first of them if it is a tie."""
+    repairs = sorted((repair for suspect in suspects for repair in ranked(suspect)), key=_extent)
+    return replace(repairs[0], is_safe=_stands_out(repairs)) if repairs else None
+
+
+def _extent(repair: Repair) -> int:
+    """One character, one mark such as a square, or more."""
+    edit = repair.edit
+    if edit.is_one_character:
+        # A minus where no sign is written is one more mark: (x + m)² was not meant as (−x + m)².
+        written = repair.row.item.passage.text[edit.target.start]
+        return int(edit.target.kind == "term" and written not in "+-−")
+    is_coefficient = edit.new is None and edit.target.kind == "number"
+    return 1 if edit.slip in _SLIGHT or is_coefficient else 2
+
+
+def _stands_out(repairs: list[Repair]) -> bool:
+    """Whether no other edit to the row is as slight as the first."""
+    first = _extent(repairs[0])
+    return first < 2 and all(_extent(other) > first for other in repairs[1:])
+
+
+def _may_be_mistyped(step: Obligation, reading: Reading, left: Row) -> bool:
+    """An edited row may have no value at the counterexample, so these edits get fresh points."""
+    suspect = Suspect.side(step.claims, reading, left, is_left=True)
+    edits = islice(typing_slips(suspect), _MAX_FRESH)
+    return any(step.claims.screen(suspect.reading_with(edit.term)) for edit in edits)
+
+
+def _neighbour(step: Obligation, at: int) -> Row | None:
+    """The row at this place in the chain, if it is joined to the step by the step's relation."""
+    if not 0 <= at < len(step.chain.rows):
+        return None
+    relation = step.chain.relations[at if at < step.at else at - 1]
+    return step.chain.rows[at] if relation.text == step.token.text else None
+
+
+def _joins(step: Obligation, repair: Repair, neighbour: Row) -> bool:
+    mended = replace(repair.row, term=repair.edit.term)
+    return step.agree(mended, neighbour) and not step.agree(repair.row, neighbour)
+
+
+def _may_break(step: Obligation, repair: Repair, at: int) -> bool:
+    if not 0 <= at < len(step.chain.rows):
+        return False
+    neighbour = _neighbour(step, at)
+    return neighbour is None or step.agree(repair.row, neighbour)
+
+
+def _doubtful_facts(claims: Claims, reading: Reading) -> Iterator[Repair]:
+    """The slip may lie in a formula that the step uses, if nothing has checked that."""
+    for suspect in suspects_among(claims, reading, reading.facts):
+        if not any(
+            fact.chain and fact.value is suspect.term and claims.ledger.is_settled(fact.chain)
+            for fact in reading.facts
+            if fact.chain and fact.chain.order < claims.chain.order
+        ):
+            yield from islice(suspect.repairs(small_edits), 1)
+
+
+def suspects_among(claims: Claims, reading: Reading, facts: Iterable[Fact]) -> Iterator[Suspect]:
+    """The rows that give these facts of a reading their values."""
+    for fact in facts:
+
+        def reading_with(value: Node, fact: Fact = fact) -> Reading:
+            changed = replace(fact, value=value, _done={})
+            used = tuple(changed if other is fact else other for other in reading.facts)
+            return replace(reading, facts=used, known=None)
+
+        for row in fact.chain.rows if fact.chain else ():
+            if row.term is fact.value:
+                yield Suspect(claims, reading, row, fact.value, reading.left, reading_with)
