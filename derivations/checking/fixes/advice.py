@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from derivations.checking import findings
@@ -99,4 +100,4 @@ def _quoted(text: str) -> str:
 
 
 def advice(repair: Repair) -> str:
-    return suggestion(repair).help
+    return re.sub(" in place of `[^`]*`", "", suggestion(repair).help)

@@ -97,7 +97,7 @@ def _may_be_mistyped(step: Obligation, reading: Reading, left: Row) -> bool:
     """An edited row may have no value at the counterexample, so these edits get fresh points."""
     suspect = Suspect.side(step.claims, reading, left, is_left=True)
     edits = islice(typing_slips(suspect), _MAX_FRESH)
-    return any(step.claims.screen(suspect.reading_with(edit.term)) for edit in edits)
+    return any(step.claims.screen(suspect.reading_with(own.term)) is not False for own in edits)
 
 
 def _neighbour(step: Obligation, at: int) -> Row | None:

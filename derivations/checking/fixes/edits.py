@@ -327,13 +327,19 @@ def _upside_down(node: Node) -> Node:
     return Node("quotient", "", (above, _product(*below))) if below else above
 
 
+def doubled_logarithms(part: Part) -> Iterator[Edit]:
+    if all((own.kind, own.text) == ("call", "log") for own in (part.node, *part.node.children[:1])):
+        yield Edit(Slip.LOGARITHM, part, part.node[0])
+
+
 def logarithms(part: Part) -> Iterator[Edit]:
     node = part.node
     if (node.kind, node.text) == ("call", "log"):
         yield Edit(Slip.LOGARITHM, part, node[0])
-    elif node.kind in (*_VALUES, "total") and part.role in ("", "term", "product", "quotient"):
-        yield Edit(Slip.LOGARITHM, part, Node("call", "log", (node,)))
-    elif part.role in ("ranged", "total", "call", "derivative") and not part.at:
+    elif node.kind != "term" and (
+        part.role in ("", "term", "product", "quotient")
+        or (part.role in ("ranged", "total", "call", "derivative") and not part.at)
+    ):
         yield Edit(Slip.LOGARITHM, part, Node("call", "log", (node,)))
     for run in _runs(part):
         if run is not part:
@@ -496,12 +502,11 @@ def rebindings(name: str) -> Change:
 
 def transpositions(arrays: Collection[str]) -> Change:
     def change(part: Part) -> Iterator[Edit]:
-        node = part.node
+        node, is_raised = part.node, part.role in ("power", "transpose")
         if node.kind == "transpose" and node[0].text in arrays:
             yield Edit(Slip.TRANSPOSE, part, node[0])
-        elif node.kind in NAMES_OF_VALUES and node.text in arrays:
-            if part.role not in ("power", "transpose"):
-                yield Edit(Slip.TRANSPOSE, part, Node("transpose", "", (node,)))
+        elif node.kind in NAMES_OF_VALUES and node.text in arrays and not is_raised:
+            yield Edit(Slip.TRANSPOSE, part, Node("transpose", "", (node,)))
 
     return change
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import islice, takewhile
 
 from derivations.checking.facts.chains import Row
-from derivations.checking.fixes.edits import Edit
+from derivations.checking.fixes.edits import Edit, Slip
 from derivations.checking.fixes.screen import Screen
 from derivations.checking.latex.tree import Node
 from derivations.checking.search.claims import Claims, Justification
@@ -19,6 +19,7 @@ from derivations.kernel.claim import Unsupported
 # How many edits are tried: in floating point; by the kernel at one point; and, where no point
 # shows the failure, by normal form.
 _MAX_SCREENED, _MAX_PROBED, _MAX_BLIND = 1200, 60, 6
+_BLIND = (Slip.LOGARITHM, Slip.SIGN, Slip.NUMBER)
 # How many of those that pass in floating point go to the kernel.
 _MAX_ADMITTED = 12
 # Edits times the size of the side: a long row gets fewer.
@@ -60,7 +61,7 @@ class Suspect:
 
     def _screened(self, edits: Iterable[Edit]) -> Iterator[Edit]:
         if self.claims.probe(self.reading) is None:
-            return takewhile(lambda edit: edit.is_one_character, islice(edits, _MAX_BLIND))
+            return takewhile(lambda edit: edit.slip in _BLIND, islice(edits, _MAX_BLIND))
         if (screen := _screen(self.claims, self.reading)) is None:
             return islice(edits, _MAX_PROBED)
         edits = islice(edits, min(_MAX_SCREENED, _MAX_NODES // size(self.term)))
@@ -118,6 +119,6 @@ def find_fix(
 
 
 def any_edit(suspect: Suspect) -> Iterable[Edit]:
-    from derivations.checking.fixes import proposals  # noqa: PLC0415
+    from derivations.checking.fixes import proposals
 
     return proposals.any_edit(suspect)

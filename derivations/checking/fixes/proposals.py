@@ -24,6 +24,8 @@ from derivations.checking.terms.trees import (
 
 _MAX_LETTERS, _MAX_BORROWED = 8, 5
 _COMPOUND = ("sum", "ranged", "total", "function", "density", "call", "derivative", "limit")
+_MISTYPED = edits.doubled_logarithms, edits.signs, edits.digits
+_LOST = edits.logarithms, edits.squares, edits.inverses, edits.twos, edits.plus_signs
 _APPLIED = ("function", "density", "derivative", "at")
 # Digits and letters that are taken for each other in handwriting or in print.
 _LOOK_ALIKE = {("2", "z"), ("2", "Z"), ("1", "l"), ("5", "s"), ("5", "S"), ("6", "b"), ("9", "q")}
@@ -37,11 +39,10 @@ def typing_slips(suspect: Suspect) -> Iterator[Edit]:
 def small_edits(suspect: Suspect) -> Iterator[Edit]:
     """A sign or a digit, or a lost logarithm, square, inverse, half or plus sign."""
     parts = [part for part in _parts(suspect) if not _is_in_unknown_function(suspect, part)]
-    yield from edits_of(parts, edits.signs, edits.digits)
+    yield from edits_of(parts, *_MISTYPED)
     # With σ = 1 or H² = I a letter would leave the row, and an edit could mimic that.
     lost = suspect.reading.unmatched_letters if not suspect.reading.varying else frozenset()
-    changes = edits.logarithms, edits.squares, edits.inverses, edits.twos, edits.plus_signs
-    for edit in edits_of(parts, *changes):
+    for edit in edits_of(parts, *_LOST):
         if edit.slip is Slip.SQUARE and not _is_plainly_squared(suspect, edit):
             continue
         if edit.slip not in (Slip.SQUARE, Slip.INVERSE) or lost.isdisjoint(names(edit.target)):
@@ -130,8 +131,7 @@ def _wrong_letters(suspect: Suspect, parts: list[Part]) -> Iterator[Edit]:
 
 def any_edit(suspect: Suspect) -> Iterator[Edit]:
     parts, letters = _parts(suspect), _letters(suspect)
-    first = edits.signs, edits.digits, edits.logarithms, edits.squares, edits.inverses, edits.twos
-    yield from edits_of(parts, *first, edits.plus_signs, edits.limits)
+    yield from edits_of(parts, *_MISTYPED, *_LOST, edits.limits)
     yield from edits.swaps(parts, letters + _applied(suspect))
     factors = _scalars(suspect, letters + _borrowed(suspect, "product"))
     yield from edits_of(parts, *_changes_of_size(factors)[1:], edits.dropped_terms)
@@ -158,9 +158,11 @@ def _parts(suspect: Suspect) -> list[Part]:
 
 def _letters(suspect: Suspect) -> list[Node]:
     """The letters of both rows. Those that one row lacks, or that vary, come first."""
-    nodes = (node for term in (suspect.term, suspect.other) for node in term.walk())
+    reading = suspect.reading
+    terms = dict.fromkeys((suspect.term, suspect.other, *reading.sides))
+    nodes = (node for term in terms for node in term.walk())
     found = dict.fromkeys(node for node in nodes if node.kind in NAMES_OF_VALUES)
-    odd = letters_in(suspect.term) ^ letters_in(suspect.other) | suspect.reading.varying
+    odd = reading.unmatched_letters | reading.varying
     ordered = sorted(found, key=lambda node: node.text not in odd)
     return list(map(unplaced, ordered[: _MAX_LETTERS + len(odd) // 2]))
 

@@ -44,10 +44,10 @@ def rewordings(edit: Edit, source: str, rows: Iterable[Row]) -> Iterator[Rewordi
     if edit.slip is Slip.SIGN and (target.kind == "term" or source[start] == "+"):
         yield Rewording(start, end, _with_other_sign(edit, source[start:end]))
         return
-    if edit.slip is Slip.SIGN and (opening := _OPENING.match(source, start, end)):
+    opening = _OPENING.match(source, start, end)
+    if edit.slip is Slip.SIGN and opening and _is_one_group(source[start:end]):
         # The sign goes inside the brackets of `exp(x)`, in place of any plus there.
-        if _is_one_group(source[start:end]):
-            yield Rewording(start, end, f"{opening[1]}-{source[opening.end() : end]}")
+        yield Rewording(start, end, f"{opening[1]}-{source[opening.end() : end]}")
     for known in (_spellings(rows), {}):
         text = _Writer(source, known).written(edit.new, is_first=not _follows_term(edit))
         is_script = source[:start].rstrip()[-1:] in ("^", "_")
