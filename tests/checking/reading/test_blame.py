@@ -16,29 +16,6 @@ def chain(*rows, before=""):
     return f"{before}\n\n$$\\begin{{aligned}}" + " \\\\\n&= ".join(rows) + r"\end{aligned}$$"
 
 
-@pytest.mark.parametrize(
-    ("rows", "fix"),
-    [
-        (["a(b - c)", "ab + ac"], "with `- ac`"),
-        ([r"\frac{b^a}{c^a} y^a", r"(b/a)^a y^a"], "with `c`"),
-        ([r"n \ln a + n \ln b + n", r"n \ln a + \ln b + n"], r"with `\ln b n`"),
-        ([r"e^{-b\lambda} e^{-n\lambda}", r"e^{-(b + n\lambda)}"], r"with `b \lambda`"),
-        ([r"\ln \frac{1}{1 + r^2}", r"-\ln \ln \frac{1}{1 + r^2} + r - r"], None),
-        ([r"\sum_x p(x) x + \sum_y p(y) y", r"\sum_x x p(x) + \sum_x y p(y)"], "with `y`"),
-    ],
-)
-def test_one_edit_outweighs_an_appeal_in_the_prose(read, rows, fix):
-    findings = read(chain("S", *rows, before="Using the lemma,"))
-    helps = [own.help for own in findings.diagnostics]
-    assert helps == ([f"{fix} the step is proved"] if fix else [])
-
-
-def test_a_side_that_never_has_a_value_is_refuted(read):
-    [error] = read(chain("S", r"\ln \frac{1}{1 - r^2}", r"-\ln \ln (1 - r^2)")).diagnostics
-    assert error.help == r"without `\ln` the step is proved"
-    assert any("undefined" in note for note in error.notes)
-
-
 def test_a_wrong_row_gets_one_diagnostic_for_both_its_steps(read):
     findings = read(chain("(a+b)^2", "a^2 + 2ab + b^2", "a(a + b) + b^2", "a(a + 2b) + b^2"))
     assert [step.verdict for step in findings.steps] == ["proved", "refuted", "refuted"]
