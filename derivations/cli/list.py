@@ -3,8 +3,9 @@
 
 def command() -> None:
     """List the catalogue's models, which `derive`, `verify` and `fit` take by name."""
-    from derivations.models.catalogue import CATALOGUE
+    from derivations.models.catalogue import ENTRIES, SCHEME_CATALOGUE
 
-    width = max(map(len, CATALOGUE))
-    for name, entry in CATALOGUE.items():
-        print(f"{name:<{width}}  {entry.title}")
+    width = max(map(len, ENTRIES))
+    for name, entry in ENTRIES.items():
+        methods = SCHEME_CATALOGUE[name].methods if name in SCHEME_CATALOGUE else ()
+        print(f"{name:<{width}}  {entry.title}" + f" ({', '.join(methods)})" * bool(methods))

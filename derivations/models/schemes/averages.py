@@ -78,7 +78,9 @@ class Averages:
         for name, meaning in self._named(variable):
             if (value := known.get(meaning)) is None:
                 raise NoMoment(meaning)
-            found.append(Moment(variable, name, meaning, with_components(self.model, variable, value)))
+            found.append(
+                Moment(variable, name, meaning, with_components(self.model, variable, value))
+            )
         return tuple(found)
 
     def _named(self, variable: Variable) -> Iterator[tuple[Expr, Expr]]:

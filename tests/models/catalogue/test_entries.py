@@ -6,7 +6,7 @@ import pytest
 
 from derivations.errors import InputError
 from derivations.families import Normal
-from derivations.models.catalogue import CATALOGUE, derive, load_model, textbook_chains
+from derivations.models.catalogue import CATALOGUE, ENTRIES, derive, load_model, textbook_chains
 from derivations.models.chains import StepError
 from derivations.models.handouts.wording import wording
 
@@ -17,7 +17,7 @@ def test_the_models_differ():
 
 def test_every_model_has_a_japanese_title():
     assert {key for key in wording("ja").templates if key.startswith("catalogue.")} == {
-        f"catalogue.{name}" for name in CATALOGUE
+        f"catalogue.{name}" for name in ENTRIES
     }
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from derivations.cli import main
 from derivations.models import bayes
-from derivations.models.catalogue import CATALOGUE
+from derivations.models.catalogue import CATALOGUE, ENTRIES
 from derivations.models.chains import calc, real
 
 
@@ -23,7 +23,7 @@ def run(capsys, tmp_path, monkeypatch):
 def test_list_names_every_model(run):
     status, out, _ = run("list")
     assert status == 0
-    assert [line.split()[0] for line in out.splitlines()] == list(CATALOGUE)
+    assert [line.split()[0] for line in out.splitlines()] == list(ENTRIES)
 
 
 def test_the_terminal_gets_the_steps(run):
