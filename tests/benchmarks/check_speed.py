@@ -1,14 +1,16 @@
 """Time `derivations check` on a folder, beside SymPy's `parse_latex` with `simplify`.
 
-    python tests/benchmarks/check_speed.py FOLDER [--note FILE] [--only peer|scaling]
+    python tests/benchmarks/check_speed.py FOLDER [--note FILE] [--only PART]
 
 Needs Linux, and the extra `bench` for the peer. Run it on an idle machine.
 """
 
 import argparse
+import asyncio
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import statistics
@@ -23,6 +25,8 @@ from itertools import pairwise
 from pathlib import Path
 
 PEER_SECONDS = 5
+STEPS_EDITED_AMONG = 600
+EDITS = 7
 
 
 @dataclass(frozen=True)
@@ -131,8 +135,7 @@ def scaling(folder, scratch):
         (scratch / name).mkdir()
         for path in chosen:
             shutil.copy(path, scratch / name)
-        sections = [f"# {path.stem}\n\n{body(path)}\n\n" for path in sorted(chosen)]
-        (scratch / f"{name}.md").write_text("".join(sections), encoding="utf-8")
+        (scratch / f"{name}.md").write_text(joined(sorted(chosen)), encoding="utf-8")
         runs["documents"].append(cold(scratch / name))
         runs["one document"].append(cold(scratch / f"{name}.md"))
     for name, (small, large) in runs.items():
@@ -141,22 +144,116 @@ def scaling(folder, scratch):
         print(f"{large.wall / small.wall:.1f} times as long")
 
 
+def joined(paths):
+    return "".join(f"# {path.stem}\n\n{body(path)}\n\n" for path in paths)
+
+
 def body(path):
     text = path.read_text(encoding="utf-8")
     return text.split("\n---\n", 1)[-1] if text.startswith("---\n") else text
 
 
+def large_document(folder, scratch):
+    """The folder's first documents, joined, with at least 600 steps; and the time of its check."""
+    path, documents, count = scratch / "large.md", sorted(folder.glob("*.md")), 0
+    while True:
+        path.write_text(joined(documents[:count] or documents[:20]), encoding="utf-8")
+        whole = cold(path)
+        steps = json.loads(whole.output)["steps"]
+        if len(steps) >= STEPS_EDITED_AMONG or count >= len(documents):
+            return path, whole, steps
+        count = int((count or 20) * STEPS_EDITED_AMONG / max(len(steps), 1)) + 1
+
+
+def one_document(folder, scratch):
+    path, whole, steps = large_document(folder, scratch)
+    two = cold(path, cores=2)
+    print(f"{len(steps)} steps in one document\none core   {whole}")
+    print(f"two cores  {two}  {whole.wall / two.wall:.2f} times as fast")
+    print(f"the JSON is {'the same' if whole.output == two.output else 'DIFFERENT'}")
+    texts = list(edited(path.read_text(encoding="utf-8"), steps))
+    for name, seconds in (
+        ("server", asyncio.run(in_server(path, texts))),
+        ("--watch", watched(path, texts)),
+    ):
+        median, worst = statistics.median(seconds), max(seconds)
+        print(f"{name:10} {median:6.2f} s after an edit, the median of {len(seconds)}:", end=" ")
+        print(f"{median / whole.wall:.1%} of a whole check; at worst {worst / whole.wall:.1%}")
+
+
+def edited(text, steps):
+    """The text, and then with a sign changed in one more proved row each time."""
+    yield text
+    lines = text.split("\n")
+    proved = {step["line"] - 1 for step in steps if step["verdict"] == "proved"}
+    rows = [row for row in sorted(proved) if re.search(r"=.* \+ ", lines[row])]
+    for row in random.Random(0).sample(rows, min(EDITS, len(rows))):
+        lines[row] = re.sub(r"(=.*) \+ ", r"\1 - ", lines[row])
+        yield "\n".join(lines)
+
+
+async def in_server(path, texts):
+    from lsprotocol import types
+    from pygls.lsp.client import LanguageClient
+
+    client, answers, seconds = LanguageClient("benchmark", "1"), asyncio.Queue(), []
+    client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda found: answers.put_nowait(found))
+    await client.start_io(sys.executable, "-m", "derivations", "server")
+    await client.initialize_async(types.InitializeParams(types.ClientCapabilities()))
+    item = types.TextDocumentItem(path.as_uri(), "markdown", 0, texts[0])
+    client.text_document_did_open(types.DidOpenTextDocumentParams(item))
+    await answers.get()
+    for version, text in enumerate(texts[1:], start=1):
+        started = time.perf_counter()
+        document = types.VersionedTextDocumentIdentifier(version, item.uri)
+        change = types.TextDocumentContentChangeWholeDocument(text)
+        client.text_document_did_change(types.DidChangeTextDocumentParams(document, [change]))
+        await answers.get()
+        seconds.append(time.perf_counter() - started)
+    await client.shutdown_async(None)
+    client.exit(None)
+    await client.stop()
+    return seconds
+
+
+def watched(path, texts):
+    command = [sys.executable, "-m", "derivations", "check", path, "--watch", "--no-cache"]
+    seconds = []
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        answers = (line for line in process.stderr if line.startswith(b"Watching"))
+        next(answers)
+        for text in texts[1:]:
+            time.sleep(0.5)
+            started = time.perf_counter()
+            path.write_text(text, encoding="utf-8")
+            next(answers)
+            seconds.append(time.perf_counter() - started)
+        process.terminate()
+    return seconds
+
+
+def report(folder, scratch):
+    arguments = "check", folder, "--no-cache"
+    plain = timed(*arguments, cores=2)
+    page = timed(*arguments, "--report", scratch / "page.html", cores=2)
+    print(f"check      {plain}\n--report   {page}  {page.wall / plain.wall:.2f} times as long")
+
+
 if __name__ == "__main__":
+    parts = {
+        "peer": lambda folder, scratch: against_peer(folder, scratch, options.peer_rows),
+        "scaling": scaling,
+        "document": one_document,
+        "report": report,
+    }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--note", type=Path, help="one document to time from a cold start")
     parser.add_argument("--peer-rows", type=int, default=100)
-    parser.add_argument("--only", choices=["peer", "scaling"])
+    parser.add_argument("--only", choices=parts)
     options = parser.parse_args()
     if options.note:
         print(f"the note   {cold(options.note)}")
-    with tempfile.TemporaryDirectory() as scratch:
-        if options.only != "scaling":
-            against_peer(options.folder, Path(scratch), options.peer_rows)
-        if options.only != "peer":
-            scaling(options.folder, Path(scratch))
+    for name in [options.only] if options.only else parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            parts[name](options.folder, Path(scratch))

@@ -19,6 +19,7 @@ MAX_TYPESET_CHARACTERS = 20_000
 # Private characters stand for the marked signs while the formula is converted.
 _FIRST_MARK = 0xF0000
 _MARK = re.compile("[\U000f0000-\U000ffffd]")
+_ENTITY = re.compile(r"&#x\w+;")
 _SIGNS = frozenset("=∝<>≤≥⩽⩾≦≧≈≃≅≡≔≕≜")
 # The source is a user's, so nothing but layout is copied from the conversion.
 _TAGS = re.compile(
@@ -37,7 +38,9 @@ _RESPELLINGS = [
         (r"\\(?:begin|end) ?\{(?:equation|displaymath|dmath|dgroup|subequations)\*?\}", ""),
         (r"\\begin ?\{(?:align(?:ed)?at|IEEEeqnarray)\*?\} ?\{[^{}]*\}", r"\\begin{split}"),
         (rf"\\(begin|end) ?\{{{_ROWS}\}}(?:\[[tbc]\])?", r"\\\1{split}"),
-        (r"\\label ?\{[^{}]*\}|\\(?:nonumber|notag|allowbreak|qedhere)\b", ""),
+        (r"\\label ?\{[^{}]*\}|\\(?:nonumber|notag|allowbreak|qedhere|nolimits)(?![A-Za-z])", ""),
+        (r"\\arg(?![A-Za-z])", r"\\operatorname{arg}"),
+        (r"\\cr(?![A-Za-z])", r"\\\\"),
         (r"\\tag ?\*? ?\{([^{}]*)\}", r"\\qquad\\text{(\1)}"),
         (r"\\(?:eq)?ref ?\{([^{}]*)\}", r"\\text{(\1)}"),
         (r"\\\\\*?\[[^\[\]]{0,12}\]", r"\\\\ "),
@@ -113,30 +116,34 @@ def _has_bare_rows(latex: str) -> bool:
 
 
 def _copied(element: Element) -> str:
-    tag = element.tag if _TAGS.fullmatch(element.tag) else "mrow"
-    attributes = {key: value for key, value in element.items() if _ATTRIBUTES.fullmatch(key)}
-    # Only now may an entity become a character, so that none becomes a mark.
-    text = "".join(
-        part if _MARK.match(part) else html.escape(_MARK.sub("", html.unescape(part)))
-        for part in re.split(f"({_MARK.pattern})", element.text or "")
-    )
+    attributes = tuple(element.items())
+    if element.tag == "mover" and element[-1].tag == "mo":
+        attributes += (("accent", "true"),)
+    opening, closing = _tags(element.tag, element.text or "", attributes)
+    return opening + "".join(map(_copied, element)) + closing
+
+
+@lru_cache(maxsize=10_000)
+def _tags(tag: str, text: str, given: tuple[tuple[str, str], ...]) -> tuple[str, str]:
+    """What stands before an element's children, its text included, and what stands after."""
     if _MARK.fullmatch(text):
-        return text
-    variant = element.get("mathvariant")
+        return text, ""
+    tag, variant = tag if _TAGS.fullmatch(tag) else "mrow", dict(given).get("mathvariant")
+    attributes = {name: value for name, value in given if _ATTRIBUTES.fullmatch(name)}
+    # An entity may become any character but a mark.
+    text = _ENTITY.sub(lambda entity: _MARK.sub("", html.unescape(entity[0])), text)
     if variant == "normal":
         attributes["mathvariant"] = variant
-    elif variant and "&" not in text:
+    elif variant:
         text = "".join(_styled(letter, variant) for letter in text)
-    if tag == "mtable" and "columnspacing" in element.attrib and element.get("displaystyle"):
+    if tag == "mtable" and {"columnspacing", "displaystyle"} <= dict(given).keys():
         attributes["class"] = "rows"
     elif tag == "mi" and len(text) > 1 and text.isalpha() and not variant:
         attributes["class"] = "function"
-    elif tag == "mover" and element[-1].tag == "mo":
-        attributes["accent"] = "true"
     elif tag == "mo":
         text = _ACCENTS.get(text, text)
     listed = "".join(f' {name}="{html.escape(value)}"' for name, value in attributes.items())
-    return f"<{tag}{listed}>{text}{''.join(map(_copied, element))}</{tag}>"
+    return f"<{tag}{listed}>{html.escape(text)}", f"</{tag}>"
 
 
 @cache

@@ -65,6 +65,11 @@ class _Section:
         self.steps: list[Step] = []
         self.diagnostics: list[Diagnostic] = []
 
+    @property
+    def is_printed(self) -> bool:
+        silent = Kind.MACROS, Kind.DIRECTIVE
+        return any(passage.kind not in silent and passage.text.strip() for passage in self.passages)
+
     def take(self, steps: Iterable[Step], diagnostics: Iterable[Diagnostic]) -> None:
         lines = [0, *(end.end() for end in re.finditer("\n", self.source.text))]
         formulas = sorted(self.formulas.values(), key=lambda formula: formula.passage.start)
@@ -142,10 +147,7 @@ def _files(report: Report, texts: Texts) -> dict[str, list[_Section]]:
         shown_before = set(sections)
         for passage, tokens in _expanded(document, macros):
             key = passage.source.path, passage.source.cell
-            is_printed = passage.kind not in (Kind.MACROS, Kind.DIRECTIVE)
-            if key in shown_before or checked.get(key) != passage.source:
-                continue
-            if is_printed or key in sections or passage.source.path == document.path:
+            if key not in shown_before and checked.get(key) == passage.source:
                 section = sections.setdefault(key, _Section(passage.source))
                 if passage.kind in (Kind.DISPLAY, Kind.INLINE):
                     section.formulas[len(section.passages)] = _Formula(passage, tokens)
@@ -159,7 +161,8 @@ def _files(report: Report, texts: Texts) -> dict[str, list[_Section]]:
     for path, cell in dict.fromkeys([*sections, *steps, *diagnostics]):
         section = sections.get((path, cell)) or _Section(Source(path, "", cell))
         section.take(steps[path, cell], diagnostics[path, cell])
-        files[path].append(section)
+        if section.is_printed or section.steps or section.diagnostics:
+            files[path].append(section)
     return files
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from derivations.checking.document import Kind, Passage, Source
+from derivations.checking.document import BlockKind, Kind, Passage, Source
 from derivations.checking.report.delimiters import extent
 
 # Holds the number of a passage, between two private characters.
@@ -27,9 +27,8 @@ _HTML = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1>|\Z)|</?\w[^<
 _MAX_FENCE_DEPTH = 8
 
 _TEX_MARKUP = re.compile(
-    r"(?P<paragraph>\n[ \t]*\n\s*|\\par\b|\\\\|\\end\s*\{[^{}]*\})"
+    r"(?P<paragraph>\n[ \t]*\n\s*|\\par\b|\\\\|\\(?:begin|end)\s*\{[^{}]*\}(?:\[[^\[\]]*\])?)"
     r"|(?P<item>\\item\b(?:\[(?P<label>[^\[\]]*)\])?)"
-    r"|(?P<begin>\\begin\s*\{(?P<environment>[^{}*]*)\*?\}(?:\[[^\[\]]*\])?)"
     r"|(?P<citation>\\\w*(?:ref|cite)\w*\*?(?:\[[^\[\]]*\])*\{(?P<key>[^{}]*)\})"
     r"|(?P<unprinted>\\(?:label|index|includegraphics|[vh]space|set(?:length|counter)|color"
     r"|bibliography\w*)\*?(?:\[[^\[\]]*\])?\{[^{}]*\})"
@@ -39,9 +38,7 @@ _TEX_MARKUP = re.compile(
 )
 _TEX_STYLES = {"emph": "em", "textit": "em", "textbf": "strong", "texttt": "code"}
 _TEX_LIGATURES = {"``": "“", "''": "”", "--": "–", "---": "—", "~": "\u00a0"}
-_TEX_LAYOUT = re.compile(
-    r"\w*(?:itemize|enumerate|frame)|center|figure|table|tabular|minipage|\w*equations"
-)
+_UNTITLED = (BlockKind.ITEM, BlockKind.FRAME, BlockKind.FILE, BlockKind.FOOTNOTE, BlockKind.REMARK)
 
 
 def markdown_html(source: Source, passages: Sequence[Passage]) -> str:
@@ -87,7 +84,7 @@ def _markdown() -> MarkdownIt:
         if SLOT.search(content) and state["depth"] < _MAX_FENCE_DEPTH:  # a block of prose or math
             content = re.sub(r"^:[\w-]+:.*\n", "", content, flags=re.MULTILINE)
             return str(parser.render(content, {"depth": state["depth"] + 1}))
-        return f"<pre>{html.escape(content)}</pre>"
+        return f"<pre>{html.escape(content)}</pre>" if content.strip() else ""
 
     def markup(_: Any, tokens: Sequence[Token], at: int, *rest: Any) -> str:
         text = html.escape(html.unescape(_HTML.sub(_slots_in, tokens[at].content)))
@@ -111,8 +108,12 @@ def _markdown() -> MarkdownIt:
 
 def tex_html(passages: Sequence[Passage]) -> str:
     blocks: list[str] = []
-    text = ""
+    text, opened = "", 0
     for number, passage in enumerate(passages):
+        for block in passage.within:
+            if block.number > opened and block.kind not in _UNTITLED:
+                text += rf"\par\textbf{{{_PRIVATE.sub('', block.name or block.kind).title()}.}} "
+                opened = block.number
         if passage.kind is Kind.HEADING:
             level = min(max(passage.level, 1), 4)
             title = "".join(_tex_paragraphs(_PRIVATE.sub("", passage.title or passage.text)))
@@ -138,9 +139,9 @@ def _tex_paragraphs(text: str) -> Iterator[str]:
     for mark in _TEX_MARKUP.finditer(text):
         paragraph += html.escape(text[at : mark.start()])
         at, kind = mark.end(), mark.lastgroup
-        if kind in ("paragraph", "item", "begin"):
+        if kind in ("paragraph", "item"):
             yield paragraph + "".join(f"</{tag}>" for tag in reversed(groups) if tag)
-            paragraph, groups = _tex_opening(mark), []
+            paragraph, groups = html.escape(f"{mark['label'] or '•'} " if mark["item"] else ""), []
         elif kind == "group":
             groups.append(_TEX_STYLES.get(mark["command"], ""))
             paragraph += f"<{groups[-1]}>" if groups[-1] else ""
@@ -153,11 +154,3 @@ def _tex_paragraphs(text: str) -> Iterator[str]:
     yield (
         paragraph + html.escape(text[at:]) + "".join(f"</{tag}>" for tag in reversed(groups) if tag)
     )
-
-
-def _tex_opening(mark: re.Match[str]) -> str:
-    if mark["item"]:
-        return html.escape(mark["label"] or "•") + " "
-    name = mark["environment"]
-    is_titled = name and not _TEX_LAYOUT.fullmatch(name)
-    return f"<strong>{html.escape(name.capitalize())}.</strong> " if is_titled else ""
