@@ -96,6 +96,10 @@ class Undefined(ArithmeticError):
     """An expression has no value here: a pole, or an argument outside a function's domain."""
 
 
+class Improper(Undefined):
+    """A side has no value where the hypotheses say that it should, so the claim cannot stand."""
+
+
 class Unsupported(Exception):
     """The kernel has no rule for this expression."""
 

@@ -7,26 +7,39 @@ from dataclasses import dataclass
 import sympy
 
 from derivations.kernel.algebra.hypotheses import Contradiction
-from derivations.kernel.algebra.prove import ProofAttempt, normal_difference, prove
+from derivations.kernel.algebra.prove import ProofAttempt, prove, residual_of
 from derivations.kernel.claim import (
     Claim,
+    Improper,
     LimitExceeded,
     Outcome,
     Undefined,
     Unsupported,
     Verdict,
 )
+from derivations.kernel.nodes import Indicator
 from derivations.kernel.points.compare import PointSearch
 from derivations.kernel.prepare import prepared
+from derivations.kernel.relations import RELATIONS
+from derivations.kernel.relations.record import RelationRecord
 from derivations.kernel.trees import contains, leaves
 
 # How many points must agree before a proof is tried; after one with conditions; and for `tested`.
-SCREENING_POINTS, DOMAIN_POINTS, TESTING_POINTS = 2, 10, 24
+EXACT_POINTS = (2, 10, 24)
 # The same, where each point takes numerical integration or differentiation.
 APPROXIMATE_POINTS = (1, 2, 6)
-_SCREENING_FAILURES = 24
+_SCREENING_FAILURES, _PROVISO_POINTS = 24, 40
 # What holds on one side of a threshold says nothing of the other, so these get more points.
-_CASES = (sympy.Abs, sympy.sign, sympy.Max, sympy.Min, sympy.Piecewise, sympy.floor, sympy.ceiling)
+_CASES = (
+    sympy.Abs,
+    sympy.sign,
+    sympy.Max,
+    sympy.Min,
+    sympy.Piecewise,
+    sympy.floor,
+    sympy.ceiling,
+    Indicator,
+)
 _NO_EVIDENCE = "points cannot stand for all the functions or distributions that it speaks of"
 _CONTRADICTORY = "the hypotheses contradict each other"
 
@@ -44,68 +57,92 @@ def decide(claim: Claim, *, may_test: bool = True) -> Outcome:
 
 
 def _decide(claim: Claim, may_test: bool) -> Outcome:
-    search = PointSearch(claim)
-    screening, domain, testing = (
-        APPROXIMATE_POINTS
-        if search.is_approximate
-        else (SCREENING_POINTS, DOMAIN_POINTS, TESTING_POINTS)
-    )
-    search.run(screening)
+    record = RELATIONS[claim.relation]
+    search = PointSearch(claim, record.compare)
+    screening, domain, testing = APPROXIMATE_POINTS if search.is_approximate else EXACT_POINTS
+    search.run(1 if search.is_closed else screening)
     if search.witnesses:
         return _refuted(search)
-    if not search.has_witness:
+    if not search.has_point:
         return Outcome(Verdict.UNKNOWN, "no values were found that meet the hypotheses")
-    obstacle = ""
-    try:
-        attempt = prove(claim)
-    except (Unsupported, Undefined) as error:
-        attempt, obstacle = ProofAttempt(False, (), ()), _obstacle(error)
+    attempt = _attempt(claim)
     if attempt.is_proved:
-        if any(not isinstance(condition, sympy.Ne) for condition in attempt.conditions):
+        is_narrowed = any(not isinstance(condition, sympy.Ne) for condition in attempt.conditions)
+        if is_narrowed or record.tested is None:
             search.run(domain)
         return _proved(search, attempt)
+    if record.tested is None and search.is_closed and search.sharp_agreements:
+        verdict = Verdict.TESTED if search.is_approximate else Verdict.PROVED
+        return Outcome(verdict, _arithmetic(search))
     if not may_test:
         return Outcome(Verdict.UNKNOWN, "not proved")
     # Where points are no evidence for a claim, a few more can still refute it.
-    search.run(testing if search.is_faithful else domain, sharply=True)
-    search.take_missing_value()
-    if not search.witnesses and search.sharp_agreements >= testing:
+    search.run(testing if search.is_faithful else domain, sharply=record.tested is not None)
+    if record.needs_values:
+        search.take_missing_value()
+    if record.pursue is not None and not search.witnesses:
+        record.pursue(search)
+    is_tested = record.tested is not None and search.sharp_agreements >= testing
+    if is_tested and not search.witnesses:
         if contains(search.sampler.survey.whole, *_CASES):
             search.run(search.agreements + 3 * testing)
         search.run_at_high_precision()
     if search.witnesses:
         return _refuted(search)
-    if search.sharp_agreements >= testing and search.is_faithful and not attempt.is_surely_false:
-        method = f"equal at {search.sharp_agreements} points"
+    if is_tested and search.is_faithful and not attempt.is_surely_false:
+        method = str(record.tested).format(search.sharp_agreements)
         return _narrowed(search) or Outcome(Verdict.TESTED, method, conditions=attempt.conditions)
+    return Outcome(Verdict.UNKNOWN, _undecided(search, attempt, record))
+
+
+def _attempt(claim: Claim) -> ProofAttempt:
+    holds = RELATIONS[claim.relation].holds
+    try:
+        return prove(claim, holds) if holds else ProofAttempt(False)
+    except (Unsupported, Undefined) as error:
+        return ProofAttempt(
+            False, is_surely_false=isinstance(error, Improper), obstacle=_obstacle(error)
+        )
+
+
+def _undecided(search: PointSearch, attempt: ProofAttempt, record: RelationRecord) -> str:
+    if record.tested is None and search.agreements:
+        return "not proved, though no counterexample was found"
     too_few = "too few points could be tested" if search.is_faithful else _NO_EVIDENCE
-    is_limit = obstacle.startswith("past a limit")
-    reason = obstacle if is_limit else search.obstacle or obstacle or too_few
-    return Outcome(Verdict.UNKNOWN, f"not proved, and not tested: {reason}")
+    is_decisive = attempt.is_surely_false or attempt.obstacle.startswith("past a limit")
+    reason = (is_decisive and attempt.obstacle) or search.obstacle or attempt.obstacle or too_few
+    return f"not proved, and not tested: {reason}"
 
 
 def _proved(search: PointSearch, attempt: ProofAttempt) -> Outcome:
     claim = search.claim
     if search.witnesses:
         return Outcome(Verdict.UNKNOWN, "internal error: a counterexample contradicts the proof")
+    if search.diverges and not search.agreements and not attempt.provisos:
+        if RELATIONS[claim.relation].needs_values:
+            search.take_missing_value()
+        return _refuted(search) if search.witnesses else Outcome(Verdict.UNKNOWN, "a side diverges")
     is_plain = not search.is_approximate and not search.is_unsupported and not search.sampler.unmet
     if not search.agreements and is_plain and not search.is_too_large:
         return Outcome(Verdict.UNKNOWN, "no values were found at which both sides are defined")
     known = leaves(sympy.Tuple(claim.left, claim.right, *claim.hypotheses))
     provisos = tuple(proviso for proviso in attempt.provisos if leaves(proviso) <= known)
     if provisos:
-        search.needs |= dict.fromkeys(search.violated(provisos, DOMAIN_POINTS))
+        search.needs |= dict.fromkeys(search.violated(provisos, _PROVISO_POINTS))
     conditions = attempt.conditions + attempt.provisos
     return _narrowed(search) or Outcome(Verdict.PROVED, "normal form", conditions=conditions)
 
 
+def _arithmetic(search: PointSearch) -> str:
+    return "numerical analysis" if search.is_approximate else "ball arithmetic"
+
+
 def _refuted(search: PointSearch) -> Outcome:
-    method = "numerical analysis" if search.is_approximate else "ball arithmetic"
-    return Outcome(Verdict.REFUTED, method, counterexample=search.counterexample())
+    return Outcome(Verdict.REFUTED, _arithmetic(search), counterexample=search.counterexample())
 
 
 def _narrowed(search: PointSearch) -> Outcome | None:
-    if not search.needs:
+    if not (search.needs or search.diverges_alone):
         return None
     method = "holds only on part of the stated domain"
     return Outcome(Verdict.UNKNOWN, method, needs=tuple(search.needs))
@@ -127,9 +164,11 @@ def agrees(claim: Claim) -> bool | None:
 
 
 def _screened(claim: Claim, points: int) -> PointSearch:
-    search = PointSearch(prepared(claim))
+    record = RELATIONS[claim.relation]
+    search = PointSearch(prepared(claim), record.compare)
     search.run(1 if search.is_approximate else points, patience=_SCREENING_FAILURES)
-    search.take_missing_value()
+    if record.needs_values:
+        search.take_missing_value()
     return search
 
 
@@ -156,15 +195,17 @@ class Probe:
 
 def is_provable(claim: Claim) -> bool | None:
     """Whether the normal forms agree, or None if there are none. No verdict."""
+    holds = RELATIONS[claim.relation].holds
     try:
-        return prove(prepared(claim)).is_proved
+        return prove(prepared(claim), holds).is_proved if holds else None
     except (Unsupported, Undefined, Contradiction, RecursionError):
         return None
 
 
 def difference(claim: Claim) -> sympy.Expr | None:
     """left − right (the ratio, if proportional) in normal form, less what is free of `varying`."""
+    residual = RELATIONS[claim.relation].residual
     try:
-        return normal_difference(prepared(claim))
+        return residual_of(prepared(claim), residual) if residual else None
     except (Unsupported, Undefined, Contradiction, RecursionError):
         return None

@@ -40,6 +40,10 @@ class MatrixSymbol(MatrixNode):
         return self.args[3].name
 
     @property
+    def is_symmetric(self) -> bool:
+        return self.structure != "general"
+
+    @property
     def free_symbols(self) -> set[Basic]:
         return {self}
 

@@ -81,15 +81,27 @@ class Derivative(ShapedNode):
     """
 
 
-class Expectation(ShapedNode):
-    """`Expectation(body)`, over the symbols that a `Random` hypothesis names."""
+class Moment(ShapedNode):
+    """A mean or a covariance, over the symbols that a `Random` hypothesis names."""
+
+    @property
+    def operands(self) -> tuple[Expr, ...]:
+        return tuple(arg for arg in self.args if not isinstance(arg, Tuple))
+
+    @property
+    def given(self) -> tuple[Basic, ...]:
+        return self.args[-1].args if isinstance(self.args[-1], Tuple) else ()
 
 
-class Variance(ShapedNode):
+class Expectation(Moment):
+    """`Expectation(body)`."""
+
+
+class Variance(Moment):
     """`Variance(body)`; the covariance matrix if the body is a vector."""
 
 
-class Covariance(ShapedNode):
+class Covariance(Moment):
     """`Covariance(a, b)`; E[abᵀ] − E[a]E[b]ᵀ for vectors."""
 
 

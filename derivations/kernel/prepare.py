@@ -8,35 +8,34 @@ from typing import Any
 import sympy
 
 from derivations.kernel import nodes
-from derivations.kernel.claim import Claim, Relation, Unsupported
+from derivations.kernel.claim import Claim, Unsupported
 from derivations.kernel.facts import Equation, Every, Hypothesis
 from derivations.kernel.matrices import MatrixSymbol, shape
-from derivations.kernel.trees import contains, head, leaves, parts_of, unfold
+from derivations.kernel.relations import RELATIONS
+from derivations.kernel.trees import contains, head, leaves, parts_of, rebuilt, unfold
 
-_SIGNS = {
-    "positive": sympy.Gt,
-    "negative": sympy.Lt,
-    "nonnegative": sympy.Ge,
-    "nonpositive": sympy.Le,
-}
-_FOREIGN = (sympy.Float, sympy.Derivative, sympy.Limit, sympy.Subs, sympy.digamma)
+_FOREIGN = (sympy.Float, sympy.Derivative, sympy.Limit, sympy.Subs, sympy.digamma, nodes.Rounded)
+_OWN_NODES = [kind for record in RELATIONS.values() for kind in record.own_nodes]
 
 
 @lru_cache(maxsize=16)
 def prepared(claim: Claim) -> Claim:
     """No definitions are left, decimals are exact, and `varying` holds all that is tied to it."""
-    definitions = claim.definitions
+    definitions, record = claim.definitions, RELATIONS[claim.relation]
 
-    def plain(expr: Any) -> Any:
-        return _native(unfold(sympy.sympify(expr, strict=True), definitions))
+    def plain(expr: Any, keeps_digits: bool = False) -> Any:
+        return _native(unfold(sympy.sympify(expr, strict=True), definitions), keeps_digits)
 
-    left, right = plain(claim.left), plain(claim.right)
+    left, right = (
+        plain(side, nodes.Rounded in record.own_nodes) for side in (claim.left, claim.right)
+    )
+    strangers = [kind for kind in _OWN_NODES if kind not in record.own_nodes]
+    if contains(left, *strangers) or contains(right, *strangers):
+        raise Unsupported("a remainder outside an expansion")
     shape(left), shape(right)
     hypotheses = [own for fact in claim.hypotheses for own in _statements(fact, plain)]
     varying = {own for leaf in claim.varying for own in _varying(head(leaf), plain)}
-    if claim.relation not in (Relation.EQUAL, Relation.UP_TO_CONSTANT, Relation.PROPORTIONAL):
-        raise Unsupported("this relation")
-    if claim.relation is not Relation.EQUAL and not varying:
+    if record.needs_varying and not varying:
         raise Unsupported("a constant whose variables are not named")
     equations = [fact for fact in hypotheses if contains(fact, Equation)]
     for _ in equations:
@@ -44,7 +43,8 @@ def prepared(claim: Claim) -> Claim:
             if not varying.isdisjoint(leaves(equation)):
                 varying |= leaves(equation) - _sizes(equation)
     ordered = tuple(sorted(varying, key=str))
-    return Claim(left, right, claim.relation, ordered, tuple(dict.fromkeys(hypotheses)))
+    facts = tuple(dict.fromkeys(hypotheses))
+    return Claim(left, right, claim.relation, ordered, facts, towards=plain(claim.towards))
 
 
 def _varying(leaf: Any, plain: Any) -> frozenset[Any]:
@@ -90,25 +90,31 @@ def _is_leaf(expr: Any) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _native(expr: Any) -> Any:
+def _native(expr: Any, keeps_digits: bool) -> Any:
     """SymPy's floats, derivatives and limits as the kernel's own."""
     if not contains(expr, *_FOREIGN):
         return expr
+
+    def native(part: Any) -> Any:
+        return _native(part, keeps_digits)
+
     if expr.is_Float:
         return sympy.Rational(str(expr))
+    if isinstance(expr, nodes.Rounded):
+        return expr if keeps_digits else expr.args[0]
     if isinstance(expr, sympy.Derivative):
-        result = _native(expr.expr)
+        result = native(expr.expr)
         for variable in expr.variables:
             result = nodes.Derivative(result, variable)
         return result
     if isinstance(expr, sympy.Limit):
         side = {"+": 1, "-": -1}.get(str(expr.args[3]), 0)
-        return nodes.Limit(*map(_native, expr.args[:3]), side)
+        return nodes.Limit(*map(native, expr.args[:3]), side)
     if isinstance(expr, sympy.digamma):
-        return sympy.polygamma(0, _native(expr.args[0]))
+        return sympy.polygamma(0, native(expr.args[0]))
     if isinstance(expr, sympy.Subs):
-        result = _native(expr.expr)
+        result = native(expr.expr)
         for variable, value in zip(expr.variables, expr.point, strict=True):
-            result = nodes.At(result, variable, _native(value))
+            result = nodes.At(result, variable, native(value))
         return result
-    return expr.func(*map(_native, expr.args))
+    return rebuilt(expr, tuple(map(native, expr.args)))

@@ -97,6 +97,13 @@ def replaced(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
     args = tuple(replaced(arg, values) for arg in expr.args)
     if all(new is old for new, old in zip(args, expr.args, strict=True)):
         return expr
+    return rebuilt(expr, args)
+
+
+def rebuilt(expr: Basic, args: tuple[Basic, ...]) -> Basic:
+    """`expr` with other arguments, and still as written."""
+    if expr.is_Relational:
+        return expr.func(*args, evaluate=False)
     if isinstance(expr, _ARITHMETIC):
         return (
             expr.func(*args, evaluate=False)

@@ -13,6 +13,18 @@ from derivations.printing.formulas import pretty
 # Past these sizes an exact number or a difference hides more than it shows.
 _MAX_EXACT_SIZE = 10**6
 _MAX_GAP_LENGTH = 160
+# What a counterexample shows, with {} for the variables that were moved.
+_HEADLINES = {
+    Relation.EQUAL: "the two sides of this step are not equal",
+    Relation.UP_TO_CONSTANT: "this step changes a term that depends on {}",
+    Relation.PROPORTIONAL: "this step changes a factor that depends on {}",
+    Relation.LESS: "the left side of this step is not always less than the right",
+    Relation.AT_MOST: "the left side of this step can be greater than the right",
+    Relation.GREATER: "the left side of this step is not always greater than the right",
+    Relation.AT_LEAST: "the left side of this step can be less than the right",
+    Relation.ROUNDED: "the two sides of this step differ in the digits written",
+    Relation.EXPANSION: "this expansion in {} is wrong at an order that it keeps",
+}
 
 
 def headline(claim: Claim, outcome: Outcome) -> str:
@@ -20,11 +32,8 @@ def headline(claim: Claim, outcome: Outcome) -> str:
         return "this step could not be decided"
     if outcome.verdict is not Verdict.REFUTED:
         return f"this step is {outcome.verdict}"
-    if claim.relation is Relation.EQUAL:
-        return "the two sides of this step are not equal"
-    part = "term" if claim.relation is Relation.UP_TO_CONSTANT else "factor"
-    moved = _moved(outcome.counterexample) or claim.varying
-    return f"this step changes a {part} that depends on {_listed(map(pretty, moved))}"
+    moved = _listed(map(pretty, _moved(outcome.counterexample) or claim.varying))
+    return _HEADLINES[claim.relation].format(moved)
 
 
 def explain(

@@ -17,6 +17,7 @@ from derivations.kernel.facts import Independent, Random
 from derivations.kernel.matrices import Inverse, Transpose, matmul
 from derivations.kernel.points.compare import PointSearch
 from derivations.kernel.prepare import prepared
+from derivations.kernel.relations.equality import EQUAL
 
 x, y, t, X, Y = sympy.symbols("x y t X Y", real=True)
 a, b = sympy.symbols("a b", positive=True)
@@ -47,7 +48,7 @@ def check(expr, *hypotheses):
     assume(not expr.has(sympy.nan, sympy.zoo, sympy.I))
     normal = difference(Claim(expr, sympy.S.Zero, hypotheses=hypotheses))
     assume(normal is not None and not normal.has(sympy.Heaviside))
-    search = PointSearch(prepared(Claim(expr, normal, hypotheses=hypotheses)))
+    search = PointSearch(prepared(Claim(expr, normal, hypotheses=hypotheses)), EQUAL.compare)
     search.run(2 if search.is_approximate else 6)
     assert not search.witnesses, normal
 

@@ -1,6 +1,5 @@
 """Random expressions, judged by mpmath's evaluation of a tree that the kernel never sees."""
 
-import contextlib
 import itertools
 
 import mpmath
@@ -8,10 +7,8 @@ import sympy
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from derivations.kernel.algebra.prove import prove
-from derivations.kernel.claim import Claim, Undefined, Unsupported, Verdict
-from derivations.kernel.decide import decide
-from derivations.kernel.prepare import prepared
+from derivations.kernel.claim import Claim, Verdict
+from derivations.kernel.decide import decide, is_provable
 
 SYMBOLS = {
     "x": sympy.Symbol("x", real=True),
@@ -132,5 +129,4 @@ def test_a_change_that_alters_the_value_is_never_accepted(tree, other, rng):
     assume(differ(tree, altered))
     claim = Claim(symbolic(tree), symbolic(altered))
     assert not decide(claim).accepted
-    with contextlib.suppress(Undefined, Unsupported):
-        assert not prove(prepared(claim)).is_proved
+    assert not is_provable(claim)

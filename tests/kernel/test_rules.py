@@ -40,9 +40,8 @@ from sympy import (
 )
 from sympy.core.symbol import Str
 
-from derivations.kernel.algebra.prove import prove
-from derivations.kernel.claim import Claim, Definition, Relation, Undefined, Unsupported, Verdict
-from derivations.kernel.decide import decide
+from derivations.kernel.claim import Claim, Definition, Relation, Verdict
+from derivations.kernel.decide import decide, is_provable
 from derivations.kernel.facts import Equation, Every, Independent, Random
 from derivations.kernel.matrices import (
     Block,
@@ -71,7 +70,6 @@ from derivations.kernel.nodes import (
     density,
 )
 from derivations.kernel.nodes import Expectation as E
-from derivations.kernel.prepare import prepared
 
 x, y, z, m, t, X, Y = symbols("x y z m t X Y", real=True)
 a, b, c, q = symbols("a b c q", positive=True)
@@ -550,8 +548,4 @@ def test_its_twin_is_refuted(name):
 @pytest.mark.parametrize("name", RULES)
 def test_the_prover_alone_refuses_the_twin(name):
     """`decide` refutes first, which would hide an unsound rule."""
-    try:
-        is_proved = prove(prepared(claim(name, "false"))).is_proved
-    except (Undefined, Unsupported):
-        is_proved = False
-    assert not is_proved
+    assert not is_provable(claim(name, "false"))

@@ -218,6 +218,7 @@ BINDER = Kind(
     ),
     derive=_derive,
     binds=True,
+    is_average=True,
     is_continuous=False,
 )
 MATRIX_BINDER = Kind(
@@ -226,6 +227,7 @@ MATRIX_BINDER = Kind(
     _show,
     derive=_derive,
     binds=True,
+    is_average=True,
     transpose=lambda variables, body: bind(variables, transpose(body)),
     weight=0,
 )

@@ -38,4 +38,6 @@ def _show(_: Ring, law: str, values: Values) -> sympy.Expr:
     return Density(Str(law), sympy.Tuple(*pairs), sympy.Tuple())
 
 
-JOINT = Kind("an abstract density", joint, _show, sign=lambda *_: POSITIVE, is_continuous=False)
+JOINT = Kind(
+    "an abstract density", joint, _show, sign=lambda *_: POSITIVE, is_data=True, is_continuous=False
+)

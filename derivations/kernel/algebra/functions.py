@@ -232,6 +232,7 @@ ELEMENT = Kind(
     sign=lambda _, leaf, orders, *__: ANY if any(orders) else declared_sign(leaf),
     is_integer=lambda ring, leaf, *_: is_declared_integer(ring, leaf),
     derive=_derive_element,
+    is_data=True,
     is_continuous=False,
 )
 GAMMA = Kind(

@@ -197,7 +197,7 @@ def _gamma(variable: Atom, a: Scalar, exponent: Scalar, has_log: bool) -> Scalar
         return None
     t = variable.value
     q = settle(t * slope(exponent, variable) / exponent)
-    if variable in q.free or not is_within(q, NONZERO) or not _is_smooth(exponent, variable):
+    if variable in q.free or not is_within(q, NONZERO) or not is_smooth(exponent, variable):
         return None
     b = settle(-exponent / power(t, q))
     direction = 1 if is_within(q, POSITIVE) else -1
@@ -217,7 +217,7 @@ def _beta_prime(variable: Atom, a: Scalar, term: Term, base: Scalar) -> Scalar |
     return power(line[0], e + a) * power(line[1], -a) * gamma(a) * gamma(-e - a) / gamma(-e)
 
 
-def _is_smooth(value: Scalar, variable: Atom) -> bool:
+def is_smooth(value: Scalar, variable: Atom) -> bool:
     """Whether nothing in `value` has a pole or a jump inside the variable's range."""
     atoms = [atom for atom in atoms_within(value) if variable in atom.free and atom is not variable]
     if any(atom.kind not in (EXP, LOG, ERF, HALF_TANGENT) for atom in atoms):
@@ -242,7 +242,7 @@ def _is_smooth(value: Scalar, variable: Atom) -> bool:
 def _by_antiderivative(variable: Atom, part: Scalar) -> Scalar | None:
     span = range_of(variable)
     found = _antiderivative(variable, part, _MAX_PARTS)
-    if found is None or not (_is_smooth(found, variable) and _is_smooth(part, variable)):
+    if found is None or not (is_smooth(found, variable) and is_smooth(part, variable)):
         return None
     if not is_zero(slope(found, variable) - part):
         return None

@@ -33,7 +33,7 @@ from derivations.kernel.algebra.words import (
     shape_of,
     transpose,
 )
-from derivations.kernel.claim import Undefined
+from derivations.kernel.claim import Improper, Undefined
 
 _MAX_COFACTORS = 4
 Table = list[list[Scalar]]
@@ -51,6 +51,8 @@ def inverse(value: Matrix) -> Matrix:
         raise Undefined("the inverse of zero")
     if size == 1:
         return identity(size) * (ring.one / trace(value))
+    if any(atom.kind is DETERMINANT for atom in ring.eliminated) and not determinant(value):
+        raise Improper("the inverse of a singular matrix")
     if (units := _units(value)) is not None:
         return _spanned(units, _inverse_table(ring, _table(units, value)), [*map(transpose, units)])
     if (update := _update(value)) is not None:

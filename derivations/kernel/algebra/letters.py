@@ -171,6 +171,7 @@ SYMBOL_LETTER = Kind(
     transpose=lambda leaf, *rest: (
         None if leaf.structure == "general" else matrix_symbol(leaf, *rest)
     ),
+    is_data=True,
 )
 ONES = Kind("a vector of ones", ones, lambda size: matrices.Ones(show(size), 1))
 DIAGONAL = Kind(

@@ -178,6 +178,7 @@ EXPECTATION = Kind(
     lambda part: nodes.Expectation(show(part)),
     sign=lambda part: ANY if sign(part) & NONZERO == NONZERO else sign(part),
     derive=lambda derive, part: expectation(derive(part)),
+    is_average=True,
     is_continuous=False,
 )
 MATRIX_EXPECTATION = Kind(
@@ -186,6 +187,7 @@ MATRIX_EXPECTATION = Kind(
     lambda term: nodes.Expectation(show(term)),
     derive=lambda derive, term: expectation(derive(term)),
     transpose=lambda term: expectation(transpose(term)),
+    is_average=True,
     weight=9,
     entry=lambda term, row, column: expectation(entry(term, row, column)),
 )

@@ -11,36 +11,27 @@ import sympy
 
 from derivations.kernel import matrices
 from derivations.kernel.algebra import densities, integrals, sums, words
-from derivations.kernel.algebra.binders import BINDER
-from derivations.kernel.algebra.gradients import probe
 from derivations.kernel.algebra.hypotheses import learn
 from derivations.kernel.algebra.letters import PART
-from derivations.kernel.algebra.powers import IS_NEGATIVE, is_zero, settle
+from derivations.kernel.algebra.powers import IS_NEGATIVE, settle
 from derivations.kernel.algebra.ring import (
-    NONZERO,
     OutOfGenerators,
     Ring,
     Scalar,
     show,
 )
-from derivations.kernel.algebra.signs import is_within
-from derivations.kernel.algebra.traces import entry, tidy, trace
-from derivations.kernel.algebra.translate import Translator
+from derivations.kernel.algebra.traces import tidy
+from derivations.kernel.algebra.vanishing import difference_of
 from derivations.kernel.algebra.variables import (
     INTEGRAL,
     SUM,
-    Range,
-    bound,
-    form_of,
-    on,
-    range_of,
-    split,
-    substitute,
 )
 from derivations.kernel.algebra.words import Matrix
 from derivations.kernel.claim import Claim, LimitExceeded, Relation
 from derivations.kernel.trees import contains
 
+# A residual only explains a verdict, so it is not worth a long expansion.
+MAX_RESIDUAL_TERMS, MAX_SHOWN_TERMS = 1_500, 200
 RING_SIZES = (40, 100, 240, 800)
 _CLOSED_FORMS = {SUM: sums.closed_form, INTEGRAL: integrals.closed_form, None: densities.marginal}
 Result = TypeVar("Result")
@@ -50,10 +41,11 @@ Result = TypeVar("Result")
 class ProofAttempt:
     is_proved: bool
     # What the sides need in order to be defined; and what rules needed, such as convergence.
-    conditions: tuple[sympy.Basic, ...]
-    provisos: tuple[sympy.Basic, ...]
-    # The difference is a number other than zero, however small.
+    conditions: tuple[sympy.Basic, ...] = ()
+    provisos: tuple[sympy.Basic, ...] = ()
+    # The difference is a number other than zero, however small; or a side has no value.
     is_surely_false: bool = False
+    obstacle: str = ""
 
 
 def _in_ring(claim: Claim, work: Callable[[Ring], Result]) -> Result:
@@ -71,18 +63,18 @@ def _in_ring(claim: Claim, work: Callable[[Ring], Result]) -> Result:
 
 
 @lru_cache(maxsize=64)
-def prove(claim: Claim) -> ProofAttempt:
+def prove(claim: Claim, holds: Callable[[Ring, Claim], bool]) -> ProofAttempt:
     """The claim's definitions must be unfolded, and `varying` closed under its equations."""
 
     def work(ring: Ring) -> ProofAttempt:
-        is_proved = is_false = False
-        for _ in _stages(ring, claim):
-            gap = _gap(ring, claim)
-            if is_proved := _vanishes(gap, claim):
-                break
-            is_false = claim.relation is Relation.EQUAL and _is_number(gap)
+        is_proved = any(holds(ring, claim) for _ in _stages(ring, claim))
+        is_false = (
+            not is_proved
+            and claim.relation is Relation.EQUAL
+            and _is_number(difference_of(ring, claim))
+        )
         conditions, provisos = (tuple(dict.fromkeys(c)) for c in (ring.conditions, ring.provisos))
-        return ProofAttempt(is_proved, conditions, provisos, is_false and not is_proved)
+        return ProofAttempt(is_proved, conditions, provisos, is_false)
 
     return _in_ring(claim, work)
 
@@ -121,92 +113,18 @@ def _stages(ring: Ring, claim: Claim) -> Iterator[None]:
             yield
 
 
-def _gap(ring: Ring, claim: Claim) -> Any:
-    translate = Translator(ring)
-    left, right = translate(claim.left), translate(claim.right)
-    if claim.relation is Relation.PROPORTIONAL:
-        return translate.scalar(claim.left) / translate.scalar(claim.right)
-    if isinstance(left, Matrix) == isinstance(right, Matrix):
-        return left - right
-    matrix, number = (left, right * -1) if isinstance(left, Matrix) else (right * -1, left)
-    if matrix.shape == (1, 1):
-        return trace(matrix) + number
-    if number:
-        raise matrices.ShapeError("a matrix on one side and a number on the other")
-    return matrix
-
-
-def _vanishes(gap: Any, claim: Claim) -> bool:
-    if claim.relation is not Relation.EQUAL:
-        forms = gap.atoms if isinstance(gap, Matrix) else settle(gap).atoms
-        is_free = not any(map(on(*claim.varying), forms))
-        return is_free and (claim.relation is Relation.UP_TO_CONSTANT or not is_zero(gap))
-    if isinstance(gap, Scalar):
-        tests = (_sums_cancel, integrals.ranges_cancel, sums.by_induction)
-        return is_zero(gap) or any(test(settle(gap)) for test in tests)
-    return not gap or all(map(is_zero, _readings(gap)))
-
-
-def _readings(gap: Matrix) -> Iterator[Scalar]:
-    """Scalars that all vanish only if the matrix does."""
-    ring, (rows, columns) = gap.ring, gap.shape
-    if not ring.uses_entries:
-        yield trace(probe("u", ring.one, rows) @ gap @ probe("v", columns, ring.one))
-        return
-    taken, choices = gap.free, []
-    for size in gap.shape:
-        if size.integer is not None and size.integer <= sums.MAX_WRITTEN_OUT:
-            choices.append([ring.number(at + 1) for at in range(size.integer)])
-        else:
-            index = bound(ring, Range(SUM, ring.one, size), taken)
-            taken |= {index}
-            choices.append([index.value])
-    yield from (entry(gap, row, column) for row in choices[0] for column in choices[1])
-
-
-def _sums_cancel(gap: Scalar) -> bool:
-    """Put the sums over one range under one sign, where partial fractions recombine."""
-    ring = gap.ring
-    binders = [atom for atom in gap.atoms if atom.kind is BINDER and len(atom.args[0]) == 1]
-    spans = {range_of(atom.args[0][0]) for atom in binders}
-    if len(spans) != 1:
-        return False
-    span = spans.pop()
-    index = bound(ring, span, gap.free)
-    body = ring.zero
-    for part, coefficient in split(gap.numerator, lambda atom: atom in binders).items():
-        if (atom := part.as_atom) is not None:
-            body += substitute(atom.args[1], {atom.args[0][0]: form_of(index)}) * coefficient
-        elif part == 1 and span.low is not None and span.high is not None:
-            count = span.high - span.low + int(span.measure == SUM)
-            if not count:
-                return False
-            # An empty range would hide the rest, unless the rest vanishes with it.
-            share = coefficient / count
-            if not is_within(count, NONZERO) and share.denominator != coefficient.denominator:
-                return False
-            body += share
-        else:
-            return False
-    return is_zero(body)
-
-
-def normal_difference(claim: Claim) -> sympy.Expr:
-    """The difference (or ratio) as an expression, without what is free of `varying`."""
+def residual_of(claim: Claim, residual: Callable[[Ring, Claim], Any]) -> sympy.Expr:
+    """What is left of the two sides, as an expression that is short enough to read."""
 
     def work(ring: Ring) -> sympy.Expr:
-        ring.evaluates_integrals = True
-        gap = _gap(ring, claim)
-        if isinstance(gap, Matrix):
-            return show(tidy(gap))
-        gap, varies = settle(gap), on(*claim.varying)
-        if claim.relation is Relation.UP_TO_CONSTANT:
-            gap = gap - split(gap, varies).get(ring.one, 0)
-        elif claim.relation is Relation.PROPORTIONAL and len(parts := split(gap, varies)) == 1:
-            [gap] = parts
-        number, factors = gap.factors()
-        if len(gap.num) > 12 or not factors:
+        ring.evaluates_integrals, ring.max_terms = True, MAX_RESIDUAL_TERMS
+        gap = residual(ring, claim)
+        gap = tidy(gap) if isinstance(gap, Matrix) else settle(gap)
+        if len(gap.terms if isinstance(gap, Matrix) else gap.num) > MAX_SHOWN_TERMS:
+            raise LimitExceeded(f"a difference of more than {MAX_SHOWN_TERMS} terms")
+        if isinstance(gap, Matrix) or len(gap.num) > 12 or gap.constant is not None:
             return show(gap)
+        number, factors = gap.factors()
         return sympy.Mul(show(ring.number(number)), *(show(p) ** k for p, k in factors))
 
     return _in_ring(claim, work)

@@ -45,6 +45,10 @@ class Kind:
     binds: bool = False
     is_continuous: bool = True
     is_indicator: bool = False
+    # Whether it is a sum, an integral or an expectation.
+    is_average: bool = False
+    # Whether the value is free to choose at each argument, as a sequence's or a function's is.
+    is_data: bool = False
     # Of letters: the transpose, if it is no new letter; and the weight in the order of words.
     transpose: Callable[..., Any] = lambda *_: None
     weight: int = 1
@@ -81,7 +85,7 @@ class Ring:
         self.zero, self.one = self.number(0), self.number(1)
         self.interned: dict[tuple[Any, ...], Atom] = {}
         self.generators: list[Atom] = []
-        self.steps = 0
+        self.steps, self.max_terms = 0, MAX_TERMS
         # Atoms that equations eliminate, and leading words that matrix relations rewrite.
         self.eliminated: dict[Atom, Scalar] = {}
         self.word_rules: dict[tuple[Atom, ...], Any] = {}
@@ -135,6 +139,19 @@ class Ring:
         atom = self.intern(kind, *args, leaf=leaf)
         return self.eliminated.get(atom, atom.value)
 
+    def times(self, left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
+        most = self.max_terms
+        if len(left) * len(right) > 50 * most or len(product := left * right) > most:
+            raise LimitExceeded(f"a polynomial of more than {most} terms")
+        return product
+
+    def power(self, base: fmpq_mpoly, exponent: int) -> fmpq_mpoly:
+        if len(base) < 2 or exponent < 2:
+            return base**exponent
+        half = self.power(base, exponent // 2)
+        square = self.times(half, half)
+        return self.times(square, base) if exponent % 2 else square
+
     def product(self, factors: Iterable[Scalar]) -> Scalar:
         result = self.one
         for factor in factors:
@@ -185,13 +202,13 @@ class Scalar:
         if not self:
             return other
         if other.den.is_one() and not self.den.is_one():
-            return Scalar(self.ring, self.num + _times(other.num, self.den), self.den)
+            return Scalar(self.ring, self.num + self.ring.times(other.num, self.den), self.den)
         if self.den == other.den:
             return _reduced(self.ring, self.num + other.num, self.den)
         shared = self.den.gcd(other.den)
         mine, theirs = self.den / shared, other.den / shared
-        num = _times(self.num, theirs) + _times(other.num, mine)
-        return _reduced(self.ring, num, _times(self.den, theirs))
+        num = self.ring.times(self.num, theirs) + self.ring.times(other.num, mine)
+        return _reduced(self.ring, num, self.ring.times(self.den, theirs))
 
     def __mul__(self, other: Scalar | int | fmpq) -> Scalar:
         if not isinstance(other, Scalar):
@@ -199,16 +216,20 @@ class Scalar:
         if self is self.ring.one:
             return other
         if self.den.is_one() and other.den.is_one():
-            return Scalar(self.ring, _times(self.num, other.num), self.den)
+            return Scalar(self.ring, self.ring.times(self.num, other.num), self.den)
         if other.den.is_one() and other.num.is_constant() and other:
             return Scalar(self.ring, self.num * other.num, self.den)
-        return _reduced(self.ring, _times(self.num, other.num), _times(self.den, other.den))
+        return _reduced(
+            self.ring, self.ring.times(self.num, other.num), self.ring.times(self.den, other.den)
+        )
 
     def __truediv__(self, other: Scalar | int | fmpq) -> Scalar:
         other = self._lift(other)
         if not other:
             raise Undefined("division by zero")
-        return _reduced(self.ring, _times(self.num, other.den), _times(self.den, other.num))
+        return _reduced(
+            self.ring, self.ring.times(self.num, other.den), self.ring.times(self.den, other.num)
+        )
 
     def __pow__(self, exponent: int) -> Scalar:
         if exponent < 0:
@@ -217,7 +238,9 @@ class Scalar:
             raise LimitExceeded(f"an exponent above {MAX_EXPONENT}")
         if exponent == 1:
             return self
-        return Scalar(self.ring, _power(self.num, exponent), _power(self.den, exponent))
+        return Scalar(
+            self.ring, self.ring.power(self.num, exponent), self.ring.power(self.den, exponent)
+        )
 
     def __neg__(self) -> Scalar:
         return Scalar(self.ring, -self.num, self.den)
@@ -363,19 +386,6 @@ def _reduced(ring: Ring, num: fmpq_mpoly, den: fmpq_mpoly) -> Scalar:
         num, den = num / shared, den / shared
     lead = den.leading_coefficient()
     return Scalar(ring, num, den) if lead == 1 else Scalar(ring, num / lead, den / lead)
-
-
-def _times(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
-    if len(left) * len(right) > 50 * MAX_TERMS or len(product := left * right) > MAX_TERMS:
-        raise LimitExceeded(f"a polynomial of more than {MAX_TERMS} terms")
-    return product
-
-
-def _power(base: fmpq_mpoly, exponent: int) -> fmpq_mpoly:
-    if len(base) < 2 or exponent < 2:
-        return base**exponent
-    half = _power(base, exponent // 2)
-    return _times(_times(half, half), base) if exponent % 2 else _times(half, half)
 
 
 def _factor(polynomial: Scalar) -> tuple[fmpq, list[tuple[Scalar, int]]]:

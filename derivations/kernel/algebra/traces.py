@@ -182,5 +182,6 @@ ENTRY = Kind(
     lambda *parts: matrices.Entry(*map(show, parts)),
     sign=lambda value, row, column: definiteness(value) if row == column else ANY,
     derive=lambda derive, value, row, column: entry(derive(value), row, column),
+    is_data=True,
     is_continuous=False,
 )

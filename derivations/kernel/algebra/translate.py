@@ -13,6 +13,7 @@ from sympy.core.function import AppliedUndef
 
 from derivations.kernel import matrices, nodes
 from derivations.kernel.algebra import (
+    cases,
     densities,
     functions,
     gradients,
@@ -20,6 +21,7 @@ from derivations.kernel.algebra import (
     inverses,
     letters,
     moments,
+    obligations,
     powers,
     sums,
     traces,
@@ -37,8 +39,9 @@ from derivations.kernel.algebra.ring import (
     Ring,
     Scalar,
     free_in,
+    show,
 )
-from derivations.kernel.algebra.signs import RELATIONS, is_integer, is_within, sign
+from derivations.kernel.algebra.signs import RELATIONS, is_integer, is_within, require, sign
 from derivations.kernel.algebra.variables import (
     INTEGRAL,
     SUM,
@@ -46,12 +49,13 @@ from derivations.kernel.algebra.variables import (
     bound,
     differentiate,
     form_of,
+    range_of,
     slope,
     substitute,
     unknown,
 )
 from derivations.kernel.algebra.words import Matrix
-from derivations.kernel.claim import Undefined, Unsupported
+from derivations.kernel.claim import Improper, Undefined, Unsupported
 from derivations.kernel.trees import contains, leaves, outermost
 
 MASKS = {
@@ -167,10 +171,49 @@ class Translator:
             return value
         if not sign(value) & mask:
             raise Undefined(f"{expr} is outside the domain")
-        if self.learns:
-            self.ring.conditions.append(RELATIONS[mask](expr, 0, evaluate=False))
-            powers.assume_sign(value, mask)
+        if not self.learns:
+            return value
+        parts = [factor for factor, _ in value.factors()[1]] if mask == NONZERO else [value]
+        if not any(map(obligations.bare_variables, parts)):
+            self._take_on(expr, value, mask)
+            return value
+        for part in parts:
+            if not obligations.bare_variables(part):
+                self._take_on(show(part), part, mask)
+            elif self._discharge(part, mask):
+                powers.assume_sign(part, mask)
+            else:  # It stays listed, and no rule may lean on it.
+                self.ring.conditions.append(RELATIONS[mask](expr, 0, evaluate=False))
         return value
+
+    def _discharge(self, value: Scalar, mask: int) -> bool:
+        """Whether `value` has these signs over its whole range, given conditions on the ends."""
+        if mask == NONZERO and obligations.meets_zero(value):
+            raise Improper("a term of a sum divides by zero")
+        if not (conditions := obligations.at_the_ends(value, mask)):
+            return conditions is not None
+        if mask == NONZERO:
+            # That a pole lies outside the range narrows the domain. Only a closed form needs it.
+            return self.ring.evaluates_integrals and all(
+                require(*condition, self.ring.provisos) for condition in conditions
+            )
+        for condition, signs in conditions:
+            self._take_on(show(condition), condition, signs)
+        return True
+
+    def _take_on(self, expr: sympy.Expr, value: Scalar, mask: int) -> None:
+        self.ring.conditions.append(RELATIONS[mask](expr, 0, evaluate=False))
+        powers.assume_sign(value, mask)
+
+    def _need_ordered(self, low: sympy.Expr, high: sympy.Expr) -> None:
+        """The rules for sums count terms as high − low + 1, which an empty range may undercut."""
+        count = self._real(high - low + 1)
+        if not obligations.bare_variables(count):
+            self._need(high - low + 1, NONNEGATIVE)
+        elif obligations.at_the_ends(count, NONNEGATIVE) == []:
+            powers.assume_sign(count, NONNEGATIVE)
+        else:
+            raise Unsupported("an inner range that may run out")
 
     def _add(self, terms: list[Any]) -> Any:
         if all(isinstance(term, Scalar) for term in terms):
@@ -239,55 +282,73 @@ class Translator:
         raise Unsupported("an infinite value" if expr.is_infinite else type(expr).__name__)
 
     def _piecewise(self, expr: sympy.Piecewise) -> Scalar:
+        """Each case times its indicator. What only one case needs to be defined is not learnt."""
+        total, remaining = self.ring.zero, self.ring.one
         for value, condition in expr.args:
-            holds = self._holds(condition)
-            if holds is None:
-                raise Unsupported("cases that the hypotheses do not decide")
-            if holds:
-                return self.scalar(value)
-        raise Undefined("no case applies")
+            if applies := powers.settle(remaining * self._indicator(condition)):
+                total += applies * self.under({}, learns=applies == 1).scalar(value)
+                if not (remaining := powers.settle(remaining - applies)):
+                    return total
+        if not cases.is_zero_in_each_case(remaining):
+            raise Unsupported("cases that may leave some values out")
+        return total
 
-    def _holds(self, condition: Any) -> bool | None:
-        if isinstance(condition, sympy.And | sympy.Or):
-            answers, decisive = [*map(self._holds, condition.args)], isinstance(condition, sympy.Or)
-            return decisive if decisive in answers else None if None in answers else not decisive
+    def _indicator(self, condition: Any) -> Scalar:
+        ring = self.ring
+        if isinstance(condition, sympy.And):
+            return ring.product(map(self._indicator, condition.args))
+        if isinstance(condition, sympy.Or):
+            return ring.one - ring.product(ring.one - self._indicator(p) for p in condition.args)
+        if isinstance(condition, sympy.Not):
+            return ring.one - self._indicator(condition.args[0])
+        if condition in (sympy.true, sympy.false):
+            return ring.number(int(bool(condition)))
         if not condition.is_Relational:
-            return True if condition is sympy.true else None
-        gap = sign(self._real(condition.lhs) - self._real(condition.rhs))
-        mask = MASKS[condition.rel_op]
-        return True if not gap & ~mask else None if gap & mask else False
+            raise Unsupported("this condition")
+        gap = self._real(condition.lhs) - self._real(condition.rhs)
+        return cases.has_sign(gap, MASKS[condition.rel_op])
 
-    def _bound(self, expr: sympy.Basic, span: Range) -> Atom:
+    def opened(
+        self, expr: Any, taken: frozenset[Any] = frozenset()
+    ) -> tuple[Atom, Translator, sympy.Expr, int]:
+        """The outermost variable of a sum, a product, an integral or a total; the translator for
+        its body; the body; and −1 if the range was turned round."""
+        if isinstance(expr, nodes.Total):
+            (body, name, space), direction = expr.args, 1
+            if name.is_commutative:
+                span = Range(space, sign=functions.declared_sign(name))
+            else:
+                span = Range(space, shape=self._shape(name))
+        else:
+            body, (name, *ends) = outermost(expr)
+            span, direction = self._range(ends, isinstance(expr, sympy.Integral))
         used = tuple(self.values[leaf] for leaf in self.values if leaf in leaves(expr))
-        return bound(self.ring, span, free_in(used))
+        variable = bound(self.ring, span, free_in(used) | taken)
+        return variable, self.under({name: form_of(variable)}), body, direction
 
-    def _ranged(self, expr: Any) -> Any:
-        body, (name, *ends) = outermost(expr)
+    def _range(self, ends: list[Any], is_integral: bool) -> tuple[Range, int]:
         if len(ends) != 2:
             raise Unsupported("an integral without limits")
-        is_integral = isinstance(expr, sympy.Integral)
         if is_integral and (ends[0] is sympy.oo or ends[1] is -sympy.oo):
             raise Unsupported("an integral from right to left over an infinite range")
         low = None if ends[0] is -sympy.oo else self.scalar(ends[0])
         high = None if ends[1] is sympy.oo else self.scalar(ends[1])
-        direction = 1
         if low is not None and high is not None:
-            if is_integral and is_within(high - low, NEGATIVE):
-                low, high, direction = high, low, -1
-            elif not is_integral:
-                self._need(ends[1] - ends[0] + 1, NONNEGATIVE)
+            if not is_integral:
+                self._need_ordered(*ends)
+            elif is_within(high - low, NEGATIVE):
+                return Range(INTEGRAL, high, low), -1
         if not is_integral and not all(is_integer(end) for end in (low, high) if end is not None):
             raise Unsupported("a sum whose limits are not known to be integers")
-        variable = self._bound(expr, Range(INTEGRAL if is_integral else SUM, low, high))
-        value = self.under({name: variable.value})(body)
+        return Range(INTEGRAL if is_integral else SUM, low, high), 1
+
+    def _ranged(self, expr: Any) -> Any:
+        variable, under, body, direction = self.opened(expr)
+        value = under(body)
         if not isinstance(expr, sympy.Product):
             return bind((variable,), value) * direction
-        if (
-            high is None
-            or low is None
-            or not isinstance(value, Scalar)
-            or contains(body, _IMAGINARY)
-        ):
+        is_finite = range_of(variable).is_finite_sum
+        if not is_finite or not isinstance(value, Scalar) or contains(body, _IMAGINARY):
             raise Unsupported("this product")
         return sums.multiply(variable, value)
 
@@ -317,13 +378,9 @@ class Translator:
                 law = str(first)
                 return densities.joint(ring, law, of + given) / densities.joint(ring, law, given)
             case nodes.Total():
-                name, space = expr.args[1:]
-                if name.is_commutative:
-                    span = Range(space, sign=functions.declared_sign(name))
-                else:
-                    span = Range(space, shape=self._shape(name))
-                variable = self._bound(expr, span)
-                return bind((variable,), self.under({name: form_of(variable)})(first))
+                return self._ranged(expr)
+            case nodes.Indicator():
+                return self._indicator(first)
             case nodes.At():
                 return self.under({expr.variable: self(expr.args[2])})(first)
             case nodes.Limit():

@@ -61,14 +61,14 @@ def bound(ring: Ring, span: Range, taken: frozenset[Any]) -> Atom:
         known = ring.interned.get((BOUND, span, level))
         if known is None:
             variable = ring.intern(BOUND, span, level, shape=span.shape)
-            _assume_in_range(variable, span)
+            assume_in_range(variable, span)
             return variable
         if known not in taken:
             return known
     raise AssertionError
 
 
-def _assume_in_range(variable: Atom, span: Range) -> None:
+def assume_in_range(variable: Atom, span: Range) -> None:
     low, high = span.low, span.high
     is_ordered = low is None or high is None or is_within(high - low, NONNEGATIVE)
     if span.measure == SUM or is_ordered:

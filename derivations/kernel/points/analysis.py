@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache, reduce
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from math import prod
 from typing import Any
 
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
 from derivations.kernel.claim import Undefined, Unsupported
 from derivations.kernel.points.numbers import (
@@ -22,6 +23,7 @@ from derivations.kernel.points.numbers import (
     entries,
     magnitude,
     multiply,
+    real,
     subtract,
     widened,
 )
@@ -33,7 +35,9 @@ _REACH, _LEVELS = 5, 8
 FINE, ROUGH = arb(2) ** -42, arb(2) ** -20
 _NEGLIGIBLE, _MARGIN = arb(2) ** -70, arb(2) ** -28
 _MAX_SERIES_TERMS, _STRIDE = 600, 12
-_SCAN = 48
+_SCAN, _POLE_BITS = 48, 260
+_NEARLY_ONE = 1 - arb(2) ** -23
+_EXTRAPOLATED_TERMS, _EXTRAPOLATED = 120, arb(2) ** -60
 _HUGE = arb(2) ** 100_000
 
 
@@ -71,7 +75,36 @@ def integrate(
     return reduce(add, pieces)
 
 
-def _roots(function: Function, low: Any, high: Any) -> list[arb]:
+def has_infinite_area(function: Function, low: Any, high: Any, divisors: list[Function]) -> bool:
+    """Whether the integrand is as large as 1/distance at an end, or where a divisor vanishes."""
+    if low is not None and high is not None and low > high:
+        low, high = high, low
+    poles = [pole for divisor in divisors for pole in _roots(divisor, low, high, _POLE_BITS)]
+    approaches = [(low, 1), (high, -1), *((pole, 1) for pole in poles)]
+
+    def stretched(point: Any, side: int) -> Function:
+        if point is None:
+            return lambda far: function(-side * ball(far))
+        return lambda far: multiply(function(ball(point) + side / far), 1 / (far * far))
+
+    return any(_falls_no_faster(stretched(*approach), 1, 100) for approach in approaches)
+
+
+def _falls_no_faster(function: Function, power: int, bits: int) -> bool:
+    """Whether `function` falls no faster than x⁻ᵖᵒʷᵉʳ far out. At 1/x it must not oscillate."""
+    near, far = fmpq(2) ** bits, fmpq(2) ** (2 * bits)
+    try:
+        last = real(function(far))
+        is_large = _least(last) * (far / near) ** power >= magnitude(function(near)) * _NEARLY_ONE
+        others = (function(far + step) for step in (1, 2, far / 4096))
+        return bool(is_large and _least(last) > 0) and (
+            not power or all(magnitude(other - last) * 64 < _least(last) for other in others)
+        )
+    except (Undefined, Unsupported):
+        return False
+
+
+def _roots(function: Function, low: Any, high: Any, bits: int = 60) -> list[arb]:
     def point(share: float) -> arb:
         odds = arb(share) / (1 - arb(share))
         if low is None and high is None:
@@ -83,7 +116,7 @@ def _roots(function: Function, low: Any, high: Any) -> list[arb]:
     found = []
     for left, right in pairwise(point((step + 0.37) / _SCAN) for step in range(_SCAN)):
         if (side := function(left) > 0) != (function(right) > 0):
-            for _ in range(60):
+            for _ in range(bits):
                 middle = ((left + right) / 2).mid()
                 left, right = (middle, right) if (function(middle) > 0) == side else (left, middle)
             found.append(left)
@@ -134,17 +167,38 @@ def series(term: Callable[[int], Any]) -> Any:
     """Σ term(k) for k = 0, 1, ..., if the terms die out geometrically."""
     total, peak, last, quiet = fmpq(0), arb(0), arb(0), 0
     marks: list[arb] = []
+    negligible = arb(2) ** -(ctx.prec * 2 // 11)
     for k in range(_MAX_SERIES_TERMS):
         value = ball(term(k))
         total, own = add(total, value), magnitude(value)
         peak = max(peak, own)
-        quiet = quiet + 1 if own <= peak * _NEGLIGIBLE and own <= last and peak > 0 else 0
-        last = own
+        quiet = quiet + 1 if own <= peak * negligible and own <= last and peak > 0 else 0
         if quiet == 6:
-            return widened(total, peak * _NEGLIGIBLE * _SAFETY * _SAFETY)
+            return widened(total, last * _SAFETY * _SAFETY)
+        last = own
         if k % _STRIDE == 0 and _is_hopeless(marks := [*marks[-2:], own]):
             break
     raise GaveUp("a series that does not converge quickly")
+
+
+def series_diverges(term: Callable[[Any], Any]) -> bool:
+    """Whether the terms do not tend to zero, or keep their sign and fall no faster than 1/k."""
+    return _falls_no_faster(term, 0, 30) or _falls_no_faster(term, 1, 30)
+
+
+def rational_series(term: Callable[[int], Any]) -> Any:
+    """By Richardson's extrapolation: the even partial sums are a power series in 1/n."""
+    sums = list(accumulate(ball(term(k)) for k in range(_EXTRAPOLATED_TERMS)))
+
+    def extrapolated(counts: range) -> Any:
+        weights = (prod(fmpq(n, n - other) for other in counts if other != n) for n in counts)
+        return sum(sums[n - 1] * weight for n, weight in zip(counts, weights, strict=True))
+
+    value, rougher = (extrapolated(range(end - 60, end + 1, 2)) for end in (len(sums), 100))
+    error = magnitude(value - rougher)
+    if not error <= max(map(magnitude, sums)) * _EXTRAPOLATED:
+        raise GaveUp("a series that does not converge quickly")
+    return widened(value, error * _SAFETY)
 
 
 def _is_hopeless(marks: list[arb]) -> bool:
@@ -173,7 +227,7 @@ def derivative(function: Function, depth: int) -> Any:
     """The slope at 0. An inner derivative takes a finer step than the one around it."""
     if depth > 2:
         raise Unsupported("a derivative of order above 3")
-    step = fmpq(1, 2 ** (64 * (depth + 1)))
+    step = fmpq(1, 2 ** (ctx.prec // 6 * (depth + 1)))
     before, here, after = function(-step), function(fmpq(0)), function(step)
     backward, forward = (
         multiply(subtract(b, a), 1 / step) for a, b in ((before, here), (here, after))

@@ -33,6 +33,8 @@ class Domain:
     largest_size: int | None = None
     # Whether the leaf picks an element, and so should lie inside any range.
     is_index: bool = False
+    # Whether it is a number of rows or columns.
+    is_dimension: bool = False
 
     def admits(self, value: fmpq) -> bool:
         if self.is_integer:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 import sympy
-from flint import fmpq
+from flint import fmpq, fmpq_mat
 
 from derivations.kernel import matrices
 from derivations.kernel.claim import Undefined, Unsupported
@@ -111,11 +111,25 @@ def _isolate(world: World, equation: Any, free: list[Cell]) -> list[Cell]:
     return []
 
 
+def _diagonal_units(value: Any) -> list[Any]:
+    """Moving an entry of the diagonal keeps a matrix symmetric, or diagonal."""
+    return [
+        numbers.table(*numbers.size(value), lambda i, j, at=at: fmpq(int(i == j == at)))  # type: ignore[misc]
+        for at in range(min(numbers.size(value)) if isinstance(value, fmpq_mat) else 0)
+    ]
+
+
 def _along_a_line(world: World, equation: Any, free: list[Cell], gap: Any) -> list[Cell]:
     """Scale a whole sequence, or move one value, where the gap is exactly linear in that."""
     if not isinstance(gap, fmpq):
         return []
     sizes = _sizes(world, equation)
+    matrix_lines = [
+        {cell: unit}
+        for cell in reversed(free)
+        if isinstance(cell[0], matrices.MatrixSymbol)
+        for unit in _diagonal_units(world.cells[cell])
+    ]
     free = [
         cell
         for cell in free
@@ -127,7 +141,7 @@ def _along_a_line(world: World, equation: Any, free: list[Cell], gap: Any) -> li
     lines = [{cell: world.cells[cell] for cell in free if cell[0] == leaf} for leaf in sequences]
     lines = [line for line in lines if all(value > 0 for value in line.values())]
     lines += [{cell: fmpq(1)} for cell in reversed(free)]
-    for line in lines:
+    for line in (*lines, *matrix_lines):
         start = {cell: world.cells[cell] for cell in line}
 
         def gap_at(distance: fmpq, line: Any = line, start: Any = start) -> Any:

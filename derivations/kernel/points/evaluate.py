@@ -12,12 +12,12 @@ from sympy.core.function import AppliedUndef
 
 from derivations.kernel import matrices, nodes
 from derivations.kernel.claim import Undefined, Unsupported
-from derivations.kernel.points import analysis, numbers, probability
+from derivations.kernel.points import analysis, numbers, probability, ranges
 from derivations.kernel.points.numbers import OutsideDomain, ball, finite, sign, whole
 from derivations.kernel.points.probability import Compiled
 from derivations.kernel.points.special import CONSTANTS, FUNCTIONS, dimension
 from derivations.kernel.points.world import World
-from derivations.kernel.trees import arguments, contains, head, leaves, outermost, parts_of
+from derivations.kernel.trees import arguments, head, leaves, parts_of
 
 _COMPARISONS = {
     ">": operator.gt,
@@ -49,7 +49,10 @@ def compiled(expr: Any) -> Compiled:
         function, parts = FUNCTIONS[type(expr)], [compiled(arg) for arg in expr.args]
         return lambda world: function(*[part(world) for part in parts])
     if isinstance(expr, sympy.Sum | sympy.Product | sympy.Integral):
-        return _remembered(expr, _ranged(expr))
+        return _remembered(expr, ranges.compiled_range(expr, compiled))
+    if isinstance(expr, nodes.Rounded):
+        written = compiled(expr.args[0])
+        return lambda world: world.bound.get(expr) if expr in world.bound else written(world)
     if isinstance(expr, nodes.Node):
         return _remembered(expr, _node(expr))
     if isinstance(expr, AppliedUndef):
@@ -181,6 +184,9 @@ def _condition(expr: Any) -> Compiled:
             all if isinstance(expr, sympy.And) else any,
         )
         return lambda world: join(part(world) for part in parts)
+    if isinstance(expr, sympy.Not):
+        negated = compiled(expr.args[0])
+        return lambda world: not negated(world)
     if expr in (sympy.true, sympy.false):
         return lambda _: bool(expr)
     raise Unsupported(type(expr).__name__)
@@ -198,81 +204,9 @@ def _piecewise(expr: sympy.Piecewise) -> Compiled:
     return evaluate
 
 
-def _kinks(body: sympy.Expr, variable: sympy.Symbol) -> list[Compiled]:
-    found = []
-    for part in sympy.preorder_traversal(body):
-        if isinstance(part, sympy.Abs | sympy.sign):
-            found.append(part.args[0])
-        elif isinstance(part, sympy.Max | sympy.Min | sympy.Rel):
-            found.append(part.args[0] - part.args[1])
-    scope = leaves(body)
-    return [
-        compiled(k) for k in dict.fromkeys(found) if variable in leaves(k) and leaves(k) <= scope
-    ]
-
-
-def _zero(world: World, expr: sympy.Expr) -> Any:
-    if expr.is_commutative:
-        return fmpq(0)
-    return numbers.table(*shape_at(world, expr), lambda *_: fmpq(0))
-
-
 def shape_at(world: World, expr: sympy.Expr) -> tuple[int, int]:
     rows, columns = (dimension(compiled(own)(world)) for own in matrices.shape(expr))
     return rows, columns
-
-
-def _may_die_out(body: sympy.Expr) -> bool:
-    """The functions that are drawn tend to a constant, so only a known factor can tame them."""
-    parts = parts_of(body)
-    is_unknown = any(isinstance(own, AppliedUndef | nodes.Density) for own in parts)
-    return not is_unknown or any(
-        isinstance(own, sympy.exp) or (own.is_Pow and not own.exp.is_number) for own in parts
-    )
-
-
-def _ranged(expr: Any) -> Compiled:
-    inner, (variable, *limits) = outermost(expr)
-    if len(limits) != 2 or limits[0] is sympy.oo or limits[1] is -sympy.oo:
-        raise Unsupported("this range")
-    body, ends = compiled(inner), [None if end.is_infinite else compiled(end) for end in limits]
-    if None in ends and not _may_die_out(inner):
-        raise Unsupported("an unknown function over an infinite range")
-    if (
-        isinstance(expr, sympy.Integral)
-        and contains(expr, type(sympy.oo), type(-sympy.oo))
-        and any(
-            isinstance(own, sympy.Integral) and variable in leaves(own) for own in parts_of(inner)
-        )
-    ):
-        raise Unsupported("nested integrals over an infinite range, which take too many points")
-    kinks = _kinks(inner, variable) if isinstance(expr, sympy.Integral) else []
-
-    def evaluate(world: World) -> Any:
-        low, high = (None if end is None else numbers.real(end(world)) for end in ends)
-
-        def at(value: Any, function: Compiled = body) -> Any:
-            return world.at(function, variable, value)
-
-        if isinstance(expr, sympy.Integral):
-            is_fine = world.is_test or world.derivative_depth
-            tolerance = analysis.FINE if is_fine else analysis.ROUGH
-            with world.changed(finest=None):
-                cuts = [lambda value, kink=kink: at(value, kink) for kink in kinks]
-                return analysis.integrate(at, low, high, cuts, tolerance)  # type: ignore[arg-type]
-        if low is None or (high is None and isinstance(expr, sympy.Product)):
-            raise Unsupported("this range")
-        if high is None:
-            with world.changed(finest=None):
-                return analysis.series(lambda k: at(fmpq(whole(low) + k)))
-        if whole(high) < whole(low) - 1:
-            raise Undefined("a range that runs backwards")
-        terms = (at(fmpq(k)) for k in range(whole(low), whole(high) + 1))
-        if isinstance(expr, sympy.Product):
-            return reduce(numbers.multiply, terms, fmpq(1))
-        return reduce(numbers.add, terms) if high >= low else _zero(world, inner)
-
-    return evaluate
 
 
 def _node(expr: Any) -> Compiled:
@@ -287,6 +221,8 @@ def _node(expr: Any) -> Compiled:
         case nodes.Variance() | nodes.Covariance():
             other = compiled(expr.args[-1])
             return lambda world: probability.covariance(world, body, other)
+        case nodes.Indicator():
+            return lambda world: fmpq(int(body(world)))
         case nodes.Total():
             return lambda world: _total(world, body, *expr.args[1:])
         case nodes.At():

@@ -23,7 +23,11 @@ class OutsideDomain(Undefined):
 
 
 class Diverges(Undefined):
-    """An integral whose integrand grows beyond all bounds towards an infinite end."""
+    """An integral or a series that is seen not to converge."""
+
+
+class Pole(Undefined):
+    """A division by exactly zero, or the inverse of a matrix that is exactly singular."""
 
 
 class GaveUp(Undefined):
@@ -147,7 +151,7 @@ def whole_power(base: Any, count: int) -> Any:
         return base * base
     if count < 0:
         if isinstance(base, fmpq) and base == 0:
-            raise Undefined("division by zero")
+            raise Pole("division by zero")
         return finite(1 / whole_power(base, -count))
     if isinstance(base, fmpq) and (base.height_bits() - 1) * count <= _MAX_EXACT_BITS:
         return base**count
@@ -190,12 +194,17 @@ def inverse(value: Any) -> Any:
     try:
         return finite(as_matrix(value).inv())
     except ZeroDivisionError:
-        raise Undefined("a singular matrix") from None
+        is_exact = isinstance(value, fmpq | fmpq_mat)
+        raise (Pole if is_exact else Undefined)("a singular matrix") from None
 
 
 def is_positive_definite(value: Any) -> bool:
     minors = (table(k, k, lambda i, j: value[i, j]).det() for k in range(1, value.nrows() + 1))
     return is_same(value, value.transpose()) and all(minor > 0 for minor in minors)
+
+
+def is_diagonal(value: Any) -> bool:
+    return is_same(value, table(*size(value), lambda i, j: value[i, j] * int(i == j)))
 
 
 def is_same(left: Any, right: Any) -> bool:

@@ -70,6 +70,22 @@ class Sampler:
         self._meet(world, leaves(self.survey.whole) - varying)
         return world
 
+    def moved(self, old: World, cell: Cell, value: Any) -> World:
+        """A point with one value changed and its equations solved again, or `Undefined`."""
+        world = self._empty(old.draw, old.rng)
+        world.cells = {**old.cells, cell: value}
+        checked = (
+            other for other in list(world.cells) if other[0] in self.survey.element_relations
+        )
+        if (
+            not (isinstance(value, list) or self._admits(world, cell))
+            or not all(self._element_holds(world, other) for other in checked)
+            or self._violated(world) is not None
+        ):
+            raise Undefined("a move out of the domain")
+        self._meet(world, set())
+        return world
+
     def _empty(self, draw: Callable[[World, Cell], Any], rng: Random) -> World:
         return World(draw, rng, self.survey.random, self.survey.spaces, self.survey.integers)
 
@@ -107,8 +123,10 @@ class Sampler:
         """Whether a value that was solved for, not drawn, is one that its leaf may have."""
         leaf, value = cell[0], world.cells[cell]
         if isinstance(leaf, matrices.MatrixSymbol):
-            if numbers.size(value) != shape_at(world, leaf) or leaf.structure == "diagonal":
+            if numbers.size(value) != shape_at(world, leaf):
                 return False
+            if leaf.structure == "diagonal":
+                return numbers.is_diagonal(value)
             if leaf.structure == "positive-definite":
                 return numbers.is_positive_definite(value)
             return leaf.structure == "general" or numbers.is_same(value, value.transpose())

@@ -73,6 +73,8 @@ class Survey:
         indices = {at for own in self.parts if isinstance(own, subscripted) for at in own.args[1:]}
         integers = {own for f in hypotheses if isinstance(f, facts.IsInteger) for own in f.args}
         integers |= indices | sizes.keys()
+        shapes = (part.args[1:3] for part in self.parts if isinstance(part, matrices.MatrixSymbol))
+        dimensions = {leaf for shape in shapes for size in shape for leaf in leaves(size)}
         domains = {}
         for leaf in leaves(self.whole):
             if isinstance(leaf, sympy.Symbol | sympy.IndexedBase):
@@ -80,6 +82,7 @@ class Survey:
                     is_integer=bool(leaf.is_integer) or leaf in integers,
                     largest_size=sizes.get(leaf),
                     is_index=leaf in indices and leaf not in sizes and bool(sizes),
+                    is_dimension=leaf in dimensions,
                 )
                 declared = leaf.assumptions0
                 ending = "" if declared.get("zero") is False else "="

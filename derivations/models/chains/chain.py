@@ -2,12 +2,26 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from sympy import And, Basic, Eq, Expr, Float, Indexed, IndexedBase, MatrixExpr, S, Symbol, Tuple
+from sympy import (
+    And,
+    Basic,
+    Eq,
+    Expr,
+    Float,
+    Indexed,
+    IndexedBase,
+    MatrixExpr,
+    Order,
+    S,
+    Symbol,
+    Tuple,
+)
 
 from derivations.errors import InputError
 from derivations.families.family import as_expression, written_out
@@ -15,12 +29,15 @@ from derivations.kernel.claim import Claim, Definition, Outcome, Relation, Verdi
 from derivations.kernel.decide import decide, difference
 from derivations.kernel.facts import Equation, Hypothesis
 from derivations.kernel.matrices import MatrixSymbol, Member
-from derivations.kernel.nodes import Density
+from derivations.kernel.nodes import Density, rounded
+from derivations.kernel.relations import RELATIONS, compose
 from derivations.kernel.trees import head, leaves
 from derivations.models.chains.reasons import Reason
 from derivations.models.chains.rows import as_row, require_one_meaning
 from derivations.models.chains.symbols import Observations, carried
 from derivations.printing import explain, headline, latex_step, pretty, pretty_step, to_latex
+
+_DECIMAL = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?([eE][-+]?[0-9]{1,3})?")
 
 
 class StepError(AssertionError):
@@ -80,8 +97,38 @@ class Chain:
         """The last row is `row` times something that is free of `varying`."""
         return self._then(Relation.PROPORTIONAL, row, note)
 
-    def _then(self, relation: Relation, row: Any, note: str) -> Chain:
-        chain = extended(self, relation, as_row(row, "a row"), note=note)
+    def less_than(self, row: Any, *, note: str = "") -> Chain:
+        return self._then(Relation.LESS, row, note)
+
+    def at_most(self, row: Any, *, note: str = "") -> Chain:
+        return self._then(Relation.AT_MOST, row, note)
+
+    def greater_than(self, row: Any, *, note: str = "") -> Chain:
+        return self._then(Relation.GREATER, row, note)
+
+    def at_least(self, row: Any, *, note: str = "") -> Chain:
+        return self._then(Relation.AT_LEAST, row, note)
+
+    def rounds_to(self, digits: str, *, note: str = "") -> Chain:
+        """The last row is this number, to the digits written: `"0.0150"`, or `"1.2e-3"`."""
+        if not isinstance(digits, str) or not _DECIMAL.fullmatch(digits):
+            raise InputError(f'rounds_to takes digits as text, such as "0.150", not {digits!r}')
+        return self._then(Relation.ROUNDED, rounded(digits), note)
+
+    def expands_to(self, row: Any, *, towards: Any = None, note: str = "") -> Chain:
+        """The last row is `row` to the order kept, as the one symbol of `varying` nears a limit.
+
+        The limit is `towards`, or that of a SymPy `O(...)` in the row, or 0.
+        """
+        if len(self.varying) != 1 or not isinstance(self.varying[0], Symbol):
+            raise InputError("say what an expansion is in, with calc(..., varying=one_symbol)")
+        if towards is None:
+            orders = as_expression(row, "a row").atoms(Order)
+            towards = next((order.point[0] for order in orders if order.point), 0)
+        return self._then(Relation.EXPANSION, row, note, as_row(towards, "towards="))
+
+    def _then(self, relation: Relation, row: Any, note: str, towards: Expr = S.Zero) -> Chain:
+        chain = extended(self, relation, as_row(row, "a row"), note=note, towards=towards)
         defined = (part for d in chain.definitions for part in (d.name, d.value))
         require_one_meaning([self.end, chain.end, *chain.varying, *chain.hypotheses, *defined])
         return chain
@@ -94,12 +141,20 @@ class Chain:
     def proved(self) -> bool:
         return all(step.proved for step in self.steps)
 
-    def require_proved(self) -> Chain:
+    @property
+    def relation(self) -> Relation | None:
+        """How the first row stands to the last. None if the steps do not compose, as ≤ and ≥."""
+        whole: Relation | None = Relation.EQUAL
+        for step in self.steps:
+            whole = whole and compose(whole, step.relation)
+        return whole
+
+    def require_proved(self, *, or_tested: bool = False) -> Chain:
         """The chain itself. Raises `StepError` unless it has steps and every one is proved."""
         if not self.steps:
             raise StepError("this chain has no step, so nothing is proved")
         for number, step in enumerate(self.steps, 1):
-            if not step.proved:
+            if not (step.outcome.accepted if or_tested else step.proved):
                 raise StepError(self._diagnostic(number), step)
         return self
 
@@ -195,6 +250,7 @@ def extended(
     groups: tuple[Expr, ...] = (),
     given: Mapping[Expr, Expr] | None = None,
     opaque: Container[Definition] = (),
+    towards: Expr = S.Zero,
 ) -> Chain:
     """`chain` with one more step.
 
@@ -202,22 +258,22 @@ def extended(
     from the kernel, which must then prove the step whatever their names stand for.
     """
     row = as_expression(row, "a row")
-    if relation is not Relation.EQUAL and not chain.varying:
+    if RELATIONS[relation].needs_varying and not chain.varying:
         raise InputError("say what the constant is free of, with calc(..., varying=symbol)")
-    new_definitions, new_facts = carried([row])
+    new_definitions, new_facts = carried([row, towards])
     definitions = tuple(dict.fromkeys((*chain.definitions, *new_definitions)))
     hypotheses = tuple(dict.fromkeys((*chain.hypotheses, *new_facts)))
     left, right = written_out(chain.end.xreplace(given or {})), written_out(row)
     shown = tuple(definition for definition in definitions if definition not in opaque)
-    used, involved = _reachable(leaves(Tuple(left, right, *chain.varying)), shown)
+    used, involved = _reachable(leaves(Tuple(left, right, towards, *chain.varying)), shown)
     bearing = _bearing_on(involved, hypotheses, shown)
     used, _ = _reachable(involved | leaves(Tuple(*bearing)), shown)
-    varying = () if relation is Relation.EQUAL else chain.varying
+    varying = chain.varying if RELATIONS[relation].needs_varying else ()
     # To an abstract density a whole sequence is one value, which the kernel takes as a symbol.
     if wholes := _whole_sequences(Tuple(left, right)):
         left, right = left.xreplace(wholes), right.xreplace(wholes)
         varying += tuple(name.label for name in varying if isinstance(name, IndexedBase))
-    claim = Claim(left, right, relation, varying, bearing, used)
+    claim = Claim(left, right, relation, varying, bearing, used, towards)
     step = Step(chain.end, row, claim, reason, note, about, groups)
     return replace(
         chain, hypotheses=hypotheses, definitions=definitions, steps=(*chain.steps, step)

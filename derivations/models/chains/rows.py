@@ -12,6 +12,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from derivations.errors import InputError
 from derivations.families.family import as_expression
 from derivations.kernel import matrices
+from derivations.kernel.nodes import BigO
 from derivations.kernel.trees import leaves
 
 
@@ -55,7 +56,9 @@ def _native(expr: Basic) -> Basic:
     if isinstance(expr, sp.MatrixSymbol):
         is_scalar = expr.shape == (1, 1)
         return sp.Symbol(expr.name) if is_scalar else matrices.matrix(expr.name, *expr.shape)
-    if not expr.has(sp.MatrixExpr):
+    if isinstance(expr, sp.Order):
+        return BigO(expr.expr)
+    if not expr.has(sp.MatrixExpr, sp.Order):
         return expr
     if isinstance(expr, sp.MatrixExpr) and type(expr) not in _OPERATIONS:
         raise InputError(f"a row cannot hold SymPy's {type(expr).__name__}")
