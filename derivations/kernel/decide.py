@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import sympy
+from flint import ctx
 
 from derivations.kernel.algebra.hypotheses import Contradiction
 from derivations.kernel.algebra.prove import ProofAttempt, prove, residual_of
@@ -18,7 +21,9 @@ from derivations.kernel.claim import (
     Verdict,
 )
 from derivations.kernel.nodes import Indicator
-from derivations.kernel.points.compare import PointSearch
+from derivations.kernel.points.compare import PRECISION, PointSearch
+from derivations.kernel.points.evaluate import compiled
+from derivations.kernel.points.numbers import finite
 from derivations.kernel.prepare import prepared
 from derivations.kernel.relations import RELATIONS
 from derivations.kernel.relations.record import RelationRecord
@@ -185,6 +190,17 @@ class Probe:
         except (Unsupported, Undefined, RecursionError):
             return None
         return cls(search) if search.witnesses else None
+
+    @property
+    def sides(self) -> list[tuple[Any, Any]]:
+        """The two sides at each point of the counterexample, in FLINT's numbers."""
+        return [(left, right) for _, left, right in self.search.witnesses]
+
+    def value(self, expr: sympy.Expr, witness: int, bound: Mapping[Any, Any]) -> tuple[Any, int]:
+        """An expression at one of those points, and the number of terms that it took."""
+        world = self.search.witnesses[witness][0]
+        with ctx.workprec(PRECISION), world.changed(bound=dict(bound), finest=None, evaluations=0):
+            return finite(compiled(expr)(world)), world.evaluations
 
     def fits(self, left: sympy.Expr, right: sympy.Expr) -> bool:
         try:
