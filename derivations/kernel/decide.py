@@ -194,7 +194,7 @@ class Probe:
     @property
     def sides(self) -> list[tuple[Any, Any]]:
         """The two sides at each point of the counterexample, in FLINT's numbers."""
-        return [(left, right) for _, left, right in self.search.witnesses]
+        return [sides for _, sides in self.search.witnesses]
 
     def value(self, expr: sympy.Expr, witness: int, bound: Mapping[Any, Any]) -> tuple[Any, int]:
         """An expression at one of those points, and the number of terms that it took."""

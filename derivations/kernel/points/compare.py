@@ -104,7 +104,7 @@ class PointSearch:
         return not groups or any(set(self.sampler.survey.random) <= group for group in groups)
 
     def counterexample(self) -> tuple[Point, ...]:
-        return tuple(self._point(*witness) for witness in self.witnesses)
+        return tuple(self._point(world, *sides) for world, sides in self.witnesses)
 
     def run(self, wanted: int, *, sharply: bool = False, patience: int = _MAX_FAILURES) -> None:
         """Go on until this many points agree, one does not, or there is no use in going on."""
@@ -150,7 +150,7 @@ class PointSearch:
 
     def take_missing_value(self) -> None:
         """Where one side has a value and the other was never seen to have one, they differ."""
-        sides = {left is None for _, (_, left, _) in self._lopsided}
+        sides = {left is None for _, (_, (left, _)) in self._lopsided}
         # A divergence takes long to see.
         enough = 1 if self.is_closed else 2 if self.diverges_alone else _ALWAYS
         if (

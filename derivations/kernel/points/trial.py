@@ -17,7 +17,7 @@ from derivations.kernel.points.sampler import Sampler
 from derivations.kernel.points.world import World
 
 # A point, and the two sides there. A side that has no value is None.
-Witness = tuple[World, Any, Any]
+Witness = tuple[World, tuple[Any, Any]]
 
 
 class Lopsided(Undefined):
@@ -96,10 +96,10 @@ class Trial:
         missing = [value for value in values if isinstance(value, Undefined)]
         if len(missing) == 1:
             left, right = (None if value is missing[0] else value for value in values)
-            raise Lopsided(missing[0], (world, left, right))
+            raise Lopsided(missing[0], (world, (left, right)))
         if missing:
             raise missing[0]
-        return world, values[0], values[1]
+        return world, (values[0], values[1])
 
     def value(self, expr: Any, world: World) -> Any:
         world.evaluations = 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import truediv
 from typing import Any
 
 from flint import arb
@@ -28,26 +29,26 @@ def _observed(trial: Trial, left: Any, right: Any, *witnesses: Witness) -> Obser
         return Observation(True, witnesses)
     cells = (*entries(left), *entries(right))
     sizes = [ball(cell).abs_lower() for cell in cells if excludes_zero(cell)]
-    scale = min(max(sizes, default=arb(1)), *(world.finest or arb(1) for world, _, _ in witnesses))
+    scale = min(max(sizes, default=arb(1)), *(world.finest or arb(1) for world, _ in witnesses))
     tolerance = scale * arb(2) ** (-24 if trial.is_approximate else -160)
     return Observation(True, witnesses, all(ball(cell).abs_upper() <= tolerance for cell in gap))
 
 
 def _compare_values(trial: Trial) -> Observation:
     here = trial.sides(trial.world)
-    return _observed(trial, *here[1:], here)
+    return _observed(trial, *here[1], here)
 
 
 def _compare_gaps(trial: Trial) -> Observation:
     here, there = trial.sides(trial.world), trial.sides(trial.twin())
-    return _observed(trial, subtract(*here[1:]), subtract(*there[1:]), here, there)
+    return _observed(trial, subtract(*here[1]), subtract(*there[1]), here, there)
 
 
 def _compare_ratios(trial: Trial) -> Observation:
     here, there = trial.sides(trial.world), trial.sides(trial.twin())
-    if not all(excludes_zero(numbers.real(side)) for side in (*here[1:], *there[1:])):
+    if not all(excludes_zero(numbers.real(side)) for side in (*here[1], *there[1])):
         raise Undefined("a side is zero, so there is no ratio")
-    return _observed(trial, here[1] / here[2], there[1] / there[2], here, there)
+    return _observed(trial, truediv(*here[1]), truediv(*there[1]), here, there)
 
 
 def _ratio(ring: Ring, claim: Claim) -> Scalar:

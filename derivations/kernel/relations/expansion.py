@@ -179,7 +179,7 @@ def _compare(trial: Trial) -> Observation:
         gaps, gauges = [], []
         for closeness in _CLOSENESS:
             approach(closeness)
-            gaps.append(_size(numbers.subtract(*kept.sides(world)[1:])))
+            gaps.append(_size(numbers.subtract(*kept.sides(world)[1])))
             gauges.append([_size(kept.value(rest.gauge, world)) for rest in rests])
         sized = list(zip(rests, zip(*gauges, strict=True), strict=True))
         lost, allowed = sized[: len(left.remainders)], sized[len(left.remainders) :]

@@ -18,7 +18,7 @@ from derivations.kernel.algebra.vanishing import difference_of
 from derivations.kernel.claim import Claim
 from derivations.kernel.points.compare import PointSearch
 from derivations.kernel.points.descent import descend
-from derivations.kernel.points.numbers import ball, real
+from derivations.kernel.points.numbers import ball, real, subtract
 from derivations.kernel.points.trial import Observation, Trial, Witness
 from derivations.kernel.relations.record import RelationRecord
 
@@ -28,7 +28,7 @@ _ALWAYS_EQUAL = 8
 def _compare(direction: int, trial: Trial) -> Observation:
     """Sharp, if the inequality is seen to be strict."""
     here = trial.sides(trial.world)
-    gap = (real(here[1]) - real(here[2])) * direction
+    gap = subtract(*map(real, here[1])) * direction
     return Observation(not gap < 0, (here,), is_sharp=bool(gap > 0))
 
 
@@ -40,14 +40,14 @@ def _holds(direction: int, is_strict: bool, ring: Ring, claim: Claim) -> bool:
 
 def _pursue(direction: int, is_strict: bool, search: PointSearch) -> None:
     def gap(witness: Witness) -> arb:
-        return (ball(witness[1]) - ball(witness[2])).mid() * direction
+        return ball(subtract(*witness[1])).mid() * direction
 
     def relative_gap(witness: Witness) -> arb:
-        size = abs(ball(witness[1])) + abs(ball(witness[2]))
+        size = sum(abs(ball(side)) for side in witness[1])
         return (gap(witness) / size).mid() if size > 0 else arb(0)
 
     # Sides that only touch are no slip. Sides that are always equal are not in strict order.
-    equal = [seen for _, seen in search.passed if seen.witnesses[0][1] == seen.witnesses[0][2]]
+    equal = [seen for _, seen in search.passed if subtract(*seen.witnesses[0][1]) == 0]
     is_exhaustive = len(equal) >= _ALWAYS_EQUAL or search.is_closed
     if is_strict and equal and len(equal) == len(search.passed) and is_exhaustive:
         search.refute(*search.passed[0])

@@ -76,7 +76,7 @@ def _compare(trial: Trial) -> Observation:
 def _gaps(trial: Trial, values: dict[Rounded, Any]) -> list[Any]:
     trial.forget()
     with trial.world.changed(bound=values):
-        return entries(subtract(*trial.sides(trial.world)[1:]))
+        return entries(subtract(*trial.sides(trial.world)[1]))
 
 
 def _is_attained(trial: Trial, slack: Slack) -> bool:
