@@ -20,6 +20,7 @@ ROWS = {
     "A script": "checking/sources:MAX_SETTINGS_BYTES",
     "Warnings": "checking/sources:MAX_PROBLEMS",
     "Levels of brackets, braces": "checking/latex:MAX_NESTING",
+    "Characters of": "checking/latex:MAX_FORMULA",
     "Tokens on one side": "checking/latex:MAX_TOKENS",
     r"`\\csname": "checking/latex:MAX_MACRO_DEPTH",
     "Tokens that the macros": "checking/latex:MAX_EXPANDED_TOKENS",
@@ -95,3 +96,14 @@ def test_a_false_step_that_could_take_for_ever_is_not_accepted(name, steps):
     assert last.verdict == "proved"
     assert not any(step.verdict in ("proved", "tested") for step in endless)
     assert not any(re.search("time limit|internal|died", step.reason) for step in endless)
+
+
+def test_a_line_of_30_000_terms_is_refused_by_its_length_and_no_other_is_blamed(tmp_path):
+    terms = " + ".join(f"x_{{{number}}}" for number in range(30_000))
+    (tmp_path / "a.md").write_text(f"$$a + a = 2a$$\n\n$${terms} = y$$\n\n$$b + b = 2b$$\n")
+    report = check(tmp_path / "a.md")
+    assert [step.place.line for step in report.steps if step.verdict == "proved"] == [1, 5]
+    said = [(step.place.line, step.reason) for step in report.steps]
+    said += [(found.place.line, found.message) for found in report.diagnostics]
+    assert {line for line, words in said if "limit" in words} == {3}
+    assert not any("time limit" in words for _, words in said)

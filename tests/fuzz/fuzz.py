@@ -1,12 +1,14 @@
 """Coverage-guided fuzzing of the parsers, with atheris (the extra `fuzz`).
 
-    python tests/fuzz/fuzz.py latex|markdown|tex|model|steps -max_total_time=60
+    python tests/fuzz/fuzz.py latex|markdown|tex|page|model|steps -max_total_time=60
 
 Further arguments go to libFuzzer. Each distinct fault is shrunk and printed once, and the search
 goes on. Make it a test beside those of the parser.
 """
 
 import contextlib
+import random
+import re
 import sys
 import traceback
 from pathlib import Path
@@ -64,10 +66,26 @@ def source(name):
 
     def run(text):
         for passage in load(Path("nowhere", name), text=text).document.passages:
-            written = passage.source.text[passage.start :]
-            assert all(ours in (written[at], " ") for at, ours in enumerate(passage.text))
+            if not passage.added:
+                written = passage.source.text[passage.start :]
+                assert all(ours in (written[at], " ") for at, ours in enumerate(passage.text))
 
     return MARKUP, run
+
+
+def page():
+    """The HTML report, in which a document's text must stay text."""
+    from derivations.checking.report.page import as_html
+    from derivations.checking.report.result import Report
+    from derivations.checking.sources import load
+
+    def run(text):
+        for name in ("a.md", "a.tex"):
+            loaded = load(Path("nowhere", name), text=f"{text} $${text}$$")
+            html = as_html(Report(sources=loaded.sources), [(loaded.document, ())])
+            assert not re.search(r"<(?:script|img|a)\b", html)
+
+    return f"{MARKUP} {MATH} <script> <img> [a](b) ![ ]( &#xe000; &#xF0000;", run
 
 
 def model():
@@ -97,6 +115,7 @@ TARGETS = {
     "latex": latex,
     "markdown": lambda: source("a.md"),
     "tex": lambda: source("a.tex"),
+    "page": page,
     "model": model,
     "steps": steps,
 }
@@ -127,7 +146,7 @@ def main(target, *arguments):
         vocabulary, run = TARGETS[target]()
     # A byte is an ASCII character or a word, so that mutations soon reach whole constructs.
     words = [f"{word} " if word[-1].isalpha() else word for word in vocabulary.split()]
-    alphabet = [*map(chr, range(128)), *(words * 128)[:128]]
+    alphabet = [*map(chr, range(128)), *random.sample(words * (128 // len(words) + 1), 128)]
     seen = set()
 
     def test_one(data):

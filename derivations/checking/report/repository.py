@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +39,7 @@ class Regions:
 
     def __init__(self, report: Report) -> None:
         self._texts = {(source.path, source.cell): source.text for source in report.sources}
+        self._cell = cache(self._read_cell)
 
     def of(self, place: Place) -> Region | None:
         region = Region(place.line, place.column, place.line, place.column + place.length)
@@ -56,7 +58,7 @@ class Regions:
                 return [(_region(cell.content, one.start, one.end), one.text) for one in splices]
         return []
 
-    def _cell(self, name: str, cell: int) -> StoredText | None:
+    def _read_cell(self, name: str, cell: int) -> StoredText | None:
         with suppress(InputError, LookupError, OSError):
             if Path(name).is_file():
                 stored = StoredText(read_text(Path(name), limit=size_limit(Path(name))), cell)

@@ -8,14 +8,18 @@ from __future__ import annotations
 
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import accumulate, count
 
 from derivations.checking.findings import Edit
 
-_PLAIN_CHARACTER = re.compile(r"\r\n|.", re.DOTALL)
-_JSON_CHARACTER = re.compile(r"\\r\\n|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|.", re.DOTALL)
+# A run of characters that stand for themselves, or the spelling of one that does not.
+_PLAIN_PIECE = re.compile(r"(?P<verbatim>[^\r]+)|\r\n?")
+_JSON_PIECE = re.compile(
+    r"(?P<verbatim>[^\\]+)|\\r\\n|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\."
+)
 _JSON_PUNCTUATION = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
 
@@ -47,18 +51,18 @@ class StoredText:
     def __init__(self, content: str, cell: int | None = None) -> None:
         self.content, self._in_json = content, cell is not None
         start = int(content.startswith("\ufeff"))
-        pattern = _JSON_CHARACTER if cell else _PLAIN_CHARACTER
+        pattern = _JSON_PIECE if cell else _PLAIN_PIECE
         stretches = _cell_strings(content, start, cell) if cell else [(start, len(content))]
-        # What spells each character of the text, and then its end.
-        self._spans = [one.span() for span in stretches for one in pattern.finditer(content, *span)]
-        text = "".join(self._character(content[start:end]) for start, end in self._spans)
-        self.text = text.encode(errors="replace").decode()
-        self._spans.append((stretches[-1][1],) * 2)
+        self._pieces = [piece for span in stretches for piece in pattern.finditer(content, *span)]
+        self._end = stretches[-1][1]
+        texts = [piece["verbatim"] or self._character(piece[0]) for piece in self._pieces]
+        self._piece_starts = [0, *accumulate(map(len, texts))]
+        self.text = "".join(texts).encode(errors="replace").decode()
         self._line_starts = [0, *(end.end() for end in re.finditer("\n", self.text))]
 
     def offset(self, line: int, column: int) -> int:
         """Where a position of the source is in the file's content."""
-        return self._spans[self._index(line, column)][0]
+        return self._span(self._index(line, column))[0]
 
     def splices(self, edit: Edit) -> list[Splice]:
         """Raises `LookupError` if other text stands where the edit is to go."""
@@ -68,13 +72,22 @@ class StoredText:
         )
         if self.text[first:last] != edit.replaces:
             raise LookupError(edit)
-        at = self._spans[first][0]
+        at = self._span(first)[0]
         splices = [Splice(at, at, self._spelling(edit))]
         # A notebook has a string for each line, and the punctuation between them must stay.
-        for start, end in self._spans[first:last]:
+        for start, end in map(self._span, range(first, last)):
             previous = splices.pop() if splices[-1].end == start else Splice(start, start, "")
             splices.append(Splice(previous.start, end, previous.text))
         return splices
+
+    def _span(self, index: int) -> tuple[int, int]:
+        """What spells one character of the text."""
+        if index >= len(self.text):
+            return self._end, self._end
+        number = bisect_right(self._piece_starts, index) - 1
+        piece = self._pieces[number]
+        start = piece.start() + index - self._piece_starts[number]
+        return (start, start + 1) if piece.lastgroup else piece.span()
 
     def _index(self, line: int, column: int) -> int:
         if line > len(self._line_starts):
@@ -82,14 +95,15 @@ class StoredText:
         return min(self._line_starts[line - 1] + column - 1, len(self.text))
 
     def _character(self, spelling: str) -> str:
-        character = json.loads(f'"{spelling}"') if self._in_json and spelling[1:] else spelling
+        character = json.loads(f'"{spelling}"') if self._in_json else spelling
         return "\n" if character[0] == "\r" else character
 
     def _spelling(self, edit: Edit) -> str:
         if self._in_json:
             return json.dumps(edit.text, ensure_ascii=False)[1:-1]
-        line_ends = [self._spans[at - 1] for at in self._line_starts[1 : edit.line + 1]]
-        return edit.text.replace("\n", self.content[slice(*line_ends[-1])] if line_ends else "\n")
+        next_lines = self._line_starts[1 : edit.line + 1]
+        line_end = self.content[slice(*self._span(next_lines[-1] - 1))] if next_lines else "\n"
+        return edit.text.replace("\n", line_end)
 
 
 def _cell_strings(content: str, start: int, cell: int) -> list[tuple[int, int]]:

@@ -100,7 +100,8 @@ class Run:
     cancellation: Cancellation = field(default_factory=Cancellation)
     # Text that stands in for files, by their resolved paths.
     unsaved: Mapping[Path, str] = field(default_factory=dict)
-    _projects: dict[tuple[Path, bool], Project] = field(default_factory=dict)
+    # Runs may share these, for as long as no file with macros can have changed.
+    projects: dict[tuple[Path, bool], Project] = field(default_factory=dict)
     _loads: dict[Target, _Unchecked] = field(default_factory=dict)
 
     def documents(self, targets: Sequence[Target]) -> list[Target]:
@@ -186,7 +187,7 @@ class Run:
 
     def _project(self, target: Target) -> Project:
         key = target.root, target.is_in_named_folder
-        return self._projects.setdefault(key, Project(key[0], whole=key[1]))
+        return self.projects.setdefault(key, Project(key[0], whole=key[1]))
 
     def _open(self, target: Target) -> Checked | _Unchecked | InputError:
         cache = self._cache_for(target)

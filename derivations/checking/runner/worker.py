@@ -27,7 +27,7 @@ from derivations.checking.options import Options
 from derivations.errors import InputError, OutOfTime
 
 # Splitting a whole document into steps takes longer than any one step may.
-_SECONDS_PER_PASSAGE = 0.01
+_SECONDS_PER_PASSAGE, _SECONDS_PER_CHARACTER = 0.01, 0.0001
 # From the interruption of a step to the end of a process that has not heeded it.
 _GRACE_SECONDS = 0.5
 # What is left to a step once its request is cancelled.
@@ -110,7 +110,9 @@ class _Worker:
         takes_memo = "memo" in self._check_document.__code__.co_varnames
         memo = {"memo": self._memo_of(document.path)} if request.remember and takes_memo else {}
         _limit_memory(request.memory_mb)
-        _allow(request.step_seconds + _SECONDS_PER_PASSAGE * len(document.passages))
+        lengths = [len(passage.text) for passage in document.passages]
+        reading = _SECONDS_PER_PASSAGE * len(lengths) + _SECONDS_PER_CHARACTER * sum(lengths)
+        _allow(request.step_seconds + reading)
         self._request, self._interrupted = request, False
         try:
             try:

@@ -17,6 +17,7 @@ from derivations.checking.runner.pool import Pool
 from derivations.checking.runner.run import Run, judged
 from derivations.checking.runner.worker import Cancelled
 from derivations.checking.server.buffers import Buffer
+from derivations.checking.sources import Project
 from derivations.errors import InputError
 
 # Keys that are pressed in one burst start one check.
@@ -55,10 +56,13 @@ class Session:
         # For each buffer: the file that it is checked as a part of, and the files that it reads.
         self._main_files: dict[str, Path] = {}
         self._reads: dict[str, set[Path]] = {}
+        self._projects: dict[tuple[Path, bool], Project] = {}
 
     def change(self, buffer: Buffer) -> None:
         is_new = buffer.uri not in self.buffers
         self.buffers[buffer.uri] = buffer
+        if is_new:
+            self._projects = {}
         self._start(buffer)
         if not is_new:
             self._start_readers_of(buffer)
@@ -72,6 +76,7 @@ class Session:
 
     def refresh(self) -> None:
         """Files on disk have changed. A document that they do not touch costs no new work."""
+        self._projects = {}
         for buffer in self.buffers.values():
             self._start(buffer)
 
@@ -98,11 +103,13 @@ class Session:
         if older := self._checks.get(buffer.uri):
             older.run.cancellation.cancel()
         unsaved = {other.path: other.text for other in self.buffers.values()}
-        run = Run(self._pool, remember=True, unsaved=unsaved)
-        self._checks[buffer.uri] = _Check(run, asyncio.create_task(self._check(buffer, run)))
+        run = Run(self._pool, remember=True, unsaved=unsaved, projects=self._projects)
+        self._checks[buffer.uri] = _Check(run, asyncio.create_task(self._check(buffer, run, older)))
 
-    async def _check(self, buffer: Buffer, run: Run) -> Snapshot | None:
+    async def _check(self, buffer: Buffer, run: Run, older: _Check | None) -> Snapshot | None:
         await asyncio.sleep(_PAUSE_SECONDS)
+        if older:
+            await older.task  # so that fast typing cannot pile up threads that read the text
         if run.cancellation.is_set:
             return None
         try:
