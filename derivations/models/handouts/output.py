@@ -104,6 +104,9 @@ def compose(
 
 def _document(source: Source, words: Wording, title: str | None, form: Form) -> Document:
     if isinstance(source, Scheme):
+        if not any(update.distribution for update in source.updates):
+            causes = (update.obstacle.message for update in source.updates if update.obstacle)
+            raise InputError(f"there is nothing to derive: {next(causes)}")
         return scheme_document(source.require_proved(), words, title, form)
     if isinstance(source, Derivation):
         if source.obstacle and not source.sections:

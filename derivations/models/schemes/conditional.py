@@ -6,8 +6,8 @@ full conditional, all for a mean-field factor, and the latent ones for an M step
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from sympy import Expr, S, log
 
@@ -20,12 +20,11 @@ from derivations.models.bayes.algebra.products import (
     without_constants,
 )
 from derivations.models.bayes.algebra.statistics import Collected, collect, opened
-from derivations.models.bayes.derivation import Obstacle
 from derivations.models.bayes.model import Plate, Statement, Variable
 from derivations.models.bayes.notebook import p
 from derivations.models.chains import Reason
-from derivations.models.schemes.averages import element, single
-from derivations.models.schemes.obstacles import structural_obstacle, unmatched
+from derivations.models.schemes.averages import NoMoment, element, single
+from derivations.models.schemes.obstacles import unmatched
 from derivations.models.schemes.parameters import Recognised, recognised
 from derivations.models.schemes.scheme import Update
 from derivations.models.schemes.summands import Summand, axes, formula, over, pieces, spelt_out
@@ -53,6 +52,7 @@ class _Derivation:
         self.sheet, self.model, self.prior = sheet, sheet.model, prior
         self.target, self.averaged = prior.variable, averaged or ()
         self.axes = axes(self.model, self.target)
+        self.components = self.axes[len(self.target.plates) :]
         self.single, self.element = single(self.target), element(self.model, self.target)
         self.is_conditional = averaged is None
         others = [v.leaf for v in sheet.unknowns[::-1] if v != self.target]
@@ -66,33 +66,29 @@ class _Derivation:
         rows.add(Reason.BAYES, [log(sheet.joint)], drops=True)
         named = [Summand.of(statement).named for statement in involved]
         rows.add(Reason.MODEL, named, drops=True, given={sheet.joint: sheet.factorised})
-        if obstacle := structural_obstacle(self.model, self.prior, involved):
-            return Update(
-                target, self.density, (), None, None, obstacle=obstacle, chains=(rows.chain,)
-            )
-
         shares = self._shares(rows, involved)
-        row = _collected(shares, lambda share: _summed(share.coefficient, share.plates))
+        row = _collected(shares, _plain)
         rows.add(Reason.COLLECT, [self._whole(row)], drops=True)
         chains = []
         if not self.is_conditional:
             chains.append(rows.chain)
             rows, row = self._averaged(shares)
         found = recognised(sheet, self.prior, row)
-        obstacle: Obstacle | None = None
-        if found:
-            self._conclude(rows, found)
-        else:
-            obstacle = unmatched(self.model, self.prior, row, self._placed, sheet.averages.spelt)
-        kernel = over(self._placed(row.terms), self.axes[len(target.plates) :])
+        kernel = over(self._placed(row.terms), self.components)
+        if found is None:
+            obstacle = unmatched(self.prior, row, lambda t: sheet.averages.spelt(self._placed(t)))
+            chains.append(rows.chain)
+            return Update(
+                target, self.density, (), None, kernel, obstacle=obstacle, chains=(*chains,)
+            )
+        self._conclude(rows, found)
         return Update(
             target,
             self.density,
-            found.definitions if found else (),
-            found.distribution if found else None,
+            found.definitions,
+            found.distribution,
             None if target.choices else kernel,
-            log_weight=found.log_weight if found else None,
-            obstacle=obstacle,
+            log_weight=found.log_weight,
             chains=(*chains, rows.chain),
         )
 
@@ -105,22 +101,20 @@ class _Derivation:
         rows.add(Reason.DENSITIES, map(Summand.total, summands, written))
         bodies = list(map(self._moving, summands, written))
         rows.add(Reason.DROP_CONSTANTS, map(Summand.total, summands, bodies), drops=True)
-        if not target.choices:
-            local = (opened(self._local(body), self.single) for body in bodies)
-            expanded = [self._placed(body) for body in local] if self._has_no_components else bodies
-            rows.add(Reason.EXPAND, map(Summand.total, summands, expanded))
+        rows.add(Reason.EXPAND, map(Summand.total, summands, map(self._opened, bodies)))
         return [
-            _Share(statistic, with_common_factors(coefficient), plates)
-            for summand, body in zip(summands, bodies, strict=True)
-            for plates, term in pieces(summand, body, self.axes, target.leaf)
-            for statistic, coefficient in collect(
-                self._local(term), self.single
-            ).coefficients.items()
+            share for pair in zip(summands, bodies, strict=True) for share in self._split(*pair)
         ]
 
-    @property
-    def _has_no_components(self) -> bool:
-        return self.axes == self.target.plates
+    def _split(self, summand: Summand, body: Expr) -> Iterator[_Share]:
+        for plates, term in pieces(summand, body, self.target, self.axes):
+            for statistic, value in collect(self._local(term), self.single).coefficients.items():
+                if depends(statistic, [variable.leaf for variable in self.averaged]):
+                    raise NoMoment(Expectation(self._placed(statistic)))
+                yield _Share(statistic, with_common_factors(value), plates)
+
+    def _opened(self, body: Expr) -> Expr:
+        return body if self.components else self._placed(opened(self._local(body), self.single))
 
     def _moving(self, summand: Summand, written: Expr) -> Expr:
         if not depends(summand.weight, [self.target.leaf]):
@@ -133,7 +127,7 @@ class _Derivation:
 
         def expected(share: _Share) -> Expr:
             if not depends(share.coefficient, names):
-                return _summed(share.coefficient, share.plates)
+                return _plain(share)
             number, rest = share.coefficient.as_coeff_Mul()
             return number * over(Expectation(rest), share.plates)
 
@@ -158,16 +152,9 @@ class _Derivation:
             rows.add(Reason.RECOGNISE, [result.named], drops=True, using=definitions[1:])
             return
         kernel = without_constants(formula(self.model, result, (), self.target), [self.target.leaf])
-        [(_, local)] = (
-            pieces(result, kernel, self.axes, self.target.leaf)
-            if not self._has_no_components
-            else [((), kernel)]
-        )
-        row = collect(self._local(local), self.single)
+        row = _collected(self._split(result, kernel), _plain)
         rows.add(Reason.DEFINE, [self._whole(row)], using=definitions)
-        if self._has_no_components and opened(self._local(kernel), self.single) != self._local(
-            kernel
-        ):
+        if self._opened(kernel) != kernel:
             rows.add(Reason.COMPLETE_SQUARE, [result.total(kernel)], drops=True)
         rows.add(Reason.RECOGNISE, [result.named], drops=True)
 
@@ -187,8 +174,18 @@ def _summed(coefficient: Expr, plates: Sequence[Plate]) -> Expr:
     return coefficient
 
 
-def _collected(shares: Sequence[_Share], value: Callable[[_Share], Expr]) -> Collected:
+def _plain(share: _Share) -> Expr:
+    return _summed(share.coefficient, share.plates)
+
+
+def _collected(shares: Iterable[_Share], value: Callable[[_Share], Expr]) -> Collected:
+    """Each statistic with the sum of the `value` of its shares."""
     coefficients: dict[Expr, Expr] = {}
     for share in shares:
-        coefficients[share.statistic] = coefficients.get(share.statistic, S.Zero) + value(share)
+        if depends(share.statistic, [plate.index for plate in share.plates]):
+            # It differs from term to term, so only the whole sum is a statistic.
+            whole = value(replace(share, coefficient=share.coefficient * share.statistic))
+            coefficients[whole] = coefficients.get(whole, S.Zero) + 1
+        else:
+            coefficients[share.statistic] = coefficients.get(share.statistic, S.Zero) + value(share)
     return Collected({s: c for s, c in coefficients.items() if c != 0}, S.Zero)

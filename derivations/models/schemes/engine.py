@@ -7,14 +7,14 @@ from dataclasses import replace
 from itertools import combinations
 
 from derivations.errors import InputError
-from derivations.families.family import suggestion
-from derivations.models.bayes.algebra.products import depends
 from derivations.models.bayes.model import Model, Statement, Variable
 from derivations.models.bayes.names import require_wishes_met
 from derivations.models.schemes.averages import NoMoment
 from derivations.models.schemes.conditional import update
 from derivations.models.schemes.exact import evidence, gain
 from derivations.models.schemes.objective import expected_log
+from derivations.models.schemes.obstacles import require_separable
+from derivations.models.schemes.roles import named_latent, tie, usual_latent
 from derivations.models.schemes.scheme import Method, Scheme, Term, Update
 from derivations.models.schemes.worksheet import Worksheet
 from derivations.printing import pretty
@@ -34,6 +34,7 @@ def derive_scheme(
         raise InputError(f"no method `{method}`; the methods are {', '.join(Method)}")
     if latent is not None and method != Method.EM:
         raise InputError("only the method em has latent variables to choose")
+    require_separable(model)
     sheet = Worksheet(model, letters or {})
     try:
         match Method(method):
@@ -44,7 +45,7 @@ def derive_scheme(
             case Method.VARIATIONAL:
                 scheme = _variational(sheet)
             case Method.EM:
-                scheme = _em(sheet, _chosen(model, latent) if latent else _hidden(model))
+                scheme = _em(sheet, named_latent(model, latent) if latent else usual_latent(model))
     except NoMoment as error:
         cause = f"it needs {pretty(error.meaning)}, which has no closed form"
         raise refusal(model, Method(method), cause) from None
@@ -54,8 +55,9 @@ def derive_scheme(
 
 def usual_method(model: Model) -> Method:
     """Exact if every unknown has a posterior of its own in closed form, and else Gibbs."""
+    require_separable(model)
     sheet = Worksheet(model, {})
-    is_tied = any(_tie(model, *pair) for pair in combinations(sheet.unknowns, 2))
+    is_tied = any(tie(model, *pair) for pair in combinations(sheet.unknowns, 2))
     is_open = is_tied or any(found.obstacle for found in _conditionals(sheet, model.priors))
     return Method.GIBBS if is_open else Method.EXACT
 
@@ -82,8 +84,8 @@ def _conditionals(sheet: Worksheet, priors: Iterable[Statement]) -> list[Update]
 def _exact(sheet: Worksheet) -> Scheme:
     model = sheet.model
     for one, other in combinations(sheet.unknowns, 2):
-        if tie := _tie(model, one, other):
-            cause = f"{pretty(tie.pdf)} ties {pretty(one.leaf)} to {pretty(other.leaf)}"
+        if shared := tie(model, one, other):
+            cause = f"{pretty(shared.pdf)} ties {pretty(one.leaf)} to {pretty(other.leaf)}"
             raise refusal(model, Method.EXACT, cause)
     updates = _closed(model, Method.EXACT, _conditionals(sheet, _in_sweep(model)))
     corrected, total = gain(sheet, updates[0]), evidence(sheet, updates)
@@ -110,9 +112,9 @@ def _variational(sheet: Worksheet) -> Scheme:
 def _em(sheet: Worksheet, latent: Sequence[Variable]) -> Scheme:
     model, sweep = sheet.model, _in_sweep(sheet.model)
     for one, other in combinations(latent, 2):
-        if tie := _tie(model, one, other):
+        if shared := tie(model, one, other):
             cause = (
-                f"{pretty(tie.pdf)} ties the latent {pretty(one.leaf)} to the latent "
+                f"{pretty(shared.pdf)} ties the latent {pretty(one.leaf)} to the latent "
                 f"{pretty(other.leaf)}, so the E step has no closed form"
             )
             raise refusal(model, Method.EM, cause)
@@ -123,7 +125,6 @@ def _em(sheet: Worksheet, latent: Sequence[Variable]) -> Scheme:
     e_steps = _conditionals(sheet, (prior for prior in sweep if prior.variable in latent))
     _closed(model, Method.EM, e_steps)
     m_steps = [update(sheet, prior, latent) for prior in estimated]
-    _closed(model, Method.EM, [step for step in m_steps if step.log_kernel is None])
     m_steps = [replace(s, estimate=s.distribution and s.distribution.mode) for s in m_steps]
     terms = _terms(sheet, e_steps)
     scheme = _scheme(sheet, Method.EM, (*_with_moments(sheet, e_steps), *m_steps))
@@ -159,51 +160,3 @@ def refusal(model: Model, method: Method, cause: str) -> InputError:
         f"the method {method} is out of reach for {model.name}: {cause}. "
         "`--method gibbs` gives the full conditionals"
     )
-
-
-def _tie(model: Model, one: Variable, other: Variable) -> Statement | None:
-    """A statement whose density holds both."""
-    holding = (s for s in model.statements if depends(s.pdf, [one.leaf]))
-    return next((s for s in holding if depends(s.pdf, [other.leaf])), None)
-
-
-def _chosen(model: Model, names: Sequence[str]) -> list[Variable]:
-    unknowns = {prior.variable.name: prior.variable for prior in model.priors}
-    for name in names:
-        if name not in unknowns:
-            raise InputError(
-                f"`{name}` is no unknown of {model.name}{suggestion(name, list(unknowns))}"
-            )
-    return [variable for name, variable in unknowns.items() if name in names]
-
-
-def _hidden(model: Model) -> list[Variable]:
-    """What EM averages over: all that is discrete, or else what lies between data and parameters.
-
-    That is an unknown which each observation has of its own, or whose prior has parameters that
-    reach the data only through it. Of two that are tied, the one nearer to the data is taken.
-    """
-    priors = model.priors[::-1]
-    if discrete := [prior.variable for prior in priors if prior.variable.domain.discrete]:
-        return discrete
-    seen = [statement.pdf for statement in model.observed]
-    remote = [
-        p.variable.leaf for p in priors if not any(depends(s, [p.variable.leaf]) for s in seen)
-    ]
-    local = [prior for prior in priors if model.index in prior.variable.indices]
-    layered = [
-        prior
-        for prior in priors
-        if prior.variable.leaf not in remote
-        and depends(
-            prior.pdf,
-            [p.variable.leaf for p in priors if p is not prior]
-            if prior.variable.indexed
-            else remote,
-        )
-    ]
-    found: list[Variable] = []
-    for prior in (*local, *layered):
-        is_free = not any(_tie(model, prior.variable, other) for other in found)
-        found += [prior.variable] if is_free else []
-    return found if len(found) < len(priors) else []

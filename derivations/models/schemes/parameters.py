@@ -52,9 +52,10 @@ def recognised(sheet: Worksheet, prior: Statement, row: Collected) -> Recognised
     if match is None:
         return None
     definitions: list[Definition] = []
+    known = {other.leaf for other in (*sheet.model.constants, *sheet.model.covariates)}
 
     def settle(spelling: Spelling, value: Expr) -> Expr:
-        if value.is_number or head(value) in leaves(value):
+        if value.is_number or head(value) in known:
             return value
         value = _without_halves(value)
         domain = match.family.parameter(spelling.name).domain

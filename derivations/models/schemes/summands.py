@@ -177,10 +177,14 @@ def _at_own_indices(model: Model, summand: Summand, target: Variable) -> Summand
             summand = summand.opened(model, index_at(place), plate)
     for place, plate in enumerate(target.plates):
         summand = summand.put({index_at(place): plate.index, plate.index: index_at(place)})
+    last = axes(model, target)[-1:]
     if target.choices and target != summand.variable:
         [delta] = [d for d in summand.weight.atoms(KroneckerDelta) if target.value in d.args]
-        [index], own = set(delta.args) - {target.value}, axes(model, target)[-1].index
-        summand = summand.put({index: own, own: index})
+        [index] = set(delta.args) - {target.value}
+        return summand.put({index: last[0].index, last[0].index: index})
+    # The index of the target's components must be free for them.
+    for plate in set(last) - set(target.plates):
+        summand = summand.put({plate.index: free_plate(model, plate, summand.plates).index})
     return summand
 
 
@@ -202,18 +206,22 @@ def formula(
 
 
 def pieces(
-    summand: Summand, body: Expr, own: Sequence[Plate], leaf: Basic
+    summand: Summand, body: Expr, target: Variable, own: Sequence[Plate]
 ) -> Iterator[tuple[tuple[Plate, ...], Expr]]:
     """Each term of weight · body, with the plates that it is still to be summed over.
 
-    Those are all but `own`. A sum over the components of `leaf` is one of its own.
+    Those are all but the target's `own` axes. A sum over components becomes one more plate.
     """
     indices = {plate.index for plate in own}
     for term in Add.make_args(body):
         plates = [plate for plate in summand.plates if plate.index not in indices]
-        sums = [f for f in Mul.make_args(term) if isinstance(f, Sum) and depends(f, [leaf])]
-        if sums:
-            term = term / sums[0] * sums[0].function.xreplace({sums[0].variables[0]: own[-1].index})
+        if inner := next((f for f in Mul.make_args(term) if isinstance(f, Sum)), None):
+            [(index, _, size)] = inner.limits
+            term = term / inner * inner.function
+            if len(own) > len(target.plates) and depends(inner, [target.leaf]):
+                term = term.xreplace({index: own[-1].index})
+            else:
+                plates.append(Plate(index, size))
         weights = list(Mul.make_args(summand.weight))
         # Indicators sum to 1 over an index that nothing else holds.
         for plate in reversed(plates):

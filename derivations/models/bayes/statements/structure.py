@@ -92,6 +92,7 @@ def _check_family(line: Line) -> None:
 
 def _check_indices(lines: Sequence[Line], *, is_declared: bool) -> None:
     first = {line.target.text: (line, line.target) for line in lines}
+    drawn = {line.target.text for line in lines if line.value is None}
     for line in lines:
         target = line.target
         letters = [index.text for index in target.parts]
@@ -112,6 +113,12 @@ def _check_indices(lines: Sequence[Line], *, is_declared: bool) -> None:
                 )
             if all(index.parts or index.text in letters for index in name.parts):
                 continue
+            if single := next(
+                (i.text for i in name.parts if i.text in drawn and not i.parts), None
+            ):
+                line.fail(
+                    f"one category for all the data is out of reach; give `{single}` an index"
+                )
             if not letters:
                 line.fail(f"`{target.text}` has no index, so it cannot depend on `{name.shown}`")
             advice = (
