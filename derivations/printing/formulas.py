@@ -7,12 +7,19 @@ from collections.abc import Iterable, Sequence
 from sympy import Basic, Expr
 
 from derivations.kernel.claim import Relation
+from derivations.kernel.relations import RELATIONS
 from derivations.printing.boxes import CONSTANT, EQUALS, PLUS, Box, Glyph, Role, row
 from derivations.printing.layout import Printable, lay_out, lay_out_groups
+from derivations.printing.order import REMAINDERS
 from derivations.printing.tex import tex
 from derivations.printing.text import text
 
-PROPORTIONAL = Glyph(r"\propto", "∝", Role.RELATION)
+
+def _sign(relation: Relation) -> Glyph:
+    return Glyph(RELATIONS[relation].sign, RELATIONS[relation].symbol, Role.RELATION)
+
+
+PROPORTIONAL = _sign(Relation.PROPORTIONAL)
 
 
 def to_latex(thing: Printable, varying: Iterable[Basic] = ()) -> str:
@@ -32,7 +39,9 @@ def lay_out_step(
     box = lay_out_groups(groups, varying) if groups else lay_out(right, varying)
     if relation is Relation.UP_TO_CONSTANT:
         box = CONSTANT if right == 0 else row(box, PLUS, CONSTANT)
-    return PROPORTIONAL if relation is Relation.PROPORTIONAL else EQUALS, box
+    if relation is Relation.EXPANSION and right.has(*REMAINDERS):
+        return EQUALS, box
+    return _sign(relation), box
 
 
 def latex_step(right: Expr, relation: Relation, varying: Iterable[Basic] = ()) -> tuple[str, str]:

@@ -244,8 +244,20 @@ class Layout:
                 return self._subscripted(Glyph(r"\delta", "δ"), indices)
             case sp.Piecewise():
                 return Grid(tuple(self._case(*pair) for pair in arguments), "cases")
-            case nodes.Expectation():
-                return row(Glyph(r"\mathbb{E}", "E"), Fence(self.box(arguments[0]), "["))
+            case nodes.Moment():
+                of, given = map(self.box, expr.operands), map(self.box, expr.given)
+                if isinstance(expr, nodes.Expectation):
+                    return _conditional(Glyph(r"\mathbb{E}", "E"), of, given, "[")
+                return _conditional(_upright(name), of, given)
+            case nodes.Indicator():
+                return row(Glyph(r"\mathbf{1}", "𝟏"), Fence(self.box(arguments[0]), "["))
+            case nodes.Rounded():
+                return _rounded(*arguments)
+            case nodes.BigO() | nodes.LittleO():
+                letter = "O" if isinstance(expr, nodes.BigO) else "o"
+                return self._call(Glyph(letter, letter), arguments)
+            case nodes.Dots():
+                return Glyph(r"\cdots", "⋯")
             case sp.Lambda():
                 arrow = Glyph(r"\mapsto", "↦", Role.RELATION)
                 return Fence(row(joined(map(self.box, expr.variables)), arrow, self.box(expr.expr)))
@@ -370,10 +382,10 @@ class Layout:
         return row(_upright(type(fact).__name__), Fence(joined(sides), "("))
 
 
-def _conditional(head: Box, of: Iterable[Box], given: Iterable[Box]) -> Box:
+def _conditional(head: Box, of: Iterable[Box], given: Iterable[Box], bracket: str = "(") -> Box:
     conditions = list(given)
     bar = [boxes.GIVEN, joined(conditions)] if conditions else []
-    return row(head, Fence(row(joined(of), *bar), "("))
+    return row(head, Fence(row(joined(of), *bar), bracket))
 
 
 def _upright(name: str) -> Box:
@@ -388,6 +400,14 @@ def _decimal(value: Expr) -> Box:
         return mantissa
     exponent = row(*[boxes.NEGATIVE] * (int(power) < 0), number(abs(int(power))))
     return row(mantissa, boxes.DOT_TIMES, Scripts(number(10), above=exponent))
+
+
+def _rounded(value: Expr, unit: Expr) -> Box:
+    """A number with the digits that it was written with."""
+    places = len(str(unit.q)) - 1
+    digits = str(abs(value.p) * 10**places // value.q).rjust(places + 1, "0")
+    shown = number(f"{digits[:-places]}.{digits[-places:]}" if places else digits)
+    return Fence(row(boxes.NEGATIVE, shown)) if value < 0 else shown
 
 
 def _written(expr: Basic) -> frozenset[Basic]:

@@ -29,7 +29,17 @@ from sympy import (
 )
 
 from derivations.kernel.matrices import Entry, Inner, MatrixSymbol, Member, Trace, Transpose
-from derivations.kernel.nodes import Density, Derivative, Limit, LogMultiGamma, Total
+from derivations.kernel.nodes import (
+    BigO,
+    Density,
+    Derivative,
+    Dots,
+    Limit,
+    LittleO,
+    LogMultiGamma,
+    Rounded,
+    Total,
+)
 from derivations.kernel.trees import head, leaves
 from derivations.printing.names import GREEK, name_box
 from derivations.printing.notation import is_notated
@@ -38,6 +48,7 @@ from derivations.printing.text import text
 # These reach to the right as far as the product goes, so they stand last or in brackets.
 OPERATORS = (Sum, Product, Integral, Total, Limit, Derivative, sympy.Limit, sympy.Derivative)
 LOGARITHMS = (log, loggamma, LogMultiGamma)
+REMAINDERS = (BigO, LittleO, Dots)
 _NAMES = (Symbol, Indexed, MatrixSymbol, Member)
 _ABOVE_ANY_POWER = 1000
 
@@ -104,6 +115,12 @@ class Order:
         return not self.varying.isdisjoint(leaves(expr))
 
     def terms(self, terms: Sequence[Expr]) -> list[Expr]:
+        remainders = [term for term in terms if term.has(*REMAINDERS)]
+        if 0 < len(remainders) < len(terms):
+            # A series rises towards its remainder.
+            kept = self.terms([term for term in terms if term not in remainders])
+            names = leaves(sympy.Tuple(*remainders)) or leaves(sympy.Tuple(*kept))
+            return [*sorted(kept, key=lambda term: abs(_degree(term, names))), *remainders]
         if any(isinstance(term, Add) for term in terms):  # grouped by hand
             return [t for group in terms for t in self.terms(Add.make_args(group))]
         names = sorted({n for term in terms for n in _powers(term)}, key=_term_name_key)
@@ -173,7 +190,9 @@ class Order:
             return 3, self._density_key(base)
         if isinstance(factor, exp):
             return 2, varies, default_sort_key(factor)
-        if base.is_number and not base.is_Function:
+        if isinstance(base, Rounded):
+            kind = 0
+        elif base.is_number and not base.is_Function:
             kind = 0 if base.is_Number else 1
         elif isinstance(base, _NAMES):
             return 1, varies, 2, _factor_name_key(base), default_sort_key(factor)

@@ -5,7 +5,21 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from sympy import Add, Expr, Integer, Limit, Mul, Pow, Rational, S, Sum, Symbol, exp, factorial, gamma
+from sympy import (
+    Add,
+    Expr,
+    Integer,
+    Limit,
+    Mul,
+    Pow,
+    Rational,
+    S,
+    Sum,
+    Symbol,
+    exp,
+    factorial,
+    gamma,
+)
 
 from derivations.kernel.matrices import Identity, Inner, Kronecker, Trace
 from derivations.printing import boxes

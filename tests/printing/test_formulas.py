@@ -158,3 +158,14 @@ def test_unicode(thing, expected):
 def test_steps():
     assert latex_step(a, Relation.UP_TO_CONSTANT) == ("=", r"a + \mathrm{const.}")
     assert pretty_step(a, Relation.PROPORTIONAL) == ("∝", "a")
+
+
+def test_remainders_roundings_and_conditional_moments():
+    t, u = Symbol("t", real=True), Symbol("u", real=True)
+    assert pretty(t**2 / 2 + nodes.BigO(t**3) + t + 1) == "1 + t + t²/2 + O(t³)"
+    assert pretty(nodes.Dots() + t + 1) == "1 + t + ⋯"
+    assert pretty(nodes.rounded("0.0150") * t) == "0.0150t"
+    assert pretty(nodes.Expectation(t, Tuple(u))) == "E[t | u]"
+    assert pretty(nodes.Indicator(t > 0)) == "𝟏[t > 0]"
+    assert pretty_step(t, Relation.EXPANSION, ())[0] == "≈"
+    assert pretty_step(t + nodes.LittleO(t), Relation.EXPANSION, ())[0] == "="
