@@ -69,7 +69,7 @@ def read_row(
 ) -> Row:
     if side.tree is None:
         return Row(item, side, None, error=side.error)
-    resolver = Resolver(vocabulary, others)
+    resolver = Resolver(vocabulary, others, side.company)
     try:
         term, has_constant = without_constant(resolver.term(side.tree))
         if depth(term) > _MAX_DEPTH:

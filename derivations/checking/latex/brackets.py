@@ -11,8 +11,11 @@ from derivations.checking.latex.tree import CLOSING
 
 # With more than this many to mend, a side is garbled, or is no formula.
 _MAX_REPAIRS = 2
+_MENDABLE = {(text, "open") for text in ("(", "[", r"\{")}
+_MENDABLE |= {(text, "close") for text in (")", "]", r"\}")}
 _BARS = ("|", r"\|")
 _LOOSE = table.SUMS | table.RELATIONS | {",", "|", r"\mid", "&"}
+_BEFORE_OPERAND = table.SUMS | table.PRODUCTS | {"=", "(", "{"}
 _AFTER_OPERAND = ("^", "_", "'", "!")
 _OPERATORS = table.commands("sum prod int iint iiint lim nabla partial")
 
@@ -82,6 +85,8 @@ def as_printed(tokens: list[Token]) -> list[Token]:
     """Without the distinctions that only the source shows."""
     if any(token.text in _BARS or token.text == r"\mid" for token in tokens):
         tokens = _with_double_bars(_with_lone_bars(tokens))
+    if any(token.text == "<" for token in tokens):
+        tokens = _with_angles(tokens)
     return _without_free_braces(tokens) if any(token.text == "{" for token in tokens) else tokens
 
 
@@ -89,7 +94,31 @@ def _with_lone_bars(tokens: list[Token]) -> list[Token]:
     """The `\\lvert` of `p(x \\lvert y)` opens nothing."""
     found = pair(tokens)
     lone = {at for at in (*found.unclosed, *found.strays) if tokens[at].text in _BARS}
-    return [token._replace(kind="") if at in lone else token for at, token in enumerate(tokens)]
+    tokens = [token._replace(kind="") if at in lone else token for at, token in enumerate(tokens)]
+    # `\mid` where an operand must start is the bar of `|Σ|`.
+    for at in range(len(tokens) - 2):
+        is_early = not at or tokens[at - 1].text in _BEFORE_OPERAND
+        if tokens[at].text == r"\mid" != tokens[at + 1].text and is_early:
+            ends = [end for end in range(at + 1, len(tokens)) if tokens[end].text == r"\mid"]
+            for end in (at, *ends[:1]):
+                tokens[end] = tokens[end]._replace(text="|")
+    return tokens
+
+
+def _with_angles(tokens: list[Token]) -> list[Token]:
+    """A `<` where an operand must start opens `<x, y>`."""
+    tokens, opened = list(tokens), list[int]()
+    for at, token in enumerate(tokens):
+        before = tokens[at - 1 - (at > 1 and tokens[at - 1].text == "&")] if at else None
+        if token.text == "<" and (before is None or before.text in _BEFORE_OPERAND):
+            opened.append(at)
+        elif token.text == ">" and opened:
+            start = opened.pop()
+            tokens[start] = tokens[start]._replace(text=r"\langle", kind="open")
+            tokens[at] = token._replace(text=r"\rangle", kind="close")
+        elif token.text in table.RELATIONS or token.text == "\\\\":
+            opened.clear()
+    return tokens
 
 
 def _with_double_bars(tokens: list[Token]) -> list[Token]:
@@ -161,7 +190,7 @@ def mended(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
     """
     found = pair(tokens)
     faulty = [tokens[at] for at in sorted((*found.unclosed, *found.strays))]
-    is_mendable = all(token.text in ("(", ")", "[", "]", r"\{", r"\}") for token in faulty)
+    is_mendable = all((token.text, token.kind) in _MENDABLE for token in faulty)
     if not faulty or not is_mendable or len(faulty) > _MAX_REPAIRS:
         return tokens, []
     if [token.text for token in faulty] in (["(", "]"], ["[", ")"]):

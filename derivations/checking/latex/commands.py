@@ -33,8 +33,8 @@ _SPELLINGS = {
     r"\}": r"\rbrace",
     r"\langle": "⟨",
     r"\rangle": "⟩",
-    r"\dots": r"\ldots \cdots \dotsc \dotsb \dotsm \vdots \ddots … ⋯",
-    r"\to": r"\rightarrow \longrightarrow →",
+    r"\dots": r"\ldots \cdots \dotsc \dotsb \dotsm \dotso \hdots \vdots \ddots … ⋯",
+    r"\to": r"\rightarrow \longrightarrow → \rightsquigarrow",
     r"\implies": r"\Rightarrow \Longrightarrow \therefore ⇒ ∴",
     r"\iff": r"\Leftrightarrow \Longleftrightarrow \leftrightarrow ⇔",
     ":=": r"\coloneqq \coloneq \Coloneqq \colonequals \triangleq \defeq \eqdef ≔ ≜",
@@ -45,7 +45,6 @@ _SPELLINGS = {
     r"\propto": r"∝ \varpropto",
     r"\approx": r"≈ ≃ ≅ ≒ \simeq \cong \approxeq \thickapprox \fallingdotseq",
     r"\equiv": "≡",
-    r"\perp": r"\bot ⊥",
     r"\cap": "∩",
     r"\cup": "∪",
     r"\wedge": r"\land \& ∧",
@@ -60,7 +59,9 @@ _SPELLINGS = {
     r"\pm": "±",
     r"\infty": "∞",
     r"\partial": "∂",
-    r"\nabla": "∇",
+    r"\nabla": r"∇ \triangledown \bigtriangledown",
+    r"\Delta": r"\triangle \bigtriangleup",
+    r"\perp": r"\bot ⊥ ⫫ \indep \independent \Perp \upmodels",
     r"\sum": "∑",
     r"\prod": "∏",
     r"\int": "∫",
@@ -102,10 +103,10 @@ ACCENTS = commands("hat bar tilde dot ddot check breve underline")
 FONTS = commands("mathbf mathcal mathbb mathfrak mathrm")
 RELATIONS = commands(
     "propto approx sim le ge ne in notin equiv subset subseteq supset supseteq to ll gg succ"
-    " succeq prec preceq perp mapsto leftarrow gets doteq"
+    " succeq prec preceq perp mapsto leftarrow gets doteq uparrow downarrow nearrow searrow"
 ) | {"=", ":=", "=:", "<", ">"}
 CONNECTIVES = commands("implies iff Leftarrow forall exists wedge vee because") | {":"}
-PRODUCTS = commands("cdot times otimes odot circ cap cup setminus") | {"/", "*"}
+PRODUCTS = commands("cdot times otimes odot oplus circ cap cup setminus") | {"/", "*"}
 SUMS = frozenset(["+", "-", r"\pm", r"\mp"])
 
 OPENERS = commands("{ langle lfloor lceil") | {"(", "[", "{"}
@@ -139,6 +140,20 @@ ROW_ENVIRONMENTS = dict.fromkeys(
 ) | dict.fromkeys(commands("alignat alignedat IEEEeqnarray"), 1)
 # Words that people type without a backslash. The first few could also be products of letters.
 BEFORE_BRACKETS = ("tr", "Tr", "diag", "var", "cov", "KL", "max", "min", "sign", "sgn")
+BEFORE_BRACKETS += (
+    "SD",
+    "SE",
+    "MSE",
+    "RSS",
+    "SSE",
+    "ELBO",
+    "Bin",
+    "Ber",
+    "Exp",
+    "Dir",
+    "Cor",
+    "vec",
+)
 BARE_WORDS = (
     *("exp", "log", "ln", "sin", "cos", "tanh", "tan", "det", "erf", "Var", "Cov", "Gam", "Beta"),
     *("argmin", "argmax", "softmax", "sigmoid", "logit", "trace", "Pr"),
@@ -147,12 +162,12 @@ BARE_WORDS = (
 ARITY = {r"\frac": 2, r"\binom": 2, r"\sqrt": 1} | dict.fromkeys(ACCENTS, 1)
 INFIX = commands("over choose atop")
 FONT_SWITCHES = {r"\rm": r"\mathrm", r"\bf": r"\mathbf", r"\cal": r"\mathcal", r"\sf": r"\mathrm"}
-FONT_SWITCHES[r"\it"] = r"\mathrm"
+FONT_SWITCHES |= dict.fromkeys(commands("it tt"), r"\mathrm")
 
 # Every command that is understood without a definition.
 KNOWN = frozenset().union(
     *(SPELLINGS, SPELLINGS.values(), GREEK, FUNCTIONS, SIGNS, FONTS, RELATIONS, CONNECTIVES),
     *(PRODUCTS, SUMS, OPENERS, CLOSERS, BARS, SIZES, LEFT_SIZES, RIGHT_SIZES, INVISIBLE),
     *(DISCARDING, WRAPPING, REFERENCES, ARITY, INFIX, FONT_SWITCHES),
-    commands("begin end label tag intertext shortintertext underset not pmod hspace"),
+    commands("begin end label tag intertext shortintertext underset not pmod hspace xrightarrow"),
 )

@@ -22,6 +22,10 @@ SPACED = "spaced"
 # In eighteenths of a quad. Half a quad sets a condition off, as a whole one does.
 _WIDTHS = {r"\,": 3, r"\:": 4, r"\>": 4, r"\;": 5, "~": 6, r"\enspace": 9}
 _GAP = 9
+# What these are with an `=` after them.
+_TYPED = {"<": r"\le", ">": r"\ge", "=": "=", r"\dot": r"\doteq"}
+_ENDS_SWITCH = ("}", ")", "=", "&", "\\\\", r"\right", r"\begin")
+_OPENING = r" ?(?:[(\[]|\\\{|\\left)"
 _BY_DEFINITION = re.compile(r"(?:\\\w+ ?)?\{? ?(?:def\.?|\\Delta|\\triangle) ?\}?")
 # Equal in distribution, up to a constant, or in the limit.
 _OTHER_EQUALITY = re.compile(r"(?:\\\w+ ?)?\{?[dDc+]\}?(?<!ref\{.\})|.*\\(?:to|rightarrow)\b.*")
@@ -94,14 +98,18 @@ class _Cleaner:
         if text in table.LEFT_SIZES or text in table.RIGHT_SIZES:
             return self._delimiter(tokens, at)
         if text in table.SIZES:
-            return skip_spaces(tokens, after) + (peek(tokens, after) == ".")
+            if peek(tokens, after) != "{":
+                return skip_spaces(tokens, after) + (peek(tokens, after) == ".")
+            content, after = argument(tokens, after)
+            self.run(content)
+            return after
         if text in (r"\begin", r"\end"):
             return self._environment(tokens, at)
         if text in table.FONTS or text == r"\text":
             content, after = argument(tokens, after + (peek(tokens, after) == "*"))
             self._styled(token._replace(end=tokens[after - 1].end), content)
         elif text in table.FONT_SWITCHES:
-            content = list(takewhile(lambda item: item.text != "}", tokens[after:]))
+            content = list(takewhile(lambda item: item.text not in _ENDS_SWITCH, tokens[after:]))
             self._styled(token._replace(text=table.FONT_SWITCHES[text]), content)
             after += len(content)
         elif text in (r"\label", r"\tag", *_BETWEEN_ROWS) or text in table.REFERENCES:
@@ -118,6 +126,14 @@ class _Cleaner:
             length, after = argument(tokens, after + (peek(tokens, after) == "*"))
             if re.match(r"\s*(?:[\d.]+ ?(?:em|cm|in)|[5-9] ?mm|\d\d+ ?(?:pt|mm))", joined(length)):
                 self.out.append(token._replace(text=r"\quad"))
+        elif text == r"\xrightarrow":
+            if peek(tokens, after) == "[":
+                after = argument(tokens, after, "[]")[1]
+            content, after = argument(tokens, after)
+            self.out.append(token._replace(text=r"\to", note=joined(content)))
+        elif text == "_" and self.out and self.out[-1].text in (r"\propto", "="):
+            content, after = argument(tokens, after)
+            self.out[-1] = self.out[-1]._replace(note=joined(content))
         elif text == r"\pmod":
             content, after = argument(tokens, after)
             self.out.append(token._replace(text=r"\bmod"))
@@ -147,8 +163,8 @@ class _Cleaner:
             after = at + 3
         elif (mark := self._within_number(tokens, at)) is not None:
             after = mark
-        elif text == "{" and peek(tokens, after) == "}":
-            after = skip_spaces(tokens, after) + 1
+        elif text == "{" and re.match(r"(?: |\\,)*\}", joined(tokens[after : after + 4])):
+            after = argument(tokens, at)[1]
             if self.out and self.out[-1].text in ("^", "_"):
                 self.out.pop()
         elif text == "{" and re.fullmatch(r"\{[=+,-]\}", joined(tokens[at : at + 3])):
@@ -184,6 +200,10 @@ class _Cleaner:
         text, last = token.text, self.out[-1] if self.out else Token("", 0, 0)
         if last.text + text in (":=", "=:") and last.end in (token.start, token.end):
             self.out[-1] = (token if text == "=" else last)._replace(text=last.text + text)
+        elif text == "=" and last.text in _TYPED and last.end == token.start:
+            self.out[-1] = last._replace(text=_TYPED[last.text], end=token.end)
+        elif text == last.text == r"\perp":
+            self.out[-1] = last._replace(end=token.end)
         elif last.text == r"\not":
             self.out[-1] = token._replace(text=r"\notin" if text == r"\in" else r"\ne")
         elif text in table.BARS:
@@ -215,9 +235,8 @@ class _Cleaner:
         if len(word) > 3 and self._constant(word, whole, peek(tokens, end) == "."):
             return end
         name = next((bare for bare in table.BARE_WORDS if word.endswith(bare)), "")
-        if len(word) > 1 and word[0].isupper() and _is_family(word, tokens[end : end + 30]):
-            name = word
-        if word in table.BEFORE_BRACKETS and peek(tokens, end) in ("(", "[", r"\{", r"\left"):
+        is_law = bool(self.out) and self.out[-1].text == r"\sim" and word[1:].islower()
+        if len(word) > 1 and (is_law or _is_function(word, name, tokens[end : end + 30])):
             name = word
         split = end - len(name)
         self.out.extend(Token(t.text, t.start, t.end, "name") for t in tokens[at:split])
@@ -362,7 +381,11 @@ def _takes_limits(tokens: list[Token]) -> bool:
     return name.kind == "name" and name.text.startswith("\\") and name.text not in table.GREEK
 
 
-def _is_family(word: str, following: list[Token]) -> bool:
-    """`St(x | ...)` is one name, but `Np(x | ...)` is a product."""
-    opening = re.match(r" ?(\\left)?\([^()]*(\||;|\\mid)", joined(following))
-    return bool(opening) and word[-1] not in "pqfPE"
+def _is_function(word: str, ending: str, following: list[Token]) -> bool:
+    """`St(x | ...)` and `Bias(θ)` are one name each, but `Np(x | ...)` is a product."""
+    after = joined(following)
+    if re.match(r" ?(\\left)?\([^()]*(\||;|\\mid)", after) and word[0].isupper():
+        return word[-1] not in "pqfPE"
+    # A word has a vowel within it, as products such as `abcf(x)` do not.
+    is_word = re.fullmatch(r"[A-Za-z][a-z]*[aeiou][a-z]+", word) and len(word) > 3 and not ending
+    return bool((is_word or word in table.BEFORE_BRACKETS) and re.match(_OPENING, after))

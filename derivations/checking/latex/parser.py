@@ -23,10 +23,10 @@ _SEPARATORS = table.RELATIONS | table.INFIX | table.commands("mid wedge vee bmod
 _SEPARATORS |= {",", ";", ":", *_BARS}
 _SPELT_OUT = {"and": r"\wedge", "or": r"\vee"}
 _SPACES = (r"\,", r"\quad")
-# As in the subscript of ℝ_{>0}.
-_SIGN_OF_SET = ("<", ">", r"\le", r"\ge")
 _EXTREMA = [rf"\mathrm{{{name}}}" for name in ("min", "max", "argmin", "argmax", "sup", "inf")]
 _MARKS = ("*", "+", "-", r"\cdot", r"\circ", r"\dagger", r"\perp", ".")
+# As in the scripts of `x_{<i}`, `X_{:,j}` and `z_{\setminus l}`.
+_OPENING_MARKS = (*_MARKS, "<", ">", r"\le", r"\ge", r"\setminus", ":", "'")
 
 
 def parse(tokens: Sequence[Token]) -> Node:
@@ -194,11 +194,9 @@ class _Parser:
         if self.token.text != "{":
             return self.atom()
         close = self.at + 1
-        while self.tokens[close].kind == "name" or self.tokens[close].text in (*_MARKS, ",", "'"):
+        while self.tokens[close].text not in ("{", "}", "_", "^", ""):
             close += 1
-        if self.tokens[close].text in _SIGN_OF_SET and self.tokens[close + 1].text == "0":
-            close += 2
-        if self.tokens[close].text == "^" and self.tokens[close - 1].text in _MARKS:
+        if self.tokens[close].text == "^" and self.tokens[close - 1].text in (*_MARKS, "'"):
             # `^{*^T}` prints as `^{*T}` does.
             del self.tokens[close]
             return self.argument()
@@ -206,11 +204,15 @@ class _Parser:
         if inside and self.tokens[close].text == "}" and _are_marks(inside):
             self.advance()
             marks: list[Node] = []
-            for mark in (self.leaf("name") for _ in inside):
-                if mark.text == "'" and marks:
+            for mark in (
+                self.leaf("number" if token.text.isdecimal() else "name") for token in inside
+            ):
+                if mark.text == "'" and marks and marks[-1].text == "'":
+                    marks[-1] = mark.become("name", "''")
+                elif mark.text == "'" and marks:
                     marks[-1] = spanning("script", "", marks[-1], EMPTY, mark)
                 elif mark.text != ",":
-                    marks.append(mark)
+                    marks.append(mark.become("name", r"\cdot") if mark.text == ":" else mark)
             self.advance()
             return marks[0] if len(marks) == 1 else spanning("run", "", *marks)
         group = self.group()
@@ -341,6 +343,8 @@ def _needs_operand(node: Node) -> bool:
 
 def _are_marks(tokens: Sequence[Token]) -> bool:
     """Whether a script such as `*` or `i\\cdot` holds signs with nothing to operate on."""
-    if tokens[0].text in _SIGN_OF_SET:
-        return True
-    return tokens[-1].text in _MARKS or (tokens[0].text in _MARKS and tokens[0].text not in "+-")
+    if any(token.kind in ("open", "close") for token in tokens):
+        return False
+    first, last = tokens[0].text, tokens[-1].text
+    is_dotted = any(token.text == "." and after.kind for token, after in pairwise(tokens))
+    return is_dotted or last in (*_MARKS, ":") or (first in _OPENING_MARKS and first not in "+-")

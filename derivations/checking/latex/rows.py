@@ -218,6 +218,7 @@ class _Cutter:
         self.has_left_column = _has_left_column(row)
         claimed = False
         for at, (token, top) in enumerate(row):
+            top = top and not (at and row[at - 1][0].text in ("_", "^"))
             if top and token.text in table.RELATIONS:
                 if not claimed:
                     self.main, claimed = self.current, True
@@ -272,8 +273,6 @@ class _Cutter:
 
     def _separates(self, row: _Row, at: int) -> bool:
         token = row[at][0]
-        if at and row[at - 1][0].text in ("_", "^"):
-            return False
         if token.text == "," and _is_between_digits([own for own, _ in row], at):
             return self._lists_values(row, at)
         if token.kind == "words":

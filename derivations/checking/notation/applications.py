@@ -8,79 +8,111 @@ from typing import TYPE_CHECKING
 
 from derivations.checking.latex.commands import GREEK
 from derivations.checking.latex.lexer import LatexError
-from derivations.checking.latex.tree import EMPTY, Node, concatenate, spanning, spell
-from derivations.checking.notation.ranges import AVERAGE
-from derivations.checking.notation.vocabulary import big_operator, brackets, split_name, use_key
-from derivations.checking.terms.names import letter, plain
-from derivations.checking.terms.trees import ELEMENTARY, MINUS_ONE, call, names, symbol
+from derivations.checking.latex.tree import EMPTY, Node, spanning, spell
+from derivations.checking.notation import binders, derivatives, functions, probability, syntax
+from derivations.checking.notation.syntax import Found, big_operator, brackets, split_name, use_key
+from derivations.checking.terms.names import KL, function_name, letter, plain
+from derivations.checking.terms.trees import MINUS_ONE, MOMENTS, call, symbol
 
 if TYPE_CHECKING:
     from derivations.checking.notation.resolver import Resolver
 
-Found = tuple[Node, Sequence[Node]] | None
-
-# Functions that need no brackets.
-_ELEMENTARY = {name: name for name in (*ELEMENTARY, "det", "tr")}
-_ELEMENTARY |= {"ln": "log", "Tr": "tr", "trace": "tr"}
-# Functions known by an upright name or a capital Greek one, and by how many arguments they take.
-_KNOWN = {
-    ("Var", 1): "Var",
-    ("var", 1): "Var",
-    ("V", 1): "Var",
-    ("Cov", 1): "Var",
-    ("cov", 1): "Var",
-    ("Cov", 2): "Cov",
-    ("cov", 2): "Cov",
-    ("E", 1): "E",
-    ("B", 2): "beta",
-    ("Beta", 2): "beta",
-    ("max", 2): "max",
-    ("min", 2): "min",
-    ("sgn", 1): "sign",
-    (r"\Gamma", 1): "gamma",
-    (r"\Gamma", 2): "uppergamma",
-    (r"\gamma", 2): "lowergamma",
-    (r"\psi", 1): "digamma",
-    (r"\Psi", 1): "digamma",
-    (r"\Phi", 1): "Phi",
-} | {(name, 1): name for name in ("erf", "erfc", "sign", "vec", "diag", "logit")}
 EXTREMUM = re.compile(r"\\mathrm\{(?:arg ?(?:min|max)?|min|max|sup|inf)\}")
-_BARE_MOMENTS = {r"\mathbb{E}": "E", r"\mathrm{Var}": "Var"}
-_LAWS = ("p", "q", "P", "Pr", r"\pi")
 _USUAL_FUNCTIONS = ("f", "g", "h", "p", "q", "F", "G", r"\phi", r"\varphi", r"\Phi", r"\Gamma")
+_DIVERGENCE = re.compile(r"KL|(?:D|KL)_KL|D_kl")
+_ORDERS = {"O": "O", r"\mathcal{O}": "O", r"\mathrm{O}": "O", "o": "o", r"\mathrm{o}": "o"}
 
 
-def applied(resolver: Resolver, items: Sequence[Node]) -> Found:
+def applied(resolver: Resolver, items: Sequence[Node]) -> Found | None:
     parts = split_name(items[0])
     if parts is None or len(items) < 2:
         return None
     stem, lower, upper = parts
-    if stem.startswith(r"\mathrm") and plain(stem) in _ELEMENTARY:
-        return _elementary(resolver, items, _ELEMENTARY[plain(stem)], lower, upper)
+    known = functions.spelt(plain(stem)) if stem.startswith(r"\mathrm") else None
+    if known and not known.needs_brackets:
+        return _elementary(resolver, items, known.name, lower, upper)
     is_upright = stem.startswith((r"\mathrm", r"\mathbb", r"\mathcal"))
     spaced = items[1].text == r"\," and items[1].kind == "operator"
     after = items[2:] if spaced else items[1:]
     group = brackets(after[0])
-    if EXTREMUM.fullmatch(stem) and (group is None or lower != EMPTY):
-        # It is no factor, so nothing may be taken out of it or multiplied through.
-        return spanning("function", spell(items[0]), resolver.product(after)), ()
-    if group is None:
-        if (
-            stem in _BARE_MOMENTS
-            and after
-            and after[0].kind != "operator"
-            and lower == upper == EMPTY
-        ):
-            argument, rest = resolver.factor(after)
-            return call(_BARE_MOMENTS[stem], argument), rest
-        return None
-    if not _is_function(resolver, items[0], stem, group, is_upright, spaced):
+    if name := _moment_name(resolver, items[0], group):
+        return _moment(resolver, name, items[0], after)
+    entry = after[0] if after[0].kind == "script" and after[0][1] != EMPTY else EMPTY
+    if (
+        entry != EMPTY
+        and brackets(entry[0])
+        and (is_upright or use_key(items[0]) in resolver.vocabulary.applied)
+    ):
+        function, _ = resolver.factor([items[0], entry[0]])
+        if function.kind in ("function", "call"):
+            return resolver.entry(entry, function), after[1:]
+    if group is None or not _is_function(resolver, items[0], stem, group, is_upright, spaced):
         return None
     term = _application(resolver, items[0], parts, group, is_upright)
     term = Node(term.kind, term.text, term.children, items[0].start, group.end)
     if after[0].kind == "script":
         term = resolver.raised(after[0], term, after[0][2])
     return term, after[1:]
+
+
+def _moment_name(resolver: Resolver, head: Node, group: Node | None) -> str | None:
+    """Whether a name is E, Var or Cov here, and not a function or a factor of that spelling."""
+    known, key = resolver.vocabulary, use_key(head)
+    stem, _, upper = split_name(head) or ("", EMPTY, EMPTY)
+    inside = syntax.parts_of(group[0]) if group else ()
+    count = len(syntax.split_at(syntax.split_at(inside, ("|",))[0], (",",)))
+    function = functions.spelt(plain(stem), count)
+    if function is None or function.name not in MOMENTS or stem.startswith(r"\mathcal"):
+        return None
+    if upper != EMPTY and (upper.kind != "number" or group is None):
+        return None
+    is_square = group is not None and group.text == "["
+    if key in known.true_functions and not is_square and not stem.startswith(r"\mathbb"):
+        return None
+    if stem.startswith((r"\mathrm", r"\mathbb{")):
+        return function.name if group or stem != r"\mathrm{V}" else None
+    if function.name != "E" or key in known.values:
+        return function.name if is_square and function.name == "E" else None
+    if stem != "E":
+        return "E" if is_square else None
+    return "E" if group or key in known.before_brackets or "E" in known.applied else None
+
+
+def _moment(resolver: Resolver, name: str, head: Node, after: Sequence[Node]) -> Found | None:
+    _, lower, upper = split_name(head) or ("", EMPTY, EMPTY)
+    if after[0].kind == "operator":
+        return None
+    group, power = brackets(after[0]), syntax.scripts_of(after[0])[1]
+    end = next((at for at in range(1, len(after)) if _ends_average(after[at])), len(after))
+    if group and not _covers_more(resolver, name, after[:end], group, power):
+        term = probability.moment(resolver, name, syntax.parts_of(group[0]), lower)
+        term = resolver.raised(
+            head, Node(term.kind, term.text, term.children, head.start, group.end), upper
+        )
+        return resolver.raised(after[0], term, power), after[1:]
+    body, rest = resolver.factor(after)
+    if (
+        len(after) - len(rest) < end
+        and (name == "E" or group)
+        and not resolver.prefers("E covers one factor only")
+    ):
+        body, rest = resolver.product(after[:end]), after[end:]
+    return probability.labelled(resolver, name, [body], lower), rest
+
+
+def _covers_more(
+    resolver: Resolver, name: str, items: Sequence[Node], group: Node, power: Node
+) -> bool:
+    """In `E(X − μ)²` and `E(X − μ)(Y − ν)` the brackets are the body's own."""
+    if name != "E" or group.text != "(" or group[0].kind != "sum":
+        return False
+    is_followed = len(items) > 1 and (brackets(items[1]) or EMPTY).text == "("
+    return (power != EMPTY or is_followed) and not resolver.prefers("E covers its brackets only")
+
+
+def _ends_average(item: Node) -> bool:
+    is_another = plain((split_name(item) or [""])[0]) in ("E", "Var", "Cov")
+    return is_another or (item.kind == "operator" and item.text != r"\,") or item.text == "|"
 
 
 def _is_function(
@@ -92,18 +124,28 @@ def _is_function(
     if key not in known.alone:
         if spaced and key not in known.applied and not is_upright:
             return False
-        named = is_upright or letter(stem) in (*_USUAL_FUNCTIONS, "E", r"\psi")
+        named = is_upright or letter(stem) in (*_USUAL_FUNCTIONS, "E", "O", "o", r"\psi")
         if named or key in known.applied:
             # A letter that the document also applies to one argument is no factor.
             may_multiply = inside.kind == "sum" and not is_upright and key not in known.applied
             return not (may_multiply and _multiplies(resolver, key))
         return False
-    if stem in (r"\Gamma", r"\mathrm{E}", r"\mathbb{E}", r"\mathrm{Var}", r"\mathrm{p}"):
+    if stem in (r"\Gamma", r"\mathrm{p}") or (key in known.true_functions and inside.kind != "sum"):
+        return True
+    if (
+        stem == r"\delta"
+        and resolver.integrals
+        and not binders.free_letters(inside).isdisjoint(resolver.bound)
+    ):
+        return not _multiplies(resolver, key)
+    if "'" in syntax.scripts_of(head)[1].text and key in known.applied:
         return True
     if spaced or (key not in known.applied and not is_upright):
         return False
     is_lone = inside.kind == "number" or split_name(inside) is not None
     usual = key in known.defined_functions or letter(stem) in _USUAL_FUNCTIONS or is_upright
+    if is_lone and (key in known.named or key not in known.introduced):
+        return key in known.defined_functions or not _multiplies(resolver, key)
     if is_lone and usual:
         return key in known.defined_functions or not _multiplies(resolver, key)
     if usual and stem not in ("p", "q") and group.text == "(" and key not in known.introduced:
@@ -119,46 +161,65 @@ def _application(
     resolver: Resolver, head: Node, parts: tuple[str, Node, Node], group: Node, is_upright: bool
 ) -> Node:
     stem, lower, upper = parts
-    items = group[0].children if group[0].kind == "list" else (group[0],)
+    items = syntax.parts_of(group[0])
     separators = [item.text for item in items[1::2]]
-    if upper != EMPTY and not resolver.is_decoration(upper) and resolver.term(upper) != MINUS_ONE:
+    if (
+        upper != EMPTY
+        and not resolver.is_decoration(upper)
+        and resolver.exponent(upper) != MINUS_ONE
+    ):
         inner = _application(resolver, head, (stem, lower, EMPTY), group, is_upright)
         return resolver.raised(head, inner, upper)
     parameter = _parameter(resolver, lower, items)
-    if plain(stem) in _LAWS and upper == EMPTY:
-        law = "p" if plain(stem) in ("P", "Pr") else plain(stem)
+    if plain(stem) in syntax.LAWS and (upper == EMPTY or resolver.is_decoration(upper)):
+        law = syntax.LAWS[plain(stem)]
         law += "" if lower == EMPTY else r"_{\circ}" if parameter else f"_{{{spell(lower)}}}"
-        if density := _density(resolver, law, items, parameter):
+        law += "" if upper == EMPTY else f"^{{{spell(upper)}}}"
+        is_plain = upper == EMPTY or (upper.kind != "group" and "'" not in upper.text)
+        if is_plain and (density := probability.density(resolver, law, items, parameter)):
             return density
     arguments = [_argument(resolver, item) for item in items[::2]]
-    builtin = _KNOWN.get((plain(stem), len(arguments))) if set(separators) <= {","} else None
-    is_own = use_key(head) in resolver.vocabulary.defined_functions and not is_upright
-    if builtin and upper == EMPTY and (not is_own or plain(stem) in ("E", r"\Gamma", "B")):
-        if lower == EMPTY and (is_upright or plain(stem) != "V"):
-            return call(builtin, *arguments)
-        if builtin == "E":
-            return _average(resolver, arguments[0], lower)
-        if builtin == "gamma":
-            return call("exp", call("logmultigamma", arguments[0], resolver.term(lower)))
-    primes = upper.text.count("'")
-    name = resolver.name(head, stem, lower, EMPTY if primes and len(arguments) == 1 else upper)
+    if upper == EMPTY and (known := _known(resolver, head, arguments, separators, is_upright)):
+        return known
+    primes = upper.text.count("'") if len(arguments) == 1 else 0
+    name = resolver.name(head, stem, lower, EMPTY if primes else upper)
     text = name.text if name.kind in ("symbol", "element") else use_key(head) or stem
     text = re.sub(r"^\\mathrm\{(.)\}", r"\1", text)
     if set(separators) - {","}:
-        pattern = (part for own in separators for part in (own.replace(";", "|"), r"\cdot"))
-        text = f"{{{text}}}" + "_{" + concatenate(r"\cdot", *pattern) + "}"
+        text = function_name(text, [sign.replace(";", "|") for sign in separators])
     elif use_key(head) in resolver.vocabulary.alone:
         text = f"{{{text}}}"  # Not to be confused with the symbol of that name.
     indices = name.children if name.kind == "element" else ()
     if parameter and not indices:
         text, indices = text.replace(f"_{{{spell(lower)}}}", r"_{\circ}"), (parameter,)
-    if not (primes and len(arguments) == 1):
-        return spanning("function", text, *arguments, *indices)
-    variable = symbol(r"\xi'")
-    term = spanning("function", text, variable, *indices)
-    for _ in range(primes):
-        term = spanning("derivative", "", term, variable)
-    return spanning("at", "", term, variable, arguments[0])
+    function = spanning("function", text, *arguments, *indices)
+    return derivatives.at_argument(function, primes) if primes else function
+
+
+def _known(
+    resolver: Resolver, head: Node, arguments: list[Node], separators: list[str], is_upright: bool
+) -> Node | None:
+    """A function that has a meaning of its own, unless the document defines it."""
+    stem, lower, _ = split_name(head) or ("", EMPTY, EMPTY)
+    word = plain(stem) + (
+        "" if lower == EMPTY else "_" + "".join(plain(own.text) for own in lower.walk())
+    )
+    if len(arguments) == 2 and (
+        _DIVERGENCE.fullmatch(word) or (word, separators) == ("D", [r"\|"])
+    ):
+        return spanning("function", KL, *arguments)
+    is_defined = use_key(head) in resolver.vocabulary.defined_functions
+    if stem in _ORDERS and lower == EMPTY and not separators and not is_defined:
+        return spanning("order", _ORDERS[stem], *arguments)
+    function = functions.spelt(plain(stem), len(arguments)) if set(separators) <= {","} else None
+    if function is None or function.name in MOMENTS:
+        return None
+    if is_defined and not is_upright and plain(stem) not in (r"\Gamma", "B"):
+        return None
+    if lower != EMPTY and function.name == "gamma":
+        return call("exp", call("logmultigamma", arguments[0], resolver.term(lower)))
+    is_listed = any(argument.text == r"\dots" for argument in arguments)
+    return call(function.name, *arguments) if lower == EMPTY and not is_listed else None
 
 
 def _parameter(resolver: Resolver, lower: Node, items: Sequence[Node]) -> Node | None:
@@ -173,41 +234,6 @@ def _parameter(resolver: Resolver, lower: Node, items: Sequence[Node]) -> Node |
 
 def _argument(resolver: Resolver, node: Node) -> Node:
     return symbol(node.text) if node.text == r"\dots" else resolver.term(node)
-
-
-def _density(
-    resolver: Resolver, law: str, items: Sequence[Node], parameter: Node | None
-) -> Node | None:
-    """`p(x, Y = 0 | θ)`: each argument names a variable. Anything else is an unknown function."""
-    parts: list[list[Node]] = [[], [spanning("variable", r"\circ", parameter)] if parameter else []]
-    side, at = 0, 0
-    while at < len(items):
-        value = _argument(resolver, items[at])
-        name = _variable_name(value)
-        if at + 1 < len(items) and items[at + 1].text == "=":
-            name = name if value.kind in ("symbol", "element") else None
-            # Pr(X = 0) is a value of the same function as p(x).
-            name = name.lower() if name and len(name) == 1 else name
-            value, at = _argument(resolver, items[at + 2]), at + 2
-        separator = items[at + 1].text if at + 1 < len(items) else ","
-        if name is None or separator not in (",", "|", ";"):
-            return None
-        if value.kind == "power" and value[0].kind == "symbol" and value[1] == MINUS_ONE:
-            value = value[0]
-        parts[side].append(spanning("variable", name, value))
-        side, at = side or separator != ",", at + 2
-    return spanning("density", law, *(spanning("variables", "", *part) for part in parts))
-
-
-def _variable_name(value: Node) -> str | None:
-    """An estimate is a value of the variable that it estimates, and σ² names the same as σ."""
-    if value.kind == "power" and not names(value[1]):
-        value = value[0]
-    if value.kind == "constant" and value.text == "pi":
-        return r"\pi"
-    if value.kind == "element":
-        return f"{value.text}_{{{','.join(index.text for index in value.children)}}}"
-    return re.sub(r"^\\hat\{(.*?)\}$", r"\1", value.text) if value.kind == "symbol" else None
 
 
 def _elementary(
@@ -268,34 +294,6 @@ def _ends_argument(item: Node) -> bool:
     stem = (split_name(item) or [""])[0]
     if item.kind == "operator":
         return item.text != r"\,"
-    return bool(big_operator(item)) or plain(stem) in _ELEMENTARY or stem in (r"\int", "|")
-
-
-def averaged(resolver: Resolver, group: Node, law: Node) -> Node:
-    return _average(resolver, resolver.term(group[0]), law)
-
-
-def _average(resolver: Resolver, body: Node, law: Node) -> Node:
-    """An expectation that names its distribution: one density is integrated against."""
-    if law.kind in ("run", "list"):
-        weight = resolver.term(law[-1] if law.kind == "list" else law)
-        if weight.kind == "density" and len(weight[0].children) == 1:
-            variable = weight[0][0][0]
-            if variable.kind == "symbol":
-                product = spanning("product", "", weight, body)
-                return spanning("total", f"{AVERAGE} {variable.text}", product, variable)
-    return spanning("call", "E", body, Node("label", spell(law)))
-
-
-def listed(resolver: Resolver, group: Node) -> Node:
-    """Brackets around a list: an inner product, or a row of a matrix."""
-    items = group[0].children
-    if all(item.text == "," for item in items[1::2]):
-        if group.text == r"\langle" and len(items) == 3:
-            first, second = resolver.term(items[0]), resolver.term(items[2])
-            return group.become("product", "", spanning("transpose", "", first), second)
-        if group.text == "[":
-            return group.become(
-                "block", "", group.become("row", "", *map(resolver.term, items[::2]))
-            )
-    raise LatexError("a set or a list is no quantity that can be checked", group.start)
+    known = functions.spelt(plain(stem)) if stem.startswith(r"\mathrm") else None
+    is_another = known is not None and not known.needs_brackets
+    return bool(big_operator(item)) or is_another or stem in (r"\int", "|")

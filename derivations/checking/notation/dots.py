@@ -1,16 +1,19 @@
-"""Sums and products that are written with dots."""
+"""Lists, sums and products that are written with dots."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import Node, unbraced
 from derivations.checking.terms.trees import (
+    added,
     call,
     multiplied,
+    names,
     rebuilt,
+    substituted,
     symbol,
 )
 
@@ -18,33 +21,99 @@ if TYPE_CHECKING:
     from derivations.checking.notation.resolver import Resolver
 
 
-def dotted(operator: str, before: Sequence[Node], last: Node) -> Node:
-    """`a₁ + … + aₙ`: the terms on both sides of the dots differ only in one number."""
-    index, ends = symbol(r"\iota"), []
-
-    def general(first: Node, other: Node) -> Node:
-        if first == other:
-            return first
-        alike = (first.kind, first.text, len(first.children)) == (
-            other.kind,
-            other.text,
-            len(other.children),
-        )
-        if alike:
-            return rebuilt(first, map(general, first.children, other.children))
-        ends.append((first, other))
-        return index
-
-    body = general(before[-1], last)
-    if len(set(ends)) != 1 or not ends[0][0].text.isdecimal():
+def span(before: Sequence[Node], last: Node) -> Node:
+    """`a₁, a₂, …, aₙ`: the terms differ only in a number that counts in steps of one."""
+    index, ends = symbol(r"\iota"), list[tuple[Node, Node]]()
+    body = _general(before[-1], last, index, ends)
+    offsets = [
+        _gap(end, ends[0][0]) if _gap(other, ends[0][1]) == _gap(end, ends[0][0]) else None
+        for end, other in ends
+    ]
+    if not ends or None in offsets:
         raise LatexError("the dots were not understood", last.start)
     start, stop = ends[0]
-    if len(before) > 1:
-        ends.clear()
-        follows = general(before[0], before[1]) == body and ends[0][0].text.isdecimal()
-        if follows and int(ends[0][0].text[:9]) + 1 != int(start.text[:9]):
+    shifts = iter(offsets)
+    body = _shifted(body, index, shifts)
+    earlier = list[tuple[Node, Node]]()
+    _general(before[0], before[-1], index, earlier)
+    steps = {_gap(second, first) for first, second in earlier}
+    if steps == {-1}:
+        start, stop = stop, start
+    elif steps != {1}:
+        if len(earlier) == len(ends) and None not in steps:
             raise LatexError("dots that skip numbers were not understood", last.start)
-    return Node("ranged", operator, (body, index, start, stop), before[-1].start, last.end)
+        start, stop = _ascending(start, stop, last)
+    return Node("span", "", (body, index, start, stop), before[-1].start, last.end)
+
+
+def _ascending(start: Node, stop: Node, last: Node) -> tuple[Node, Node]:
+    """With one term on each side, a number is the lower end, and so is a letter beside `n`."""
+    if names(start) and not names(stop):
+        return stop, start
+    if names(start) and (names(start) == names(stop) or start.kind != "sum"):
+        raise LatexError("the dots were not understood", last.start)
+    return start, stop
+
+
+def _general(first: Node, other: Node, index: Node, ends: list[tuple[Node, Node]]) -> Node:
+    """What two terms have in common, with the index where they differ."""
+    if first == other:
+        return first
+    is_alike = (first.kind, first.text, len(first.children)) == (
+        other.kind,
+        other.text,
+        len(other.children),
+    )
+    if is_alike and not (_linear(first) and _linear(other)):
+        pairs = zip(first.children, other.children, strict=True)
+        return rebuilt(first, [_general(*pair, index, ends) for pair in pairs])
+    ends.append((first, other))
+    return index
+
+
+def _linear(term: Node) -> tuple[str, int] | None:
+    """A whole number, or a letter plus one."""
+    if term.kind == "number":
+        return ("", int(term.text)) if term.text.isdecimal() and len(term.text) < 9 else None
+    if term.kind == "symbol":
+        return term.text, 0
+    if term.kind != "sum" or len(term.children) != 2 or term[0].text != "+":
+        return None
+    base, shift = _linear(term[0][0]), _linear(term[1][0])
+    if not base or not shift or shift[0]:
+        return None
+    return base[0], base[1] + (shift[1] if term[1].text == "+" else -shift[1])
+
+
+def _gap(term: Node, other: Node) -> int | None:
+    if term == other:
+        return 0
+    one, two = _linear(term), _linear(other)
+    return one[1] - two[1] if one and two and one[0] == two[0] else None
+
+
+def _shifted(body: Node, index: Node, shifts: Iterator[int | None]) -> Node:
+    if body != index:
+        return rebuilt(body, [_shifted(child, index, shifts) for child in body.children])
+    shift = next(shifts) or 0
+    size = Node("number", str(abs(shift)))
+    return added(("+", index), ("+" if shift > 0 else "-", size)) if shift else index
+
+
+def dotted(operator: str, before: Sequence[Node], last: Node) -> Node:
+    """`a₁ + … + aₙ`, from the last term before the dots on."""
+    run = span(before, last)
+    return run.become("ranged", operator, *run.children)
+
+
+def whole_span(terms: Sequence[Node], last: Node) -> Node:
+    """The list `a₁, a₂, …, aₙ`, from its first term on."""
+    run = span(terms[:1], last)
+    for at, term in enumerate(terms):
+        place = Node("number", str(int(run[2].text) + at)) if run[2].text.isdecimal() else None
+        if at and (place is None or substituted(run[0], {run[1].text: place}) != term):
+            raise LatexError("the dots were not understood", last.start)
+    return run
 
 
 def multinomial(resolver: Resolver, node: Node) -> Node:

@@ -13,9 +13,10 @@ from sympy.core.symbol import Str
 
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation import densities, events
+from derivations.checking.notation.functions import FUNCTIONS, Signature
 from derivations.checking.notation.shapes import Array, array_key, is_identity
 from derivations.checking.terms.names import is_bold
-from derivations.checking.terms.trees import ELEMENTARY, kinds, names, substituted, symbol
+from derivations.checking.terms.trees import ELLIPSIS, kinds, names, substituted, symbol
 from derivations.kernel import matrices, nodes
 from derivations.kernel.claim import LimitExceeded, Unsupported
 from derivations.kernel.matrices import ShapeError, matmul, shape, transpose
@@ -29,37 +30,9 @@ MAX_FACTORIAL = 5_000
 _ANY_SIZE = sympy.Symbol(r"\mathrm{dim}_{I}", real=True)
 _CONSTANTS = {"e": S.Exp1, "pi": S.Pi, "i": S.ImaginaryUnit, "oo": S.Infinity}
 _LINEAR = frozenset(["number", "symbol", "sum", "term", "product"])
+_CONNECTIVES = {"and": sympy.And, "or": sympy.Or, "not": partial(sympy.Not, evaluate=False)}
 _RANGED = {"sum": sympy.Sum, "prod": sympy.Product, "int": sympy.Integral}
 RELATIONS = {"<": sympy.Lt, ">": sympy.Gt, r"\le": sympy.Le, r"\ge": sympy.Ge, r"\ne": sympy.Ne}
-_GROWING = {
-    "gamma": sympy.gamma,
-    "!": sympy.factorial,
-    r"\binom": sympy.binomial,
-    "beta": sympy.beta,
-}
-_GROWING |= {
-    "digamma": partial(sympy.polygamma, 0),
-    "lowergamma": sympy.lowergamma,
-    "uppergamma": sympy.uppergamma,
-}
-_SCALAR_FUNCTIONS = _GROWING | {
-    name: getattr(sympy, name.replace("arc", "a"))
-    for name in (*ELEMENTARY, "erf", "erfc", "sign", "floor", "ceiling")
-}
-_SCALAR_FUNCTIONS |= {"max": sympy.Max, "min": sympy.Min}
-_OTHER_FUNCTIONS: dict[str, Callable[..., Expr]] = {
-    "Var": nodes.Variance,
-    "Cov": nodes.Covariance,
-    "det": matrices.determinant,
-    "tr": matrices.trace,
-    "vec": matrices.Vectorized,
-    "diag": matrices.Diagonal,
-    r"\otimes": matrices.Kronecker,
-    "logmultigamma": nodes.LogMultiGamma,
-    "delta": sympy.KroneckerDelta,
-    "logit": lambda p: sympy.log(p / (1 - p)),
-    "Phi": lambda x: (1 + sympy.erf(x / sympy.sqrt(2))) / 2,
-}
 
 
 # One object for each name, which spares a comparison at each look-up.
@@ -157,7 +130,8 @@ class Lowering:
 
     def _constant(self, term: Node) -> Expr:
         if term.text not in _CONSTANTS:
-            raise Unsupported("a `const.` inside a term")
+            is_dots = term == ELLIPSIS
+            raise Unsupported("dots that never end" if is_dots else "a `const.` inside a term")
         return _CONSTANTS[term.text]
 
     def _array(self, term: Node) -> Any:
@@ -242,8 +216,8 @@ class Lowering:
 
     def _norm(self, term: Node) -> Expr:
         value = evaluated(self(term[0]))
-        if term.text == "2" and 1 not in shape(value):
-            raise Unsupported("the spectral norm")
+        if term.text not in ("", "2", "F") or (term.text == "2" and 1 not in shape(value)):
+            return sympy.Function(rf"\|\cdot\|_{{{term.text}}}", nonnegative=True)(value)
         return sympy.sqrt(matrices.trace(matmul(transpose(value), value)))
 
     def _entry(self, term: Node) -> Expr:
@@ -256,45 +230,87 @@ class Lowering:
         block = matrices.Block(*(sympy.Tuple(*map(self, row.children)) for row in term.children))
         return block.args[0][0] if shape(block) == matrices.SCALAR else block
 
-    def _cases(self, term: Node) -> Expr:
-        def test(relation: Node) -> Any:
-            kind = sympy.Eq if relation.text == "=" else RELATIONS.get(relation.text)
-            if kind is None or not names(relation):
-                raise Unsupported("this condition")
-            return kind(*map(self.number, relation.children), evaluate=False)
+    def _span(self, term: Node) -> Expr:
+        """A column, as the sum of its entries times unit vectors."""
+        body, (index, first, last) = self.number(term[0]), map(self.number, term.children[1:])
+        unit = matrices.vector(r"\mathrm{unit}", last - first + 1)
+        return sympy.Sum(body * unit(index - first + 1), (index, first, last))
 
+    def _cases(self, term: Node) -> Expr:
         rows = [
-            (self.number(row[0]), sympy.And(*map(test, row.children[1:]))) for row in term.children
+            (self.number(row[0]), sympy.And(*map(self._condition, row.children[1:])))
+            for row in term.children
         ]
         return sympy.Piecewise(*rows, evaluate=False)
 
+    def _condition(self, test: Node) -> Any:
+        if test.kind == "variable" and test[0].kind in ("relation", "logic"):
+            return self._condition(test[0])
+        if test.kind == "variable":
+            return sympy.Gt(
+                self(test.become("function", r"\mathrm{occurs}", test[0])), 0, evaluate=False
+            )
+        if test.kind == "logic":
+            return _CONNECTIVES[test.text](*map(self._condition, test.children))
+        if not names(test):
+            raise Unsupported("a condition on numbers alone")
+        if test.text == r"\in":
+            members = test[0][0].children if test[0].kind == "block" else test.children[:1]
+            inside = test.become("function", rf"\in {test[1].text}", *members, *test[1].children)
+            return sympy.Gt(self(inside), 0, evaluate=False)
+        kind = sympy.Eq if test.text == "=" else RELATIONS[test.text]
+        return kind(*map(self.number, test.children), evaluate=False)
+
+    def _indicator(self, term: Node) -> Expr:
+        return nodes.Indicator(self._condition(term[0]))
+
+    def _extremum(self, term: Node) -> Expr:
+        return sympy.Function(
+            " ".join(part.text for part in (term, *term.children[1:])), real=True
+        )(self(term[0]))
+
     def _call(self, term: Node) -> Expr:
-        if term.text == "E":
-            return nodes.Expectation(self(term[0]))
-        if term.text in _OTHER_FUNCTIONS:
-            arguments = [evaluated(self(argument)) for argument in term.children]
-            if term.text in ("vec", "diag", r"\otimes") and any(
-                own.is_commutative for own in arguments
-            ):
-                raise ShapeError(f"`{term.text}` of a number")
-            return _OTHER_FUNCTIONS[term.text](*arguments)
-        arguments = [self.number(argument) for argument in term.children]
-        if term.text in _GROWING and any(
+        function = FUNCTIONS[term.text]
+        operands = [child for child in term.children if child.kind not in ("given", "label")]
+        if function.signature is Signature.NUMBERS:
+            arguments = list(map(self.number, operands))
+        elif function.signature is Signature.SAME:
+            arguments = list(map(self, operands))
+        else:
+            arguments = [evaluated(self(operand)) for operand in operands]
+        takes_arrays = function.signature in (Signature.TO_COLUMN, Signature.TO_MATRIX)
+        if (takes_arrays or term.text == "diag") and any(own.is_commutative for own in arguments):
+            raise ShapeError(f"`{term.text}` of a number")
+        if function.grows and any(
             own.is_Rational and abs(own) > MAX_FACTORIAL for own in arguments
         ):
             raise LimitExceeded(f"a factorial of more than {MAX_FACTORIAL}")
         if term.text == "exp":
             _check_power(S.One, arguments[0])
-        # A function of numbers is worked out at once, so that the limits see its value.
-        evaluate = all(own.is_Rational for own in arguments) and term.text in _GROWING
-        return _SCALAR_FUNCTIONS[term.text](*arguments, evaluate=evaluate)
+        if term[-1].kind == "given" or term[len(term.children) - 2].kind == "given":
+            parts = (
+                self(own[0])
+                for child in term.children
+                if child.kind == "given"
+                for own in child.children
+            )
+            return sympy.Function(term.text + "_{|}", real=True)(*arguments, *parts)
+        given = (child.children for child in term.children if child.kind == "given")
+        return function.lower(*arguments, *(sympy.Tuple(*map(self._given, part)) for part in given))
+
+    def _given(self, variable: Node) -> Any:
+        value = variable[0]
+        if value.kind in ("relation", "logic"):
+            return self._condition(value)
+        return self(value)
 
     def _function(self, term: Node) -> Expr:
+        if term.text in events.RELATIONS:
+            test = term.become("relation", events.RELATIONS[term.text], *term.children)
+            return events.probability("p", [test], [], self)
         arguments = [self(argument) for argument in term.children]
         if is_bold(term.text):
             raise Unsupported("an unknown function whose values are vectors or matrices")
-        if term.text in events.RELATIONS and all(own.is_commutative for own in arguments):
-            return events.probability(events.RELATIONS[term.text], *map(evaluated, arguments[:2]))
         if self.is_standard(term):
             return sympy.exp(
                 self.distribution(term).log_density(evaluated(arguments[0])), evaluate=False
@@ -322,10 +338,7 @@ class Lowering:
         return found
 
     def _density(self, term: Node) -> Expr:
-        of, given = ({own.text: self(own[0]) for own in part.children} for part in term.children)
-        if len(of | given) < len(term[0].children) + len(term[1].children):
-            raise Unsupported("a density that names one variable twice")
-        return nodes.density(term.text, of, given)
+        return events.probability(term.text, term[0].children, term[1].children, self)
 
     def _ranged(self, term: Node) -> Expr:
         body = self(term[0]) if term.text != "prod" else self.number(term[0])

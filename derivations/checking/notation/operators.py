@@ -1,16 +1,27 @@
-"""Operators that bind a variable: sums, products, integrals, limits and derivatives."""
+"""Operators that bind a variable: sums, products, extrema, integrals and limits."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import EMPTY, Node, spanning, spell
-from derivations.checking.notation import ranges
-from derivations.checking.notation.dots import dotted
-from derivations.checking.notation.vocabulary import big_operator, brackets, split_name
+from derivations.checking.notation import binders, conditions, ranges, syntax
+from derivations.checking.notation.syntax import (
+    INTEGRALS,
+    Found,
+    base_of,
+    big_operator,
+    brackets,
+    items_of,
+    past_operators,
+    run_of,
+    scripts_of,
+    split_name,
+    unread,
+)
 from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import (
     INFINITY,
@@ -18,7 +29,6 @@ from derivations.checking.terms.trees import (
     added,
     factors_of,
     kinds,
-    letters_in,
     multiplied,
     names,
     symbol,
@@ -27,191 +37,197 @@ from derivations.checking.terms.trees import (
 if TYPE_CHECKING:
     from derivations.checking.notation.resolver import Resolver
 
-Found = tuple[Node, Sequence[Node]]
-
-_INTEGRALS = {r"\int": 1, r"\iint": 2, r"\iiint": 3}
-_DIFFERENTIALS = ("d", r"\mathrm{d}", r"\partial")
-_MAX_ORDER = 8
 _OF_PRIORS = ("density", "function")
-
-
-def _base(item: Node) -> str:
-    base = item[0] if item.kind == "script" else item
-    return base.text if base.kind == "name" else ""
-
-
-def _scripts(item: Node) -> tuple[Node, Node]:
-    return (item[1], item[2]) if item.kind == "script" else (EMPTY, EMPTY)
-
-
-def _items(node: Node) -> Sequence[Node]:
-    return node.children if node.kind == "run" else (node,)
-
-
-def past_operators(items: Sequence[Node]) -> Sequence[Node]:
-    return items[1:] if items and items[0].kind == "operator" else items
-
-
-@contextmanager
-def _binding(resolver: Resolver, variable: Node) -> Iterator[None]:
-    resolver.bound.append(variable.text)
-    try:
-        yield
-    finally:
-        resolver.bound.pop()
-
-
-def _variable(resolver: Resolver, node: Node) -> Node:
-    with _binding(resolver, node):
-        term = resolver.term(node)
-    if term.kind != "symbol":
-        raise LatexError(f"`{spell(node)}` was not understood as a variable", node.start)
-    return term
+_TOWARDS = {r"\to": "", r"\downarrow": "+", r"\searrow": "+", r"\uparrow": "-", r"\nearrow": "-"}
+_PENDING = True
+_TIMES = (r"\cdot", r"\times")
 
 
 def prefixed(resolver: Resolver, items: Sequence[Node]) -> Found | None:
     head, rest = items[0], items[1:]
     if operator := big_operator(head):
-        found = _big(resolver, operator, head, past_operators(rest))
-    elif _base(head) in _INTEGRALS:
-        found = _integral(resolver, head, rest)
-    elif _base(head) == r"\lim":
-        found = _limit(resolver, head, past_operators(rest)), ()
-    elif _base(head) in (r"\nabla", r"\partial") and _scripts(head)[0] != EMPTY:
-        if head[2] != EMPTY:
-            raise LatexError("a power of this operator was not understood", head.start)
-        found = _differentiated(resolver, [resolver.term(head[1])], rest)
-    elif _base(head) == r"\nabla" and head.kind == "name" and rest:
-        body, rest = resolver.factor(rest)
-        if body.kind != "function" or len(body.children) != 1 or body[0].kind != "symbol":
-            raise LatexError("it is not clear which variable `\\nabla` is taken in", head.start)
-        found = _nested(body, [body[0]]), rest
-    elif head.text == r"\frac" and (derivative := _derivative(resolver, head, rest)):
-        found = derivative
-    else:
-        return None
-    term, rest = found
-    return Node(term.kind, term.text, term.children, head.start, max(term.end, head.end)), rest
+        return _big(resolver, operator, head, past_operators(rest))
+    if base_of(head) in INTEGRALS:
+        return _integral(resolver, head, rest)
+    if base_of(head) == r"\lim":
+        return _limit(resolver, head, past_operators(rest)), ()
+    if base_of(head) in syntax.EXTREMA and rest and not _is_of_a_list(head, rest[0]):
+        return _extremum(resolver, head, past_operators(rest)), ()
+    return None
 
 
-def summed(resolver: Resolver, node: Node) -> Node:
-    terms: list[Node] = []
-    pending = _with_whole_integrals(list(node.children))
-    while pending:
-        term = pending.pop(0)
-        if term.text not in "+-":
-            raise LatexError(f"`{term.text}` stands for two values", term.start)
-        if term[0].text != r"\dots":
-            resolver.is_in_sum = len(node.children) > 1
-            terms.append(term.become("term", term.text, resolver.term(term[0])))
-        elif terms and pending and terms[-1].text == term.text == pending[0].text:
-            known = [own[0] for own in terms[-2:] if own.text == term.text]
-            whole = dotted("sum", known, resolver.term(pending.pop(0)[0]))
-            terms[-1] = spanning("term", term.text, whole)
-        else:
-            raise LatexError("the dots were not understood", term.start)
-    if len(terms) == 1 and terms[0].text == "+":
-        return terms[0][0]
-    return node.become("sum", "", *terms)
-
-
-def _is_differential(items: Sequence[Node], at: int) -> bool:
-    if items[at].kind != "name" or items[at].text not in _DIFFERENTIALS[:2] or at + 1 == len(items):
-        return False
-    return bool(split_name(items[at + 1]) or (items[at].text != "d" and brackets(items[at + 1])))
-
-
-def _open_integrals(items: Sequence[Node]) -> int:
-    signs = sum(_INTEGRALS.get(_base(item), 0) for item in items)
-    return signs - sum(_is_differential(items, at) for at in range(len(items)))
-
-
-def _with_whole_integrals(terms: list[Node]) -> list[Node]:
-    """`∫ a + b dx` is one term."""
-    for first, term in enumerate(terms):
-        items = _items(term[0])
-        if _open_integrals(items) <= 0:
+def with_reach(resolver: Resolver, terms: list[Node]) -> list[Node]:
+    """The terms of a sum, with those joined that one operator reaches over."""
+    for first, term in enumerate(terms[:-1]):
+        items, later = items_of(term[0]), terms[first + 1 :]
+        start, count = _reach_of_integral(items, later) or _reach_of_binder(resolver, term, later)
+        if not count:
             continue
-        for last in range(first + 1, len(terms)):
-            closing = _items(terms[last][0])
-            if _open_integrals(closing) < 0:
-                start = 1 + max(at for at, item in enumerate(items) if _base(item) in _INTEGRALS)
-                end = min(at for at in range(len(closing)) if _is_differential(closing, at))
-                inner = [
-                    spanning("term", "+", spanning("run", "", *items[start:])),
-                    *terms[first + 1 : last],
-                    spanning("term", terms[last].text, spanning("run", "", *closing[:end])),
-                ]
-                signed = inner[1:] if start == len(items) else inner
-                run = spanning(
-                    "run", "", *items[:start], spanning("sum", "", *signed), *closing[end:]
-                )
-                merged = Node("term", term.text, (run,), term.start, run.end)
-                return [*terms[:first], merged, *_with_whole_integrals(terms[last + 1 :])]
+        *middle, last = later[:count]
+        closing, after = items_of(last[0]), ()
+        if _open_integrals(closing) < 0 < _open_integrals(items):
+            end = min(at for at in range(len(closing)) if _is_differential(closing, at))
+            last, after = (
+                spanning("term", last.text, spanning("run", "", *closing[:end])),
+                closing[end:],
+            )
+        opening = [spanning("term", "+", run_of(items[start:]))] if items[start:] else []
+        body = spanning("sum", "", *opening, *middle, last)
+        run = spanning("run", "", *items[:start], body, *after)
+        joined = Node("term", term.text, (run,), term.start, run.end)
+        return [*terms[:first], joined, *with_reach(resolver, later[count:])]
     return terms
 
 
+def _reach_of_integral(items: Sequence[Node], later: Sequence[Node]) -> tuple[int, int] | None:
+    """`∫ a + b dx` is one term. Where its body starts, and how many more terms it takes."""
+    if _open_integrals(items) > 0:
+        for count, term in enumerate(later, 1):
+            if _open_integrals(items_of(term[0])) < 0:
+                signs = (at for at, item in enumerate(items) if base_of(item) in INTEGRALS)
+                return max(signs) + 1, count
+    return None
+
+
+def _reach_of_binder(resolver: Resolver, term: Node, later: Sequence[Node]) -> tuple[int, int]:
+    """`∑ aᵢ + bᵢ` covers both terms if nothing else gives i a value, and `arg min` covers all."""
+    for start, head in enumerate(items_of(term[0]), 1):
+        extremum = syntax.EXTREMA.get(base_of(head), "")
+        if head.kind != "script" or not (extremum or big_operator(head) == "sum"):
+            continue
+        bound = {name for name in binders.under(head).letters if not resolver.has_value(name)}
+        count = 0
+        for at, other in enumerate(later, 1):
+            heads = filter(binders.is_binder, items_of(other[0]))
+            if any(not bound.isdisjoint(binders.under(own).letters) for own in heads):
+                break
+            if extremum.startswith("arg") or not bound.isdisjoint(binders.free_letters(other)):
+                count = at
+        if count and term.text == "-":
+            raise LatexError("it is not clear how far this operator reaches", head.start)
+        if count and (extremum or not resolver.prefers("∑ ends at the next sign")):
+            return start, count
+    return 0, 0
+
+
+def _is_differential(items: Sequence[Node], at: int) -> bool:
+    if items[at].kind != "name" or items[at].text not in syntax.DIFFERENTIALS:
+        return False
+    after = items[at + 1] if at + 1 < len(items) else EMPTY
+    return bool(split_name(after) or (items[at].text != "d" and brackets(after)))
+
+
+def _open_integrals(items: Sequence[Node]) -> int:
+    signs = sum(INTEGRALS.get(base_of(item), 0) for item in items)
+    return signs - sum(_is_differential(items, at) for at in range(len(items)))
+
+
 def _big(resolver: Resolver, operator: str, head: Node, items: Sequence[Node]) -> Found:
-    lower, upper = _scripts(head)
-    if lower == EMPTY and items:
-        lower = _only_index(resolver, items)
-    parts = lower.children if lower.kind == "list" else (lower,)
-    relation = next((at for at, own in enumerate(parts) if at % 2 and own.text != ","), len(parts))
-    if lower == EMPTY or not items:
-        raise LatexError(f"a {operator} with no index or no body was not understood", head.start)
-    variables = [_variable(resolver, _index_of(part)) for part in parts[:relation:2]]
-    end = len(items)
-    for at, item in enumerate(items):
-        again = big_operator(item) and (_scripts(item)[0].children or [EMPTY])[0] == parts[0]
-        if at and (again or (big_operator(item) and items[at - 1].text == "/")):
-            end = at - (items[at - 1].kind == "operator")
-            break
-    resolver.bound += [variable.text for variable in variables]
-    body = resolver.product(items[:end])
-    del resolver.bound[-len(variables) :]
-    is_set_off = any(own.kind == "operator" for own in items[:end]) or bool(brackets(items[0]))
-    body, outside = (
-        _reach(resolver, body, variables[0], is_set_off) if operator == "prod" else (body, ())
-    )
-    for variable in reversed(variables):
-        body = ranges.over(resolver, operator, body, variable, parts[relation:], upper)
+    signed = binders.under(head)
+    if not signed.subjects:
+        signed = replace(signed, subjects=_only_index(resolver, items))
+    if not signed.subjects or not items:
+        raise unread(head, f"a {operator} with no index or no body")
+    variables = [resolver.variable(node) for node in ranges.variables_of(resolver, signed)]
+    end = _end_of_body(resolver, signed, items)
+    with resolver.binding(*variables):
+        body, outside = resolver.product(items[:end]), ()
+        if operator == "prod":
+            is_set_off = any(item.kind == "operator" for item in items[:end])
+            body, outside = _reach(resolver, body, variables, is_set_off, items[0])
+        body = ranges.Range(resolver, operator, head, signed).around(body, variables)
     return multiplied([body, *outside]), items[end:]
 
 
-def _only_index(resolver: Resolver, items: Sequence[Node]) -> Node:
-    """What a bare `\\sum` runs over: the one index in its body."""
-    subscripts = (node[1] for item in items for node in item.walk() if node.kind == "script")
-    found = {
-        own
-        for lower in subscripts
-        for own in lower.walk()
-        if own.text in resolver.vocabulary.indices
-    }
-    return found.pop() if len(found) == 1 else EMPTY
+def _end_of_body(resolver: Resolver, signed: binders.Under, items: Sequence[Node]) -> int:
+    """A body ends where the same index is bound again, or is used at a value of its own."""
+    is_free = not resolver.context.free.isdisjoint(signed.letters)
+    for at, item in enumerate(items[1:], 1):
+        is_again = big_operator(item) and binders.under(item).subjects[:1] == signed.subjects[:1]
+        if is_again or (big_operator(item) and items[at - 1].text == "/"):
+            return at - (items[at - 1].kind == "operator")
+        if is_free and item.text in _TIMES and _binds_again(items[at:], signed):
+            return at
+    return len(items)
 
 
-def _index_of(member: Node) -> Node:
-    """A sum over the `m_i` of a set runs over their index."""
-    is_member = member.kind == "script" and member[1].text in ("i", "j", "k") and member[2] == EMPTY
-    return member[1] if is_member else member
+def _binds_again(items: Sequence[Node], signed: binders.Under) -> bool:
+    heads = (node for item in items for node in item.walk() if node.kind == "script")
+    return any(
+        big_operator(head) and binders.under(head).letters == signed.letters for head in heads
+    )
+
+
+def _only_index(resolver: Resolver, items: Sequence[Node]) -> tuple[Node, ...]:
+    """What a bare `\\sum` runs over: the one index in its body that has no value."""
+    nodes = (node for item in items for node in item.walk() if node.kind == "script")
+    found = {index for node in nodes for _, index in binders.slots(node)}
+    found = (found & resolver.vocabulary.indices).difference(resolver.bound)
+    found = found - resolver.context.free if len(found) > 1 else found
+    return (Node("name", found.pop()),) if len(found) == 1 else ()
 
 
 def _reach(
-    resolver: Resolver, body: Node, index: Node, is_set_off: bool
+    resolver: Resolver, body: Node, indices: Sequence[Node], is_set_off: bool, first: Node
 ) -> tuple[Node, Sequence[Node]]:
     """What a product covers: up to the last factor that holds its index. Then the other factors."""
-    factors = factors_of(body)
-    holding = [at for at, factor in enumerate(factors, 1) if index.text in names(factor)]
+    factors, letters = factors_of(body), {index.text for index in indices}
+    holding = [at for at, factor in enumerate(factors, 1) if not letters.isdisjoint(names(factor))]
     end = max(holding, default=1)
-    inside, after = multiplied(factors[:end]), multiplied(factors[end:])
-    is_more_of_the_same = names(after) <= names(inside) and kinds(after).isdisjoint(_OF_PRIORS)
-    if holding and is_more_of_the_same and not is_set_off:
+    if end == len(factors):
         return body, ()
-    if (end < len(factors) and holding and resolver.prefers("∏ covers the whole product")) or (
-        end < len(factors) and not holding and not resolver.prefers("∏ covers one factor only")
+    inside, after = multiplied(factors[:end]), multiplied(factors[end:])
+    if holding and names(after) <= names(inside) and kinds(after).isdisjoint(_OF_PRIORS):
+        # More of the same may belong to each factor, as a Poisson's exp(−λ) does.
+        if is_set_off and not brackets(first):
+            raise LatexError("it is not clear how far this product reaches", first.start)
+        if not brackets(first):
+            return body, ()
+    if resolver.prefers(
+        "∏ covers the whole product" if holding else "∏ covers one factor only"
+    ) == bool(holding):
+        return body, ()
+    return inside, factors[end:]
+
+
+def _is_of_a_list(head: Node, after: Node) -> bool:
+    return head.kind == "name" and brackets(after) is not None
+
+
+def _extremum(resolver: Resolver, head: Node, items: Sequence[Node]) -> Node:
+    kind, signed = syntax.EXTREMA[base_of(head)], binders.under(head)
+    named = [resolver.term(own) for own in signed.subjects if split_name(own)]
+    with resolver.binding(*named):
+        body = resolver.product(items)
+    is_plain = len(named) == len(signed.subjects) == 1 and not signed.filters
+    if (
+        _PENDING
+        or not is_plain
+        or named[0].kind not in ("symbol", "element")
+        or _hides(body, named[0])
     ):
-        end = len(factors)
-    return multiplied(factors[:end]), factors[end:]
+        # It is no factor, so nothing may be taken out of it or multiplied through.
+        return spanning("function", spell(head), body)
+    body, variable = ranges.as_symbol(body, named[0])
+    domain = [conditions.named_set(spanning("list", "", *signed.span))] if signed.span else []
+    labels = (own.become("label", own.text, *own.children) for own in domain)
+    return spanning("extremum", kind, body, variable, *labels)
+
+
+def _hides(body: Node, variable: Node) -> bool:
+    """Whether a body may move with a variable in a way that its names do not show."""
+    stem = letter(variable.text)
+    for node in body.walk():
+        if node.kind in ("function", "density") and letter(node.text.lstrip("{")) == stem:
+            return True
+        if (
+            node.kind == "symbol"
+            and node != variable
+            and variable.text in node.text.partition("_")[2]
+        ):
+            return True
+    is_held = any(node.text and letter(node.text) == stem for node in body.walk())
+    return not is_held
 
 
 def _holds(items: Sequence[Node], variable: Node) -> bool:
@@ -223,55 +239,62 @@ def _with_differential_last(items: Sequence[Node]) -> Sequence[Node]:
     for at, item in enumerate(items):
         if _is_differential(items, at):
             break
-        above = (
-            [own for own in _items(item[0]) if own.kind != "operator"]
-            if item.text == r"\frac"
-            else []
-        )
-        is_derivative = item.text == r"\frac" and _base(_items(item[1])[0]) in _DIFFERENTIALS
-        if len(above) > 1 and _is_differential(above, len(above) - 2) and not is_derivative:
+        if item.text != r"\frac" or base_of(items_of(item[1])[0]) in syntax.DIFFERENTIALS:
+            continue
+        above = [factor for factor in items_of(item[0]) if factor.kind != "operator"]
+        if len(above) > 1 and _is_differential(above, len(above) - 2):
             top = spanning("run", "", *above[:-2]) if above[:-2] else ONE
-            return [
-                *items[:at],
-                item.become("command", item.text, top, item[1]),
-                *above[-2:],
-                *items[at + 1 :],
-            ]
+            fraction = item.become("command", item.text, top, item[1])
+            return [*items[:at], fraction, *above[-2:], *items[at + 1 :]]
     return items
 
 
 def _integral(resolver: Resolver, head: Node, items: Sequence[Node]) -> Found:
-    if (count := _INTEGRALS[_base(head)]) > 1:
+    if (count := INTEGRALS[base_of(head)]) > 1:
         items = [*[head.become("name", r"\int")] * (count - 1), *items]
-    depth, lower, upper = 1, *_scripts(head if count == 1 else EMPTY)
+    depth, lower, upper = 1, *scripts_of(head if count == 1 else EMPTY)
+    if len(items) == 1 and items[0].kind == "group" and items[0].text == "{":
+        items = items_of(items[0][0])
     items = _with_differential_last(items)
     for at in range(len(items)):
-        depth += _INTEGRALS.get(_base(items[at]), 0) - _is_differential(items, at)
+        depth += INTEGRALS.get(base_of(items[at]), 0) - _is_differential(items, at)
         if depth == 0:
             break
     else:
-        raise LatexError("an integral with no differential was not understood", head.start)
-    inside, rest = items[:at], items[at + 2 :]
-    if (
-        all(item.kind == "operator" for item in inside)
-        and rest
-        and (lower == EMPTY or _holds(rest, items[at + 1]))
-    ):
+        raise unread(head, "an integral with no differential")
+    inside, rest = items[:at], past_operators(items[at + 2 :])
+    if head.kind == "name" and rest and _is_differential(rest, 0) and not resolver.integrals:
+        # One sign serves for several variables, as in `∫ f dx dy`.
+        return _integral(resolver, head, [head, *items])
+    rest = items[at + 2 :]
+    is_bare = all(item.kind == "operator" for item in inside)
+    if is_bare and rest and (lower == EMPTY or _holds(rest, items[at + 1])):
         inside, rest = rest, ()
-    if brackets(items[at + 1]):
-        measure = resolver.term(items[at + 1])
-        variable = _running_variable(resolver, measure, items[at + 1])
+    measure = resolver.variable(items[at + 1], may_be_any=True)
+    variable, weight = measure, []
+    ends = [resolver.term(syntax.parts_of(end)[-1]) for end in (lower, upper) if upper != EMPTY]
+    if measure.kind not in ("symbol", "element"):
+        variable = _variable_in(resolver, measure, items[at + 1], ends)
         weight = [spanning("derivative", "", measure, variable)]
-    else:
-        variable, weight = _variable(resolver, items[at + 1]), []
-    with _binding(resolver, variable):
+    resolver.integrals += 1
+    with resolver.binding(variable):
         body = multiplied([resolver.product(inside), *weight])
+    resolver.integrals -= 1
     if lower.text == r"\mathbb{R}":
-        return spanning("ranged", "int", body, variable, added(("-", INFINITY)), INFINITY), rest
-    if upper == EMPTY:
+        ends = [added(("-", INFINITY)), INFINITY]
+    if not ends:
         return ranges.total("int", body, variable, lower), rest
-    ends = (resolver.term(end[-1] if end.kind == "list" else end) for end in (lower, upper))
-    return spanning("ranged", "int", body, variable, *ends), rest
+    return spanning("ranged", "int", *ranges.as_symbol(body, variable), *ends), rest
+
+
+def _variable_in(resolver: Resolver, measure: Node, written: Node, ends: Sequence[Node]) -> Node:
+    """That of `d(g)`, or the σ of `dσ²`, whose ends 0 and ∞ are also those of σ."""
+    if brackets(written):
+        return _running_variable(resolver, measure, written)
+    is_power = measure.kind == "power" and measure[0].kind == "symbol" and measure[1].text == "2"
+    if not is_power or [end.text for end in ends] not in (["0", "oo"], []):
+        raise unread(written, f"`{spell(written)}` as a variable")
+    return measure[0]
 
 
 def _running_variable(resolver: Resolver, body: Node, place: Node) -> Node:
@@ -290,10 +313,11 @@ def evaluated(resolver: Resolver, body: Node, script: Node) -> Node:
     values = [end[-1] if end.kind == "list" else end for end in script.children[1:] if end != EMPTY]
     ends = [resolver.term(value) for value in values]
     if named:
-        variable = _variable(resolver, named[0])
+        variable = resolver.variable(named[0])
     else:
         moving = [symbol(name) for name in names(body).difference(*map(names, ends))]
         variable = _running_variable(resolver, multiplied(moving) if moving else body, script)
+    body, variable = ranges.as_symbol(body, variable)
     at = [
         spanning("limit" if INFINITY in end.walk() else "at", "", body, variable, end)
         for end in ends
@@ -302,73 +326,17 @@ def evaluated(resolver: Resolver, body: Node, script: Node) -> Node:
 
 
 def _limit(resolver: Resolver, head: Node, items: Sequence[Node]) -> Node:
-    lower = _scripts(head)[0]
-    if lower.kind != "list" or len(lower.children) != 3 or lower[1].text != r"\to" or not items:
+    lower = scripts_of(head)[0]
+    if (
+        lower.kind != "list"
+        or len(lower.children) != 3
+        or lower[1].text not in _TOWARDS
+        or not items
+    ):
         raise LatexError("this limit was not understood", head.start)
-    variable, point, side = _variable(resolver, lower[0]), lower[2], ""
+    variable, point, side = resolver.variable(lower[0]), lower[2], _TOWARDS[lower[1].text]
     if point.kind == "script" and point[2].text in ("+", "-"):
         point, side = point[0], point[2].text
-    with _binding(resolver, variable):
+    with resolver.binding(variable):
         body = resolver.product(items)
-    return spanning("limit", side, body, variable, resolver.term(point))
-
-
-def _derivative(resolver: Resolver, fraction: Node, rest: Sequence[Node]) -> Found | None:
-    above, below = (
-        [own for own in _items(part) if own.text != r"\,"] for part in fraction.children
-    )
-    sign = _base(above[0])
-    if sign not in _DIFFERENTIALS or _base(below[0]) != sign or len(below) % 2:
-        return None
-    if any(_base(item) != sign for item in below[::2]) or above[1:2] == [
-        Node("operator", r"\cdot")
-    ]:
-        return None
-    is_letter = sign == "d" and "d" in resolver.vocabulary.introduced
-    if is_letter and not resolver.prefers("d is a differential"):
-        return None
-    variables = [resolver.term(item) for item in below[1::2]]
-    order = _scripts(above[0])[1].text or "1"
-    if len(variables) == 1 and order != "1":
-        if variables[0].kind != "power" or not order.isdecimal() or int(order[:3]) > _MAX_ORDER:
-            raise LatexError("the order of this derivative was not understood", fraction.start)
-        variables = [variables[0][0]] * int(order)
-    if len(above) == 1:
-        return _differentiated(resolver, variables, rest)
-    body = resolver.product(above[1:])
-    if body.kind == "function" and variables[0].text not in names(body):
-        # In df(x̂)/dx the derivative is taken first, and x̂ put in afterwards.
-        return spanning(
-            "function", rf"\partial_{{{len(variables)}}}{body.text}", *body.children, *variables
-        ), rest
-    return _nested(body, variables), rest
-
-
-def _differentiated(resolver: Resolver, variables: list[Node], items: Sequence[Node]) -> Found:
-    """A derivative covers the product after it, unless that looks like a product rule's term."""
-    items, is_in_sum = past_operators(items), resolver.is_in_sum
-    body, rest = resolver.factor(items)
-    is_closed = brackets(items[0]) is not None and items[0].kind == "group"
-    may_stop = (
-        (is_closed or body.kind == "function")
-        and bool(rest)
-        and (is_in_sum or rest[0].kind == "operator")
-    )
-    stops = may_stop and is_closed != resolver.prefers("the derivative has the other reach")
-    if rest and not stops:
-        body, rest = resolver.product(items), ()
-    return _nested(body, variables), rest
-
-
-def primed(resolver: Resolver, body: Node, primes: Node) -> Node | None:
-    """`(…)'` is a derivative if it holds x or t, and no capital that could be a matrix."""
-    found = sorted(letters_in(body) & {"x", "t"})
-    if len(found) == 1 and not any(letter(name).isupper() for name in letters_in(body)):
-        return _nested(body, [symbol(found[0])] * len(primes.text[:_MAX_ORDER]))
-    return None
-
-
-def _nested(body: Node, variables: list[Node]) -> Node:
-    for variable in variables:
-        body = spanning("derivative", "", body, variable)
-    return body
+    return spanning("limit", side, *ranges.as_symbol(body, variable), resolver.term(point))

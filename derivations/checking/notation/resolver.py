@@ -7,31 +7,97 @@ step can be read again with the other answer.
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 
-from derivations.checking.latex.layout import CONSTANT
+from derivations.checking.latex.layout import CONSTANT, MAX_NESTING
 from derivations.checking.latex.lexer import LatexError
-from derivations.checking.latex.tree import EMPTY, Node, concatenate, spanning, spell, unbraced
-from derivations.checking.notation import applications, dots, operators
-from derivations.checking.notation.shapes import is_capital
-from derivations.checking.notation.vocabulary import Vocabulary, split_name
-from derivations.checking.terms.names import is_bold, letter, plain
-from derivations.checking.terms.trees import ONE, added, call, multiplied, names
+from derivations.checking.latex.rows import Side
+from derivations.checking.latex.tree import (
+    EMPTY,
+    Node,
+    concatenate,
+    listed,
+    spanning,
+    spell,
+    unbraced,
+)
+from derivations.checking.notation import (
+    applications,
+    binders,
+    conditions,
+    derivatives,
+    dots,
+    operators,
+    probability,
+    syntax,
+)
+from derivations.checking.notation.syntax import Found, split_name, unread
+from derivations.checking.notation.vocabulary import Vocabulary
+from derivations.checking.terms.names import is_bold, is_capital, letter, plain
+from derivations.checking.terms.trees import (
+    ELLIPSIS,
+    ONE,
+    ZERO,
+    added,
+    call,
+    depth,
+    multiplied,
+    names,
+    without_constant,
+)
 
-_TRANSPOSES = (r"\top", r"\mathrm{T}", r"\mathbf{T}", r"\mathrm{t}")
+_TRANSPOSES = (
+    r"\top",
+    r"\mathrm{T}",
+    r"\mathbf{T}",
+    r"\mathrm{t}",
+    r"\mathbf{t}",
+    r"\boldsymbol{\top}",
+)
 _DECORATIONS = ("*", "+", "-", r"\prime", r"\circ", r"\dagger", r"\perp", r"\bullet")
 _NO_VALUES = frozenset([r"\dots", r"\partial", r"\nabla", r"\top", r"\int", r"\lim", "|"])
-_SET_OPERATORS = (r"\cap", r"\cup", r"\setminus", r"\odot", r"\circ")
+_NO_VALUES |= {r"\sum", r"\prod", r"\bigcup", r"\bigcap", r"\neg", r"\#", *syntax.EXTREMA}
 # Letters that index a sequence or a process wherever something runs over them.
 _STEPS = ("m", "n", "s", "t")
 # With `^T` this often, it is a transpose even where T is a number too.
 _A_HABIT = 3
+# A superscript such as `old` or `MAP`. The `ikx` of a phase is no word.
+_WORD = re.compile("old|new|[A-Z]{3,}|[b-z][a-z]*[aeiou][a-z]+[b-wz]")
 _ENTRY = re.compile("[ijk],?[ijk]")
 _ENCLOSURES = {r"\lfloor": "floor", r"\lceil": "ceiling", r"\langle": "E"}
 
 
-def unread(node: Node, what: str = "") -> LatexError:
-    return LatexError(f"{what or f'`{spell(node)}`'} was not understood", node.start)
+# Bare functions and slashes nest with no bracket for the parser to count.
+_MAX_DEPTH = 3 * MAX_NESTING
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """A side's term without its `+ const.`, or the reason why there is none."""
+
+    term: Node | None
+    has_constant: bool = False
+    ambiguities: frozenset[str] = frozenset()
+    error: LatexError | None = None
+
+
+def resolve(side: Side, vocabulary: Vocabulary, others: frozenset[str] = frozenset()) -> Resolved:
+    """`others` are the ambiguities to read the less usual way."""
+    if side.tree is None:
+        return Resolved(None, error=side.error)
+    resolver = Resolver(vocabulary, others, side.company or (side.tree,))
+    try:
+        term, has_constant = without_constant(resolver.term(side.tree))
+        if depth(term) > _MAX_DEPTH:
+            raise RecursionError
+    except RecursionError:
+        return Resolved(None, error=LatexError("past the limit on nesting", side.start))
+    except LatexError as error:
+        return Resolved(None, False, frozenset(resolver.met), error)
+    return Resolved(term, has_constant, frozenset(resolver.met))
 
 
 def _is_vector(term: Node) -> bool:
@@ -55,13 +121,44 @@ def _is_mixed_number(items: Sequence[Node]) -> bool:
 
 
 class Resolver:
-    def __init__(self, vocabulary: Vocabulary, others: frozenset[str] = frozenset()) -> None:
-        self.vocabulary = vocabulary
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        others: frozenset[str] = frozenset(),
+        statement: tuple[Node, ...] = (),
+    ) -> None:
+        self.vocabulary, self._statement = vocabulary, statement
         # The ambiguities to read the less usual way, and all those that were met.
         self.others = others
         self.met: set[str] = set()
         self.bound: list[str] = []
         self.is_in_sum = False
+        # How many integrals the present factor stands in.
+        self.integrals = 0
+
+    @cached_property
+    def context(self) -> binders.Context:
+        return binders.context_of(self._statement)
+
+    def has_value(self, name: str) -> bool:
+        """Whether a letter is bound already, or is free in the statement."""
+        return name in self.bound or name in self.context.free
+
+    @contextmanager
+    def binding(self, *variables: Node) -> Iterator[None]:
+        before = len(self.bound)
+        self.bound += (variable.text for variable in variables if variable.kind != "element")
+        try:
+            yield
+        finally:
+            del self.bound[before:]
+
+    def variable(self, node: Node, may_be_any: bool = False) -> Node:
+        with self.binding(node):
+            term = self.term(node)
+        if term.kind not in ("symbol", "element") and not may_be_any:
+            raise unread(node, f"`{spell(node)}` as a variable")
+        return term
 
     def prefers(self, reading: str) -> bool:
         """Whether to take this less usual reading."""
@@ -70,8 +167,39 @@ class Resolver:
 
     def term(self, node: Node) -> Node:
         if node.kind == "sum":
-            return operators.summed(self, node)
-        return self.product(node.children if node.kind == "run" else (node,))
+            return self._sum(node)
+        if node.kind == "list" and node[-2].text == r"\bmod":
+            return node.become(
+                "function",
+                r"\mathrm{mod}",
+                self.term(listed(node.children[:-2])),
+                self.term(node[-1]),
+            )
+        return self.product(syntax.items_of(node))
+
+    def _sum(self, node: Node) -> Node:
+        terms: list[Node] = []
+        pending = operators.with_reach(self, list(node.children))
+        while pending:
+            term = pending.pop(0)
+            if term.text not in "+-":
+                raise LatexError(f"`{term.text}` stands for two values", term.start)
+            if term[0].text != r"\dots":
+                self.is_in_sum = len(node.children) > 1
+                terms.append(term.become("term", term.text, self.term(term[0])))
+            elif terms and not pending:
+                terms.append(
+                    term.become("term", term.text, term[0].become("constant", ELLIPSIS.text))
+                )
+            elif terms and terms[-1].text == term.text == pending[0].text:
+                known = [earlier[0] for earlier in terms[-2:] if earlier.text == term.text]
+                whole = dots.dotted("sum", known, self.term(pending.pop(0)[0]))
+                terms[-1] = spanning("term", term.text, whole)
+            else:
+                raise LatexError("the dots were not understood", term.start)
+        if len(terms) == 1 and terms[0].text == "+":
+            return terms[0][0]
+        return node.become("sum", "", *terms)
 
     def product(self, items: Sequence[Node]) -> Node:
         factors: list[Node] = []
@@ -84,7 +212,7 @@ class Resolver:
             elif first.kind == "operator":
                 factors, items = self._operator(factors, first.text, rest)
             elif first.text == r"\dots" and factors:
-                last, items = self.factor(operators.past_operators(rest))
+                last, items = self.factor(syntax.past_operators(rest))
                 factors[-1] = dots.dotted("prod", factors[-2:], last)
             elif _is_mixed_number(items) and not self.prefers(
                 "a number multiplies the fraction after it"
@@ -108,9 +236,12 @@ class Resolver:
                 raise unread(other, "a cross product")
             if _is_vector(other):
                 return [*factors[:-1], spanning("transpose", "", factors[-1]), other], rest
-        if sign in (r"\,", r"\cdot", r"\times", "*"):
+        if (
+            sign in (r"\,", r"\cdot", r"\times", "*")
+            and sign not in self.vocabulary.defined_operators
+        ):
             return factors, items
-        kind = "function" if sign in _SET_OPERATORS else "call"
+        kind = "call" if sign == r"\otimes" else "function"
         return [spanning(kind, sign, multiplied(factors), self.product(items))], ()
 
     def _denominator(self, items: Sequence[Node]) -> tuple[Node, Sequence[Node]]:
@@ -122,12 +253,18 @@ class Resolver:
             return self.product(items[:end]), items[end:]
         return below, rest
 
-    def factor(self, items: Sequence[Node]) -> tuple[Node, Sequence[Node]]:
+    def factor(self, items: Sequence[Node]) -> Found:
         """The first factor of a run, which may take up several items, and the items left."""
         if not items:
             raise LatexError("an operand is missing", 0)
-        found = operators.prefixed(self, items) or applications.applied(self, items)
-        return found or (self.atom(items[0]), items[1:])
+        head = items[0]
+        if found := operators.prefixed(self, items) or derivatives.derivative(self, items):
+            term, rest = found
+            return Node(
+                term.kind, term.text, term.children, head.start, max(term.end, head.end)
+            ), rest
+        found = conditions.indicator(self, items) or applications.applied(self, items)
+        return found or (self.atom(head), items[1:])
 
     def atom(self, node: Node) -> Node:
         if parts := split_name(node):
@@ -155,6 +292,14 @@ class Resolver:
             return node.become("number", "0.01")
         if stem in _NO_VALUES:
             raise unread(node)
+        if (
+            upper.text == "'"
+            and self.vocabulary.primes_transpose
+            and stem not in self.vocabulary.indices
+        ):
+            return node.become("transpose", "", self.name(node, stem, lower, EMPTY))
+        if label := self._label_in(upper):
+            return self.raised(node, self.name(node, stem, lower, label[0]), label[1])
         if self.is_decoration(upper):
             return self.name(node, stem, lower, upper)
         base = self.name(node, stem, lower, EMPTY)
@@ -167,10 +312,38 @@ class Resolver:
             return node.become("call", "exp", self.term(upper))
         return self.raised(node, base, upper)
 
+    def _label_in(self, upper: Node) -> tuple[Node, Node] | None:
+        """`^{(i)T}`, `^{*2}` and `^{(i)^T}` are a label and then a power."""
+        if upper.kind == "script" and upper[1] == EMPTY:
+            label, power = upper[0], upper[2]
+        elif upper.kind == "run" and len(upper.children) == 2:
+            label, power = upper.children
+        else:
+            return None
+        is_power = (
+            self._is_transpose(power)
+            or power.text == "T"
+            or (power.text == "2" and upper.kind == "run")
+        )
+        is_label = (
+            label[0].kind != "sum" or power.text != "2"
+            if syntax.is_label(label)
+            else self.is_decoration(label)
+        )
+        return (label, power) if is_power and is_label else None
+
+    def exponent(self, upper: Node) -> Node:
+        """A superscript's value. A transpose has none."""
+        return upper if self._is_transpose(upper) else self.term(upper)
+
     def is_decoration(self, upper: Node) -> bool:
         """Whether a superscript is part of a name."""
+        if upper.kind == "group" and upper.text == "[":
+            return True
         if upper.kind == "group" and upper.text == "(":
             return upper[0].kind in ("name", "number") or not self.prefers("`^{(…)}` is a power")
+        if upper.kind == "run":
+            return upper[0].text == r"\setminus" or _WORD.fullmatch(spell(upper)) is not None
         is_word = len(plain(upper.text)) > 1 and upper.text.startswith(r"\mathrm")
         marked = upper.text in _DECORATIONS or upper.text.startswith("'") or is_word
         return upper.kind == "words" or (upper.kind == "name" and marked)
@@ -184,17 +357,31 @@ class Resolver:
         is_indexed = stem in self.vocabulary.sequences and lower.text in self.vocabulary.indices
         if plain(stem) == "I" and is_size and upper == EMPTY and not is_indexed:
             return node.become("identity", "", self.term(lower))
-        if stem in (r"\mathbf{0}", r"\mathbf{1}"):
+        if stem in (r"\mathbf{0}", r"\mathbf{1}", r"\mathbb{1}") or (stem, lower) == (
+            r"\mathbf{O}",
+            EMPTY,
+        ):
             return self._filled(node, plain(stem), lower)
         if stem == r"\delta" and upper == EMPTY and (pair := self._kronecker(lower)):
             return node.become("call", "delta", *pair)
         label, indices = self._indices(stem, lower)
         mark = spell(upper).replace(r"\prime", "'")
-        if upper.kind == "group" and upper[0].text in self.vocabulary.indices:
-            mark, indices = r"(\circ)", [*indices, self.term(upper[0])]
+        if syntax.is_label(upper) and self._is_counted(upper[0]):
+            mark = spell(upper.become("group", upper.text, Node("name", r"\circ")))
+            indices = [*indices, self.term(upper[0])]
         text = stem + (f"_{{{label}}}" if label else "")
         text += mark if mark.startswith("'") else f"^{{{mark}}}" if mark else ""
         return node.become("element" if indices else "symbol", text, *indices)
+
+    def _is_counted(self, label: Node) -> bool:
+        """Whether the label of `x^{(i)}` or `x^{(t+1)}` is an index."""
+        letters = {name.rstrip("'") for name in syntax.letters_of(label)}
+        is_known = not letters.isdisjoint(self.vocabulary.indices) or not letters.isdisjoint(
+            self.bound
+        )
+        return is_known and (
+            syntax.is_letter(label) or (label.kind == "sum" and label[0].text == "+")
+        )
 
     def _kronecker(self, lower: Node) -> list[Node]:
         parts = [own for own in lower.children if own.kind != "operator"]
@@ -240,7 +427,7 @@ class Resolver:
         return "" if len(indices) == len(labels) else concatenate(*labels), indices
 
     def _filled(self, node: Node, digit: str, lower: Node) -> Node:
-        if digit == "0":
+        if digit != "1":
             return node.become("number", "0")
         parts = lower.children if lower.kind in ("run", "list") else (lower,)
         sizes = [self.term(part) for part in parts if part.kind not in ("operator", "empty")]
@@ -269,7 +456,9 @@ class Resolver:
             return node.become(
                 "quotient", "", multiplied([base, Node("constant", "pi")]), Node("number", "180")
             )
-        if upper.text.startswith("'") and (found := operators.primed(self, base, upper)):
+        if upper.text == "'" and self.vocabulary.primes_transpose:
+            return node.become("transpose", "", base)
+        if upper.text.startswith("'") and (found := derivatives.primed(base, upper)):
             return node.become(found.kind, found.text, *found.children)
         if upper.kind == "name" and self.is_decoration(upper):
             return node.become("function", rf"(\cdot)^{{{upper.text}}}", base)
@@ -281,31 +470,79 @@ class Resolver:
             return self.raised(node, self.atom(base), upper)
         if base.kind == "number" and base.text in ("0", "1"):
             return self.raised(node, self._filled(node, base.text, lower), upper)
+        if base.kind == "number" and lower.text == "2" and set(base.text) <= {"0", "1"}:
+            return self.raised(node, node.become("number", str(int(base.text[:999], 2))), upper)
         if base.kind != "group":
             raise unread(node)
         if base.text == "[" and upper != EMPTY and not self._is_transpose(upper):
             return operators.evaluated(self, self.term(base[0]), node)
+        if base.text == r"\langle" and len(syntax.split_at(syntax.parts_of(base[0]), ",")) == 1:
+            average = probability.moment(self, "E", syntax.parts_of(base[0]), lower)
+            return self.raised(node, average, upper)
         if base.text == r"\langle":
-            return self.raised(node, applications.averaged(self, base, lower), upper)
-        if base.text == r"\|" and plain(lower.text) in ("2", "F"):
-            norm = self._group(base)
-            return self.raised(node, norm.become("norm", plain(lower.text), *norm.children), upper)
-        places = [own for own in lower.children if own.kind != "operator"] or [lower]
-        if base.text not in "([" or len(places) > 2:
+            factors = map(self.term, base[0].children[::2])
+            name = rf"\langle\cdot,\cdot\rangle_{{{spell(lower)}}}"
+            return self.raised(node, node.become("function", name, *factors), upper)
+        if base.text == r"\|":
+            return self.raised(
+                node, node.become("norm", plain(spell(lower)), self.term(base[0])), upper
+            )
+        if lower.text == "+":
+            return self.raised(node, node.become("call", "max", self.term(base[0]), ZERO), upper)
+        if base.text not in "([":
             raise unread(node)
-        entry = node.become("entry", "", self.term(base[0]), *map(self.term, places))
-        return self.raised(node, entry, upper)
+        return self.entry(node, self.term(base[0]))
+
+    def entry(self, script: Node, array: Node) -> Node:
+        """The entry that a subscript picks, raised to the superscript."""
+        _, lower, upper = script.children
+        written = lower.children if lower.kind in ("run", "list") else (lower,)
+        places = [self.term(place) for place in written if place.kind != "operator"]
+        if lower.kind == "number" and len(lower.text) == 2:
+            places = [lower.become("number", digit) for digit in lower.text]
+        if len(places) > 2:
+            return self.raised(script, script.become("function", r"[\cdot]", array, *places), upper)
+        return self.raised(script, script.become("entry", "", array, *places), upper)
 
     def _group(self, node: Node) -> Node:
         inside = node[0]
-        if inside.kind == "list":
-            return applications.listed(self, node)
+        if inside.kind == "list" and inside[-2].text != r"\bmod":
+            return self._listed(node)
         term = self.term(inside)
+        if node.text == "|" and self._may_be_complex(term):
+            return node.become("function", r"|\cdot|", term)
         if node.text in ("|", r"\|"):
             return node.become("bars" if node.text == "|" else "norm", "", term)
         if node.text in _ENCLOSURES:
             return node.become("call", _ENCLOSURES[node.text], term)
         return node.become(term.kind, term.text, *term.children)
+
+    def _may_be_complex(self, term: Node) -> bool:
+        has_unit = "i" in names(term) and "i" not in self.bound and "i" not in self.context.indices
+        return has_unit or not self.vocabulary.complex_names.isdisjoint(names(term))
+
+    def _listed(self, group: Node) -> Node:
+        """Brackets around a list: Iverson's, an inner product, an average, or a row."""
+        parts = group[0].children
+        signs, items = {sign.text for sign in parts[1::2]}, parts[::2]
+        if group.text == "[" and syntax.is_comparison(group[0]):
+            return group.become("indicator", "", conditions.condition(self, parts))
+        if group.text == r"\langle" and signs == {","} and len(items) == 2:
+            first, second = map(self.term, items)
+            return group.become("product", "", spanning("transpose", "", first), second)
+        if group.text not in ("[", "(") or signs != {","}:
+            raise LatexError("a set or a list is no quantity that can be checked", group.start)
+        return self._block(group, [items])
+
+    def _block(self, node: Node, rows: Sequence[Sequence[Node]]) -> Node:
+        cells = [cell for row in rows for cell in row]
+        is_line = len(rows) in (1, len(cells))
+        if is_line and len(cells) > 2 and cells[-2].text == r"\dots":
+            column = dots.whole_span(list(map(self.term, cells[:-2])), self.term(cells[-1]))
+            return column if len(rows) > 1 else node.become("transpose", "", column)
+        return node.become(
+            "block", "", *(spanning("row", "", *map(self.term, row)) for row in rows)
+        )
 
     def _command(self, node: Node) -> Node:
         if node.text == r"\binom" and unbraced(node[1]).kind == "list":
@@ -321,8 +558,14 @@ class Resolver:
     def _table(self, node: Node) -> Node:
         if node.text in ("cases", "dcases"):
             return node.become("cases", "", *map(self._case, node.children))
-        rows = (row.become("row", "", *map(self.term, row.children)) for row in node.children)
-        block = node.become("block", "", *rows)
+        block = self._block(node, [row.children for row in node.children])
+        is_pair = [len(row.children) for row in node.children] == [1, 1]
+        if (
+            is_pair
+            and node[0][0].text in ("n", "N")
+            and not self.prefers("`n` over `k` is a vector")
+        ):
+            return node.become("call", r"\binom", block[0][0], block[1][0])
         return call("det", block) if node.text == "vmatrix" else block
 
     def _case(self, row: Node) -> Node:
@@ -332,10 +575,9 @@ class Resolver:
         if len(row.children) != 2 or condition.kind != "list":
             raise unread(row, "this case")
         parts = list(condition.children)
-        if parts[0].kind == "run" and parts[0][0].kind == "words":
-            parts[0] = spanning("run", "", *parts[0].children[1:])
-        tests = (
-            spanning("relation", parts[at].text, self.term(parts[at - 1]), self.term(parts[at + 1]))
-            for at in range(1, len(parts), 2)
-        )
+        opening = syntax.items_of(parts[0])
+        if len(opening) > 1 and opening[0].kind == "words":
+            parts[0] = syntax.run_of(syntax.past_operators(opening[1:]))
+        test = conditions.condition(self, parts)
+        tests = test.children if (test.kind, test.text) == ("logic", "and") else (test,)
         return row.become("row", "", self.term(row[0]), *tests)

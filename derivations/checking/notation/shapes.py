@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from derivations.checking.latex.tree import Node
 from derivations.checking.terms.names import is_bold, letter, plain
+from derivations.checking.terms.names import is_capital as is_capital
 from derivations.checking.terms.trees import MINUS_ONE, ONE, kinds, names, symbol
 
 # A size is a term if the document gives it, and otherwise any other key.
@@ -35,11 +36,6 @@ class Array:
 def array_key(term: Node) -> str:
     """The elements of a sequence have a shape of their own: `x_i` may be a number, `x` not."""
     return term.text + r"_{\circ}" * (term.kind == "element")
-
-
-def is_capital(name: str) -> bool:
-    own = letter(name).lstrip("\\")
-    return own[:1].isupper() and (len(own) == 1 or letter(name).startswith("\\"))
 
 
 def is_identity(term: Node) -> bool:

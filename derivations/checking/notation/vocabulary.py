@@ -2,57 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from derivations.checking.latex.commands import ACCENTS
 from derivations.checking.latex.rows import Formula
 from derivations.checking.latex.tree import EMPTY, Node, spell
+from derivations.checking.notation import binders, syntax
+from derivations.checking.notation.syntax import big_operator, brackets, split_name, use_key
+from derivations.checking.terms.names import is_bold, letter, plain
 
-BIG_OPERATORS = {r"\sum": "sum", r"\Sigma": "sum", r"\prod": "prod", r"\Pi": "prod"}
+_OF_MOMENTS = ("E", "Var", "Cov", r"\langle", r"\int")
 _PI = Node("name", r"\pi")
-
-
-def split_name(node: Node) -> tuple[str, Node, Node] | None:
-    """A decorated letter as its stem, subscript and superscript, however it was braced."""
-    if node.kind == "name":
-        return node.text, EMPTY, EMPTY
-    inner = split_name(node[0]) if node.kind in ("group", "command", "script") else None
-    if inner is None:
-        return None
-    stem, lower, upper = inner
-    if node.kind == "group":
-        return inner if node.text == "{" else None
-    if node.kind == "command":
-        is_mean = node.text == r"\bar" and upper != EMPTY
-        return (
-            (f"{node.text}{{{stem}}}", lower, upper)
-            if node.text in ACCENTS and not is_mean
-            else None
-        )
-    if (lower != EMPTY and node[1] != EMPTY) or (upper != EMPTY and node[2] != EMPTY):
-        return None
-    return stem, node[1] if lower == EMPTY else lower, node[2] if upper == EMPTY else upper
-
-
-def brackets(node: Node) -> Node | None:
-    """The bracketed group that a factor is, or that it raises to a power."""
-    group = node[0] if node.kind == "script" and node[1] == EMPTY else node
-    if group.kind == "group" and group.text == "{":
-        return brackets(group[0]) if group is node else None
-    return group if group.kind == "group" and group.text in ("(", "[", r"\{") else None
-
-
-def big_operator(node: Node) -> str | None:
-    """`\\Sigma` and `\\Pi` are operators only if they have a range."""
-    base = node[0] if node.kind == "script" else node
-    if base.kind != "name":
-        return None
-    if base.text in (r"\Sigma", r"\Pi"):
-        ranged = node.kind == "script" and node[1].kind == "list" and node[1][1].text != ","
-        return BIG_OPERATORS[base.text] if ranged else None
-    return BIG_OPERATORS.get(base.text)
 
 
 @dataclass
@@ -68,6 +30,16 @@ class Vocabulary:
     in_time: set[str] = field(default_factory=set)
     applied: set[str] = field(default_factory=set)
     defined_functions: set[str] = field(default_factory=set)
+    # Those whose formula holds their argument, as that of a moment does not.
+    true_functions: set[str] = field(default_factory=set)
+    before_brackets: set[str] = field(default_factory=set)
+    # Signs such as `*` to which the document gives a meaning of its own.
+    defined_operators: set[str] = field(default_factory=set)
+    complex_names: set[str] = field(default_factory=set)
+    # Letters that end a product somewhere, as an operator cannot.
+    values: set[str] = field(default_factory=set)
+    # Letters and subscripts of the variables of derivatives.
+    differentiated: set[tuple[str, str]] = field(default_factory=set)
     # Letters that stand alone somewhere, and those that the document gives a meaning or domain.
     alone: set[str] = field(default_factory=set)
     introduced: set[str] = field(default_factory=set)
@@ -78,16 +50,32 @@ class Vocabulary:
     has_own_delta: bool = False
     # How often a factor with `^T` has another factor after it.
     raised_to_t: int = 0
+    # How often a prime is used as only a transpose is, as in `X'X`, and how often `^\top` is.
+    primed_squares: int = 0
+    transposes: int = 0
+    # Whether `∇f` is taken at anything but a letter, as in `∇f(xₖ)`.
+    has_gradients_at_points: bool = False
     # Whether some integral comes with a `+ C`.
     has_plus_c: bool = False
     # Whether the prose says that logarithms are to base 2, or only speaks of bits.
     is_base_two: bool = False
     may_be_base_two: bool = False
 
+    @property
+    def primes_transpose(self) -> bool:
+        return self.primed_squares > self.transposes
+
+    def is_count(self, index: str) -> bool:
+        """Whether an index's capital is a number, which the index may then run up to."""
+        capital = index.upper()
+        if any(last.text == capital for _, last in self.ranges.get(index, ())):
+            return True
+        return index in "kn" and capital in self.values | self.named and index not in self.ranges
+
     def learn(self, formula: Formula, is_display: bool) -> None:
         trees = [side.tree for own in formula.statements for side in own.sides if side.tree]
         nodes = [node for tree in trees for node in tree.walk()]
-        bound = {name for node in nodes if big_operator(node) for name in self._bound_by(node)}
+        bound = {name for node in _operators(nodes) for name in self._bound_by(node)}
         if any(node.text == r"\int" for node in nodes):
             self.has_plus_c |= any(own.kind == "sum" and own[-1][0].text == "C" for own in trees)
         has_dots = any(node.text == r"\dots" for node in nodes)
@@ -95,6 +83,8 @@ class Vocabulary:
             first = statement.sides[0].tree
             if first and statement.relations:
                 self._introduce(first, statement.relations[0].text)
+                if statement.sides[1].tree and statement.relations[0].text in ("=", ":="):
+                    self._define(first, statement.sides[1].tree)
                 if has_dots and first.kind == "name" and statement.sides[1].text in ("0", "1"):
                     bound.add(first.text)
         self.indices |= bound
@@ -103,6 +93,7 @@ class Vocabulary:
                 self._subscript(node, bound, has_dots)
             self._uses(node)
             self._special_letters(node)
+        self.indices.update(index for stem, index in self.differentiated if stem in self.sequences)
         for statement in formula.statements:
             relations = {token.text for token in statement.relations}
             is_bounded = {"<", r"\le"} & relations and [own.text for own in statement.sides][
@@ -116,7 +107,9 @@ class Vocabulary:
         # In "let $f$ be a function", f is only named.
         is_named = not is_display and not any(own.relations for own in formula.statements)
         keys = (key for tree in trees if (key := use_key(tree)))
-        (self.named if is_named else self.alone).update(keys)
+        for key in keys:
+            (self.named if is_named else self.alone).add(key)
+            self.values.update(() if is_named else [key])
 
     def _special_letters(self, node: Node) -> None:
         """A π that has a density, or is taken from 1, is a probability. δ̂ is no Kronecker's δ."""
@@ -137,19 +130,31 @@ class Vocabulary:
         if is_applied and relation in ("=", ":=") and (key := use_key(left[0])):
             self.defined_functions.add(key)
 
+    def _define(self, left: Node, right: Node) -> None:
+        items = syntax.items_of(left)
+        if len(items) == 3 and items[1].text == "*" and items[0].kind == items[2].kind == "name":
+            if {items[0].text, items[2].text} <= binders.free_letters(right):
+                self.defined_operators.add("*")
+        elif len(items) == 2 and (group := brackets(items[1])) and (key := use_key(items[0])):
+            argument = use_key(group[0]) or ""
+            is_moment = any(plain(node.text) in _OF_MOMENTS for node in right.walk())
+            is_held = argument in binders.free_letters(right) and use_key(right) != argument
+            if is_held and not is_moment and letter(argument).islower() and group.text == "(":
+                self.true_functions.add(key)
+        elif (key := use_key(left)) and right.kind == "sum":
+            terms = (syntax.items_of(term[0]) for term in right.children)
+            has_unit = any(plain(item.text) == "i" for items in terms for item in items)
+            if has_unit and "i" not in binders.context_of((left, right)).indices:
+                self.complex_names.add(key)
+
     def _bound_by(self, operator: Node) -> Iterable[str]:
-        lower = operator[1] if operator.kind == "script" else EMPTY
-        if lower.kind == "list" and lower[1].text == "=" and operator[2] != EMPTY:
-            self.ranges.setdefault(lower[0].text, {})[lower[2], operator[2]] = None
-            self.counts.update(node.text for node in operator[2].walk() if node.kind == "name")
-        if lower == EMPTY:
-            yield "i"
-        parts = lower.children if lower.kind == "list" else (lower,)
-        for part in parts:
-            if part.text in ("=", r"\in", r"\ne"):
-                return
-            if part.kind == "name":
-                yield part.text
+        signed = binders.under(operator)
+        if ends := binders.written_ends(signed):
+            for index in signed.letters:
+                self.ranges.setdefault(index, {})[ends] = None
+            self.counts.update(node.text for node in ends[1].walk() if node.kind == "name")
+        letters = signed.letters if signed.subjects else ["i"]
+        return (name for name in letters if "_" not in name)
 
     def _subscript(self, node: Node, bound: set[str], has_dots: bool) -> None:
         parts = split_name(node)
@@ -174,6 +179,9 @@ class Vocabulary:
         children = node.children[:1] if node.kind == "script" else node.children
         if node.kind == "script":
             children = tuple(child for child in node.children[2:] if child.text != "T")
+        for sign, after in zip(children, children[2:], strict=False):
+            if sign.text == r"\nabla" and (group := brackets(after)) and group[0].kind != "name":
+                self.has_gradients_at_points = True
         for child, after in zip(children, (*children[1:], EMPTY), strict=False):
             key = use_key(child)
             if (
@@ -183,13 +191,43 @@ class Vocabulary:
                 and not big_operator(child)
             ):
                 self.raised_to_t += child[2].text == "T" and child[0].text != r"\int"
+                self.transposes += plain(child[2].text) in ("T", r"\top")
+                self.primed_squares += child[2].text == "'" and _is_squared(child, children)
+            if key and (after == EMPTY or node.kind != "run" or after.text in ("/", r"\cdot")):
+                self.values.add(key)
+            if key == r"\partial" and (name := split_name(after)) and name[1].text.isalpha():
+                self.differentiated.add((name[0], name[1].text))
             if node.kind == "run" and key in ("d", r"\mathrm{d}") and use_key(after):
                 self.differentials.add(spell(after))
             if key and node.kind == "run" and brackets(after):
+                self.before_brackets.add(key)
                 if _is_simple_argument(after):
                     self.applied.add(key)
             elif key:
                 self.alone.add(key)
+
+
+def _operators(nodes: Iterable[Node]) -> Iterable[Node]:
+    """Sums and products, each once: with its scripts if it has any."""
+    previous = EMPTY
+    for node in nodes:
+        if big_operator(node) and not (previous.kind == "script" and previous[0] is node):
+            yield node
+        previous = node
+
+
+def _is_squared(primed: Node, items: Sequence[Node]) -> bool:
+    """Whether a primed factor meets itself again in its product, as in `X'X` and `z'Wz`."""
+    bare = (
+        primed[0]
+        if primed[1] == EMPTY
+        else primed.become("script", "", *primed.children[:2], EMPTY)
+    )
+    later = items[items.index(primed) + 1 :]
+    if bare not in later or (bare.kind != "group" and brackets(later[0])):
+        return False
+    letters = (node.text for item in (bare, *later[: later.index(bare)]) for node in item.walk())
+    return any(is_bold(name) or letter(name).lstrip("\\")[:1].isupper() for name in letters)
 
 
 def _is_shifted(lower: Node) -> bool:
@@ -199,13 +237,10 @@ def _is_shifted(lower: Node) -> bool:
     return lower[0][0].text in ("t", "k", "i", "j") and lower[1][0].kind == "number"
 
 
-def use_key(node: Node) -> str | None:
-    """A name with its subscript, by which its uses are counted."""
-    parts = split_name(node)
-    return parts and parts[0] + (f"_{{{spell(parts[1])}}}" if parts[1] != EMPTY else "")
-
-
 def _is_simple_argument(node: Node) -> bool:
     """Nobody brackets a lone letter or a list to multiply by it."""
     group = brackets(node)
-    return bool(group and (group[0].kind in ("list", "number") or split_name(group[0])))
+    if group is None:
+        return False
+    name = split_name(group[0])
+    return group[0].kind in ("list", "number") or bool(name and name[2].kind != "sum")

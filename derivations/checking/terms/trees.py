@@ -6,11 +6,19 @@
 | `element` | the sequence | indices |
 | `sum` | | `term`s, each with its sign as text and one child |
 | `product`, `quotient`, `power`, `transpose`, `bars`, `norm`, `entry` | | operands |
-| `call`, `function` | a known or an unknown function | arguments |
-| `density` | the law | two `variables`: of, given; a `variable` has its name and its value |
+| `call`, `function` | a known or an unknown function | arguments; a moment's `given` and `label` |
+| `density` | the law | two `variables`: of, given |
+| `variable` | its name | its value; for an event, a condition |
+| `given`, `label` | a label's spelling | `variable`s; the letters that a domain moves with |
+| `relation`, `logic` | the sign; and, or, not | operands |
+| `set` | its spelling | the letters that it moves with |
+| `indicator` | | a `relation` or `logic` |
 | `ranged` | sum, prod or int | body, variable, lower, upper |
 | `total` | the space | body, variable |
 | `at`, `limit` | a limit's side | body, variable, point |
+| `extremum` | min, max, argmin or argmax | body, variable, a domain's `label` if any |
+| `span` | | body, index, first, last: the list `x₁, …, xₙ` |
+| `order` | O or o | the gauge |
 | `derivative` | | body, variable |
 | `block`, `cases` | | `row`s |
 | `identity`, `ones` | | sizes |
@@ -25,7 +33,9 @@ from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.terms.names import components_name
 
 _IDENTITIES = frozenset(["I", r"\mathbf{I}", r"\mathrm{I}"])
-BINDERS = frozenset(["ranged", "total", "at", "limit"])
+BINDERS = frozenset(["ranged", "total", "at", "limit", "extremum", "span"])
+# Kinds of which the kernel is not told all, so that a counterexample with them shows little.
+UNMODELLED = frozenset(["extremum", "span", "set", "logic", "given", "event"])
 NAMED = frozenset(["symbol", "element", "function"])
 _CIRCULAR = ("sin", "cos", "tan", "cot", "sec", "csc", "arcsin", "arccos", "arctan")
 ELEMENTARY = ("exp", "log", *_CIRCULAR, "sinh", "cosh", "tanh", "coth")
@@ -36,6 +46,8 @@ ZERO, ONE = Node("number", "0"), Node("number", "1")
 INFINITY = Node("constant", "oo")
 # What `+ const.` stands for.
 ANY_CONSTANT = Node("constant", "const")
+# The dots that end a series.
+ELLIPSIS = Node("constant", "dots")
 
 
 def symbol(name: str) -> Node:
@@ -110,6 +122,8 @@ def letters_in(term: Node) -> frozenset[str]:
 def kinds(term: Node) -> frozenset[str]:
     """The kinds of node in a term, and the known functions and operators that it uses."""
     own = [term.kind, term.text] if term.kind in ("call", "ranged") and term.text != "sum" else []
+    if term.kind == "variable" and term[0].kind in ("relation", "logic"):
+        own = [term.kind, "event"]
     return frozenset(own or [term.kind]).union(*map(kinds, term.children))
 
 
@@ -158,6 +172,17 @@ def substituted(
     if term.kind == "element" and term.text in lists:
         return _component(lists[term.text], children)
     return rebuilt(term, children)
+
+
+def replaced(term: Node, old: Node, new: Node) -> Node:
+    """With every free occurrence of one term replaced. `new` must hold no bound letter."""
+    if term == old:
+        return term.become(new.kind, new.text, *new.children)
+    if old.key not in term.key:
+        return term
+    kept = 2 if term.kind in BINDERS and term[1].text in names(old) else 0
+    rest = (replaced(child, old, new) for child in term.children[kept:])
+    return rebuilt(term, [*term.children[:kept], *rest])
 
 
 def has_components(term: Node) -> bool:

@@ -1,0 +1,244 @@
+"""Densities, the probabilities of events, and moments."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from derivations.checking.latex.lexer import LatexError
+from derivations.checking.latex.tree import EMPTY, Node, listed, spanning, spell
+from derivations.checking.notation import conditions, dots, events, ranges, syntax
+from derivations.checking.notation.syntax import items_of, run_of, split_at, split_name
+from derivations.checking.terms.names import is_capital, letter, plain
+from derivations.checking.terms.trees import MINUS_ONE, multiplied, names, symbol
+
+if TYPE_CHECKING:
+    from derivations.checking.notation.resolver import Resolver
+
+_BARS = ("|", ";")
+_COMPLEMENT = ("c", "C", r"\mathrm{c}", r"\mathrm{C}", r"\complement")
+_USUAL_EVENTS = frozenset("ABCEF")
+
+
+def density(
+    resolver: Resolver, law: str, parts: Sequence[Node], parameter: Node | None
+) -> Node | None:
+    """`p(x, Y = 0 | θ)`: each argument names a variable or an event. Else it is no density."""
+    first, *others = split_at(parts, _BARS)
+    if any(part.text == r"\|" for part in parts[1::2]):
+        return None
+    of = list(variables(resolver, first))
+    if not all(variable.text for variable in of):
+        return None
+    given = [spanning("variable", r"\circ", parameter)] if parameter else []
+    given += (found for piece in others for found in variables(resolver, piece, may_be_any=True))
+    test = of[0][0]
+    if law == "p" and len(of) == 1 and not given and test.text in events.NAMES:
+        return test.become("function", events.NAMES[test.text], *test.children)
+    of, given = _apart(of, given)
+    return spanning(
+        "density", law, spanning("variables", "", *of), spanning("variables", "", *given)
+    )
+
+
+def _apart(of: list[Node], given: list[Node]) -> tuple[list[Node], list[Node]]:
+    """An estimate is a value of the variable that it estimates, unless that is there too."""
+    taken = {variable.text for variable in (*of, *given)}
+
+    def renamed(variable: Node) -> Node:
+        bare = re.sub(r"^\\hat\{(.*?)\}$", r"\1", variable.text)
+        is_estimate = variable[0].text == variable.text and bare not in taken
+        return variable.become("variable", bare, variable[0]) if is_estimate else variable
+
+    return list(map(renamed, of)), list(map(renamed, given))
+
+
+def variables(
+    resolver: Resolver, parts: Sequence[Node], may_be_any: bool = False
+) -> Iterator[Node]:
+    """Those of a list. One that names nothing has no text, or with `may_be_any` its spelling."""
+    pieces = split_at(parts, (",", r"\wedge"))
+    while pieces:
+        piece = pieces.pop(0)
+        count = next((at for at, own in enumerate(pieces[:3]) if own[0].text == r"\dots"), -1)
+        if 0 <= count < min(len(pieces) - 1, 2) and (
+            run := _span(resolver, [piece, *pieces[: count + 2]])
+        ):
+            del pieces[: count + 2]
+            yield run
+            continue
+        for variable in _conjuncts(_event(resolver, piece)):
+            name = variable.text or (spell(listed(piece)) if may_be_any else "")
+            yield variable.become("variable", name, variable[0])
+
+
+def _span(resolver: Resolver, pieces: Sequence[Sequence[Node]]) -> Node | None:
+    """`x_1, …, x_n`, or `X_1 = x_1, …, X_n = x_n`."""
+    values = [resolver.term(piece[-1]) for piece in (*pieces[:-2], pieces[-1])]
+    if any(len(piece) > 1 and piece[1].text != "=" for piece in pieces):
+        return None
+    try:
+        run = dots.whole_span(values[:-1], values[-1])
+    except LatexError:
+        return None
+    return spanning("variable", f"{spell(pieces[0][0])},\\dots,{spell(pieces[-1][0])}", run)
+
+
+def _conjuncts(variable: Node) -> Iterator[Node]:
+    value = variable[0]
+    if (value.kind, value.text) == ("logic", "and"):
+        for part in value.children:
+            yield from _conjuncts(part if part.kind == "variable" else _of_condition(part))
+    else:
+        yield variable
+
+
+def _event(resolver: Resolver, parts: Sequence[Node]) -> Node:
+    """One argument, as a `variable`."""
+    if len(pieces := split_at(parts, (r"\vee",))) > 1:
+        return _of_condition(conditions.joined("or", [_event(resolver, own) for own in pieces]))
+    if len(parts) == 3 and parts[1].text in ("=", r"\ne"):
+        subject = resolver.term(parts[0])
+        if subject.kind in ("symbol", "element"):
+            # Pr(X = 0) is a value of the same function as p(x).
+            name = _name(subject, parts[0])
+            found = spanning(
+                "variable", name.lower() if len(name) == 1 else name, resolver.term(parts[2])
+            )
+            return found if parts[1].text == "=" else _negated(found)
+    if len(parts) > 1:
+        return _of_condition(conditions.condition(resolver, parts))
+    return _combination(resolver, parts[0]) or _value(resolver, parts[0])
+
+
+def _combination(resolver: Resolver, node: Node) -> Node | None:
+    """Unions, intersections and complements."""
+    items = [item for item in items_of(node) if item.text != r"\,"]
+    if any(item.text == r"\dots" for item in items):
+        return None
+    for word, sign in (("or", r"\cup"), ("and", r"\cap")):
+        if len(pieces := split_at(items, (sign,))) > 1:
+            members = [_event(resolver, [run_of(piece)]) for piece in pieces]
+            is_named = all(member.text for member in members)
+            return _of_condition(conditions.joined(word, members)) if is_named else None
+    if items[0].text == r"\neg" and len(items) > 1:
+        return _negated(_event(resolver, [run_of(items[1:])]))
+    if node.kind == "script" and node[2].text in _COMPLEMENT and _may_be_event(node[0]):
+        base = node[0] if node[1] == EMPTY else node.become("script", "", node[0], node[1], EMPTY)
+        return _negated(_event(resolver, [base]))
+    if node.kind == "command" and node.text == r"\bar" and node[0].text in _USUAL_EVENTS:
+        return _negated(_event(resolver, [node[0]]))
+    if node.kind == "group" and node.text in ("(", "[", r"\{", "{"):
+        if syntax.is_comparison(node[0]):
+            members = list(variables(resolver, node[0].children, may_be_any=True))
+            return (
+                members[0]
+                if len(members) == 1
+                else _of_condition(conditions.joined("and", members))
+            )
+        return _combination(resolver, node[0])
+    return None
+
+
+def _may_be_event(node: Node) -> bool:
+    return node.kind == "group" or node.text.isupper()
+
+
+def _negated(variable: Node) -> Node:
+    if not variable.text:
+        raise syntax.unread(variable, "the complement of this")
+    return _of_condition(spanning("logic", "not", variable))
+
+
+def _of_condition(test: Node) -> Node:
+    """An event is named after its signs and letters, so that moving a term does not rename it."""
+    if test.kind == "logic":
+        inner = [own if own.kind == "variable" else _of_condition(own) for own in test.children]
+        test = test.become("logic", test.text, *inner)
+        name = "{" + " ".join([test.text, *sorted(own.text for own in inner)]) + "}"
+    else:
+        name = "{" + " ".join([test.text, *sorted(filter(is_capital, names(test)))]) + "}"
+    return spanning("variable", name, test)
+
+
+def _value(resolver: Resolver, node: Node) -> Node:
+    value = symbol(node.text) if node.text == r"\dots" else resolver.term(node)
+    name = _name(value, node)
+    if value.kind == "power" and value[0].kind == "symbol" and value[1] == MINUS_ONE:
+        value = value[0]
+    return spanning("variable", name, value)
+
+
+def _name(value: Node, written: Node) -> str:
+    """σ² names the same variable as σ."""
+    if value.kind == "power" and not names(value[1]):
+        value = value[0]
+    if value.kind == "constant" and value.text == "pi":
+        return r"\pi"
+    if value.kind == "element":
+        is_plain = all(index.text for index in value.children)
+        indices = ",".join(index.text for index in value.children)
+        return f"{value.text}_{{{indices}}}" if is_plain else spell(written)
+    return value.text if value.kind == "symbol" else ""
+
+
+def moment(resolver: Resolver, name: str, parts: Sequence[Node], law: Node) -> Node:
+    """`E[f | y]` or `Cov(a, b)`, with the subscript that says what is averaged over."""
+    averaged, *conditioned = split_at(parts, ("|",))
+    pieces = split_at(averaged, (",",))
+    if any(len(piece) > 1 for piece in pieces) or len(pieces) != 1 + (name == "Cov"):
+        raise syntax.unread(parts[0], f"this argument of `{name}`")
+    arguments = [resolver.term(piece[0]) for piece in pieces]
+    given = [found for piece in conditioned for found in _conditions(resolver, piece)]
+    if given:
+        arguments.append(spanning("given", "", *given))
+    return labelled(resolver, name, arguments, law)
+
+
+def _conditions(resolver: Resolver, parts: Sequence[Node]) -> Iterator[Node]:
+    """What a moment is given. `Y = y` keeps both its letters here, as an event."""
+    pieces = split_at(parts, (",", r"\wedge"))
+    if all(len(piece) == 1 for piece in pieces):
+        yield from variables(resolver, parts, may_be_any=True)
+        return
+    for piece in pieces:
+        if len(piece) == 1:
+            yield from variables(resolver, piece, may_be_any=True)
+        else:
+            yield _of_condition(conditions.condition(resolver, piece))
+
+
+def labelled(resolver: Resolver, name: str, arguments: Sequence[Node], law: Node) -> Node:
+    """An expectation that names a density is an integral against it."""
+    if law == EMPTY:
+        return spanning("call", name, *arguments)
+    weight = _weight(resolver, law) if name == "E" and len(arguments) == 1 else None
+    if weight is None:
+        return spanning("call", name, *arguments, law.become("label", spell(law)))
+    body = multiplied([weight, arguments[0]])
+    for variable in reversed(weight[0].children):
+        body = ranges.total(ranges.AVERAGE, body, variable[0])
+    return body
+
+
+def _weight(resolver: Resolver, law: Node) -> Node | None:
+    """The density of `q(z)`, `z ∼ q(z | x)` or `z ∼ q`."""
+    parts = syntax.parts_of(law)
+    is_drawn = len(parts) == 3 and parts[1].text == r"\sim"
+    if len(parts) > 1 and not is_drawn:
+        return None
+    items = items_of(parts[-1])
+    stem = (split_name(items[0]) or [""])[0]
+    if plain(stem) not in syntax.LAWS or len(items) + is_drawn < 2:
+        return None
+    if len(items) == 1:
+        inside = parts[0][0] if parts[0].kind == "group" else parts[0]
+        items = (items[0], law.become("group", "(", inside))
+    weight = resolver.product(items)
+    if weight.kind != "density":
+        return None
+    values = [variable[0] for variable in weight[0].children]
+    is_random = any(letter(value.text).isupper() for value in values) and is_drawn
+    are_letters = all(value.kind in ("symbol", "element") for value in values)
+    return weight if are_letters and not is_random else None
