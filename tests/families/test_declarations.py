@@ -15,6 +15,7 @@ from derivations.families.domains import COMPONENT
 from derivations.kernel import matrices
 from derivations.kernel.claim import Claim, Definition
 from derivations.kernel.decide import agrees
+from derivations.kernel.matrices import Determinant, Inverse, Trace
 
 SCALARS = [
     ("Normal", {"mean": 1, "variance": 2.25}, stats.norm(1, 1.5)),
@@ -95,6 +96,12 @@ def test_a_scalar_family(name, arguments, reference):
         (distribution.variance, reference.var()),
     ]:
         assert moment is None or float(moment) == pytest.approx(expected)
+    x = sp.Symbol("x", positive=True)
+    for statistic, moment in distribution.moments(x).items():
+        assert float(moment) == pytest.approx(reference.expect(sp.lambdify(x, statistic)))
+    if distribution.mode is not None:
+        below, at, above = reference.logpdf(float(distribution.mode) + np.array([-1e-4, 0, 1e-4]))
+        assert below < at > above
 
 
 @pytest.mark.parametrize(("name", "arguments", "point", "expected"), SEQUENCES)
@@ -113,6 +120,22 @@ def test_a_family_of_categories(name, arguments, point, expected):
     assert float(formula.xreplace(values)) == pytest.approx(expected, rel=1e-11)
 
 
+def test_the_moments_and_the_mode_of_a_dirichlet():
+    alpha, x = sp.IndexedBase("alpha"), sp.IndexedBase("x")
+    distribution = FAMILIES["Dirichlet"](alpha=alpha[COMPONENT], size=3)
+
+    def components(formula):
+        summed = formula.xreplace({total: total.doit() for total in formula.atoms(sp.Sum)})
+        values = {alpha[k]: value for k, value in enumerate(ALPHA, 1)}
+        return np.array([float(summed.subs(COMPONENT, k).xreplace(values)) for k in (1, 2, 3)])
+
+    logs = components(distribution.moments(x[COMPONENT])[sp.log(x[COMPONENT])])
+    assert logs == pytest.approx([stats.beta(a, sum(ALPHA) - a).expect(np.log) for a in ALPHA])
+    mode, density = components(distribution.mode), stats.dirichlet(ALPHA).logpdf
+    for step in 1e-4 * np.array([[1, -1, 0], [-1, 1, 0], [0, 1, -1], [0, -1, 1]]):
+        assert density(mode + step) < density(mode)
+
+
 @pytest.mark.parametrize(("name", "arguments", "point", "reference"), MATRICES)
 def test_a_family_of_vectors_or_matrices(name, arguments, point, reference):
     definitions = []
@@ -128,7 +151,7 @@ def test_a_family_of_vectors_or_matrices(name, arguments, point, reference):
     distribution = FAMILIES[name](**{k: symbolic(k, v) for k, v in arguments.items()})
     formula = distribution.log_density(symbolic("x", point))
 
-    def is_within(value, tolerance):
+    def is_within(value, tolerance, formula=formula):
         gap = abs(formula - sp.Rational(float(value)))
         return agrees(
             Claim(sp.Max(gap, tolerance, evaluate=False), tolerance, definitions=tuple(definitions))
@@ -137,6 +160,19 @@ def test_a_family_of_vectors_or_matrices(name, arguments, point, reference):
     tolerance = sp.Rational(1, 10**11)
     assert is_within(reference.logpdf(point), tolerance) is True
     assert is_within(reference.logpdf(point) + 1e-9, tolerance) is False
+    if hasattr(reference, "mode"):
+        assert is_within(np.linalg.det(reference.mode()), tolerance, Determinant(distribution.mode))
+    if name == "Wishart":
+        # The log density is linear in the statistics, so their moments give the entropy.
+        averaged = formula.xreplace(distribution.moments(definitions[-1].name))
+        assert is_within(-reference.entropy(), tolerance, averaged)
+    if name == "InverseWishart":
+        x, inverted = definitions[-1].name, stats.wishart(arguments["df"], INVERSE)
+        moments = distribution.moments(x)
+        assert is_within(np.trace(inverted.mean()), tolerance, Trace(moments[Inverse(x)]))
+        wishart = FAMILIES["Wishart"](df=arguments["df"], scale=Inverse(definitions[0].name))
+        log_det = sp.log(Determinant(x))
+        assert is_within(0, tolerance, moments[log_det] + wishart.moments(x)[log_det])
 
 
 @pytest.mark.parametrize(

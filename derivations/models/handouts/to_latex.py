@@ -139,7 +139,7 @@ def _table(summary: Summary, page: Page) -> Iterator[str]:
         indent = INDENTS[symbol is None]
         # A rule of no width keeps tall formulas off the lines above and below them.
         formula = rf"$\displaystyle {indent}{tex(value)}$"
-        depth, height = (3.4, 8) if is_tall(value) else (1.4, 4.2)
+        depth, height = (3.4, 8) if is_tall(value) else (1.4, 4.6)
         if label and filled > _MAX_TABLE_HEIGHT:
             yield "\\end{tabular}\n" + opening
             filled = 0

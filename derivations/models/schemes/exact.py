@@ -53,7 +53,7 @@ def evidence(sheet: Worksheet, updates: Sequence[Update]) -> Section | None:
             body = _rid_of(body, summand, factor)
         rests.append(sign * summand.total(body))
     about = [variable.leaf for variable in sheet.unknowns]
-    rows.add(Reason.CANCEL, rests, using=definitions, about=about)
+    rows.add(Reason.CANCEL, [Add(*rests)], using=definitions, about=about)
     return Section(Topic.EVIDENCE, (rows.chain,))
 
 

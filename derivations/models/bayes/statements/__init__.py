@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr, Symbol, pi
 
 from derivations.errors import InputError
 from derivations.families import FAMILIES, Distribution
@@ -97,6 +97,10 @@ def _build(
         own = own_leaves.get(key)
         is_square = key in roots and domain is Domain.POSITIVE and (declaration or not plates)
         printed = f"{latex_name(roots[key], domain)}^2" if is_square else latex_name(key, domain)
+        # Mixture weights are often called π, and a Gaussian needs that letter for the number.
+        printed = (
+            r"\varpi" if printed == r"\pi" and declaration and _needs_pi(statements) else printed
+        )
         leaf = domain.leaf(own.name if own else printed, *shape, indexed=bool(plates))
         leaf = own if own and _says_as_much(own, leaf) else leaf
         if twin := next((v for v in variables.values() if v.leaf.name == leaf.name), None):
@@ -137,6 +141,15 @@ def _build(
         sizes=axes.values,
     )
     return checked(draft, {line.target.text: line for line in statements} | defaults)
+
+
+def _needs_pi(statements: Sequence[Line]) -> bool:
+    generics = (FAMILIES[line.family].generic(Symbol("size")) for line in statements)
+    return any(
+        generic.log_density(generic.family.domain.leaf("value", generic.size)).has(pi)
+        for generic in generics
+        if generic.family.domain.kind is not Kind.SEQUENCE
+    )
 
 
 def _default(line: Line, axes: Axes) -> Expr:
