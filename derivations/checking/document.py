@@ -74,7 +74,8 @@ class Passage:
     after its `derivations:`.
 
     A label is spelt `\\label{x}` and a citation `\\eqref{x}` in every format. Where the author
-    spelt it otherwise, it is the last thing in its passage, and stands at no offset.
+    spelt it otherwise, it is the last thing in its passage, and stands at no offset. So are the
+    words that a macro prints in prose.
     """
 
     kind: Kind

@@ -128,6 +128,8 @@ CONDITIONALS: dict[str, Test] = {
     r"\iftrue": lambda stream, macros: True,
     r"\iffalse": lambda stream, macros: False,
     r"\ifmmode": lambda stream, macros: True,
+    r"\ifhmode": lambda stream, macros: False,
+    r"\ifvmode": lambda stream, macros: False,
     r"\ifx": _same_meaning,
     r"\if": _same_character,
     r"\ifnum": _compares,

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from derivations.checking.latex.lexer import LatexError, Token, joined, tokenize, written
@@ -97,7 +98,9 @@ def with_arguments(count: int, body: str, default: str | None = None) -> Macro:
 
 @lru_cache(maxsize=4096)
 def _words_of(text: str) -> tuple[str, ...]:
-    return tuple(token.text for token in tokenize(text))
+    """TeX drops the space that ends a command's name."""
+    words = ["", *(token.text for token in tokenize(text))]
+    return tuple(word for last, word in pairwise(words) if not (word == " " and last[1:].isalpha()))
 
 
 @lru_cache(maxsize=256)
@@ -139,9 +142,18 @@ def _argument(parameter: Parameter, stream: Stream) -> list[Token] | str:
         taken = stream.until(first)
         if not all(stream.accept(word) for word in others if word != " "):
             raise LatexError(f"a `{parameter.closer}` is missing", stream.last.start)
-        return taken
+        return _unbraced(taken)
     given = stream.optional(parameter.opener, parameter.closer)
-    return parameter.default if given is None else given
+    if given is None:
+        return parameter.default
+    return given if parameter.opener == "{" else _unbraced(given)
+
+
+def _unbraced(tokens: list[Token]) -> list[Token]:
+    """TeX takes the braces off a delimited argument that is one group."""
+    stream = Stream(tokens)
+    inner = stream.argument() if stream.ahead(1) == "{" else tokens
+    return tokens if stream.pending else inner
 
 
 # Reading definitions. Each function takes what follows the defining command.
@@ -170,6 +182,18 @@ def _newcommand(stream: Stream) -> Definitions:
     return {f"\\{name}" if name.isalpha() else name: make(_body(stream))}
 
 
+def _newcommandx(stream: Stream) -> Definitions:
+    """xargs lets any argument be optional: `[2][1=a, 2={b,c}]`."""
+    name, count = _name(stream), joined(stream.optional() or []).strip()
+    kinds = ["m"] * (int(count) if count in set("123456789") else 0)
+    options = Stream([*(stream.optional() or []), Token(",", 0, 0)])
+    while options.peek():
+        position, _, default = written(options.until(",")).partition("=")
+        if position.strip() in [str(number + 1) for number in range(len(kinds))]:
+            kinds[int(position) - 1] = f"O{{{written(_unbraced(tokenize(default.strip())))}}}"
+    return {name: Macro(" ".join(kinds), _body(stream))}
+
+
 def _document_command(stream: Stream) -> Definitions:
     return {_name(stream): Macro(_body(stream), _body(stream))}
 
@@ -189,7 +213,11 @@ def _shifted(body: str, by: int) -> str:
 
 
 def _operator(stream: Stream) -> Definitions:
-    return {_name(stream): Macro("", rf"\operatorname{{{_body(stream)}}}")}
+    name = _name(stream)
+    # To TeX, `\chi2` is `\chi` and a 2 that must follow it.
+    command = name.rstrip("0123456789")
+    signature = "".join(f"t{digit}" for digit in name[len(command) :])
+    return {command: Macro(signature, rf"\operatorname{{{_body(stream)}}}")}
 
 
 def _paired(counted: bool = False, outer: bool = False) -> Callable[[Stream], Definitions]:
@@ -274,6 +302,7 @@ def _xparse(what: str) -> str:
 DEFINERS = (
     _each("newcommand renewcommand providecommand DeclareRobustCommand", _newcommand)
     | _each("newrobustcmd renewrobustcmd providerobustcmd", _newcommand)
+    | _each("newcommandx renewcommandx providecommandx", _newcommandx)
     | _each(_xparse("DocumentCommand"), _document_command)
     | _each(_xparse("ExpandableDocumentCommand"), _document_command)
     | _each("def gdef edef xdef", _def)

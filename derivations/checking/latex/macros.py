@@ -69,6 +69,7 @@ class Macros:
     def read(self, text: str) -> None:
         """Record the definitions in `text`, as far as it can be read."""
         if (plain := _plain_definition(text)) is not None:
+            self._budget = MAX_EXPANDED_TOKENS
             self._record(*plain)
             return
         with suppress(LatexError):
@@ -182,7 +183,6 @@ class Macros:
             if "rovide" in definer and name in self.own:
                 continue
             if definer in (r"\edef", r"\xdef"):
-                self._budget = max(self._budget, 1000)
                 with suppress(LatexError):
                     macro = Macro(macro.signature, written(self.expanded(tokenize(macro.body))))
             is_standard = name in table.KNOWN or name in self._defaults
@@ -208,6 +208,7 @@ class Macros:
             self._record(token.text, {name: copy})
 
     def _global(self, token: Token, stream: Stream) -> None:
+        stream.accept(r"\long")
         if stream.accept(r"\def"):
             stream.push([token._replace(text=r"\gdef")])
 
@@ -231,7 +232,8 @@ class Macros:
 
     def _borrow(self, token: Token, stream: Stream) -> None:
         lent = Macros({})
-        lent.expand(stream.argument())
+        lent._depth = self._depth
+        lent.expanded(stream.argument())  # with no budget, since it holds only definitions
         self._defaults |= lent.own
         self.definitions += 1
 
@@ -269,7 +271,7 @@ class Macros:
         values = re.sub(r"(\w),\.\.\.,(\w)", _letters_between, stream.word().replace(" ", ""))
         body = written(stream.argument())
         text = "".join(rf"\def{name}{{{value}}}{body}" for value in values.split(",")[:100])
-        text = rf"\begingroup{text}\let{name}\relax\endgroup"
+        text = rf"\begingroup{text}\endgroup" + ("" if name in self.own else rf"\let{name}\relax")
         self._push([token._replace(text=word.text) for word in tokenize(text)], token, stream)
 
 
@@ -293,7 +295,7 @@ _PRIMITIVES: dict[str, Callable[[Macros, Token, Stream], list[Token] | None]] = 
 
 def is_standard(name: str) -> bool:
     """Whether a command has a meaning that no author needs to give it."""
-    return any(name in known for known in (table.KNOWN, MARKUP, _PRIMITIVES, DEFINERS))
+    return any(name in known for known in (table.KNOWN, _PRIMITIVES, DEFINERS))
 
 
 def _past_limit(token: Token) -> LatexError:

@@ -45,6 +45,22 @@ def _glue(command: Token, stream: Stream) -> list[Token]:
     return _as(command, r"\hspace", "{", *glue[0].strip(), "}") if command.text == r"\hskip" else []
 
 
+def _operator(command: Token, stream: Stream) -> list[Token]:
+    """`\\mathop{}` only makes space."""
+    if stream.ahead(2) != "{}":
+        return [command]
+    stream.drop(2)
+    return []
+
+
+def _measure(command: Token, stream: Stream) -> list[Token]:
+    """Setting a box's height, as `\\ht2=\\ht0` does, prints nothing."""
+    if not (setting := re.match(r"\d=\\(?:ht|dp|wd)\d", stream.ahead(4))):
+        return [command]
+    stream.drop(setting.end())
+    return []
+
+
 def _number(command: Token, stream: Stream) -> list[Token]:
     """Plain TeX's `\\eqno(3)` takes the rest of the display."""
     rest = [token for token in reversed(stream.pending) if token.text not in "(){}$ "]
@@ -94,6 +110,8 @@ SIZES = commands("tiny scriptsize footnotesize small normalsize large Large LARG
 
 MARKUP: dict[str, Callable[[Token, Stream], list[Token]]] = {
     "\\\\": _row_end,
+    r"\mathop": _operator,
+    **dict.fromkeys(commands("ht dp wd"), _measure),
     r"\qty": _quantity,
     r"\quantity": _quantity,
     **dict.fromkeys(commands("kern mkern hskip mskip vskip raise lower arraycolsep jot"), _glue),

@@ -46,6 +46,9 @@ _TITLED = re.compile(rf"{re.escape(TITLED)}\s*\{{((?:[^{{}}]|\{{[^{{}}]*\}})*)\}
 _HIDES = re.compile(
     rf"\\begin\{{{UNPRINTED_ENVIRONMENT}\}}|\\(?:comment|verbatim|vbox ?\\bgroup)\b"
 )
+_TYPEFACE = re.compile(r"\\(?:emph|text(?:it|bf|rm|sc)?|mbox|em|it|bf)(?![A-Za-z])|[{}]|\\(?= )")
+_WORDS = re.compile(r"[^\\$]*\w[^\\$]*")
+_GLOBAL = re.compile(r"\\global\s*(?:\\long\s*)?\Z")
 _NUMBERED = re.compile(r"enum|parts|questions|tasks")
 _NO_SCOPES = ("argument", r"\item")
 _MAX_GROUPS = 6
@@ -198,8 +201,8 @@ class CommandScanner(Scanner):
         if scope and not scope.is_scope:
             scope.is_scope = True
             self.add_unwritten(start, r"\begingroup")
-        is_global = self.text.endswith(r"\global", 0, start)
-        start -= len(r"\global") * is_global
+        if prefix := _GLOBAL.search(self.text, max(start - 20, self._prose_start), start):
+            start = prefix.start()
         self.leave_out(start, end)
         self.add_tex(Kind.MACROS, start, end)
         return end
@@ -223,7 +226,7 @@ class CommandScanner(Scanner):
 
     def _usage(self, name: str) -> Usage | None:
         macros = self.draft.macros
-        if macros.meaning(name) is None or self._failed_trials > _MAX_FAILED_TRIALS:
+        if self.draft.meaning(name) is None or self._failed_trials > _MAX_FAILED_TRIALS:
             return None
         key = name, macros.definitions
         if key not in self._usages:
@@ -232,7 +235,7 @@ class CommandScanner(Scanner):
         return self._usages[key]
 
     def command(self, mark: re.Match[str]) -> int:
-        if self.draft.macros.meaning(mark[0]) is None:
+        if self.draft.meaning(mark[0]) is None:
             return mark.end()
         usage = self._usage(mark[0])
         if usage is None or usage.effect is Effect.DEFINES:
@@ -261,6 +264,8 @@ class CommandScanner(Scanner):
         """A short call, which ends at `end`, may be the author's name for a piece of markup."""
         if labels := [citing["cited"] for citing in re.finditer(CITING, printed)]:
             return self.cite(mark.start(), end, ",".join(labels))
+        if end == mark.end() and (words := _WORDS.fullmatch(_TYPEFACE.sub("", printed))):
+            return self.reword(mark.start(), end, words[0])
         if printed.strip() == r"\item":
             return self.item(mark)
         halves = list(re.finditer(_ENVIRONMENT, printed))

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from derivations.checking.document import Block, BlockKind, Kind, Passage, Source
 from derivations.checking.findings import Diagnostic
+from derivations.checking.latex.definitions import Macro
 from derivations.checking.latex.macros import Macros, package
 from derivations.checking.sources.syntax import DEFINES
 
@@ -19,6 +20,8 @@ class Draft(ABC):
         self.problems: list[Diagnostic] = []
         # Only the author's macros matter in prose, where a footnote or an overlay is printed.
         self.macros = Macros(package("programming"))
+        # The names that are defined before `\begin{document}`.
+        self.preamble: set[str] = set()
         self.within: tuple[Block, ...] = ()
         self._blocks = 0
 
@@ -29,6 +32,9 @@ class Draft(ABC):
     @abstractmethod
     def define(self, text: str, source: Source) -> None:
         """Read the definitions in a piece of LaTeX that a setting in `source` holds."""
+
+    def meaning(self, name: str) -> Macro | None:
+        return self.macros.meaning(name)
 
     def open(self, kind: BlockKind, name: str = "", label: str = "", cites: str = "") -> Block:
         self._blocks += 1

@@ -68,13 +68,13 @@ class FileDraft(Draft):
 
 
 def _cells(path: Path, text: str) -> Iterator[Source]:
-    """A notebook's Markdown cells, numbered from 1 among all its cells."""
+    """A notebook's cells of text, numbered from 1 among all its cells."""
     try:
         for number, cell in enumerate(json.loads(text)["cells"], start=1):
-            if cell["cell_type"] == "markdown":
-                content = "".join(cell["source"]).replace("\r\n", "\n").replace("\r", "\n")
+            content = "".join(cell.get("source", "")).replace("\r\n", "\n").replace("\r", "\n")
+            if cell["cell_type"] == "markdown" or content.startswith(("%%latex", "%%markdown")):
                 yield Source(str(path), content.encode(errors="replace").decode(), number)
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}: not a notebook: {error.msg}") from None
-    except (KeyError, TypeError, RecursionError):
+    except (AttributeError, KeyError, TypeError, RecursionError):
         raise InputError(f"{path}: not a Jupyter notebook of format 4") from None

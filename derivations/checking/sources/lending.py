@@ -16,7 +16,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from derivations.checking.document import Kind, Source
-from derivations.checking.latex.definitions import Definitions, environment_macros
+from derivations.checking.latex.definitions import Definitions, Macro, environment_macros
 from derivations.checking.latex.macros import is_standard
 from derivations.checking.sources.formats import SUFFIXES, TEX_SUFFIXES, FileDraft, size_limit
 from derivations.checking.sources.settings import LANGUAGES, find_macros
@@ -35,12 +35,10 @@ _BOOK_FILES = frozenset(
 )
 _PROJECT_MARKS = _BOOK_FILES | {".git", "derivations.toml"}
 _GENERATED = frozenset({"node_modules", "site-packages", "__pycache__", "_build", "_site", "_book"})
-# Hidden folders in which site generators keep their settings.
-_SETTINGS_FOLDERS = frozenset({".vitepress", ".vuepress"})
+# Hidden folders in which site generators and editors keep their settings.
+_SETTINGS_FOLDERS = frozenset({".vitepress", ".vuepress", ".crossnote", ".vscode"})
 _STYLE_SUFFIXES = frozenset({".sty", ".cls", ".def"})
-_MAY_DEFINE = re.compile(
-    rf"{DEFINES.pattern}|[mM]acros|physics|in[-_]header|before[-_]body|^math:", re.M
-)
+_MAY_DEFINE = re.compile(rf"{DEFINES.pattern}|[mM]acros|physics|in[-_]header|before[-_]body|math:")
 _IS_BUILT = re.compile(r"""<meta\s[^>]*name=["']generator""")
 _NAMES = re.compile(rf"\\begin\s*\{{([^{{}}\\]+)\}}|{COMMAND}")
 
@@ -122,6 +120,9 @@ class Project:
         distance, role, _ = best = min(ranked)
         if is_standard(name) and (is_standalone or distance > 0 or role is _Role.PAGE):
             return None
+        # Text is left unchecked only on the word of a file that is meant for this page.
+        if _hides(ranked[best][0].definitions[name]) and (is_standalone or role is _Role.PAGE):
+            return None
         meanings = {lender.definitions[name].gist for lender in ranked[best]}
         return ranked[best][0] if len(meanings) == 1 else None
 
@@ -176,6 +177,11 @@ def _rank(lender: _Lender, page: Path) -> tuple[int, _Role, int]:
         role = _Role.PAGE
     shared = 0 if role is _Role.PAGE else len(Path(os.path.commonpath([lender.path, page])).parts)
     return -len(lender.book.parts) if in_book else 1, role, -shared
+
+
+def _hides(macro: Macro) -> bool:
+    body = macro.body.strip()
+    return body in (r"\begin{comment}", r"\iffalse") or bool(macro.signature and not body)
 
 
 def commands_in(text: str) -> set[str]:

@@ -44,7 +44,7 @@ _LABEL = r"[\w:/-]+(?:\.[\w:/-]+)*"
 _LABEL_OPTION = re.compile(r"^[ \t>]*:?(?:label|name): *(\S+)", re.MULTILINE)
 # After the closing dollars: Quarto and pandoc-crossref, MyST, and d2l.
 _LABEL_AFTER = re.compile(
-    rf"\s*\{{#({_LABEL})[^{{}}\n]*\}}|[ \t]*\(({_LABEL})\)[ \t]*$|\s*:eqlabel:`([^`\n]+)`", re.M
+    rf"\s*\{{#({_LABEL})[^{{}}\n]*\}}|[ \t]*\n?\(({_LABEL})\)[ \t]*$|\s*:eqlabel:`([^`\n]+)`", re.M
 )
 # bookdown; MyST and Sphinx; Quarto and pandoc-crossref; MyST's link with no text.
 _CITATIONS = (
@@ -68,8 +68,20 @@ _TAGGED_END = re.compile(r"\{% *(?:endmath|em|endkatex) *%\}")
 _IN_SENTENCE = re.compile(r"[^\W\d_][ ,(]{1,2}\$\$[^$\n]+\$\$[ ,.)]{1,2}[^\W\d_]")
 _OTHER_INLINE = re.compile(r"(?<![$\\])\$[^$\n]+\$(?!\$)|\\\(")
 # How a page guards a formula's signs from Markdown, and the same in as many characters of TeX.
-_ESCAPES = {r"\*": " *", "&amp;": "&    ", "&lt;": "<   ", "&gt;": ">   ", "&nbsp;": "~     "}
-_ESCAPE = re.compile(r"\\\\|" + "|".join(map(re.escape, _ESCAPES)))
+_ESCAPES = {
+    r"\*": " *",
+    r"\^": " ^",
+    r"\<": " <",
+    r"\[": " [",
+    r"\]": " ]",
+    "&amp;": "&    ",
+    "&lt;": "<   ",
+    "&gt;": ">   ",
+    "&nbsp;": "~     ",
+}
+# Where Markdown reads a formula before MathJax does, its backslashes are doubled.
+_DOUBLED = re.compile(r"(?<!\\)\\\\(?:[,;_]|\{[^{}]*\\\\\})|\\left\\\\")
+_ESCAPE = re.compile(r"\\\\\\\\|\\\\(?P<sign>[{}|,;!_%])?|" + "|".join(map(re.escape, _ESCAPES)))
 
 
 @dataclass(frozen=True)
@@ -137,8 +149,11 @@ class MarkdownScanner(CommandScanner):
         if depth := self._lines.quotes.get(self.text.rfind("\n", 0, start) + 1, 0):
             for line in re.compile(r"(?<=\n)").finditer(self.text, start, end):
                 self._blank_quote_marks(line.start(), depth)
-        for escape in _ESCAPE.finditer(self.text, start, end):
-            self.respell(escape.start(), _ESCAPES.get(escape[0], escape[0]))
+        is_doubled = _DOUBLED.search(self.text, start, end) or self.text.startswith(r"\\", end)
+        for escape in _ESCAPE.finditer(self.text, start, end) if kind is not Kind.MACROS else ():
+            if escape["sign"] and is_doubled:
+                self.blank(escape.start(), escape.start() + 1)
+            self.respell(escape.start(), _ESCAPES.get(escape[0], ""))
         super().add_tex(kind, start, end)
 
     def _blank_quote_marks(self, at: int, depth: int) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from derivations.checking.document import BlockKind, Document, Kind, Passage, Source
 from derivations.checking.findings import Diagnostic
+from derivations.checking.latex.definitions import Macro
 from derivations.checking.latex.macros import LENT
 from derivations.checking.sources.formats import (
     MARKDOWN_SUFFIXES,
@@ -77,7 +78,7 @@ def load(
         consulting(shared)
         assembly.read(shared, macros_only=True)
     sources = sources_of(path, text)
-    assembly.take_in(sources)
+    assembly.sources += sources
     for source in sources:
         (TexScanner if is_tex(path, text) else MarkdownScanner)(source, assembly).scan()
     return assembly.finish()
@@ -109,40 +110,41 @@ class _Assembly(FileDraft):
         self.is_standalone = False
         # The chain of files being read, outermost first.
         self._reading = [main]
-        self._sources: list[Source] = []
+        self.sources: list[Source] = []
         self._included: list[Path] = []
         self._unreadable: list[str] = []
-        self._commands: set[str] = set()
+        self._asked: set[str] = set()
         self._attempts = self._size = 0
 
     def text_of(self, path: Path) -> str:
         text = self._unsaved.get(Path(os.path.realpath(path))) if self._unsaved else None
         return read_text(path, limit=size_limit(path)) if text is None else text
 
-    def take_in(self, sources: Sequence[Source]) -> None:
+    def meaning(self, name: str) -> Macro | None:
         """The scanner needs borrowed macros too, since one may open a display."""
-        self._sources += sources
-        commands = commands_in("\n".join(source.text for source in sources)) - self._commands
-        self._commands |= commands
-        if definitions := self._borrow(commands).definitions:
-            self.macros.read(f"{LENT}{{{definitions}}}")
+        if name not in self.macros.own and name not in self._asked:
+            self._asked.add(name)
+            if definitions := self._borrow({name}).definitions:
+                self.macros.read(f"{LENT}{{{definitions}}}")
+        return super().meaning(name)
 
     def _borrow(self, commands: set[str]) -> Loan:
-        if not (self._project and commands):
+        if self._project is None:
             return Loan()
         return self._project.lend(self._main, commands, is_standalone=self.is_standalone)
 
     def finish(self) -> Loaded:
-        loan = self._borrow(self._commands)
+        texts = (passage.text for passage in self.passages if passage.kind is not Kind.PROSE)
+        loan = self._borrow(self._asked | (commands_in("\n".join(texts)) - self.preamble))
         if loan.definitions:
             text = f"{LENT}{{{loan.definitions}}}"
             self.passages.insert(
-                0, Passage(Kind.MACROS, self._sources[-1], 0, text, added=len(text))
+                0, Passage(Kind.MACROS, self.sources[-1], 0, text, added=len(text))
             )
         return Loaded(
             Document(str(self._main), tuple(self.passages)),
             tuple(dict.fromkeys(self.problems)),
-            tuple(self._sources),
+            tuple(self.sources),
             tuple(dict.fromkeys(self._included)),
             tuple(dict.fromkeys(self._unreadable)),
             loan,
@@ -192,7 +194,7 @@ class _Assembly(FileDraft):
     def read(self, path: Path, *, macros_only: bool) -> None:
         sources = sources_of(path, self.text_of(path))
         self._size += sum(len(source.text) for source in sources)
-        self.take_in(sources)
+        self.sources += sources
         passages, problems, included = len(self.passages), len(self.problems), len(self._included)
         self._included.append(path)
         self._reading.append(path)

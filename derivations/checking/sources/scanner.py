@@ -16,13 +16,14 @@ from derivations.checking.findings import Diagnostic
 from derivations.checking.sources.draft import Draft
 from derivations.checking.sources.syntax import CITING, DEFINES, NOT_A_LENGTH
 
-_BRACES = re.compile(r"\\.|%.*|[{}]")
+_PASSED_OVER = r"\\Sexpr\{[^{}\n]*\}|`r [^`\n]*`|\\.|%.*"
+_BRACES = re.compile(rf"{_PASSED_OVER}|[{{}}]")
 _PARTNERS = {"{": "}", r"\left": r"\right", r"\begin": r"\end"}
 _PAIRS = re.compile(
     r"(?P<brace>[{}])|(?P<fence>\\(?:left|right)(?![A-Za-z]))"
     r"|(?P<environment>\\(?:begin|end)(?![A-Za-z]))|\\.|%.*"
 )
-_COMMENTS = re.compile(r"\\.|(%.*)")
+_COMMENTS = re.compile(r"\\.|`r [^`\n]*`|(%.*)")
 _DIRECTIVE = re.compile(r"[\s%]*derivations\s*:\s*(.*\S)", re.DOTALL)
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _INLINE_ENDS = re.compile(r"`r [^`\n]*`|\\.|[{}$]|\n[ \t]*\n")
@@ -31,6 +32,7 @@ _WORDS_IN_MATH = re.compile(r"%.*|\\(?:text\w*|\w*box|\w*intertext|math\w+|tag)\
 _PROSE = re.compile(r"(?<!\\)\$|^#+ |(?<![\\\w])(?:[^\W\d_]{2,} +){2}[^\W\d_]{3}|[。、]", re.M)
 _BETWEEN_ROWS = re.compile(r"\\(?:short)?intertext\s*(?=\{)")
 _ONLY_CITING = re.compile(rf"[\s(]*{CITING}[\s)]*")
+_AFTER_DISPLAY = re.compile(r"\s*(?:\([\w:.-]+\)|\{#[^{}]*\}|:eqlabel:.*|:::|</\w+>)?\s*")
 _MAX_INLINE = 5_000
 _MAX_INNER_DOLLARS = 8
 MAX_PROBLEMS = 200
@@ -88,13 +90,15 @@ class Scanner:
         added = last.added + len(text) - replacing
         self.passages[-1] = replace(last, text=kept + text, added=added)
 
-    def cite(self, start: int, end: int, label: str) -> int:
-        """A citation in prose, which gets the one spelling."""
-        spelling = rf"\eqref{{{label.strip()}}}"
-        if self.text[start:end] != spelling:
+    def reword(self, start: int, end: int, printed: str) -> int:
+        """Markup in prose gives way to what it prints."""
+        if self.text[start:end] != printed:
             self.leave_out(end, end)
-            self.extend(spelling, end - start)
+            self.extend(printed, end - start)
         return end
+
+    def cite(self, start: int, end: int, label: str) -> int:
+        return self.reword(start, end, rf"\eqref{{{label.strip()}}}")
 
     def open_block(
         self, at: int, kind: BlockKind, name: str = "", label: str = "", cites: str = ""
@@ -124,16 +128,16 @@ class Scanner:
         return end
 
     def add_tex(self, kind: Kind, start: int, end: int) -> None:
-        for comment in _COMMENTS.finditer(self.text, start, end):
+        for comment in _COMMENTS.finditer(self.visible(start, end)):
             if comment[1]:
-                self.add_directive(comment.start(), comment.end())
-                self.blank(comment.start(), comment.end())
+                self.add_directive(start + comment.start(), start + comment.end())
+                self.blank(start + comment.start(), start + comment.end())
         text = self.visible(start, end)
         if kind is Kind.MACROS or DEFINES.search(text):
             self.add(kind, start, end)
             self.draft.macros.read(text)
         elif kind is Kind.DISPLAY:
-            self._check_pairs(start, end)
+            self._check_pairs(start, text)
             self._add_rows(start, end)
         else:
             self.add(kind, start, end)
@@ -144,7 +148,7 @@ class Scanner:
         for command in _BETWEEN_ROWS.finditer(self.visible(start, end)):
             opening = start + command.end()
             closing = self.group_end(opening)
-            if closing and at <= opening and closing <= end:
+            if closing and at <= opening and closing <= end and self._is_balanced(at, opening):
                 self._add_display(at, start + command.start(), continues=at > start)
                 self._prose_start = opening + 1
                 self.scan_between(opening + 1, closing - 1)
@@ -152,16 +156,20 @@ class Scanner:
                 at = closing
         self._add_display(at, end, continues=at > start)
 
+    def _is_balanced(self, start: int, end: int) -> bool:
+        braces = _BRACES.findall(self.visible(start, end))
+        return braces.count("{") == braces.count("}")
+
     def _add_display(self, start: int, end: int, *, continues: bool) -> None:
         self.add(Kind.DISPLAY, start, end)
         if continues:
             self.passages[-1] = replace(self.passages[-1], continues=True)
 
-    def _check_pairs(self, start: int, end: int) -> None:
+    def _check_pairs(self, start: int, text: str) -> None:
         """TeX would stop at an unpaired mark, and the steps after it may be hidden in a group."""
         opened: dict[str, list[re.Match[str]]] = {pair: [] for pair in _PAIRS.groupindex}
         stray = []
-        for mark in _PAIRS.finditer(self.text, start, end):
+        for mark in _PAIRS.finditer(text):
             if not mark.lastgroup:
                 continue
             if mark[0] in _PARTNERS:
@@ -176,7 +184,7 @@ class Scanner:
                 first[0]
             ]
             message = f"unbalanced math: this `{first[0]}` has no `{partner}`"
-            self.warn("unbalanced-math", message, first)
+            self.warn("unbalanced-math", message, first, shift=start)
 
     def add_math(self, kind: Kind, opener: re.Match[str], start: int, end: int) -> int:
         """Math from `opener` to the closing mark, which spans `start` to `end`."""
@@ -200,9 +208,11 @@ class Scanner:
             self.add_directive(start, end)
         return self.blank(mark.start(), after)
 
-    def warn(self, code: str, message: str, mark: re.Match[str], help: str | None = None) -> int:
+    def warn(
+        self, code: str, message: str, mark: re.Match[str], help: str | None = None, shift: int = 0
+    ) -> int:
         if len(self.problems) < MAX_PROBLEMS:
-            place = self._whole.place(mark.start(), len(mark[0]))
+            place = self._whole.place(shift + mark.start(), len(mark[0]))
             self.problems.append(Diagnostic("warning", code, message, place, help=help))
         return mark.end()
 
@@ -225,7 +235,7 @@ class Scanner:
 
     def find_closer(self, mark: re.Match[str], opener: str, closer: str) -> re.Match[str] | None:
         """The next match of `closer`, unless `opener` comes again before it."""
-        pattern = re.compile(rf"(?P<closer>{closer})|(?P<opener>{opener})|\\.|%.*")
+        pattern = re.compile(rf"(?P<closer>{closer})|(?P<opener>{opener})|{_PASSED_OVER}")
         for found in pattern.finditer(self.text, mark.end()):
             if found.lastgroup:
                 return found if found.lastgroup == "closer" else None
@@ -276,7 +286,7 @@ class Scanner:
             return True
         starts_paragraph = between.rstrip(" \t").endswith("\n\n")
         after = self.text[dollars + 2 : dollars + 80].removeprefix("\n").partition("\n")[0]
-        return starts_paragraph and bool(after.strip())
+        return starts_paragraph and not _AFTER_DISPLAY.fullmatch(after)
 
     def dollar(self, mark: re.Match[str]) -> int:
         close = self._closing_dollar(mark.end())

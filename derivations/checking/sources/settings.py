@@ -65,7 +65,7 @@ class _Walk:
             for key, entry in value.items():
                 name = "\\" + str(key).lstrip("\\") if is_mathjax else str(key)
                 if not re.fullmatch(COMMAND, name):
-                    self.visit(entry, (*keys, *str(key).lower().split(".")))
+                    self.visit(entry, (*keys, *re.findall(r"[^.]+", str(key).lower())))
                 elif definition := _definition(name, entry):
                     self._found.definitions.append(definition)
 

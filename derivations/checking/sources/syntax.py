@@ -13,7 +13,7 @@ DISPLAY_ENVIRONMENT = (
 )
 UNPRINTED_ENVIRONMENT = (
     r"(?:(?:semi|B|L)?[vV]erbatim|lstlisting|tcblisting|minted|comment|alltt|filecontents"
-    r"|S(?:input|output|code)|knitrout|py(?:code|block|console)|tikzpicture|tikzcd|asy)\*?"
+    r"|S(?:input|output|code)|knitrout|Highlighting|py(?:code|block|console)|tikzpicture|tikzcd|asy)\*?"
 )
 DEFINER = rf"\\(?:{'|'.join(name[1:] for name in sorted({*DEFINERS, *COPIERS}))})(?![A-Za-z@])"
 DEFINES = re.compile(DEFINER)

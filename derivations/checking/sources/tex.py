@@ -24,6 +24,9 @@ _INCLUDE = (
 _CHILD = re.compile(r"\bchild *= *(?:'([^'\n]+)'|\"([^\"\n]+)\")")
 _CHUNK_END = re.compile(r"^[ \t]*@[ \t]*(?:%.*)?$|(?=^[ \t]*<<.*>>=)", re.MULTILINE)
 _BRANCHING = re.compile(rf"\\(?:newif|let)\s*{COMMAND}|(?P<name>{COMMAND})|\\.|%.*")
+# It is respelt as R Markdown has it, so that its `%` and `$` do no harm.
+_R_VALUE = re.compile(r"\\Sexpr\{(?:[^{}\n]|\{[^{}\n]*\})*\}")
+_OVERLAID_WORDS = re.compile(r"\\\w+<[^<>\n]{0,60}>\{(?=\s*\\(?:short)?intertext)")
 _MAX_TEST = 200
 
 
@@ -79,6 +82,7 @@ class TexScanner(CommandScanner):
         self.leave_out(*mark.span())
         self.end_groups(0, mark.end())
         self.draft.keep_definitions(self._first_passage)
+        self.draft.preamble = self.draft.preamble or set(self.draft.macros.own)
         self.problems[self._first_problem :] = [
             problem
             for problem in self.problems[self._first_problem :]
@@ -97,13 +101,15 @@ class TexScanner(CommandScanner):
 
     def _decide(self, mark: re.Match[str]) -> tuple[bool | None, int]:
         """Whether the test at `mark` holds, and where it ends."""
+        if mark[0] in (r"\ifmmode", r"\ifhmode", r"\ifvmode"):  # they are decided for formulas
+            return None, mark.end()
         stream = Stream(tokenize(self.text[mark.start() : mark.end() + _MAX_TEST]))
         with suppress(LatexError):
             return self.draft.macros.trial().decide(stream), mark.start() + stream.last.end
         return None, mark.end()
 
     def _is_conditional(self, name: str) -> bool:
-        macro = self.draft.macros.meaning(name)
+        macro = self.draft.meaning(name)
         return macro.body.strip() in (r"\iftrue", r"\iffalse") if macro else is_conditional(name)
 
     def conditional(self, mark: re.Match[str]) -> int:
@@ -165,6 +171,12 @@ class TexScanner(CommandScanner):
                     message = "only the last overlay of a formula is checked, and this is not on it"
                     self.warn("unread-overlay", message, overlay)
                 self.blank(overlay.start(), closing)
+            for code in _R_VALUE.finditer(self.text, start, end):
+                self.respell(code.start(), "`r`".ljust(len(code[0])))
+            for wrapper in _OVERLAID_WORDS.finditer(self.text, start, end):
+                if closing := self.group_end(wrapper.end() - 1):
+                    self.blank(*wrapper.span())
+                    self.blank(closing - 1, closing)
         super().add_tex(kind, start, end)
 
     # Other files
@@ -190,7 +202,7 @@ class TexScanner(CommandScanner):
     def _expanded(self, name: str) -> str:
         with suppress(LatexError):
             if "\\" in name:
-                return joined(self.draft.macros.trial().expand(tokenize(name)))
+                return joined(self.draft.macros.trial().expand(tokenize(name))).replace(" ", "")
         return name
 
     def package(self, mark: re.Match[str]) -> int:

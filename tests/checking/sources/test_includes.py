@@ -46,7 +46,7 @@ def test_a_chapter_takes_its_macros_from_the_book(project):
         "parts/one.tex": "% !TEX root = ../main.tex\n$b$",
     }
     expected = [("macros.tex", r"\def\R{x}"), ("parts/one.tex", "b")]
-    assert project(files, "parts/one.tex", root=Path())[0][1:] == expected
+    assert project(files, "parts/one.tex", root=Path()) == (expected, [])
 
 
 @pytest.mark.parametrize(
@@ -106,3 +106,16 @@ def test_missing_files_count_towards_the_limit(project, monkeypatch):
     monkeypatch.setattr("derivations.checking.sources.project.MAX_INCLUDES", 2)
     _, problems = project({"main.tex": r"\input{a}\input{b}\input{c}"})
     assert ["the limit" in problem for problem in problems] == [False, False, True]
+
+
+def test_an_included_file_that_is_not_utf8_cannot_be_read(tmp_path):
+    (tmp_path / "part.tex").write_bytes("$é$".encode("latin-1"))
+    loaded = load(tmp_path / "main.tex", text=r"\input{part} $a$")
+    assert ["not UTF-8" in message for message in loaded.unreadable] == [True]
+    assert loaded.document.passages[-1].text == "a"
+
+
+def test_a_macro_may_name_or_include_a_file(project):
+    main = r"\def\dir{parts/}\def\chap#1{\include{\dir #1}} \chap{one} \input{\dir two}"
+    passages, _ = project({"main.tex": main, "parts/one.tex": "$a$", "parts/two.tex": "$b$"})
+    assert passages[2:] == [("parts/one.tex", "a"), ("parts/two.tex", "b")]

@@ -96,7 +96,10 @@ def test_math_and_macros_in_either_format(text, expected, name):
         ("```{math}\n\\begin{a}\n\n\\end{a}\n```", [r"display \begin{a} \end{a}"]),
         ("```{math} a = b\n:label: one\n```", [r"display a = b \label{one}"]),
         ("---\nmath:\n  '\\s': '#1^2'\n---\n", [r"macros \DeclareDocumentCommand{\s}{m}{#1^2}"]),
-        ("---\nmath:\n  \\t:\n    macro: 'y'''\n---\n", [r"macros \DeclareDocumentCommand{\t}{}{y'}"]),
+        (
+            "---\nmath:\n  \\t:\n    macro: 'y'''\n---\n",
+            [r"macros \DeclareDocumentCommand{\t}{}{y'}"],
+        ),
         ("```{include} code.md\n:literal:\n```", []),
         (r"a \\[2pt] b \\]", []),
         ("50% of $x$", ["inline x"]),
