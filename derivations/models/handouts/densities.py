@@ -37,14 +37,15 @@ from derivations.printing.order import is_negative, over_one_bar
 from derivations.printing.products import inert_power
 
 _VALUE_LETTERS = "yutzsw"
+_SPARE_LETTERS = (r"\rho", r"\xi", r"\omega", r"\zeta", r"\kappa", r"\chi", r"\gamma", r"\epsilon")
 
 
 def distributions_in(rows: Iterable[Basic]) -> list[Distribution]:
-    """One distribution of each family that the rows name, in order of appearance."""
-    found: dict[Family, Distribution] = {}
+    """One distribution for each name of a density in the rows, in order of appearance."""
+    found: dict[tuple[Family, str], Distribution] = {}
     for node in chain.from_iterable(map(preorder_traversal, rows)):
         if isinstance(node, Pdf):
-            found.setdefault(node.distribution.family, node.distribution)
+            found.setdefault((node.distribution.family, node.notation().name), node.distribution)
     return list(found.values())
 
 
@@ -98,14 +99,21 @@ def _in_free_letters(
         letters[spelling] = domain if shared else None
         return leaf[COMPONENT] if domain.kind is Kind.SEQUENCE else leaf
 
+    def options(letter: str) -> Iterable[str]:
+        # Beside μₖ, a μ₀ would be one of its elements.
+        is_indexed = letters.get(letter, Domain.REAL) is None
+        return chain(_SPARE_LETTERS if is_indexed else (), _numbered(letter))
+
     arguments = {
-        parameter.name: choose(_numbered(parameter.spellings[0].letter), parameter.domain)
+        parameter.name: choose(options(parameter.spellings[0].letter), parameter.domain)
         for parameter in family.parameters
     }
     generic = Distribution(family, arguments, size)
     spare = _VALUE_LETTERS.upper() if family.domain.kind is Kind.MATRIX else _VALUE_LETTERS
     is_unbounded = generic.support == support(family.domain)
-    return choose(chain(spare, _numbered(spare[0])), family.domain, is_unbounded), generic
+    return choose(
+        chain(spare, _SPARE_LETTERS, _numbered(spare[0])), family.domain, is_unbounded
+    ), generic
 
 
 def _numbered(letter: str) -> Iterator[str]:

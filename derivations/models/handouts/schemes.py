@@ -9,6 +9,7 @@ from sympy import Expr, KroneckerDelta, Product, Symbol, Tuple, log, polygamma
 
 from derivations.families.family import whole
 from derivations.kernel.claim import Definition, Relation
+from derivations.models.bayes.algebra.products import depends
 from derivations.models.bayes.model import Plate, Variable
 from derivations.models.bayes.notebook import p
 from derivations.models.chains import Chain
@@ -131,11 +132,16 @@ class _Writer:
         factors = joined((lay_out(_q([variable])) for variable in unknowns), THIN_TIMES)
         yield Paragraph(self.words.say("scheme.approximate"))
         yield Display((Equation(lay_out(_q(unknowns)), factors),))
-        yield self.words.paragraph(self._random(unknowns), self.words.say("scheme.optimal"))
+        yield Paragraph(self.words.say("scheme.optimal"))
 
     def _random(self, variables: Sequence[Variable]) -> Prose:
+        """What the expectations that follow are over."""
         key = "scheme.random" if len(variables) == 1 else "scheme.independent"
-        return self.words.say(key, names=self._names(variables))
+        return self.words.say(key, names=self._names(variables)) if variables else ()
+
+    @property
+    def _averaged(self) -> list[Variable]:
+        return [update.variable for update in self.scheme.updates if update.moments]
 
     def _updates(self, updates: Sequence[Update], lead: str) -> Iterator[Block]:
         words = self.words
@@ -151,7 +157,9 @@ class _Writer:
             yield Display(tuple(equations(first, words, short=self.is_short)))
             for chain in second:
                 is_factor = lead == "factor"
-                yield Paragraph(words.say(f"scheme.average-{lead}", varying=name))
+                others = [other for other in self._averaged if other != variable]
+                random = self._random([v for v in others if depends(chain.start, [v.leaf])])
+                yield words.paragraph(random, words.say(f"scheme.average-{lead}", varying=name))
                 left = log(_q([variable])) if is_factor else Symbol(_Q)
                 yield Display(tuple(self._named(left, chain, Relation.UP_TO_CONSTANT)))
             yield from self._result(update, lead)
@@ -192,7 +200,6 @@ class _Writer:
         moments = [moment for update in updates for moment in update.moments]
         has_digamma = any(moment.value.has(polygamma) for moment in moments)
         yield self.words.paragraph(
-            self._random([update.variable for update in updates]) if lead == "averages" else (),
             self.words.say("scheme.digamma", name=_DIGAMMA) if has_digamma else (),
             self.words.say(f"scheme.{lead}"),
         )
@@ -210,7 +217,8 @@ class _Writer:
         signed = [
             -name if term.is_factor else name for name, term in zip(names, terms, strict=True)
         ]
-        yield Paragraph(words.say(f"scheme.{lead}", name=inline(Symbol(letter))))
+        opening = words.say(f"scheme.{lead}", name=inline(Symbol(letter)))
+        yield words.paragraph(self._random(self._averaged), opening)
         yield self.numbering.display([Equation(lay_out(Symbol(letter)), lay_out_groups(signed))])
         self.objective = f"({self.numbering.last})"
         for name, term in zip(names, terms, strict=True):

@@ -61,8 +61,7 @@ class _Derivation:
     def update(self) -> Update:
         sheet, target = self.sheet, self.target
         involved = [s for s in sheet.statements if depends(s.pdf, [target.leaf])]
-        start = self.density if self.is_conditional else sheet.joint
-        rows = sheet.rows(log(start), [target.leaf])
+        rows = sheet.rows(log(self.density), [target.leaf])
         rows.add(Reason.BAYES, [log(sheet.joint)], drops=True)
         named = [Summand.of(statement).named for statement in involved]
         rows.add(Reason.MODEL, named, drops=True, given={sheet.joint: sheet.factorised})

@@ -21,8 +21,8 @@ from derivations.models.bayes.algebra.products import (
 from derivations.models.bayes.algebra.recognition import recognise
 from derivations.models.bayes.algebra.statistics import Collected
 from derivations.models.bayes.model import Statement
-from derivations.models.bayes.names import plain_name
 from derivations.models.schemes.averages import single
+from derivations.models.schemes.naming import Naming, usual_letters
 from derivations.models.schemes.summands import axes, with_components
 from derivations.models.schemes.worksheet import Worksheet
 
@@ -51,23 +51,22 @@ def recognised(sheet: Worksheet, prior: Statement, row: Collected) -> Recognised
     match = recognise(row, local, prior.distribution.support, _natural(family, size), size)
     if match is None:
         return None
-    definitions: list[Definition] = []
+    spellings = [spelling for spelling, _, _ in match.solved]
+    naming = Naming(sheet, prior, usual_letters(sheet, prior, match.family, spellings))
     known = {other.leaf for other in (*sheet.model.constants, *sheet.model.covariates)}
 
     def settle(spelling: Spelling, value: Expr) -> Expr:
         if value.is_number or head(value) in known:
             return value
-        value = _without_halves(value)
+        value = _cancelled(_without_halves(value), naming.definitions)
         domain = match.family.parameter(spelling.name).domain
-        value = _cancelled(value, definitions)
-        value = substitute(value, {COMPONENT: own[-1].index}) if own else value
-        stems = _stems(sheet, prior, match.family, spelling)
-        is_sequence = domain.kind is Kind.SEQUENCE
-        domain = Domain.POSITIVE if is_sequence else domain
-        definitions.append(sheet.define(stems, value, domain, own))
-        return definitions[-1].name.xreplace({own[-1].index: COMPONENT} if is_sequence else {})
+        if domain.kind is not Kind.SEQUENCE:
+            return naming.define(spelling.name, value, domain)
+        last = own[-1].index
+        name = naming.define(spelling.name, substitute(value, {COMPONENT: last}), Domain.POSITIVE)
+        return name.xreplace({last: COMPONENT})
 
-    return Recognised(match.distribution(settle), tuple(definitions))
+    return Recognised(match.distribution(settle), tuple(naming.definitions))
 
 
 def _without_halves(value: Expr) -> Expr:
@@ -92,22 +91,18 @@ def _from_weights(sheet: Worksheet, prior: Statement, row: Collected) -> Recogni
     variable, family = prior.variable, prior.distribution.family
     if set(row.coefficients) != {single(variable)} or not family.from_coefficient:
         return None
-    own, size = axes(sheet.model, variable), prior.distribution.size
-    stems = [[letter, f"{letter}_{variable.name}"] for letter in ("eta", "r")]
-    weight = sheet.define(stems[0], row.coefficients[single(variable)], Domain.REAL, own)
-    if not variable.choices:
-        chance = sheet.define(
-            stems[1], family.from_coefficient(weight.name, size), Domain.UNIT, own
-        )
-        argument = chance.name
-    else:
-        index = own[-1].index
-        value = family.from_coefficient(weight.name.xreplace({index: COMPONENT}), size)
+    size, [parameter] = prior.distribution.size, family.parameters
+    naming = Naming(sheet, prior, {"weight": "eta", parameter.name: "r"})
+    weight = naming.define("weight", row.coefficients[single(variable)], Domain.REAL)
+    if variable.choices:
+        last = {axes(sheet.model, variable)[-1].index: COMPONENT}
+        value = family.from_coefficient(weight.xreplace(last), size)
         value = with_components(sheet.model, variable, value)
-        chance = sheet.define(stems[1], value, Domain.POSITIVE, own)
-        argument = chance.name.xreplace({index: COMPONENT})
-    distribution = family(size=size, **{family.parameters[0].name: argument})
-    return Recognised(distribution, (weight, chance), weight.name)
+        chance = naming.define(parameter.name, value, Domain.POSITIVE).xreplace(last)
+    else:
+        chance = naming.define(parameter.name, family.from_coefficient(weight, size), Domain.UNIT)
+    distribution = family(size=size, **{parameter.name: chance})
+    return Recognised(distribution, tuple(naming.definitions), weight)
 
 
 def _natural(family: Family, size: Expr | None) -> Distribution:
@@ -129,20 +124,3 @@ def _natural(family: Family, size: Expr | None) -> Distribution:
 
     arguments = {natural(p): generic.arguments[p.name] for p in family.parameters}
     return Distribution(family, arguments, generic.size)
-
-
-def _stems(sheet: Worksheet, prior: Statement, family: Family, spelling: Spelling) -> list[str]:
-    """The constant that the prior has in this place, or else the parameter's usual letter."""
-    model, variable = sheet.model, prior.variable
-    before = prior.distribution.arguments.get(spelling.name, S.Zero)
-    letter = plain_name(spelling.letter)
-    taken = {plain_name(other.leaf.name) for other in model.variables}
-    # The mean of μ is m, and so are the other means beside it.
-    is_location = family.parameter(spelling.name).domain in (Domain.REAL, Domain.VECTOR)
-    letter = spelling.name[0] if is_location else letter
-    for constant in model.constants:
-        if head(before) == constant.leaf and family is prior.distribution.family:
-            users = [s for s in model.priors if s.pdf.has(constant.leaf)]
-            return [constant.name] * (len(users) == 1) + [f"{constant.name}_{variable.name}"]
-    alike = [s for s in model.priors if s.variable.domain is variable.domain]
-    return [letter] * (letter not in taken and len(alike) == 1) + [f"{letter}_{variable.name}"]

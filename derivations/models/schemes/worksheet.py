@@ -10,10 +10,8 @@ from sympy import Add, Basic, Expr, Mul, S
 from derivations.families.domains import Domain, Kind, support
 from derivations.kernel.claim import Definition, Relation
 from derivations.kernel.facts import Independent, Random
-from derivations.kernel.matrices import shape
-from derivations.kernel.trees import leaves
 from derivations.models.bayes.algebra.products import depends
-from derivations.models.bayes.model import Model, Plate, Variable
+from derivations.models.bayes.model import Model, Variable
 from derivations.models.bayes.names import Letters
 from derivations.models.bayes.notebook import p
 from derivations.models.bayes.statements.ranges import for_every
@@ -34,17 +32,6 @@ class Worksheet:
         self.statements = model.statements[::-1]
         self.joint = p([*self.data, *(variable.leaf for variable in self.unknowns[::-1])])
         self.factorised = Mul(*map(repeated, self.statements))
-
-    def define(
-        self, stems: Sequence[str], value: Expr, domain: Domain, plates: Sequence[Plate]
-    ) -> Definition:
-        """A new name for `value`, with those indices that it depends on."""
-        indices = tuple(plate.index for plate in plates if plate.index in leaves(value))
-        leaf = self.letters.new(stems, "hat", domain, shape(value)[0], indexed=bool(indices))
-        name = (leaf[indices] if leaf.is_commutative else leaf(*indices)) if indices else leaf
-        if domain is Domain.UNIT:
-            self.hypotheses.append(for_every(self.model, name < 1))
-        return Definition(name, value)
 
     def rows(
         self, start: Expr, varying: Sequence[Basic] = (), random: Collection[Variable] = ()
