@@ -99,13 +99,16 @@ def _in_free_letters(
         letters[spelling] = domain if shared else None
         return leaf[COMPONENT] if domain.kind is Kind.SEQUENCE else leaf
 
-    def options(letter: str) -> Iterable[str]:
+    def options(letter: str, domain: Domain) -> Iterable[str]:
         # Beside μₖ, a μ₀ would be one of its elements.
         is_indexed = letters.get(letter, Domain.REAL) is None
-        return chain(_SPARE_LETTERS if is_indexed else (), _numbered(letter))
+        is_indexed |= domain.kind is Kind.SEQUENCE
+        return chain([letter], _SPARE_LETTERS if is_indexed else (), _numbered(letter))
 
     arguments = {
-        parameter.name: choose(options(parameter.spellings[0].letter), parameter.domain)
+        parameter.name: choose(
+            options(parameter.spellings[0].letter, parameter.domain), parameter.domain
+        )
         for parameter in family.parameters
     }
     generic = Distribution(family, arguments, size)
