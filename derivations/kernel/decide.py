@@ -94,7 +94,7 @@ def _decide(claim: Claim, may_test: bool) -> Outcome:
         search.run_at_high_precision()
     if search.witnesses:
         return _refuted(search)
-    if is_tested and search.is_faithful and not attempt.is_surely_false:
+    if is_tested and search.is_faithful and search.has_switched_all and not attempt.is_surely_false:
         method = str(record.tested).format(search.sharp_agreements)
         return _narrowed(search) or Outcome(Verdict.TESTED, method, conditions=attempt.conditions)
     return Outcome(Verdict.UNKNOWN, _undecided(search, attempt, record))

@@ -13,11 +13,21 @@ from sympy import Add, Basic, Expr, Integral, Mul, Pow, S, Sum, Tuple
 from sympy.core.symbol import Str
 
 from derivations.kernel.claim import Unsupported
-from derivations.kernel.nodes import Covariance, Derivative, Node, ScalarNode, ShapedNode, Variance
+from derivations.kernel.nodes import (
+    Covariance,
+    Derivative,
+    Extremum,
+    Node,
+    ScalarNode,
+    ShapedNode,
+    Variance,
+)
 
 Shape = tuple[Expr, Expr]
 SCALAR: Shape = (S.One, S.One)
-STRUCTURES = ("general", "symmetric", "positive-definite", "diagonal")
+_SYMMETRIC = ("symmetric", "positive-definite", "diagonal")
+_RECTANGULAR = ("general", "orthonormal-columns")
+STRUCTURES = (*_RECTANGULAR, *_SYMMETRIC, "orthogonal")
 
 
 class ShapeError(Unsupported):
@@ -41,7 +51,7 @@ class MatrixSymbol(MatrixNode):
 
     @property
     def is_symmetric(self) -> bool:
-        return self.structure != "general"
+        return self.structure in _SYMMETRIC
 
     @property
     def free_symbols(self) -> set[Basic]:
@@ -56,6 +66,14 @@ class MatrixSymbol(MatrixNode):
 
 class Member(MatrixNode):
     """`Member(x, n, ...)`, written `x(n)`: one of a sequence of matrices shaped like `x`."""
+
+
+class Applied(MatrixNode):
+    """`Applied(f, x, ...)`: an unknown function of numbers or matrices, shaped like `f`."""
+
+
+class Unit(MatrixNode):
+    """`Unit(size, i)`: the column with a 1 in place i, counted from 1, and 0 elsewhere."""
 
 
 class Identity(MatrixNode):
@@ -113,7 +131,7 @@ class Entry(ScalarNode):
 def matrix(name: str, rows: Expr | int, columns: Expr | int, structure: str = "general") -> Expr:
     if structure not in STRUCTURES:
         raise ValueError(f"structure must be one of {', '.join(STRUCTURES)}")
-    if structure != "general" and rows != columns:
+    if structure not in _RECTANGULAR and rows != columns:
         raise ShapeError(f"a {structure} matrix is square")
     return MatrixSymbol(Str(name), rows, columns, Str(structure))
 
@@ -124,6 +142,15 @@ def vector(name: str, size: Expr | int) -> Expr:
 
 def transpose(value: Expr) -> Expr:
     return value if value.is_commutative else Transpose(value)
+
+
+def column_of(value: Expr, index: Expr | int) -> Expr:
+    return matmul(value, Unit(shape(value)[1], index))
+
+
+def row_of(value: Expr, index: Expr | int) -> Expr:
+    """The row, stood up as a column."""
+    return column_of(Transpose(value), index)
 
 
 def inverse(value: Expr) -> Expr:
@@ -173,6 +200,10 @@ def shape(value: Expr) -> Shape:
             return first, first
         case Ones():
             return first, value.args[1]
+        case Unit():
+            return first, S.One
+        case Extremum():
+            return shape(value.variable)
         case Transpose():
             return shape(first)[::-1]
         case Inverse() | MatrixRoot() | Pow():
@@ -190,9 +221,12 @@ def shape(value: Expr) -> Shape:
             heights, widths = block_sizes(value)
             return Add(*heights), Add(*widths)
         case Derivative() if not value.args[1].is_commutative:
-            if not first.is_commutative:
+            if first.is_commutative:
+                return shape(value.args[1])
+            (rows, width), (columns, other_width) = shape(first), shape(value.args[1])
+            if (width, other_width) != SCALAR:
                 raise ShapeError("the derivative of a matrix in a matrix")
-            return shape(value.args[1])
+            return rows, columns
         case Add():
             shapes = {shape(term) for term in value.args}
             if len(shapes) > 1:
@@ -200,7 +234,7 @@ def shape(value: Expr) -> Shape:
             return shapes.pop()
         case Mul():
             return _product_shape([shape(f) for f in value.args if not f.is_commutative])
-        case Member() | ShapedNode() | Sum() | Integral():
+        case Member() | Applied() | ShapedNode() | Sum() | Integral():
             return shape(first)
     raise ShapeError(f"{type(value).__name__} of a matrix")
 

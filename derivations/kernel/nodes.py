@@ -74,15 +74,38 @@ class Limit(Binder):
     """`Limit(body, x, point, side)`, with side 1 from above, -1 from below and 0 from both."""
 
 
-class Derivative(ShapedNode):
-    """`Derivative(body, x)` in a symbol or a sequence's element; nest it for higher orders.
+class Extremum(Binder):
+    """`Extremum(body, x, kind, domain)`. `kind` is a `Str`: min, max, argmin or argmax.
 
-    In a matrix symbol it is the gradient of a scalar, and has that symbol's shape.
+    `domain` is a `Str` that names a set, or is empty for all values of `x`, which may be a matrix.
+    """
+
+    @property
+    def is_location(self) -> bool:
+        return bool(self.args[2].name.startswith("arg"))
+
+    @property
+    def is_greatest(self) -> bool:
+        return bool(self.args[2].name.endswith("max"))
+
+    def _eval_is_commutative(self) -> bool:
+        return not self.is_location or bool(self.variable.is_commutative)
+
+
+class Derivative(ShapedNode):
+    """`Derivative(body, x)` in a symbol, an element or an entry; nest it for higher orders.
+
+    In a matrix it is the gradient of a scalar, and has that matrix's shape. Of a vector in a
+    vector it is the Jacobian, with a row for each entry of the body.
     """
 
 
 class Moment(ShapedNode):
-    """A mean or a covariance, over the symbols that a `Random` hypothesis names."""
+    """A mean or a covariance, over the symbols that a `Random` hypothesis names.
+
+    A last argument that is a `Tuple` holds what is given: random variables, which make the moment
+    random too, and conditions such as `Eq(N, k)`.
+    """
 
     @property
     def operands(self) -> tuple[Expr, ...]:

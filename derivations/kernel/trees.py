@@ -26,7 +26,7 @@ from sympy.core.function import AppliedUndef
 
 from derivations.kernel.claim import Definition, LimitExceeded
 from derivations.kernel.facts import Every
-from derivations.kernel.matrices import MatrixSymbol, Member
+from derivations.kernel.matrices import Applied, MatrixSymbol, Member
 from derivations.kernel.nodes import At, Binder, Derivative
 
 RANGED = (Sum, Product, Integral)
@@ -117,13 +117,13 @@ def head(name: Basic) -> Basic:
     """The leaf that a name such as `f(t)` or `x[n]` is built on."""
     if isinstance(name, AppliedUndef):
         return name.func
-    return name.args[0] if isinstance(name, Indexed | Member) else name
+    return name.args[0] if isinstance(name, Indexed | Member | Applied) else name
 
 
 def arguments(name: Basic) -> tuple[Expr, ...]:
     if isinstance(name, AppliedUndef):
         return tuple(name.args)
-    return tuple(name.args[1:]) if isinstance(name, Indexed | Member) else ()
+    return tuple(name.args[1:]) if isinstance(name, Indexed | Member | Applied) else ()
 
 
 def outermost(expr: Sum | Product | Integral) -> tuple[Expr, Tuple]:

@@ -173,7 +173,7 @@ class Layout:
             case sp.Limit():
                 side = {"+": 1, "-": -1}.get(str(expr.args[3]), 0) * (not expr.args[2].is_infinite)
                 return self.box(nodes.Limit(*expr.args[:3], side))
-            case _ if isinstance(expr, (*OPERATORS, nodes.At)):
+            case _ if isinstance(expr, (*OPERATORS, nodes.At, nodes.Extremum)):
                 return self._operator(expr)
             case matrices.MatrixNode() | matrices.Inner() | matrices.Entry():
                 return self._matrix(expr)
@@ -301,6 +301,14 @@ class Layout:
             case nodes.At():
                 where = row(name, boxes.EQUALS, self._script(ends[0]))
                 return Scripts(Fence(self.box(body), "["), below=where)
+            case nodes.Extremum():
+                where = (
+                    row(name, Glyph(r"\in", "∈", Role.RELATION), self.box(ends[1]))
+                    if ends[1].name
+                    else name
+                )
+                sign = Glyph(rf"\operatorname*{{{ends[0].name}}}", ends[0].name, Role.FUNCTION)
+                return row(Scripts(sign, where), self._body(body))
             case nodes.Limit():
                 side = {1: (r"\downarrow", "↓"), -1: (r"\uparrow", "↑")}.get(ends[1], (r"\to", "→"))
                 where = row(name, Glyph(*side, Role.RELATION), self._script(ends[0]))
@@ -323,6 +331,10 @@ class Layout:
                 return name_box(expr.name, bold=True)
             case matrices.Member():
                 return self._subscripted(self.box(inner), expr.args[1:])
+            case matrices.Applied():
+                return row(self.box(inner), Fence(joined(map(self.box, expr.args[1:])), "("))
+            case matrices.Unit():
+                return self._subscripted(name_box("e", bold=True), expr.args[1:])
             case matrices.Entry():
                 box = self.box(inner)
                 is_name = isinstance(inner, matrices.MatrixSymbol | matrices.Member)

@@ -56,7 +56,7 @@ def recombined(value: Scalar) -> Iterator[tuple[Average, Scalar, Scalar]]:
     ring = value.ring
     kinds: dict[tuple[object, ...], list[Atom]] = {}
     for atom in value.atoms:
-        if atom.kind is BINDER or (atom.kind is EXPECTATION and not atom.args[1:]):
+        if atom.kind is BINDER or (atom.kind is EXPECTATION and not atom.args[1]):
             spans = tuple(map(range_of, atom.args[0])) if atom.kind is BINDER else ()
             kinds.setdefault(spans, []).append(atom)
     for atoms in kinds.values():
@@ -74,7 +74,7 @@ def recombined(value: Scalar) -> Iterator[tuple[Average, Scalar, Scalar]]:
                     if variables
                     else {}
                 )
-                body += substitute(atom.args[-1], names) * coefficient
+                body += substitute(atom.args[1 if variables else 0], names) * coefficient
                 rest -= part * coefficient
         if body:
             yield average, body, rest

@@ -68,7 +68,8 @@ def _bind_term(variable: Atom, part: Scalar) -> Scalar:
 
 def _by_rule(variable: Atom, part: Scalar) -> Scalar | None:
     measure = range_of(variable).measure
-    return part.ring.closed_forms[measure if isinstance(measure, str) else None](variable, part)
+    rules = part.ring.closed_forms[measure if isinstance(measure, str) else None]
+    return next((value for rule in rules if (value := rule(variable, part)) is not None), None)
 
 
 def _merged(variable: Atom, part: Scalar) -> Scalar:
@@ -106,12 +107,15 @@ def may_exchange(variables: Variables) -> bool:
 
 
 def open_binders(
-    part: Scalar, variables: Variables, allowed: Callable[[Variables], bool]
+    part: Scalar,
+    variables: Variables,
+    allowed: Callable[[Variables], bool],
+    taken: frozenset[Any] = frozenset(),
 ) -> tuple[Variables, Scalar]:
     """Write a product of binders as one binder's body, for as many of them as is allowed."""
     for atom, count in part.terms[0][1]:
         for _ in range(count if atom.kind is BINDER else 0):
-            inner, body = opened(atom, part.free | {*variables})
+            inner, body = opened(atom, part.free | {*variables} | taken)
             if allowed(variables + inner):
                 variables, part = variables + inner, part / atom.value * body
     return variables, part

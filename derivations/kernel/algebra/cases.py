@@ -9,7 +9,15 @@ import sympy
 
 from derivations.kernel import nodes
 from derivations.kernel.algebra.functions import DELTA, SYMBOL, delta
-from derivations.kernel.algebra.powers import EXP, IS_NEGATIVE, LOG, PARITY, assume_sign, settle
+from derivations.kernel.algebra.powers import (
+    EXP,
+    IS_NEGATIVE,
+    LOG,
+    PARITY,
+    assume_sign,
+    by_cases,
+    settle,
+)
 from derivations.kernel.algebra.ring import (
     NEGATIVE,
     NONNEGATIVE,
@@ -36,6 +44,8 @@ def step(gap: Scalar) -> Scalar:
         return ring.zero
     if is_within(gap, NONNEGATIVE):
         return ring.one - delta(gap)
+    if (cases := by_cases(step, gap)) is not None:
+        return cases
     if (lead := gap.num.leading_coefficient()) < 0:
         return ring.one - step(-gap) - delta(gap)
     return ring.atom(STEP, gap / lead)
@@ -57,7 +67,7 @@ def supposing(value: Scalar, mask: int) -> Iterator[None]:
     ring, known = value.ring, len(value.ring.interned)
     kept = ring.facts, ring.signums, ring.eliminated, ring.word_rules, ring.memo
     ring.facts, ring.signums, ring.eliminated, ring.word_rules = map(dict, kept[:4])  # type: ignore[assignment]
-    ring.memo = {}
+    ring.memo, diagonals = {}, list(ring.diagonals)
     # What is supposed of one term or one outcome says nothing of a sum or a mean.
     if any(isinstance(name, Atom) or name in ring.random for name in value.free):
         ring.facts = {fact: signs for fact, signs in ring.facts.items() if not has_average(fact)}
@@ -67,6 +77,7 @@ def supposing(value: Scalar, mask: int) -> Iterator[None]:
         yield
     finally:
         ring.facts, ring.signums, ring.eliminated, ring.word_rules, ring.memo = kept
+        ring.diagonals = diagonals
         ring.sign_cache.clear()
         for atom in list(ring.interned.values())[known:]:
             if atom.kind is BOUND:

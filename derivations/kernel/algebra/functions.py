@@ -52,7 +52,7 @@ def symbol(ring: Ring, leaf: sympy.Expr) -> Scalar:
 
 def element(ring: Ring, leaf: Any, orders: tuple[int, ...], *indices: Scalar) -> Scalar:
     """`x[i, j]`, or an unknown function at these arguments, differentiated `orders` times."""
-    indices = tuple(map(settle, indices))
+    indices = tuple(settle(index) if isinstance(index, Scalar) else index for index in indices)
     is_new = (ELEMENT, ring, leaf, orders, *indices) not in ring.interned
     ring.intern(ELEMENT, ring, leaf, orders, *indices, leaf=leaf)
     if is_new:
@@ -77,10 +77,11 @@ def _derive_element(
     derive: Derive, ring: Ring, leaf: Any, orders: tuple[int, ...], *indices: Scalar
 ) -> Scalar:
     slopes = {at: inner for at, index in enumerate(indices) if (inner := derive(index))}
-    if not all(isinstance(inner, Scalar) for inner in slopes.values()):
-        raise Unsupported("the derivative of an unknown function of a vector")
+    path = tuple(at for at, order in enumerate(orders) for _ in range(order))
     return ring.sum(
         element(ring, leaf, (*orders[:at], orders[at] + 1, *orders[at + 1 :]), *indices) * inner
+        if isinstance(inner, Scalar)
+        else ring.change_along(leaf, (*path, at), indices, inner)
         for at, inner in slopes.items()
     )
 
@@ -184,6 +185,8 @@ def delta(gap: Scalar) -> Scalar:
     ring, gap = gap.ring, settle(gap)
     if not gap or is_within(gap, NONZERO):
         return ring.zero if gap else ring.one
+    if (cases := by_cases(delta, gap)) is not None:
+        return cases
     return ring.atom(DELTA, gap / gap.num.leading_coefficient())
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import sympy
 
 from derivations.kernel import facts
-from derivations.kernel.algebra import words
+from derivations.kernel.algebra import one_hot, words
 from derivations.kernel.algebra.functions import ELEMENT, SYMBOL
 from derivations.kernel.algebra.moments import EXPECTATION, is_random
 from derivations.kernel.algebra.powers import IMAGINARY, assume_sign, settle
@@ -61,6 +61,13 @@ def learn(ring: Ring, hypotheses: tuple[sympy.Basic, ...], varying: frozenset[An
 def _state(translate: Translator, statement: Any, varying: frozenset[Any]) -> None:
     try:
         left, right = map(translate, statement.args)
+        if (
+            isinstance(statement, facts.Equation)
+            and isinstance(statement.args[0], sympy.Sum)
+            and right == 1
+        ):
+            index, under, term, _ = translate.opened(statement.args[0])
+            one_hot.note(index, under.scalar(term))
     except Unsupported:
         return
     except Undefined as error:

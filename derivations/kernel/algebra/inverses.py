@@ -6,18 +6,33 @@ lemma; a small matrix that is written out is done by cofactors. What is left bec
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from itertools import permutations
+
 from derivations.kernel import matrices
 from derivations.kernel.algebra.letters import (
     KRONECKER,
     PART,
     ROOT,
     definiteness,
+    is_orthogonal,
     is_square,
     kronecker,
+    note_if_diagonal,
     part,
 )
-from derivations.kernel.algebra.powers import power, settle
-from derivations.kernel.algebra.ring import ANY, POSITIVE, Atom, Kind, Ring, Scalar, show
+from derivations.kernel.algebra.powers import parity, power, settle
+from derivations.kernel.algebra.ring import (
+    ANY,
+    POSITIVE,
+    Atom,
+    Kind,
+    Ring,
+    Scalar,
+    atoms_within,
+    show,
+)
+from derivations.kernel.algebra.signs import assume
 from derivations.kernel.algebra.traces import tidy, trace
 from derivations.kernel.algebra.words import (
     TRANSPOSED,
@@ -25,6 +40,7 @@ from derivations.kernel.algebra.words import (
     Word,
     add_relation,
     identity,
+    is_reducible,
     letter,
     new_letter,
     of_word,
@@ -55,6 +71,10 @@ def inverse(value: Matrix) -> Matrix:
         raise Improper("the inverse of a singular matrix")
     if (units := _units(value)) is not None:
         return _spanned(units, _inverse_table(ring, _table(units, value)), [*map(transpose, units)])
+    if (turned := _turned(value)) is not None:
+        return turned[0] @ inverse(turned[1]) @ transpose(turned[0])
+    if (blocks := _schur(value)) is not None:
+        return blocks.inverse()
     if (update := _update(value)) is not None:
         base, columns, weights, rows = update
         core = inverse(base)
@@ -71,6 +91,8 @@ def inverse(value: Matrix) -> Matrix:
 def _inverse_of_letter(atom: Atom) -> Matrix:
     if atom.kind is INVERSE:
         return atom.args[0]
+    if is_orthogonal(atom.args[0].leading_word[0] if atom.kind is TRANSPOSED else atom):
+        return transpose(letter(atom))
     if atom.kind is KRONECKER and all(side.shape[0] == side.shape[1] for side in atom.args):
         return kronecker(*map(inverse, atom.args))
     return _new_inverse(letter(atom))
@@ -81,6 +103,7 @@ def _new_inverse(value: Matrix) -> Matrix:
     is_new = (INVERSE, value) not in ring.interned
     result = new_letter(INVERSE, value.shape, value)
     if is_new:
+        note_if_diagonal(ring.interned[INVERSE, value])
         add_relation(value @ result - one, bool)
         add_relation(result @ value - one, bool)
     return result
@@ -92,6 +115,10 @@ def determinant(value: Matrix) -> Scalar:
         return trace(value)
     if (units := _units(value)) is not None:
         return _determinant_table(ring, _table(units, value))
+    if (turned := _turned(value)) is not None:
+        return determinant(turned[1])
+    if (blocks := _schur(value)) is not None:
+        return determinant(blocks.pivot) * determinant(blocks.complement)
     if (update := _update(value)) is not None:
         base, columns, weights, rows = update
         small = _capacitance(inverse(base), columns, weights, rows)
@@ -99,13 +126,95 @@ def determinant(value: Matrix) -> Scalar:
     lead = value.leading_word
     if len(value.terms) == 1 and is_square(lead):
         return ring.product(map(_determinant_of_letter, lead)) * power(value.terms[lead], size)
+    if (rotated := _sylvester(value)) is not None:
+        return rotated
+    return _new_determinant(value)
+
+
+def _new_determinant(value: Matrix) -> Scalar:
+    ring, size = value.ring, value.shape[0]
     value = min(value, transpose(value), key=lambda own: sorted(map(rank, own.terms))[::-1])
     scale = value.terms[value.leading_word]
     return ring.atom(DETERMINANT, value * (ring.one / scale)) * power(scale, size)
 
 
+def _sylvester(value: Matrix) -> Scalar | None:
+    """det(B + W) = det B · det(I + B⁻¹W), and det(I + XY) = det(I + YX): the least rotation."""
+    if len(value.terms) != 2:
+        return None
+    base, other = (
+        Matrix(value.shape, [term])
+        for term in sorted(
+            value.terms.items(), key=lambda term: (not is_square(term[0]), len(term[0]))
+        )
+    )
+    if definiteness(base) != POSITIVE or (base.leading_word and is_square(other.leading_word)):
+        return None
+    rest = inverse(base) @ other
+    if len(rest.terms) != 1 or not rest.leading_word:
+        return None
+    [(word, scale)] = rest.terms.items()
+    words = [word, *transpose(of_word(word)).terms]
+    turns = [turn[at:] + turn[:at] for turn in words[:2] for at in range(len(turn))]
+    least = of_word(min(turns, key=rank))
+    if len(words) != 2 or any(map(is_reducible, turns)):
+        return None
+    result = determinant(base) * _new_determinant(identity(least.shape[0]) + least * scale)
+    if definiteness(value) == POSITIVE:
+        assume(result, POSITIVE)
+    return result
+
+
+def _turned(value: Matrix) -> tuple[Matrix, Matrix] | None:
+    """`value` as Q·inner·Qᵀ, for an orthogonal Q that the inner matrix is free of."""
+    for word in value.terms if len(value.terms) > 1 else ():
+        if word and is_orthogonal(atom := word[0]):
+            inner = transpose(letter(atom)) @ value @ letter(atom)
+            if atom not in atoms_within(inner):
+                return letter(atom), inner
+    return None
+
+
+@dataclass(frozen=True)
+class _Schur:
+    """A matrix of two by two blocks, as lower · (pivot ⊕ complement) · upper."""
+
+    parts: tuple[Matrix, Matrix]
+    pivot: Matrix
+    complement: Matrix
+    # The blocks beside the pivot and below it.
+    beside: Matrix
+    below: Matrix
+
+    def inverse(self) -> Matrix:
+        (first, second), core = self.parts, inverse(self.pivot)
+        left = second - first @ core @ self.beside
+        right = transpose(second) - self.below @ core @ transpose(first)
+        return first @ core @ transpose(first) + left @ inverse(self.complement) @ right
+
+
+def _schur(value: Matrix) -> _Schur | None:
+    """The pivot must be known to have an inverse, unless the matrix is block triangular."""
+    sizes = next((w[0].args[0] for w in value.terms if w and w[0].kind is PART), ())
+    if len(sizes) != 2:
+        return None
+    for parts in permutations((part(sizes, 0), part(sizes, 1))):
+        (a, b), (c, d) = (
+            [tidy(transpose(row) @ value @ column) for column in parts] for row in parts
+        )
+        if not a or any(atom.kind is PART for atom in atoms_within((a, b, c, d))):
+            continue
+        if not (b and c):
+            return _Schur((parts[0], parts[1]), a, d, b, c)
+        if definiteness(a) == POSITIVE or (INVERSE, a) in value.ring.interned:
+            return _Schur((parts[0], parts[1]), a, d - c @ inverse(a) @ b, b, c)
+    return None
+
+
 def _determinant_of_letter(atom: Atom) -> Scalar:
     ring, first = atom.ring, atom.args[0]
+    if is_orthogonal(atom):
+        return parity(ring.atom(IS_REFLECTION, letter(atom)))
     if atom.kind is INVERSE:
         return ring.one / determinant(first)
     if atom.kind is TRANSPOSED:
@@ -197,6 +306,13 @@ INVERSE = Kind(
     sign=lambda value: ANY if definiteness(value) == ANY else POSITIVE,
     derive=lambda derive, value: inverse(value) @ derive(value) @ inverse(value) * -1,
     transpose=lambda value: inverse(transpose(value)),
+    keeps_diagonal=True,
+)
+IS_REFLECTION = Kind(
+    "an orientation",
+    lambda value: (-determinant(value) + 1) / 2,
+    lambda value: (1 - matrices.Determinant(show(value))) / 2,
+    is_integer=lambda _: True,
 )
 DETERMINANT = Kind(
     "a determinant",

@@ -9,6 +9,7 @@ import sympy
 
 from derivations.kernel import matrices
 from derivations.kernel.algebra.binders import MATRIX_BINDER
+from derivations.kernel.algebra.functions import delta
 from derivations.kernel.algebra.powers import settle
 from derivations.kernel.algebra.ring import (
     ANY,
@@ -29,6 +30,7 @@ from derivations.kernel.algebra.words import (
     identity,
     letter,
     new_letter,
+    of_word,
     product,
     shape_of,
     transpose,
@@ -40,9 +42,38 @@ def matrix_symbol(leaf: matrices.MatrixSymbol, shape: Shape, *indices: Scalar) -
     ring, indices = shape[0].ring, tuple(map(settle, indices))
     is_new = (SYMBOL_LETTER, leaf, shape, *indices) not in ring.interned
     atom = ring.intern(SYMBOL_LETTER, leaf, shape, *indices, leaf=leaf, shape=shape)
+    if is_new and leaf.structure in ("orthogonal", "orthonormal-columns"):
+        add_relation(transposed(atom) @ letter(atom) - identity(shape[1]), bool)
+        if shape[0] == shape[1]:
+            add_relation(letter(atom) @ transposed(atom) - identity(shape[0]), bool)
+    if is_new:
+        note_if_diagonal(atom)
     if is_new and indices:
         ring.on_new_element(leaf, indices)
     return letter(atom).reduced()
+
+
+def is_orthogonal(atom: Atom) -> bool:
+    rows, columns = shape_of(atom)
+    return rows == columns and structure_of(atom) in ("orthogonal", "orthonormal-columns")
+
+
+def is_diagonal(atom: Atom) -> bool:
+    if atom.kind.keeps_diagonal:
+        return all(is_diagonal(inner) for word in atom.args[0].terms for inner in word)
+    return atom.kind is DIAGONAL or structure_of(atom) == "diagonal"
+
+
+def note_if_diagonal(atom: Atom) -> None:
+    """Diagonal matrices commute."""
+    if is_diagonal(atom) and atom not in (known := atom.ring.diagonals):
+        for other in (other for other in known if other.shape == atom.shape):
+            add_relation(of_word((atom, other)) - of_word((other, atom)), bool)
+        known.append(atom)
+
+
+def unit(size: Scalar, place: Scalar) -> Matrix:
+    return new_letter(UNIT, (size, size.ring.one), size, settle(place))
 
 
 def structure_of(atom: Atom) -> str:
@@ -59,6 +90,8 @@ def diagonal(vector: Matrix) -> Matrix:
     for word, coefficient in vector.terms.items():
         part = Matrix(vector.shape, [(word, size.ring.one)])
         own = identity(size) if part == ones(size) else new_letter(DIAGONAL, (size, size), part)
+        if part != ones(size):
+            note_if_diagonal(size.ring.interned[DIAGONAL, part])
         add_relation(own @ ones(size) - part, bool)
         add_relation(transpose(own @ ones(size) - part), bool)
         result += own * coefficient
@@ -67,6 +100,7 @@ def diagonal(vector: Matrix) -> Matrix:
 
 def root(value: Matrix) -> Matrix:
     result = new_letter(ROOT, value.shape, value)
+    note_if_diagonal(value.ring.interned[ROOT, value])
     add_relation(result @ result - value, bool)
     return result
 
@@ -168,12 +202,17 @@ SYMBOL_LETTER = Kind(
     _show_symbol,
     sign=lambda leaf, *_: POSITIVE if leaf.structure == "positive-definite" else ANY,
     derive=lambda _, __, shape, *___: Matrix(shape),
-    transpose=lambda leaf, *rest: (
-        None if leaf.structure == "general" else matrix_symbol(leaf, *rest)
-    ),
+    transpose=lambda leaf, *rest: matrix_symbol(leaf, *rest) if leaf.is_symmetric else None,
     is_data=True,
 )
 ONES = Kind("a vector of ones", ones, lambda size: matrices.Ones(show(size), 1))
+UNIT = Kind(
+    "a unit vector",
+    unit,
+    lambda size, place: matrices.Unit(show(size), show(place)),
+    derive=lambda _, size, __: Matrix((size, size.ring.one)),
+    entry=lambda _, place, row, __: delta(row - place),
+)
 DIAGONAL = Kind(
     "a diagonal matrix",
     diagonal,
@@ -187,6 +226,7 @@ ROOT = Kind(
     lambda value: matrices.MatrixRoot(show(value)),
     sign=lambda _: POSITIVE,
     transpose=root,
+    keeps_diagonal=True,
 )
 PART = Kind("a block", part, _show_part)
 KRONECKER = Kind(

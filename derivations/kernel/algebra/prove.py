@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -10,7 +11,15 @@ from typing import Any, TypeVar
 import sympy
 
 from derivations.kernel import matrices
-from derivations.kernel.algebra import densities, integrals, sums, words
+from derivations.kernel.algebra import (
+    applied,
+    contractions,
+    densities,
+    integrals,
+    moments,
+    sums,
+    words,
+)
 from derivations.kernel.algebra.hypotheses import learn
 from derivations.kernel.algebra.letters import PART
 from derivations.kernel.algebra.powers import IS_NEGATIVE, settle
@@ -27,13 +36,17 @@ from derivations.kernel.algebra.variables import (
     SUM,
 )
 from derivations.kernel.algebra.words import Matrix
-from derivations.kernel.claim import Claim, LimitExceeded, Relation
+from derivations.kernel.claim import Claim, LimitExceeded, Relation, Unsupported
 from derivations.kernel.trees import contains
 
 # A residual only explains a verdict, so it is not worth a long expansion.
 MAX_RESIDUAL_TERMS, MAX_SHOWN_TERMS = 1_500, 200
 RING_SIZES = (40, 100, 240, 800)
-_CLOSED_FORMS = {SUM: sums.closed_form, INTEGRAL: integrals.closed_form, None: densities.marginal}
+_CLOSED_FORMS = {
+    SUM: (contractions.contracted, sums.closed_form, moments.sifted),
+    INTEGRAL: (integrals.closed_form,),
+    None: (densities.marginal,),
+}
 Result = TypeVar("Result")
 
 
@@ -48,11 +61,15 @@ class ProofAttempt:
     obstacle: str = ""
 
 
-def _in_ring(claim: Claim, work: Callable[[Ring], Result]) -> Result:
+def _has_entries(claim: Claim) -> bool:
     parts = (claim.left, claim.right, *claim.hypotheses)
+    return any(contains(part, matrices.Entry, matrices.Unit) for part in parts)
+
+
+def _in_ring(claim: Claim, work: Callable[[Ring], Result], uses_entries: bool) -> Result:
     for size in RING_SIZES:
-        ring = Ring(size, _CLOSED_FORMS)
-        ring.uses_entries = any(contains(part, matrices.Entry) for part in parts)
+        ring = Ring(size, _CLOSED_FORMS, applied.change_along)
+        ring.uses_entries = uses_entries
         try:
             learn(ring, claim.hypotheses, frozenset(claim.varying))
             ring.conditions.clear()
@@ -76,7 +93,12 @@ def prove(claim: Claim, holds: Callable[[Ring, Claim], bool]) -> ProofAttempt:
         conditions, provisos = (tuple(dict.fromkeys(c)) for c in (ring.conditions, ring.provisos))
         return ProofAttempt(is_proved, conditions, provisos, is_false)
 
-    return _in_ring(claim, work)
+    if not _has_entries(claim):
+        return _in_ring(claim, work, uses_entries=False)
+    with suppress(Unsupported):
+        if (written_out := _in_ring(claim, work, uses_entries=True)).is_proved:
+            return written_out
+    return _in_ring(claim, work, uses_entries=False)
 
 
 def _is_number(gap: Any) -> bool:
@@ -102,11 +124,16 @@ def _stages(ring: Ring, claim: Claim) -> Iterator[None]:
         ring.uses_entries |= has_written
         return has_written
 
+    def place_the_ones() -> bool:
+        ring.uses_one_hot = bool(ring.one_hot)
+        return ring.uses_one_hot
+
     for strengthen in (
         learnt_signs_late,
         evaluate_integrals,
         lambda: words.complete(ring, bool),
         write_out_entries,
+        place_the_ones,
     ):
         if strengthen():
             ring.memo.clear()
@@ -127,4 +154,4 @@ def residual_of(claim: Claim, residual: Callable[[Ring, Claim], Any]) -> sympy.E
         number, factors = gap.factors()
         return sympy.Mul(show(ring.number(number)), *(show(p) ** k for p, k in factors))
 
-    return _in_ring(claim, work)
+    return _in_ring(claim, work, _has_entries(claim))

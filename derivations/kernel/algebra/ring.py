@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any, Generic, TypeVar
@@ -45,13 +45,17 @@ class Kind:
     binds: bool = False
     is_continuous: bool = True
     is_indicator: bool = False
-    # Whether it is a sum, an integral or an expectation.
+    # Whether it gathers many values into one, as a sum or an expectation does.
     is_average: bool = False
+    # Whether it is an expectation, whose last argument is what is given.
+    is_mean: bool = False
     # Whether the value is free to choose at each argument, as a sequence's or a function's is.
     is_data: bool = False
     # Of letters: the transpose, if it is no new letter; and the weight in the order of words.
     transpose: Callable[..., Any] = lambda *_: None
     weight: int = 1
+    # Of letters: whether it is diagonal if its argument is.
+    keeps_diagonal: bool = False
     # Of letters: the entry at a row and a column, if it is no new atom.
     entry: Callable[..., Any] | None = None
 
@@ -75,9 +79,16 @@ class Atom:
 class Ring:
     """The atoms of one proof, and what is known about them."""
 
-    def __init__(self, size: int, closed_forms: Mapping[str | None, Callable[..., Any]]) -> None:
-        # By measure, with None for totals: how to do better than an atom for a single term.
+    def __init__(
+        self,
+        size: int,
+        closed_forms: Mapping[str | None, Sequence[Callable[..., Any]]],
+        change_along: Callable[..., Scalar],
+    ) -> None:
+        # By measure, with None for totals: ways to do better than an atom for a single term.
         self.closed_forms = closed_forms
+        # The chain rule for an unknown function of a matrix, which needs the theory of matrices.
+        self.change_along = change_along
         self.context = fmpq_mpoly_ctx.get(("g", size), "lex")
         self.size = size
         self.unit = self.context.constant(1)
@@ -103,7 +114,12 @@ class Ring:
         self.spaces: dict[str, Any] = {}
         self.on_new_element: Callable[[Any, tuple[Scalar, ...]], None] = lambda *_: None
         self.evaluates_integrals = False
+        # Whether products are written out in entries. If not, sums of entries become products.
         self.uses_entries = False
+        # The length of each one-hot vector, by leaf and outer indices; and whether it is used.
+        self.one_hot: dict[tuple[Any, ...], Scalar] = {}
+        self.uses_one_hot = False
+        self.diagonals: list[Atom] = []
 
     def number(self, value: int | fmpq) -> Scalar:
         if not isinstance(value, int):

@@ -13,8 +13,10 @@ from sympy.core.function import AppliedUndef
 
 from derivations.kernel import matrices, nodes
 from derivations.kernel.algebra import (
+    applied,
     cases,
     densities,
+    extrema,
     functions,
     gradients,
     growth,
@@ -22,6 +24,7 @@ from derivations.kernel.algebra import (
     letters,
     moments,
     obligations,
+    one_hot,
     powers,
     sums,
     traces,
@@ -29,6 +32,7 @@ from derivations.kernel.algebra import (
 )
 from derivations.kernel.algebra.binders import bind
 from derivations.kernel.algebra.ring import (
+    ANY,
     NEGATIVE,
     NONNEGATIVE,
     NONPOSITIVE,
@@ -49,6 +53,7 @@ from derivations.kernel.algebra.variables import (
     bound,
     differentiate,
     form_of,
+    may_be_random,
     range_of,
     slope,
     substitute,
@@ -56,7 +61,7 @@ from derivations.kernel.algebra.variables import (
 )
 from derivations.kernel.algebra.words import Matrix
 from derivations.kernel.claim import Improper, Undefined, Unsupported
-from derivations.kernel.trees import contains, leaves, outermost
+from derivations.kernel.trees import contains, head, leaves, outermost
 
 MASKS = {
     ">": POSITIVE,
@@ -152,7 +157,8 @@ class Translator:
         if isinstance(expr, sympy.Indexed | AppliedUndef):
             is_indexed = isinstance(expr, sympy.Indexed)
             leaf, indices = (expr.base, expr.indices) if is_indexed else (expr.func, expr.args)
-            return functions.element(ring, leaf, (0,) * len(indices), *map(self, indices))
+            value = functions.element(ring, leaf, (0,) * len(indices), *map(self, indices))
+            return one_hot.as_delta(value) if ring.uses_one_hot and is_indexed else value
         if isinstance(expr, nodes.Node):
             return self._node(expr)
         if isinstance(expr, sympy.Sum | sympy.Product | sympy.Integral):
@@ -313,8 +319,10 @@ class Translator:
     ) -> tuple[Atom, Translator, sympy.Expr, int]:
         """The outermost variable of a sum, a product, an integral or a total; the translator for
         its body; the body; and −1 if the range was turned round."""
-        if isinstance(expr, nodes.Total):
-            (body, name, space), direction = expr.args, 1
+        if isinstance(expr, nodes.Binder):
+            body, name, space, direction = expr.body, expr.variable, expr.args[-1], 1
+            if isinstance(expr, nodes.Extremum):  # Its kind of variable is part of its domain.
+                space = (space, name.is_integer, getattr(name, "structure", None))
             if name.is_commutative:
                 span = Range(space, sign=functions.declared_sign(name))
             else:
@@ -359,6 +367,17 @@ class Translator:
                 return letters.matrix_symbol(expr, self._shape(expr))
             case matrices.Member():
                 return letters.matrix_symbol(first, self._shape(expr), *map(self, expr.args[1:]))
+            case matrices.Applied():
+                if first.structure != "general" and first.structure not in (
+                    "symmetric",
+                    "positive-definite",
+                ):
+                    raise Unsupported(f"a function that is {first.structure}")
+                return applied.applied(first, (), self._shape(expr), *map(self, expr.args[1:]))
+            case matrices.Unit():
+                return letters.unit(*map(self.scalar, expr.args))
+            case nodes.Extremum():
+                return self._extremum(expr)
             case matrices.Identity():
                 return words.identity(self.scalar(first))
             case matrices.Ones():
@@ -368,11 +387,8 @@ class Translator:
                 return self._block(expr)
             case matrices.Entry():
                 return traces.entry(self.matrix(first), *map(self.scalar, expr.args[1:]))
-            case nodes.Expectation():
-                return moments.expectation(self(first))
-            case nodes.Variance() | nodes.Covariance():
-                form = self.scalar if expr.is_commutative else self.matrix
-                return moments.covariance(form(first), form(expr.args[-1]))
+            case nodes.Moment():
+                return self._moment(expr)
             case nodes.Density():
                 of, given = (tuple((str(n), self(v)) for n, v in side) for side in expr.args[1:])
                 law = str(first)
@@ -421,12 +437,22 @@ class Translator:
         return substitute(result, {}, everywhere=True) if had_equations else result
 
     def _plain_derivative(self, body: Any, name: Any) -> Any:
-        ring, at = self.ring, self(name)
+        ring = self.ring
         others = free_in(tuple(value for key, value in self.values.items() if key != name))
-        if isinstance(at, Matrix):
-            if name in self.values or name in others or len(at.atoms) != 1:
+        if isinstance(name, matrices.Entry):
+            whole, variable = name.args[0], self._variable(name.args[0], others)
+            if variable is None or head(whole).structure != "general":
+                raise Unsupported("a derivative in this entry")
+            direction = gradients.selector(self._shape(whole), *map(self.scalar, name.args[1:]))
+            return gradients.moved(self(body), variable, direction)
+        if isinstance(at := self(name), Matrix):
+            if (variable := self._variable(name, others)) is not None:
+                return gradients.gradient(self(body), variable)
+            if not isinstance(name, matrices.MatrixSymbol):
                 raise Unsupported("a gradient at a given point")
-            return gradients.gradient(self.scalar(body), at.atoms[0])
+            free = gradients.unknown_matrix(name, at.shape)
+            value = gradients.gradient(self.under({name: free}, learns=False)(body), free.atoms[0])
+            return substitute(value, {free.atoms[0]: at}, everywhere=True)
         atom = at.as_atom
         if isinstance(name, sympy.Indexed) and atom is not None and name.base not in others:
 
@@ -444,6 +470,55 @@ class Translator:
         variable = unknown(ring, at)
         value = slope(self.under({name: variable}, learns=False)(body), variable.atoms[0])
         return substitute(value, {variable.atoms[0].args[1]: at})
+
+    def _variable(self, name: Any, others: frozenset[Any]) -> Atom | None:
+        """The letter of a matrix that stands for itself, and that no bound value depends on."""
+        if not isinstance(name, matrices.MatrixSymbol | matrices.Member):
+            return None
+        if head(name) in self.values or head(name) in others:
+            return None
+        atoms = self(name).atoms
+        is_plain = len(atoms) == 1 and atoms[0].args[:1] == (head(name),)
+        return atoms[0] if is_plain and self(name) == words.letter(atoms[0]) else None
+
+    def _moment(self, expr: nodes.Moment) -> Any:
+        """Given an event, a mean is E[body · 1] / E[1]."""
+        if any(may_be_random(self.values[leaf]) for leaf in leaves(expr) if leaf in self.values):
+            raise Unsupported("a random value put into a mean")
+        events = [item for item in expr.given if not isinstance(item, sympy.Expr)]
+        given = moments.as_given(self(item) for item in expr.given if item not in events)
+        weight = self.ring.product(map(self._indicator, events))
+
+        def mean(value: Any) -> Any:
+            scale = self.ring.one / moments.expectation(weight, given)
+            return moments.expectation(value * weight, given) * scale
+
+        if isinstance(expr, nodes.Expectation):
+            return mean(self(expr.args[0]))
+        form = self.scalar if expr.is_commutative else self.matrix
+        return moments.covariance(form(expr.operands[0]), form(expr.operands[-1]), mean)
+
+    def _extremum(self, expr: nodes.Extremum) -> Any:
+        name, domain, way = expr.variable, expr.args[3], -1 if expr.is_greatest else 1
+        is_plain = not name.is_commutative or (
+            functions.declared_sign(name) == ANY and not name.is_integer
+        )
+        if not domain.name and is_plain and getattr(name, "structure", "general") == "general":
+            free = (
+                unknown(self.ring, self.ring.zero)
+                if name.is_commutative
+                else gradients.unknown_matrix(name, self._shape(name))
+            )
+            body = self.under({name: free}, learns=False).scalar(expr.body) * way
+            if (vertex := extrema.vertex(body, free.atoms[0])) is not None:
+                return vertex if expr.is_location else self.under({name: vertex})(expr.body)
+        variable, under, _, _ = self.opened(expr)
+        body = under.scalar(expr.body) * way
+        return (
+            extrema.place_of_least((variable,), body)
+            if expr.is_location
+            else extrema.least((variable,), body) * way
+        )
 
     @contextmanager
     def _equations_off(self) -> Iterator[bool]:

@@ -30,6 +30,7 @@ from derivations.kernel.algebra.ring import (
 )
 from derivations.kernel.algebra.signs import assume, is_integer, is_within
 from derivations.kernel.algebra.words import letter
+from derivations.kernel.claim import Undefined
 from derivations.kernel.matrices import matrix
 
 SUM, INTEGRAL = "sum", "integral"
@@ -115,6 +116,8 @@ def substitute(item: Any, values: Mapping[Any, Any], *, everywhere: bool = False
             return values[name]
         if atom.kind.build is None or not (everywhere or is_touched(atom)):
             return form_of(atom)
+        if atom.kind.is_mean and any(may_be_random(values[n]) for n in atom.free if n in values):
+            raise Undefined("a random value put into a mean, which would then average it")
         if atom.kind.binds:
             variables, body = opened(atom, frozenset(), values, everywhere=everywhere)
             return atom.kind.build(variables, body)
@@ -134,6 +137,14 @@ def substitute(item: Any, values: Mapping[Any, Any], *, everywhere: bool = False
         return part.mapped(walk, atom_value) if hasattr(part, "mapped") else part
 
     return walk(item)
+
+
+def may_be_random(form: Any) -> bool:
+    return any(
+        not atom.free.isdisjoint(atom.ring.random) and (not atom.kind.is_mean or atom.args[-1])
+        for atom in form.atoms
+        if atom.kind is not BOUND
+    )
 
 
 def opened(

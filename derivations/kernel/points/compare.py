@@ -92,9 +92,9 @@ class PointSearch:
         They must have no more independence than is stated. And the functions and spaces that are
         drawn are smooth, bounded and positive: counterexamples, but no evidence for all others.
         """
-        if contains(self.sampler.survey.whole, nodes.Total) or any(
-            isinstance(own, AppliedUndef) for own in self.sampler.survey.parts
-        ):
+        if contains(
+            self.sampler.survey.whole, nodes.Total, nodes.Extremum, matrices.Applied
+        ) or any(isinstance(own, AppliedUndef) for own in self.sampler.survey.parts):
             return False
         if contains(self.sampler.survey.whole, nodes.Limit) and contains(
             self.sampler.survey.whole, sympy.Indexed
@@ -102,6 +102,16 @@ class PointSearch:
             return False
         groups = [set(f.args) for f in self.claim.hypotheses if isinstance(f, facts.Independent)]
         return not groups or any(set(self.sampler.survey.random) <= group for group in groups)
+
+    @property
+    def has_switched_all(self) -> bool:
+        """Whether every indicator was seen to be 0, and to be 1."""
+        indicators = (
+            part for part in self.sampler.survey.parts if isinstance(part, nodes.Indicator)
+        )
+        return all(
+            (part, on) in self.sampler.switches for part in indicators for on in (True, False)
+        )
 
     def counterexample(self) -> tuple[Point, ...]:
         return tuple(self._point(world, *sides) for world, sides in self.witnesses)

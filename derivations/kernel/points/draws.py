@@ -8,7 +8,8 @@ from random import Random
 
 from flint import fmpq, fmpq_mat
 
-from derivations.kernel.points.numbers import table
+from derivations.kernel.claim import Undefined
+from derivations.kernel.points.numbers import inverse, table
 
 
 class Style(Enum):
@@ -104,6 +105,15 @@ def matrix(rng: Random, style: Style, shape: tuple[int, int], structure: str) ->
             return fmpq(rng.choice((-2, -1, 0, 1, 1, 2, 3)))
         return fmpq(rng.randint(-20, 20), 7)
 
+    if structure == "orthonormal-rows":
+        return matrix(rng, style, shape[::-1], "orthonormal-columns").transpose()
+    if structure in ("orthogonal", "orthonormal-columns"):
+        return _orthonormal(rng, table(shape[0], shape[0], cell), shape[1])
+    if structure in ("idempotent", "projection"):
+        rank = rng.randint(1, max(1, shape[0] - 1))
+        left = table(shape[0], rank, cell)
+        right = left.transpose() if structure == "projection" else table(rank, shape[0], cell)
+        return left * inverse(right * left) * right
     drawn = table(*shape, cell)
     if structure == "symmetric":
         return table(*shape, lambda i, j: drawn[min(i, j), max(i, j)])
@@ -115,3 +125,14 @@ def matrix(rng: Random, style: Style, shape: tuple[int, int], structure: str) ->
             *shape, lambda i, j: fmpq(int(i == j), rng.choice((1, 2)))
         )
     return drawn
+
+
+def _orthonormal(rng: Random, square: fmpq_mat, columns: int) -> fmpq_mat:
+    """By Cayley's transform of a skew matrix, with the sign of each column drawn."""
+    size = square.nrows()
+    if columns > size:
+        raise Undefined("more orthonormal columns than rows")
+    skew = table(size, size, lambda i, j: square[i, j] - square[j, i] + fmpq(j - i, 3))
+    one = table(size, size, lambda i, j: fmpq(int(i == j)))
+    turn, signs = (one - skew) * (one + skew).inv(), [rng.choice((1, -1)) for _ in range(columns)]
+    return table(size, columns, lambda i, j: turn[i, j] * signs[j])

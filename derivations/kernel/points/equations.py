@@ -8,8 +8,9 @@ from typing import Any
 
 import sympy
 from flint import fmpq, fmpq_mat
+from sympy.core.function import AppliedUndef
 
-from derivations.kernel import matrices
+from derivations.kernel import matrices, nodes
 from derivations.kernel.claim import Undefined, Unsupported
 from derivations.kernel.points import numbers
 from derivations.kernel.points.evaluate import compiled
@@ -19,9 +20,14 @@ from derivations.kernel.trees import arguments, head, leaves
 _NAMES = (sympy.Symbol, sympy.Indexed, matrices.MatrixSymbol, matrices.Member)
 
 
+class Overdetermined(Undefined):
+    """An equation fails, and earlier ones have fixed all that is in it."""
+
+
 def solve(world: World, equation: Any, locked: set[Cell], fixed: Set[Any]) -> list[Cell]:
     """The cells that were changed. Raises `Unsupported` if there is no way to solve it."""
     changed: list[Cell] = []
+    _normalise(world, equation, locked)
 
     def at_one_outcome(own: World) -> None:
         own.touched = []
@@ -29,14 +35,47 @@ def solve(world: World, equation: Any, locked: set[Cell], fixed: Set[Any]) -> li
         cells = list(dict.fromkeys(own.touched))
         free = [cell for cell in cells if cell not in locked and cell[0] not in fixed]
         if not all(isinstance(part, fmpq) and part == 0 for part in numbers.entries(gap)):
-            if found := _isolate(own, equation, free) or _along_a_line(own, equation, free, gap):
+            if found := (
+                _isolate(own, equation, free)
+                or _one_hot(own, equation, free)
+                or _along_a_line(own, equation, free, gap)
+            ):
                 changed.extend(found)
             elif not numbers.is_same(gap, fmpq(0)) or free:
-                raise Unsupported("an equation that cannot be solved") if free else Undefined()
+                raise Unsupported("an equation that cannot be solved") if free else Overdetermined()
         locked.update(cells)
 
     list(world.each_outcome(at_one_outcome))
     return changed
+
+
+def _normalise(world: World, equation: Any, locked: set[Cell]) -> None:
+    """Scale an unknown function that is said to sum to a number."""
+    for total, value in (equation.args, equation.args[::-1]):
+        if isinstance(total, sympy.Sum | nodes.Total) and value.is_Rational and value > 0:
+            function = total.args[0]
+            is_used = isinstance(function, AppliedUndef) and any(
+                getattr(cell[0], "owner", None) == function.name for cell in locked
+            )
+            if isinstance(function, AppliedUndef) and not is_used:
+                if len(function.args) > 1:
+                    raise Unsupported("a family of normalised functions")
+                world.scales[function.name] = compiled(value)(world) / compiled(total)(world)
+
+
+def _one_hot(world: World, equation: Any, free: list[Cell]) -> list[Cell]:
+    """Whole numbers that add up to 1: one of them is 1."""
+    cells = [cell for cell in free if cell[1] and cell[0] in world.integers]
+    if not cells or sympy.S.One not in equation.args or len({cell[0] for cell in cells}) > 1:
+        return []
+    if any(world.cells[cell] < 0 for cell in cells):
+        return []
+    start, chosen = {cell: world.cells[cell] for cell in cells}, world.rng.choice(cells)
+    world.cells.update({cell: fmpq(int(cell == chosen)) for cell in cells})
+    if numbers.is_same(_gap(world, equation), fmpq(0)):
+        return cells
+    world.cells.update(start)
+    return []
 
 
 def _gap(world: World, equation: Any) -> Any:

@@ -12,7 +12,7 @@ from sympy.core.function import AppliedUndef
 
 from derivations.kernel import matrices, nodes
 from derivations.kernel.claim import Undefined, Unsupported
-from derivations.kernel.points import analysis, numbers, probability, ranges
+from derivations.kernel.points import analysis, extrema, numbers, probability, ranges
 from derivations.kernel.points.numbers import OutsideDomain, ball, finite, sign, whole
 from derivations.kernel.points.probability import Compiled
 from derivations.kernel.points.special import CONSTANTS, FUNCTIONS, dimension
@@ -84,7 +84,7 @@ def _symbol(leaf: Any) -> Compiled:
 def _remembered(expr: sympy.Expr, function: Compiled) -> Compiled:
     """A sum or a mean that stands inside another is worked out once, not once for each term."""
     free = leaves(expr)
-    is_mean = isinstance(expr, nodes.Expectation | nodes.Variance | nodes.Covariance)
+    is_mean = isinstance(expr, nodes.Moment) and not expr.given
 
     def evaluate(world: World) -> Any:
         varies = world.outcomes is not None and not is_mean and not free.isdisjoint(world.random)
@@ -214,15 +214,19 @@ def _node(expr: Any) -> Compiled:
         return _density(expr)
     if isinstance(expr, matrices.Block):
         return _block(expr)
+    if isinstance(expr, nodes.Moment):
+        return _moment(expr)
+    if isinstance(expr, matrices.Applied):
+        parts = [compiled(argument) for argument in arguments(expr)]
+        return lambda world: probability.unknown_matrix(
+            world, head(expr), shape_at(world, expr), [part(world) for part in parts]
+        )
     body = compiled(expr.args[0])
     match expr:
-        case nodes.Expectation():
-            return lambda world: probability.expectation(world, body)
-        case nodes.Variance() | nodes.Covariance():
-            other = compiled(expr.args[-1])
-            return lambda world: probability.covariance(world, body, other)
+        case nodes.Extremum():
+            return lambda world: _extremum(world, body, expr)
         case nodes.Indicator():
-            return lambda world: fmpq(int(body(world)))
+            return lambda world: _indicator(world, body, expr)
         case nodes.Total():
             return lambda world: _total(world, body, *expr.args[1:])
         case nodes.At():
@@ -232,8 +236,58 @@ def _node(expr: Any) -> Compiled:
             is_whole = expr.variable.is_integer or expr.variable in _counted(expr.body)
             return lambda world: _limit(world, body, is_whole, *expr.args[1:])
         case nodes.Derivative():
-            return lambda world: _derivative(world, body, expr.args[1])
+            return lambda world: _derivative(world, body, expr)
     raise Unsupported(type(expr).__name__)
+
+
+def _indicator(world: World, condition: Compiled, expr: nodes.Indicator) -> fmpq:
+    holds = condition(world)
+    world.switches.add((expr, holds))
+    return fmpq(int(holds))
+
+
+def _moment(expr: nodes.Moment) -> Compiled:
+    left, right = compiled(expr.operands[0]), compiled(expr.operands[-1])
+    events = [item for item in expr.given if not isinstance(item, sympy.Expr)]
+    variables = [compiled(item) for item in expr.given if item not in events]
+    conditions = [compiled(event) for event in events]
+    matched = [leaves(p) for event in events for p in parts_of(event) if isinstance(p, sympy.Eq)]
+
+    def evaluate(world: World) -> Any:
+        if any(not (names & world.random.keys()) <= world.integers for names in matched):
+            raise Unsupported("a mean given one value of a real variable")
+        values = [variable(world) for variable in variables]
+
+        def is_given(inner: World) -> bool:
+            pairs = zip(variables, values, strict=True)
+            return all(condition(inner) for condition in conditions) and all(
+                numbers.is_same(variable(inner), value) for variable, value in pairs
+            )
+
+        given = is_given if expr.given else None
+        if isinstance(expr, nodes.Expectation):
+            return probability.expectation(world, left, given)
+        return probability.covariance(world, left, right, given)
+
+    return evaluate
+
+
+def _extremum(world: World, body: Compiled, expr: nodes.Extremum) -> Any:
+    name, domain, way = expr.variable, expr.args[3], -1 if expr.is_greatest else 1
+    shape = None if name.is_commutative else shape_at(world, name)
+
+    def height(place: Any) -> Any:
+        return numbers.real(world.at(body, name, place)) * way
+
+    if domain.name:
+        place = extrema.least_of(height, probability.members(world, domain, shape))
+    elif name.assumptions0.keys() & {"positive", "negative", "integer"} or (
+        shape and name.structure != "general"
+    ):
+        raise Unsupported("a minimum over these values")
+    else:
+        place = extrema.vertex(height, shape)
+    return place if expr.is_location else height(place) * way
 
 
 def _density(expr: nodes.Density) -> Compiled:
@@ -308,15 +362,20 @@ def _limit(
     return found[0]
 
 
-def _derivative(world: World, body: Compiled, variable: Any) -> Any:
+def _derivative(world: World, body: Compiled, expr: nodes.Derivative) -> Any:
+    named = expr.args[1]
+    variable = named.args[0] if isinstance(named, matrices.Entry) else named
+    kinds = sympy.Symbol | sympy.Indexed | matrices.MatrixSymbol | matrices.Member
+    if not isinstance(variable, kinds) or head(variable) in world.random:
+        raise Unsupported("a derivative in this variable")
     here, depth = compiled(variable)(world), world.derivative_depth
-    if head(variable) in world.random:
-        raise Unsupported("a derivative in a random variable")
 
     def moved(value: Any) -> Any:
         if not arguments(variable):
             return world.at(body, variable, value)
-        cell = world.cell(head(variable), tuple(compiled(i)(world) for i in arguments(variable)))
+        cell = world.cell(
+            head(variable), tuple(_index(compiled(i)(world)) for i in arguments(variable))
+        )
         world.cells[cell] = value
         try:
             return body(world)
@@ -329,13 +388,20 @@ def _derivative(world: World, body: Compiled, variable: Any) -> Any:
                 lambda step: moved(numbers.add(here, numbers.multiply(direction, step))), depth
             )
 
-    if not isinstance(variable, sympy.Symbol | sympy.Indexed | matrices.MatrixSymbol):
-        raise Unsupported("a derivative in this variable")
     if variable.is_commutative:
         return along(fmpq(1))
+    leaf, size = head(variable), numbers.size(here)
 
-    def unit(i: int, j: int) -> Any:
-        own = numbers.table(*numbers.size(here), lambda a, b: fmpq(int((a, b) == (i, j))))
-        return own if variable.structure == "general" else (own + own.transpose()) / 2
+    def in_entry(i: int, j: int) -> Any:
+        unit = numbers.table(*size, lambda a, b: fmpq(int((a, b) == (i, j))))
+        return along((unit + unit.transpose()) / 2 if leaf.is_symmetric else unit)
 
-    return numbers.table(*numbers.size(here), lambda i, j: along(unit(i, j)))
+    if leaf.structure != "general" and (named is not variable or not leaf.is_symmetric):
+        raise Unsupported("a derivative in a matrix whose entries are tied")
+    if named is not variable:
+        compiled(named)(world)  # This raises if there is no such entry.
+        return in_entry(*(whole(compiled(index)(world)) - 1 for index in named.args[1:]))
+    if expr.args[0].is_commutative:
+        return numbers.table(*size, in_entry)
+    columns = [numbers.entries(in_entry(j, 0)) for j in range(size[0])]
+    return numbers.table(len(columns[0]), size[0], lambda i, j: columns[j][i])

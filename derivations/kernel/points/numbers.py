@@ -203,6 +203,11 @@ def is_positive_definite(value: Any) -> bool:
     return is_same(value, value.transpose()) and all(minor > 0 for minor in minors)
 
 
+def is_orthonormal(value: Any) -> bool:
+    count = value.ncols()
+    return is_same(value.transpose() * value, table(count, count, lambda i, j: fmpq(int(i == j))))
+
+
 def is_diagonal(value: Any) -> bool:
     return is_same(value, table(*size(value), lambda i, j: value[i, j] * int(i == j)))
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import sympy
 from flint import fmpq, fmpq_mat
 
+from derivations.kernel.claim import Undefined, Unsupported
 from derivations.kernel.points import numbers
 from derivations.kernel.points.numbers import add, entries, multiply, subtract
 from derivations.kernel.points.world import World
@@ -30,17 +31,26 @@ class SpaceSize:
     space: Any
 
 
-def expectation(world: World, body: Compiled) -> Any:
-    values = (multiply(value, fmpq(1, share)) for share, value in world.each_outcome(body))
-    return reduce(add, values)
+def expectation(world: World, body: Compiled, given: Compiled | None = None) -> Any:
+    """The mean over the outcomes at which `given` holds."""
+    weighed = body if given is None else lambda inner: body(inner) if given(inner) else None
+    found = [
+        (fmpq(1, share), value) for share, value in world.each_outcome(weighed) if value is not None
+    ]
+    if not found:
+        raise Undefined("a condition that never holds")
+    total = reduce(add, (multiply(value, chance) for chance, value in found))
+    return total if given is None else multiply(total, 1 / sum(chance for chance, _ in found))
 
 
-def covariance(world: World, left: Compiled, right: Compiled) -> Any:
+def covariance(world: World, left: Compiled, right: Compiled, given: Compiled | None) -> Any:
     def outer(a: Any, b: Any) -> Any:
         return multiply(a, b.transpose() if isinstance(b, numbers.MATRICES) else b)
 
-    together = expectation(world, lambda own: outer(left(own), right(own)))
-    return subtract(together, outer(expectation(world, left), expectation(world, right)))
+    together = expectation(world, lambda inner: outer(left(inner), right(inner)), given)
+    return subtract(
+        together, outer(expectation(world, left, given), expectation(world, right, given))
+    )
 
 
 def members(world: World, space: Any, shape: tuple[int, int] | None) -> list[Any]:
@@ -63,13 +73,26 @@ def _bump(coefficients: list[Any], arguments: list[Any]) -> Any:
 
 def unknown_function(world: World, owner: Any, arguments: list[Any]) -> Any:
     cells = [cell for argument in arguments for cell in entries(argument)]
-    return _bump(world.read(Coefficients(owner, 3 + len(cells))), cells)
+    value = _bump(world.read(Coefficients(owner, 3 + len(cells))), cells)
+    return value * world.scales[owner] if owner in world.scales else value
+
+
+def unknown_matrix(world: World, leaf: Any, shape: tuple[int, int], arguments: list[Any]) -> Any:
+    if leaf.structure not in ("general", "symmetric", "positive-definite"):
+        raise Unsupported(f"a function that is {leaf.structure}")
+    value = numbers.table(
+        *shape, lambda i, j: unknown_function(world, (leaf.name, i, j), arguments)
+    )
+    if leaf.structure == "positive-definite":
+        return multiply(value, value.transpose())
+    return value + value.transpose() if leaf.is_symmetric else value
 
 
 def shown_function(world: World, owner: Any, count: int) -> sympy.Lambda:
     names = sympy.symbols(f"t1:{count + 1}" if count > 1 else "t,", real=True)
     coefficients = [numbers.shown(own) for own in world.read(Coefficients(owner, 3 + count))]
-    return sympy.Lambda(tuple(names), _bump(coefficients, list(names)))
+    scale = numbers.shown(world.scales.get(owner, fmpq(1)))
+    return sympy.Lambda(tuple(names), scale * _bump(coefficients, list(names)))
 
 
 def joint_density(world: World, law: str, values: dict[str, Any]) -> Any:

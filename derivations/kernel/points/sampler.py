@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from dataclasses import replace
 from functools import lru_cache
 from itertools import product
@@ -17,12 +17,13 @@ from derivations.kernel.claim import Claim, Undefined, Unsupported
 from derivations.kernel.points import draws, equations, numbers
 from derivations.kernel.points.draws import Domain, Style
 from derivations.kernel.points.evaluate import compiled, shape_at
+from derivations.kernel.points.moments import Standardiser
 from derivations.kernel.points.probability import Coefficients, Compiled, SpaceSize
 from derivations.kernel.points.survey import Survey
 from derivations.kernel.points.world import Cell, World
-from derivations.kernel.trees import arguments, leaves
+from derivations.kernel.trees import arguments, head, leaves, parts_of
 
-_REPAIRS, _REDRAWS = 40, 12
+_REPAIRS, _REDRAWS, _GIVEN_VALUES = 40, 12, 2
 _ANY_REAL = Domain()
 
 
@@ -41,6 +42,7 @@ class Sampler:
         self.claim, self.survey = claim, _survey(claim)
         # Hypotheses that a point may fail to meet, since there is no way to draw from them.
         self.unmet = set(self.survey.undrawable)
+        self.switches: set[tuple[Any, bool]] = set()
 
     def world(self, seed: int, style: Style) -> World:
         """A point that meets the hypotheses, but for those in `unmet`; or raises `Undefined`."""
@@ -87,7 +89,16 @@ class Sampler:
         return world
 
     def _empty(self, draw: Callable[[World, Cell], Any], rng: Random) -> World:
-        return World(draw, rng, self.survey.random, self.survey.spaces, self.survey.integers)
+        survey = self.survey
+        return World(
+            draw,
+            rng,
+            survey.random,
+            survey.spaces,
+            survey.integers,
+            survey.outcome_counts,
+            self.switches,
+        )
 
     def _draw(self, world: World, cell: Cell, style: Style) -> Any:
         leaf, rng = cell[0], world.rng
@@ -95,10 +106,15 @@ class Sampler:
             return [fmpq(rng.randint(1, 9), rng.choice((1, 2, 3))) for _ in range(leaf.length)]
         if isinstance(leaf, SpaceSize):
             return fmpq(rng.choice((2, 3)))
+        is_repeat = leaf in self.survey.given and (cell[2] or 0) >= _GIVEN_VALUES
+        if is_repeat and not world.random[leaf]:
+            with world.changed(outcomes={world.source(*cell[:2]): rng.randrange(_GIVEN_VALUES)}):
+                return world.read(*cell[:2])
         for attempt in range(_REDRAWS):
             own = style if attempt < 3 else rng.choice((Style.GENERIC, Style.WIDE, Style.NEARBY))
             if isinstance(leaf, matrices.MatrixSymbol):
-                value = draws.matrix(rng, own, shape_at(world, leaf), leaf.structure)
+                structure = self.survey.structures.get(leaf, leaf.structure)
+                value = draws.matrix(rng, own, shape_at(world, leaf), structure)
             else:
                 value = draws.number(
                     rng, own, self.survey.domains.get(leaf, _ANY_REAL), self.survey.landmarks
@@ -129,6 +145,8 @@ class Sampler:
                 return numbers.is_diagonal(value)
             if leaf.structure == "positive-definite":
                 return numbers.is_positive_definite(value)
+            if leaf.structure.startswith("ortho"):
+                return numbers.is_orthonormal(value)
             return leaf.structure == "general" or numbers.is_same(value, value.transpose())
         domain = self.survey.domains.get(leaf, _ANY_REAL)
         if domain.is_integer and not (isinstance(value, fmpq) and value.q == 1):
@@ -138,27 +156,76 @@ class Sampler:
     def _meet(self, world: World, fixed: set[Any] | frozenset[Any]) -> None:
         self._repair(world, fixed)
         locked: set[Cell] = set()
-        for names, equation in self.survey.equations:
-            if equation in self.unmet:
-                continue
+        survey = self.survey
+        pending = [pair for pair in survey.equations if pair[1] not in self.unmet]
+        stated = [pair for pair in pending if pair[1] in survey.moments]
+        standardised = {head(v) for _, fact in stated for v in survey.moments[fact].variables}
+        # Stated moments come after what fixes their values, and before all else that is random.
+        later = [pair for pair in pending if not standardised.isdisjoint(leaves(pair[1]))]
+        for names, equation in (pair for pair in pending if pair not in later):
+            self._solve(world, names, equation, locked, fixed)
+        if stated:
+            self._standardise(world, stated, locked, fixed)
+        for names, equation in (pair for pair in later if pair not in stated):
             try:
-                for values in self._instances(world, names):
-                    with world.changed(bound=values):
-                        solved = equations.solve(world, equation, locked, fixed)
-                    if not all(self._admits(world, cell) for cell in solved):
-                        raise Undefined("a solution outside the domain")
-            except Unsupported:
+                self._solve(world, names, equation, locked, fixed)
+            except equations.Overdetermined:
                 self.unmet.add(equation)
         if self.survey.equations and self._violated(world) is not None:
             raise Undefined("a solution outside the domain")
         world.evaluations = 0
 
-    def _instances(self, world: World, names: tuple[Any, ...]) -> Iterator[dict[Any, fmpq]]:
+    def _solve(
+        self, world: World, names: Any, equation: Any, locked: set[Cell], fixed: Set[Any]
+    ) -> None:
+        try:
+            for values in self._instances(world, names, equation):
+                with world.changed(bound=values):
+                    solved = equations.solve(world, equation, locked, fixed)
+                if not all(self._admits(world, cell) for cell in solved):
+                    raise Undefined("a solution outside the domain")
+        except Unsupported:
+            self.unmet.add(equation)
+
+    def _standardise(
+        self, world: World, stated: list[Any], locked: set[Cell], fixed: Set[Any]
+    ) -> None:
+        standardiser, world.touched = Standardiser(world), []
+        try:
+            for names, equation in stated:
+                moment = self.survey.moments[equation]
+                if not fixed.isdisjoint(map(head, moment.variables)):
+                    raise Unsupported("moments of what may not move")
+                for values in self._instances(world, names, equation):
+                    with world.changed(bound=values):
+                        elements = [
+                            (
+                                head(v),
+                                tuple(numbers.whole(compiled(at)(world)) for at in arguments(v)),
+                            )
+                            for v in moment.variables
+                        ]
+                        standardiser.state(
+                            elements, moment.is_central, compiled(moment.value)(world)
+                        )
+            locked.update(standardiser.apply(), world.touched)
+        except Unsupported:
+            self.unmet.update(equation for _, equation in stated)
+
+    def _instances(
+        self, world: World, names: tuple[Any, ...], equation: Any
+    ) -> Iterator[dict[Any, fmpq]]:
         """Index values that cover every range of the claim, with one to spare."""
         if not names:
             yield {}
             return
-        if not all(name.is_integer for name in names):
+        subscripted = (
+            part
+            for part in parts_of(equation)
+            if isinstance(part, sympy.Indexed | matrices.Member | matrices.Entry)
+        )
+        indices = {index for part in subscripted for index in part.args[1:]}
+        if not all(name.is_integer or name in indices for name in names):
             raise Unsupported("an equation for all real values")
         sizes = [
             leaf

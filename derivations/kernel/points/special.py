@@ -78,6 +78,12 @@ def _entry(value: Any, row: Any, column: Any) -> Any:
     return value[i - 1, j - 1]
 
 
+def _unit(size: Any, place: Any) -> Any:
+    if not 1 <= whole(place) <= dimension(size):
+        raise Undefined("an entry outside the matrix")
+    return table(dimension(size), 1, lambda i, _: fmpq(int(i + 1 == place)))
+
+
 def _kronecker(left: Any, right: Any) -> Any:
     left, right = as_matrix(left), as_matrix(right)
     (a, b), (c, d) = numbers.size(left), numbers.size(right)
@@ -129,6 +135,7 @@ FUNCTIONS: dict[type, Callable[..., Any]] = {
     matrices.Ones: lambda rows, columns: table(
         dimension(rows), dimension(columns), lambda *_: fmpq(1)
     ),
+    matrices.Unit: _unit,
     matrices.Transpose: lambda value: as_matrix(value).transpose(),
     matrices.Inverse: numbers.inverse,
     matrices.MatrixRoot: numbers.matrix_root,

@@ -12,7 +12,9 @@ from sympy.core.function import AppliedUndef
 from derivations.kernel import facts, matrices, nodes
 from derivations.kernel.claim import Claim, Unsupported
 from derivations.kernel.points.draws import Domain
-from derivations.kernel.trees import RANGED, arguments, contains, head, leaves, parts_of
+from derivations.kernel.points.moments import StatedMoment, stated_moment
+from derivations.kernel.points.world import SHARED
+from derivations.kernel.trees import RANGED, arguments, contains, evaluated, head, leaves, parts_of
 
 # The largest sizes drawn: of a plain sum, a nested one, a matrix, and where each term is costly.
 _PLAIN, _NESTED, _DIMENSION, _COSTLY = 9, 5, 4, 3
@@ -39,6 +41,65 @@ class Survey:
         self.undrawable: set[sympy.Basic] = set()
         for fact in claim.hypotheses:
             self._sort(fact)
+        # The structure that an equation such as UᵀU = I gives a general matrix.
+        self.structures: dict[Any, str] = {}
+        for leaf, structure in filter(None, (_structure(fact) for _, fact in self.equations)):
+            both = {structure, self.structures.get(leaf)}
+            self.structures[leaf] = (
+                "projection" if both == {"symmetric", "idempotent"} else structure
+            )
+        self.moments = self._stated_moments()
+        given = (
+            item for part in self.parts if isinstance(part, nodes.Moment) for item in part.given
+        )
+        # What is given takes few values, or it would tell the outcome.
+        self.given = {
+            leaf for item in given if isinstance(item, sympy.Expr) for leaf in leaves(item)
+        }
+        self.outcome_counts = self._outcome_counts()
+        self._check_extrema(claim)
+
+    def _stated_moments(self) -> dict[sympy.Basic, StatedMoment]:
+        """The equations that are met by moving outcomes, since nothing else in them can move."""
+        found = {}
+        for names, equation in self.equations if self.random else ():
+            if (moment := stated_moment(equation)) is None:
+                continue
+            is_shared = sum(moment.value in leaves(other) for _, other in self.equations) > 1
+            is_name = isinstance(moment.value, sympy.Symbol | matrices.MatrixSymbol)
+            if (
+                (names or is_shared or not is_name)
+                and leaves(moment.value).isdisjoint(self.random)
+                and all(self._is_free(head(variable)) for variable in moment.variables)
+            ):
+                found[equation] = moment
+        return found
+
+    def _is_free(self, leaf: Any) -> bool:
+        if leaf not in self.random or leaf in self.element_relations:
+            return False
+        if isinstance(leaf, matrices.MatrixSymbol):
+            return leaf.structure == "general"
+        return self.domains[leaf] == Domain() and not any(leaf in leaves(r) for r in self.relations)
+
+    def _outcome_counts(self) -> dict[Any, int]:
+        """A covariance matrix has full rank only over more outcomes than variables."""
+        pairs = [moment.variables for moment in self.moments.values() if len(moment.variables) == 2]
+        counts: dict[Any, int] = {head(a): 5 for a, _ in pairs if not a.is_commutative}
+        is_conditional = any(isinstance(part, nodes.Moment) and part.given for part in self.parts)
+        if counts or is_conditional or any(a != b for a, b in pairs):
+            counts[SHARED] = 9
+        return counts
+
+    def _check_extrema(self, claim: Claim) -> None:
+        """A named set is drawn as a few values. That is fair only if both sides range over it."""
+        left, right = (
+            {part.args[3].name for part in parts_of(side) if isinstance(part, nodes.Extremum)}
+            - {""}
+            for side in (claim.left, claim.right)
+        )
+        if left != right:
+            self.undrawable.add(sympy.Tuple())
 
     def _spaces(self) -> dict[str, Any]:
         """The space that each variable of an abstract density is summed over."""
@@ -60,7 +121,9 @@ class Survey:
             if isinstance(part, sympy.Sum | sympy.Product):
                 ends = [end for own in part.limits for end in own[1:]]
                 largest = _NESTED if part.limits[1:] or contains(part.function, *RANGED) else _PLAIN
-            elif isinstance(part, matrices.MatrixSymbol | matrices.Identity | matrices.Ones):
+            elif isinstance(
+                part, matrices.MatrixSymbol | matrices.Identity | matrices.Ones | matrices.Unit
+            ):
                 ends, largest = list(matrices.shape(part)), _DIMENSION
             else:
                 continue
@@ -70,7 +133,14 @@ class Survey:
 
     def _domains(self, hypotheses: tuple[sympy.Basic, ...]) -> dict[Any, Domain]:
         sizes, subscripted = self._sizes(), sympy.Indexed | matrices.Member | matrices.Entry
-        indices = {at for own in self.parts if isinstance(own, subscripted) for at in own.args[1:]}
+        indices = {
+            at
+            for own in self.parts
+            if isinstance(own, subscripted | matrices.Unit)
+            for at in own.args[1:]
+        }
+        # In μ[z[n]], every z is an index.
+        indices |= {at.base for at in indices if isinstance(at, sympy.Indexed)}
         integers = {own for f in hypotheses if isinstance(f, facts.IsInteger) for own in f.args}
         integers |= indices | sizes.keys()
         shapes = (part.args[1:3] for part in self.parts if isinstance(part, matrices.MatrixSymbol))
@@ -126,6 +196,22 @@ class Survey:
             return
         for pattern in patterns:
             self.element_relations.setdefault(head(pattern), []).append((pattern, relation))
+
+
+def _structure(equation: Any) -> tuple[Any, str] | None:
+    found = [leaf for leaf in leaves(equation) if isinstance(leaf, matrices.MatrixSymbol)]
+    if len(found) != 1 or (leaf := found[0]).structure not in ("general", "symmetric"):
+        return None
+    turned, (rows, columns) = matrices.Transpose(leaf), matrices.shape(leaf)
+    forms = {
+        frozenset((leaf**2, leaf)): "projection" if leaf.is_symmetric else "idempotent",
+        frozenset((turned, leaf)): "symmetric",
+    }
+    if not leaf.is_symmetric:
+        forms[frozenset((leaf * turned, matrices.Identity(rows)))] = "orthonormal-rows"
+        forms[frozenset((turned * leaf, matrices.Identity(columns)))] = "orthonormal-columns"
+    structure = forms.get(frozenset(map(evaluated, equation.args)))
+    return (leaf, structure) if structure else None
 
 
 def _bounded(domain: Domain, relation: str, end: fmpq) -> Domain:

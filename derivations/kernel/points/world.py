@@ -35,6 +35,12 @@ class World:
     # The space that each variable of an abstract density is summed over.
     spaces: Mapping[str, Any]
     integers: Set[Any]
+    # The number of outcomes of the shared source, or of a leaf's own, where it is not the usual.
+    outcome_counts: Mapping[Any, int]
+    # Each indicator with each value that it was seen to take, at any point of the search.
+    switches: set[tuple[Any, bool]]
+    # The factors by which unknown functions are normalised.
+    scales: dict[Any, Any] = field(default_factory=dict)
     cells: dict[Cell, Any] = field(default_factory=dict)
     bound: dict[Any, Any] = field(default_factory=dict)
     # None outside an expectation, where a random leaf has its first outcome.
@@ -61,10 +67,17 @@ class World:
             return leaf, indices, None
         if self.outcomes is None:
             return leaf, indices, 0
-        source = (leaf, indices) if self.random[leaf] else SHARED
+        source = self.source(leaf, indices)
         if source not in self.outcomes:
             raise NeedsOutcome(source)
         return leaf, indices, self.outcomes[source]
+
+    def source(self, leaf: Any, indices: tuple[Any, ...]) -> Any:
+        return (leaf, indices) if self.random[leaf] else SHARED
+
+    def outcome_count(self, source: Any) -> int:
+        is_shared = source == SHARED
+        return self.outcome_counts.get(source if is_shared else source[0], 4 if is_shared else 3)
 
     def spend(self) -> None:
         self.evaluations += 1
@@ -103,7 +116,7 @@ class World:
             try:
                 value = function(self)
             except NeedsOutcome as need:
-                count = 4 if need.source == SHARED else 3
+                count = self.outcome_count(need.source)
                 pending += [({**outcomes, need.source: k}, share * count) for k in range(count)]
                 continue
             finally:
