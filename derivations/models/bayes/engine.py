@@ -35,11 +35,19 @@ def derive(model: Model, letters: Mapping[str, str] | None = None) -> Derivation
     conditionals. The kernel decides each step when it is first asked for its outcome."""
     if not isinstance(model, Model):
         raise InputError(f"derive takes a Model, from load_model or parse_model, not {model!r}")
-    if not model.is_flat:
+    if not takes_in_turn(model):
         raise InputError(f"{model.name} has latent variables or several plates; choose a method")
     derivation = with_numbers(_derived(with_numerals(model), letters or {}), model)
     require_wishes_met(letters or (), derivation.names.values())
     return derivation
+
+
+def takes_in_turn(model: Model) -> bool:
+    """Whether the unknowns can be integrated out one by one: none has an index, or is picked."""
+    return model.is_flat or (
+        not any(prior.variable.indexed for prior in model.priors)
+        and all(v.indices in ((), (model.index,)) and not v.choices for v in model.variables)
+    )
 
 
 def _derived(model: Model, letters: Mapping[str, str]) -> Derivation:
@@ -126,6 +134,8 @@ def _conditionals(book: Notebook, factors: tuple[Factor, ...], stuck: Stuck) -> 
 def _one_more(book: Notebook, unknowns: list[Basic]) -> tuple[tuple[Variable, ...], list[Factor]]:
     """x_* and its covariates, and p(x_* | θ, D) for each observed name that can be predicted."""
     model = book.model
+    if not model.is_flat:
+        return (), []
     new = {
         old.value: replace(old, leaf=fresh.leaf, value=fresh.value, plates=())
         for old in model.variables

@@ -81,7 +81,9 @@ def marginal(
     draft = book.draft(log(density), [variable.leaf], definitions_of(update))
     row = _up_to_constant(book, draft, target, update, shortest)
     like = statement.distribution
-    match = recognise(collect(row, variable.leaf), variable, where, like, book.model.dimension)
+    match = recognise(
+        collect(row, variable.leaf), variable, where, like, like.size or book.model.dimension
+    )
     if match is None:
         return [*sections, _as_formula(book, factors, update, shortest, where, topic)]
 

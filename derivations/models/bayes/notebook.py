@@ -53,9 +53,11 @@ class Notebook:
     def copy(self) -> Notebook:
         return Notebook(self.model, [*self.hypotheses], self.letters.copy(), [*self.extremes])
 
-    def new(self, stems: Sequence[str], accent: str, domain: Domain) -> Variable:
-        leaf = self.letters.new(stems, accent, domain, self.model.dimension)
-        return Variable(self.names[leaf], leaf, value_of(leaf, domain), domain)
+    def new(
+        self, stems: Sequence[str], accent: str, domain: Domain, shape: Sequence[Expr] = ()
+    ) -> Variable:
+        leaf = self.letters.new(stems, accent, domain, *(shape or [self.model.dimension]))
+        return Variable(self.names[leaf], leaf, value_of(leaf, domain), domain, shape=tuple(shape))
 
     def value(self, factor: Factor) -> Expr:
         return Mul(*(self._over(Product, s.pdf, s) for s in factor.statements))

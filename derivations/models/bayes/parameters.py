@@ -55,7 +55,8 @@ class Namer:
         for definition in self.definitions:
             if definition.value == value:
                 return definition.name
-        name = self.book.new(stems, self.accent, domain).value
+        sides = () if value.is_commutative else shape(value)
+        name = self.book.new(stems, self.accent, domain, sides).value
         self.definitions.append(Definition(name, value))
         return name
 
@@ -68,7 +69,9 @@ class Namer:
 
         def part(piece: Expr, earlier: Expr, role: Spelling) -> Expr:
             if not piece.is_commutative:
-                own = Domain.VECTOR if shape(piece)[1] == 1 else Domain.POSITIVE_DEFINITE
+                maps = domain is Domain.VECTOR and not self.book.model.is_flat
+                own = Domain.MATRIX if maps else Domain.POSITIVE_DEFINITE
+                own = Domain.VECTOR if shape(piece)[1] == 1 else own
             elif is_alone and not now.coefficients:
                 own = domain
             else:

@@ -103,7 +103,8 @@ def _factor(
     if moving and (isinstance(where, Statement) or _bounds_depend(where, [*gone, *later])):
         return Stuck(prior, tuple(earlier), row, moving[0])
     assert isinstance(where, Support)
-    match = recognise(row, variable, where, prior.distribution, book.model.dimension)
+    size = prior.distribution.size or book.model.dimension
+    match = recognise(row, variable, where, prior.distribution, size)
     if match is None:
         return Stuck(prior, tuple(earlier), row)
 
@@ -122,7 +123,7 @@ def _factor(
 
     if problem.topic is Topic.POSTERIOR and (means := centres(earlier, [variable.leaf, *later])):
         around = _free_of(raw.mapped(lambda value: at(value, means)), gone)
-        if again := recognise(around, variable, where, prior.distribution, book.model.dimension):
+        if again := recognise(around, variable, where, prior.distribution, size):
             twin.updated(again, prior.distribution)
     is_alike = [d.name for d in twin.definitions] == [d.name for d in namer.definitions]
     centred = [d for d in twin.definitions if is_alike and d not in namer.definitions]

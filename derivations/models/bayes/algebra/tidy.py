@@ -122,7 +122,9 @@ def _confirmed(value: Expr, candidate: Expr | None) -> Expr:
 class _Shadows:
     def __init__(self, value: Expr) -> None:
         matrices = sorted((m for m in leaves(value) if isinstance(m, MatrixSymbol)), key=str)
-        self.symbols = {matrix: Dummy(real=True) for matrix in matrices}
+        # A matrix that maps a vector has no shadow: its shape would not tell where it stood.
+        kept = (m for m in matrices if m.structure != "general" or shape(m)[1] == 1)
+        self.symbols = {matrix: Dummy(real=True) for matrix in kept}
 
     def of(self, value: Expr) -> Expr | None:
         if isinstance(value, Identity):
