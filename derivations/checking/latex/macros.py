@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -31,6 +32,7 @@ MAX_MACRO_DEPTH = 50
 # The definitions in this command's argument yield to the document's own.
 LENT = r"\lent@definitions"
 
+_ALWAYS_ALLOWED = 100
 _FILES = {path.stem: path for path in Path(__file__).with_name("packages").glob("*.tex")}
 # The packages that change what a command means.
 PACKAGES = frozenset(_FILES) - {"formulas", "programming"}
@@ -47,10 +49,21 @@ _ARITY = dict.fromkeys(table.commands("frac dfrac tfrac binom"), 2) | dict.fromk
 )
 
 
+@dataclass
+class Purse:
+    """How many tokens all of a document's calls may expand to, where no time limit holds.
+
+    Once it is empty, each call may still expand to a few.
+    """
+
+    tokens: int = 10 * MAX_EXPANDED_TOKENS
+
+
 class Macros:
     """The macros defined so far."""
 
-    def __init__(self, defaults: Definitions | None = None) -> None:
+    def __init__(self, defaults: Definitions | None = None, purse: Purse | None = None) -> None:
+        self._purse = purse
         self.own: Definitions = {}
         if defaults is None:
             defaults = package("programming") | package("formulas")
@@ -63,32 +76,27 @@ class Macros:
 
     def expand(self, tokens: list[Token]) -> list[Token]:
         """Record the definitions among these tokens, and expand the rest."""
-        self._budget = MAX_EXPANDED_TOKENS
+        self._refill()
         return self.expanded(tokens)
 
     def read(self, text: str) -> None:
         """Record the definitions in `text`, as far as it can be read."""
         if (plain := _plain_definition(text)) is not None:
-            self._budget = MAX_EXPANDED_TOKENS
+            self._refill()
             self._record(*plain)
             return
         with suppress(LatexError):
             self.expand(tokenize(text))
 
-    @property
-    def is_exhausted(self) -> bool:
-        """Whether the last expansion ran into the limit."""
-        return self._budget < 0
-
     def trial(self) -> Macros:
         """A copy, in which a call can be tried."""
-        copy = Macros(self._defaults)
+        copy = Macros(self._defaults, self._purse)
         copy.own = dict(self.own)
         return copy
 
     def decide(self, stream: Stream) -> bool:
         """Take a conditional's test, or one that chooses an argument, from `stream`."""
-        self._budget = MAX_EXPANDED_TOKENS
+        self._refill()
         name = stream.token().text
         if switch := self.meaning(name):
             name = switch.body.strip()
@@ -157,8 +165,14 @@ class Macros:
             return [token]
         return []
 
+    def _refill(self) -> None:
+        left = self._purse.tokens if self._purse else MAX_EXPANDED_TOKENS
+        self._budget = min(max(left, _ALWAYS_ALLOWED), MAX_EXPANDED_TOKENS)
+
     def _push(self, tokens: list[Token], call: Token, stream: Stream) -> None:
         self._budget -= len(tokens) + 1
+        if self._purse:
+            self._purse.tokens -= len(tokens) + 1
         if self._budget < 0:
             raise _past_limit(call)
         stream.push(tokens)

@@ -52,8 +52,7 @@ _GLOBAL = re.compile(r"\\global\s*(?:\\long\s*)?\Z")
 _NUMBERED = re.compile(r"enum|parts|questions|tasks")
 _NO_SCOPES = ("argument", r"\item")
 _MAX_GROUPS = 6
-# Each may run to the limit on expansion, so their number is limited too.
-_MAX_FAILED_TRIALS = 200
+_MAX_LINE = 300
 
 
 @dataclass
@@ -73,7 +72,6 @@ class CommandScanner(Scanner):
         # Arguments that are not ordinary prose, by the offset of their brace. None is not printed.
         self.arguments: dict[int, Kind | None] = {}
         self._usages: dict[tuple[str, int], Usage | None] = {}
-        self._failed_trials = 0
 
     def scan(self) -> None:
         super().scan()
@@ -183,7 +181,7 @@ class CommandScanner(Scanner):
     def _definition_end(self, mark: re.Match[str]) -> int | None:
         """The definer takes what it needs from the text up to its first brace, its second, …"""
         start = mark.end()
-        for end in chain(self._group_ends(start), [self.line_end(start)]):
+        for end in chain(self._group_ends(start), [self.line_end(start, _MAX_LINE)]):
             if length := _definition_length(mark[0], self.text[start:end]):
                 return start + length
         return None
@@ -209,15 +207,14 @@ class CommandScanner(Scanner):
 
     def statement(self, mark: re.Match[str]) -> int:
         """Code that may define macros, as far as it must go to run without a fault."""
-        start, line_end = mark.start(), self.line_end(mark.end())
+        start, line_end = mark.start(), self.line_end(mark.end(), _MAX_LINE)
         for end in sorted({mark.end(), line_end, *self._group_ends(mark.end())}):
-            if _MATH.search(self.text, start, end) or self._failed_trials > _MAX_FAILED_TRIALS:
+            if _MATH.search(self.text, start, end):
                 break
             trial = self.draft.macros.trial()
             try:
                 trial.expand(tokenize(self.text[start:end]))
             except LatexError:
-                self._failed_trials += trial.is_exhausted
                 continue
             return self._add_definition(start, end) if trial.definitions else mark.end()
         return mark.end()
@@ -226,12 +223,11 @@ class CommandScanner(Scanner):
 
     def _usage(self, name: str) -> Usage | None:
         macros = self.draft.macros
-        if self.draft.meaning(name) is None or self._failed_trials > _MAX_FAILED_TRIALS:
+        if self.draft.meaning(name) is None:
             return None
         key = name, macros.definitions
         if key not in self._usages:
             self._usages[key] = usage_of(name, macros)
-            self._failed_trials += self._usages[key] is None
         return self._usages[key]
 
     def command(self, mark: re.Match[str]) -> int:

@@ -8,8 +8,10 @@ from dataclasses import replace
 from derivations.checking.document import Block, BlockKind, Kind, Passage, Source
 from derivations.checking.findings import Diagnostic
 from derivations.checking.latex.definitions import Macro
-from derivations.checking.latex.macros import Macros, package
+from derivations.checking.latex.macros import Macros, Purse, package
 from derivations.checking.sources.syntax import DEFINES
+
+_MAX_BLOCK_DEPTH = 50
 
 
 class Draft(ABC):
@@ -19,7 +21,7 @@ class Draft(ABC):
         self.passages: list[Passage] = []
         self.problems: list[Diagnostic] = []
         # Only the author's macros matter in prose, where a footnote or an overlay is printed.
-        self.macros = Macros(package("programming"))
+        self.macros = Macros(package("programming"), Purse())
         # The names that are defined before `\begin{document}`.
         self.preamble: set[str] = set()
         self.within: tuple[Block, ...] = ()
@@ -38,8 +40,10 @@ class Draft(ABC):
 
     def open(self, kind: BlockKind, name: str = "", label: str = "", cites: str = "") -> Block:
         self._blocks += 1
-        self.within += (Block(kind, self._blocks, name, label, cites),)
-        return self.within[-1]
+        block = Block(kind, self._blocks, name, label, cites)
+        if len(self.within) < _MAX_BLOCK_DEPTH:
+            self.within += (block,)
+        return block
 
     def close(self, block: Block) -> None:
         """End a block, and those that were left open in it."""

@@ -20,6 +20,7 @@ from derivations.checking.sources.lines import (
     container_of_fence,
     role_of_fence,
 )
+from derivations.checking.sources.scanner import MAX_INLINE
 from derivations.checking.sources.settings import find_macros
 from derivations.checking.sources.syntax import DEFINES, DISPLAY_ENVIRONMENT, NOT_A_LENGTH
 
@@ -173,8 +174,8 @@ class MarkdownScanner(CommandScanner):
         """kramdown has double dollars for both kinds, and a display stands alone."""
         if not self._is_kramdown or re.search(r"\\\\|\\begin", self.text[start:end]):
             return False
-        before = self.text[self.text.rfind("\n", 0, start) + 1 : start]
-        return bool(re.search(r"[^\W\d_]", before + self.text[end : self.line_end(end)]))
+        before = self.text[max(start - 200, 0) : start].rpartition("\n")[2]
+        return bool(re.search(r"[^\W\d_]", before + self.text[end : self.line_end(end, 200)]))
 
     @cached_property
     def _is_kramdown(self) -> bool:
@@ -195,7 +196,7 @@ class MarkdownScanner(CommandScanner):
         return self.add_math(Kind.INLINE, mark, close, close + len(closing))
 
     def tagged_math(self, mark: re.Match[str]) -> int:
-        closer = _TAGGED_END.search(self.text, mark.end())
+        closer = _TAGGED_END.search(self.text, mark.end(), mark.end() + MAX_INLINE)
         if closer is None or "$" in self.text[mark.end() : closer.start()]:
             return mark.end()
         is_display = mark["plugin"] == "math" or mark["mode"]
@@ -297,12 +298,10 @@ class MarkdownScanner(CommandScanner):
             return line.end()
         role = role_of_fence(info, has_chunks=False) if info.startswith("{") else Role.FENCE
         if role is not Role.FENCE and re.match(r"\{[\w-]+\}", info):
-            closer = re.compile(rf"^[ \t>]*{line['fence']}+[ \t]*$", re.M).search(
-                self.text, line.end()
-            )
-            if closer:
-                content = line.end(), closer.start()
-                return self._read_stretch(Stretch(role, line.start(), closer.end(), content), line)
+            closing = re.compile(rf"^[ \t>]*{line['fence']}+[ \t]*$|\Z", re.MULTILINE)
+            start, end = next(closing.finditer(self.text, line.end())).span()
+            stretch = Stretch(role, line.start(), end, (line.end(), start), is_closed=start < end)
+            return self._read_stretch(stretch, line)
         options = OPTIONS.match(self.text, line.end())
         end = options.end() if options else line.end()
         container = container_of_fence(info, options[0] if options else "", end)

@@ -33,7 +33,7 @@ _PROSE = re.compile(r"(?<!\\)\$|^#+ |(?<![\\\w])(?:[^\W\d_]{2,} +){2}[^\W\d_]{3}
 _BETWEEN_ROWS = re.compile(r"\\(?:short)?intertext\s*(?=\{)")
 _ONLY_CITING = re.compile(rf"[\s(]*{CITING}[\s)]*")
 _AFTER_DISPLAY = re.compile(r"\s*(?:\([\w:.-]+\)|\{#[^{}]*\}|:eqlabel:.*|:::|</\w+>)?\s*")
-_MAX_INLINE = 5_000
+MAX_INLINE = 5_000
 _MAX_INNER_DOLLARS = 8
 MAX_PROBLEMS = 200
 
@@ -229,9 +229,10 @@ class Scanner:
         """Where the `{...}` that opens at `at` ends."""
         return self._closing_braces.get(at)
 
-    def line_end(self, at: int) -> int:
-        end = self.text.find("\n", at)
-        return len(self.text) if end < 0 else end
+    def line_end(self, at: int, limit: int | None = None) -> int:
+        last = len(self.text) if limit is None else min(at + limit, len(self.text))
+        end = self.text.find("\n", at, last)
+        return last if end < 0 else end
 
     def find_closer(self, mark: re.Match[str], opener: str, closer: str) -> re.Match[str] | None:
         """The next match of `closer`, unless `opener` comes again before it."""
@@ -297,7 +298,7 @@ class Scanner:
     def _closing_dollar(self, start: int) -> int | None:
         """The first `$` outside braces or, if the braces never balance, simply the first."""
         depth, inner = 0, list[int]()
-        for found in _INLINE_ENDS.finditer(self.text, start, start + _MAX_INLINE):
+        for found in _INLINE_ENDS.finditer(self.text, start, start + MAX_INLINE):
             depth += {"{": 1, "}": -1}.get(found[0], 0)
             if found[0] == "$" and depth <= 0:
                 return None if _OPENS_DISPLAY.match(self.text, found.start()) else found.start()
