@@ -5,31 +5,42 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 from derivations.checking import explanations
 from derivations.checking.document import Document, Passage, Place
-from derivations.checking.facts.chains import STEPS, Chain
-from derivations.checking.facts.outline import outline_of, place_in
+from derivations.checking.facts.chains import Chain, is_step
+from derivations.checking.facts.items import place_in
+from derivations.checking.facts.outline import outline_of
 from derivations.checking.facts.scope import Scope
 from derivations.checking.findings import Diagnostic, Findings, Step
 from derivations.checking.options import Options
 from derivations.checking.policy.judge import Judge
 from derivations.checking.rulings import unknown
-from derivations.errors import OutOfTime
 from derivations.kernel.claim import Verdict
 
 __all__ = ["Options", "check_document"]
 
 
 def check_document(
-    document: Document, options: Options, *, watch: Callable[[Place], object] | None = None
+    document: Document,
+    options: Options,
+    *,
+    watch: Callable[[Place], object] | None = None,
+    memo: dict[Any, Any] | None = None,
 ) -> Findings:
     """`watch` is told the place of each step before work on it starts.
 
     Raises `InputError` if a setting in `options` cannot be read.
     """
+
+    def before_step(place: Place) -> str | None:
+        if watch and place not in options.give_up:
+            watch(place)
+        return options.give_up.get(place)
+
     outline = outline_of(document, options)
-    run = _Run(Judge(Scope(outline.items)), options, watch or (lambda place: None))
+    run = _Run(Judge(Scope(outline.items), before_step), options)
     for _, chains in groupby(run.judge.scope.chains, key=lambda chain: chain.item.order):
         run.read(list(chains))
     diagnostics = sorted([*outline.problems, *run.diagnostics()], key=_position)
@@ -42,8 +53,8 @@ def _position(diagnostic: Diagnostic) -> tuple[str, int, int, int]:
 
 
 class _Run:
-    def __init__(self, judge: Judge, options: Options, watch: Callable[[Place], object]) -> None:
-        self.judge, self.options, self.watch = judge, options, watch
+    def __init__(self, judge: Judge, options: Options) -> None:
+        self.judge, self.options = judge, options
         self.steps: list[Step] = []
         self._warnings: list[Diagnostic] = []
         # By the identity of the ruling that found the fault.
@@ -55,16 +66,17 @@ class _Run:
         needed: set[Passage] = set()
         first = len(self.steps)
         for chain in chains:
-            for at, token in enumerate(chain.relations):
-                if item.is_display and token.text in STEPS:
+            for at in range(len(chain.relations)):
+                if is_step(chain, at):
                     self._step(chain, at, needed)
-            self.judge.take_in(chain)
         self.steps[first:] = sorted(
             self.steps[first:], key=lambda step: (step.place.line, step.place.column)
         )
         for token in item.formula.misspelt_constants:
             message = f"`{token.text}` was read as `const.`"
             self._warn("misspelt-const", message, item.place(token.start, token.end))
+        for token in item.formula.repairs if item.is_display else ():
+            self._warn("unbalanced-bracket", token.text, item.place(token.start, token.end))
         for ignore in (own for own in item.ignores if own not in needed):
             place = place_in(ignore, len(ignore.text) - len(ignore.text.lstrip()), len(ignore.text))
             self._warn("unused-ignore", "this `ignore` is no longer needed", place)
@@ -72,20 +84,17 @@ class _Run:
     def _step(self, chain: Chain, at: int, needed: set[Passage]) -> None:
         place = chain.step_place(at)
         ignore = _ignore_for(chain, at)
-        if place in self.options.give_up:
-            ruling = self.judge.rulings[chain, at] = unknown(self.options.give_up[place])
-        else:
-            self.watch(place)
-            try:
-                ruling = self.judge.rule(chain, at)
-            except OutOfTime as limit:
-                ruling = self.judge.rulings[chain, at] = unknown(str(limit))
+        ruling = self.judge.rule(chain, at)
+        is_listed = chain.item.is_display and chain.relations[at].text != r"\sim"
+        if not (is_listed or ruling.accepted or ruling.verdict is Verdict.REFUTED):
+            return
         if ignore and (ruling.warning or ruling.verdict in (Verdict.REFUTED, Verdict.UNKNOWN)):
             needed.add(ignore)
-            ruling = unknown("ignored: " + " ".join(ignore.text.split()[1:]))
-        self.steps.append(
-            explanations.step_of(chain, at, ruling, place.line == self.options.explain)
-        )
+            ruling = replace(unknown("ignored: " + " ".join(ignore.text.split()[1:])), why=None)
+        is_explained = place.line == self.options.explain
+        self.steps.append(explanations.step_of(self.judge.scope, chain, at, ruling, is_explained))
+        if ruling.verdict is Verdict.UNKNOWN and ruling.fix:
+            self._warnings.append(explanations.suspicion_of(chain, at, ruling, ruling.fix))
         if ruling.warning:
             self._warn(*ruling.warning, place)
         if ruling.verdict is Verdict.REFUTED and ruling.justification:

@@ -4,38 +4,107 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import cast
 
 from sympy import Basic
 
 from derivations.checking.document import Place
-from derivations.checking.facts.chains import Chain
+from derivations.checking.facts.chains import ORDER_SIGNS, Chain
 from derivations.checking.facts.fact import Fact, name_of
-from derivations.checking.findings import Diagnostic, Step
-from derivations.checking.fixes.advice import advice
+from derivations.checking.facts.scope import Scope
+from derivations.checking.findings import Counterexample, Diagnostic, Sign, Step, Use
+from derivations.checking.fixes.advice import suggestion
+from derivations.checking.fixes.fixes import Repair
+from derivations.checking.latex.tree import Node
 from derivations.checking.rulings import Ruling
 from derivations.checking.search.claims import Justification
 from derivations.checking.search.naming import shown
-from derivations.kernel.claim import Relation, Verdict
+from derivations.kernel.claim import Relation, Unsupported, Verdict
 from derivations.kernel.decide import difference
 from derivations.kernel.matrices import MatrixSymbol, shape
 from derivations.kernel.trees import leaves
-from derivations.printing import explain, headline, pretty
+from derivations.printing import explain, headline, pretty, to_latex
 
 
-def step_of(chain: Chain, at: int, ruling: Ruling, explained: bool) -> Step:
+def step_of(scope: Scope, chain: Chain, at: int, ruling: Ruling, explained: bool) -> Step:
     reason = ruling.reason + (f", against {ruling.against}" if ruling.against else "")
-    justification = ruling.justification
+    justification, sign = ruling.justification, chain.relations[at].text
+    decided = justification if ruling.verdict is not Verdict.UNKNOWN else None
+    left, right = (row.side for row in chain.rows[at : at + 2])
     return Step(
         chain.step_place(at),
-        r"\propto" if chain.relations[at].text == r"\propto" else "=",
+        cast(Sign, "=" if sign in (":=", "=:", r"\sim") else sign),
         ruling.verdict.value,
         reason,
-        chain.rows[at].side.text,
-        chain.rows[at + 1].side.text,
-        tuple(_assumptions(justification))
-        if justification and ruling.verdict is not Verdict.UNKNOWN
-        else (),
+        left.text,
+        right.text,
+        tuple(_assumptions(decided)) if decided else (),
         tuple(_explanation(ruling)) if explained else (),
+        tuple(_uses(scope, chain, decided)) if decided else (),
+        ruling.why,
+        _counterexample(justification) if justification and ruling.why == "differs" else None,
+        ruling.comment,
+        tuple(dict.fromkeys((*left.undefined, *right.undefined))) if ruling.why == "unread" else (),
+        optional=sign in (*ORDER_SIGNS, r"\approx") or not chain.item.is_display,
+    )
+
+
+def _uses(scope: Scope, chain: Chain, justification: Justification) -> Iterator[Use]:
+    if not justification.rewritings:
+        return
+    lower = scope.lowering(chain, justification.reading.sides)
+    facts = {fact.premise: fact for fact in justification.reading.facts}
+
+    def written(term: Node, source: Chain | None = None) -> str:
+        for row in source.rows if source else ():
+            if row.term == term:
+                return row.side.text
+        try:
+            return _in_latex(lower(term))
+        except Unsupported:
+            return name_of(term) or "…"
+
+    for rewriting in justification.rewritings:
+        fact = facts[rewriting.premise]
+        sign = r"\propto" if fact.is_loose else "="
+        yield Use(
+            f"{written(fact.pattern, fact.chain)} {sign} {written(fact.value, fact.chain)}",
+            _origin(fact),
+            ("left", "right")[rewriting.side],
+            rewriting.position,
+            {name: written(value) for name, value in sorted(rewriting.bindings.items())},
+        )
+
+
+def _origin(fact: Fact) -> str:
+    place = fact.chain.rows[0].place if fact.chain else None
+    source = "" if place is None else f"line {place.line}" if place.path else "the settings"
+    return f"{fact.origin} ({source})" if fact.origin and source else fact.origin or source
+
+
+def _counterexample(justification: Justification) -> Counterexample | None:
+    """For a relation that allows a constant, the first of its two points."""
+    for point in justification.outcome.counterexample[:1]:
+        values = {pretty(name): pretty(value) for name, value in point.values.items()}
+        return Counterexample(
+            values, *(pretty(side).replace("−", "-") for side in (point.left, point.right))
+        )
+    return None
+
+
+def suspicion_of(chain: Chain, at: int, ruling: Ruling, fix: Repair) -> Diagnostic:
+    """A step that one small edit proves, and that only the wording keeps from being an error."""
+    advice = suggestion(fix)
+    return Diagnostic(
+        "warning",
+        "suspect-step",
+        "this step may hold a slip",
+        chain.step_place(at),
+        advice.place,
+        notes=(ruling.reason,),
+        help=advice.help,
+        rule=ruling.rule,
+        counterexample=_counterexample(ruling.justification) if ruling.justification else None,
     )
 
 
@@ -44,10 +113,8 @@ def _sources(facts: Sequence[Fact]) -> Iterator[str]:
     lines: set[int] = set()
     for fact in facts:
         place = fact.chain.rows[0].place if fact.chain else None
-        if place is None:
-            yield fact.origin
-        elif not place.path:
-            yield "the settings"
+        if place is None or fact.origin or not place.path:
+            yield _origin(fact)
         elif fact.is_definition and fact.pattern.kind != "function":
             yield f"{shown([name_of(fact.pattern)])} from line {place.line}"
         else:
@@ -70,6 +137,11 @@ def _context(justification: Justification) -> Iterator[str]:
 @lru_cache(maxsize=1024)
 def _in_words(hypothesis: Basic) -> str:
     return pretty(hypothesis)
+
+
+@lru_cache(maxsize=1024)
+def _in_latex(value: Basic) -> str:
+    return to_latex(value)
 
 
 def _assumptions(justification: Justification) -> Iterator[str]:
@@ -126,7 +198,7 @@ def error_of(
         notes.append(_constant_note(justification))
     if used := list(_context(justification)):
         notes.append(f"using {', '.join(used)}")
-    fix = ruling.fix
+    advice = suggestion(ruling.fix) if ruling.fix else None
     return Diagnostic(
         "error",
         "wrong-result" if ruling.against else "wrong-step",
@@ -134,11 +206,12 @@ def error_of(
         if ruling.against
         else headline(claim, outcome),
         chain.step_place(at),
-        fix.row.item.place(fix.edit.target.start, fix.edit.target.end)
-        if fix
-        else chain.rows[at + 1].place,
+        advice.place if advice else chain.rows[at + 1].place,
         first if chain.rows[at].item is chain.item else None,
         tuple(notes),
-        advice(fix) if fix else None,
+        advice.help if advice else None,
         steps,
+        ruling.rule or ("stated-result" if ruling.against else None),
+        _counterexample(justification),
+        advice.fix if advice else None,
     )

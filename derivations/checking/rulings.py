@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from derivations.checking.facts.chains import Chain
+from derivations.checking.findings import Cause
 from derivations.checking.fixes.fixes import Repair
 from derivations.checking.search.claims import Justification
 from derivations.kernel.claim import Verdict
@@ -24,6 +25,11 @@ class Ruling:
     warning: tuple[str, str] | None = None
     # The ID of the policy rule that spoke.
     rule: str = ""
+    # For `unknown`: which kind it is, and a comment that may settle it.
+    why: Cause | None = None
+    comment: str | None = None
+    # Whether it was seen to fail with nothing to explain that, and so is no premise.
+    is_discredited: bool = False
     # Later definitions that stand or fall with this step, each with the ruling on it.
     covers: tuple[tuple[Chain, Ruling], ...] = ()
 
@@ -43,5 +49,7 @@ def given(reason: str) -> Ruling:
     return Ruling(Verdict.GIVEN, reason)
 
 
-def unknown(reason: str, justification: Justification | None = None) -> Ruling:
-    return Ruling(Verdict.UNKNOWN, reason, justification)
+def unknown(
+    reason: str, justification: Justification | None = None, *, why: Cause = "undecided"
+) -> Ruling:
+    return Ruling(Verdict.UNKNOWN, reason, justification, why=why)

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from derivations.checking.document import Place
-from derivations.checking.facts.outline import Item
-from derivations.checking.latex.layout import MAX_NESTING
+from derivations.checking.facts.items import Item
 from derivations.checking.latex.lexer import LatexError, Token
 from derivations.checking.latex.rows import Side, Statement
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation import densities
-from derivations.checking.notation.resolver import Resolver
+from derivations.checking.notation.resolver import resolve
 from derivations.checking.notation.vocabulary import Vocabulary
-from derivations.checking.terms.trees import depth, without_constant
 
 EQUALS = ("=", ":=", "=:", r"\equiv")
-STEPS = ("=", ":=", "=:", r"\propto")
-# Bare functions and slashes nest with no bracket for the parser to count.
-_MAX_DEPTH = 3 * MAX_NESTING
+ORDER_SIGNS = ("<", ">", r"\le", r"\ge")
+STEPS = ("=", ":=", "=:", r"\propto", r"\approx", *ORDER_SIGNS)
 
 
 @dataclass(frozen=True)
@@ -67,26 +64,16 @@ class Chain:
 def read_row(
     item: Item, side: Side, vocabulary: Vocabulary, others: frozenset[str] = frozenset()
 ) -> Row:
-    if side.tree is None:
-        return Row(item, side, None, error=side.error)
-    resolver = Resolver(vocabulary, others, side.company)
-    try:
-        term, has_constant = without_constant(resolver.term(side.tree))
-        if depth(term) > _MAX_DEPTH:
-            raise RecursionError
-    except RecursionError:
-        return Row(item, side, None, error=LatexError("past the limit on nesting", side.start))
-    except LatexError as error:
-        return Row(item, side, None, False, frozenset(resolver.met), error)
-    return Row(item, side, term, has_constant, frozenset(resolver.met))
+    found = resolve(side, vocabulary, others)
+    return Row(item, side, found.term, found.has_constant, found.ambiguities, found.error)
 
 
-def chains_of(items: Sequence[Item], vocabulary: Vocabulary) -> list[Chain]:
+def chains_of(items: Sequence[Item], vocabulary_at: Callable[[Item], Vocabulary]) -> list[Chain]:
     chains: list[Chain] = []
     last: Chain | None = None
     for item, following in zip(items, [*items[1:], None], strict=False):
         for at, statement in enumerate(item.formula.statements):
-            rows = [read_row(item, side, vocabulary) for side in statement.sides]
+            rows = [read_row(item, side, vocabulary_at(item)) for side in statement.sides]
             if not at and item.order and _goes_on(items[item.order - 1], item):
                 rows[0] = _broken(rows[0])
             if statement is item.formula.statements[-1] and following and _goes_on(item, following):
@@ -147,3 +134,9 @@ def density_in(term: Node | None) -> Node | None:
 
 def exponential(term: Node) -> Node:
     return term[0] if (term.kind, term.text) == ("call", "log") else spanning("call", "exp", term)
+
+
+def is_step(chain: Chain, at: int) -> bool:
+    """Whether a relation may be checked. `θ | y ~ Beta(a, b)` can state a result."""
+    sign = chain.relations[at].text
+    return not chain.item.is_directive and (sign in STEPS or (sign == r"\sim" and not at))

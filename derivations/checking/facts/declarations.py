@@ -3,83 +3,152 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence, Set
 from itertools import groupby, pairwise
 
 from derivations.checking.facts import phrases
+from derivations.checking.facts.arrays import Arrays
 from derivations.checking.facts.chains import Chain, Row, applied_to
-from derivations.checking.facts.domains import ORDERS, Domain, Domains, relation, support_of
+from derivations.checking.facts.conditions import bounds_of, counts_up
+from derivations.checking.facts.domains import MINUS_INFINITY, Domain, Domains, relation, support_of
 from derivations.checking.facts.history import History
-from derivations.checking.facts.outline import Item
+from derivations.checking.facts.items import Item
 from derivations.checking.facts.phrases import Group
-from derivations.checking.language import prose
+from derivations.checking.language import cues, prose
 from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import EMPTY, Node, spell
 from derivations.checking.notation.resolver import Resolver
-from derivations.checking.notation.shapes import Array, array_key, is_capital, is_identity
+from derivations.checking.notation.shapes import is_capital, is_identity
 from derivations.checking.notation.vocabulary import Vocabulary
 from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, kinds, names
 
-_SIZE_FOLLOWS = re.compile(r"\s*(?:(?:be|is|are|denotes?)(?:\s+[\w,-]+){0,4}|[はを])\s*")
 _NUMBER_SET = re.compile(r"\\math(?:bb|bf|rm)\{([RNZSC])")
+_MATRIX_SET = re.compile(r"(?:\\math\w+\{)?(?:M|Mat|GL|SL|SO)\b")
 _SIGN_SET = re.compile(r"\\\{(?:-1,\+?1|\+?1,-1|\\pm ?1)\\\}")
-_STRUCTURES = ("positive-definite", "diagonal", "symmetric")
 _SIGNS = {"positive": ">", "non-negative": r"\ge", "negative": "<"}
+_OF_ARRAYS = frozenset(["array", "matrix", "vector", "positive-definite"])
+# These make fewer steps provable, so they last as long as the name does.
+_LASTING = frozenset(["random", "complex", "function", "oblong", "singular", "plus-or-minus-one"])
+_MAX_SENTENCE = 12
 
 
 class Declarations:
-    def __init__(
-        self, chains: Sequence[Chain], vocabulary: Vocabulary, theorems: Sequence[int]
-    ) -> None:
+    def __init__(self, chains: Sequence[Chain], vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        self.domains = Domains(theorems)
-        self.traits: History[frozenset[str]] = History(theorems)
-        self.independent: History[tuple[Item, frozenset[str]]] = History(theorems)
-        self.varying: History[tuple[Item, frozenset[str]]] = History(theorems)
-        # By section, and within it by theorem.
-        self.arrays: dict[tuple[int, int], dict[str, Array]] = {}
-        self.numbers: dict[tuple[int, int], set[str]] = {}
-        formulas = (list(own) for _, own in groupby(chains, key=lambda chain: chain.item.order))
+        self.domains, self.arrays = Domains(), Arrays()
+        self._traits: History[Set[str]] = History()
+        # Sets of independent names. An empty one withdraws what was said before.
+        self._independent: History[frozenset[str]] = History()
+        self._moves_with: History[str] = History()
+        # The inline formulas that are just this name.
+        self.mentions: History[Item] = History()
+        self.varying: History[tuple[Item, frozenset[str]]] = History()
+        self._items = {chain.item.order: chain.item for chain in chains}
+        formulas = (list(found) for _, found in groupby(chains, key=lambda chain: chain.item.order))
         groups = [[], *phrases.listed_together(formulas), []]
         for previous, group, following in zip(groups, groups[1:], groups[2:], strict=False):
             self._read(group, previous, following)
 
-    def has(self, name: str, trait: str, order: int) -> bool:
-        return any(trait in own for own in self.traits.until(name, order, 4))
+    def has(self, name: str, trait: str, item: Item) -> bool:
+        return any(trait in traits for traits in self._traits.until(name, item, 6))
 
-    def domain(self, name: str, order: int) -> Domain | None:
-        return self.domains.stated(name, order)
+    def domain(self, name: str, item: Item) -> Domain | None:
+        return self.domains.stated(name, item)
+
+    def independent(self, name: str, item: Item) -> list[frozenset[str]]:
+        """The sets of names, this one among them, that are said to be mutually independent."""
+        latest = self._independent.until(name, item, 3)
+        found = latest[: latest.index(frozenset())] if frozenset() in latest else latest
+        return [
+            group
+            for group in found
+            if all(self._independent.until(other, item) != [frozenset()] for other in group)
+        ]
+
+    def moves_with(self, name: str, item: Item) -> list[str]:
+        """The variables that the prose says a name depends on."""
+        return self._moves_with.until(name, item, 4)
+
+    def is_generic(self, name: str, item: Item) -> bool:
+        """Whether a name was introduced, and every word said of it was understood."""
+        is_introduced = self._traits.until(name, item) or self.domain(name, item)
+        is_mentioned = self.mentions.until(name, item)
+        return bool(is_introduced and is_mentioned) and not self.is_qualified(name, item)
+
+    def is_qualified(self, name: str, item: Item) -> bool:
+        """Whether the prose says something of a name that was not understood."""
+        sentences = map(self._sentence, self.mentions.until(name, item, 6))
+        return not all(map(prose.is_understood, sentences))
+
+    def _sentence(self, item: Item) -> str:
+        words = item.sentence
+        for order in range(item.order, item.order + _MAX_SENTENCE):
+            if (later := self._items.get(order)) is None or later.is_display:
+                break
+            words += cues.FORMULA + later.words("rest")
+            if prose.ends_sentence(later.after):
+                break
+        return words
 
     def _read(self, group: Group, previous: Group, following: Group) -> None:
         """Formulas that one phrase speaks of, as in "let $a$ and $b$ be positive"."""
         first, last = group[0][0].item, group[-1][0].item
         self._item = last
         self.domains.open(first)
-        subjects = [own for chains in group for own in self._formula(chains)]
+        subjects = [subject for chains in group for subject in self._formula(chains)]
         remarks = (chain.rows[-1].side.remark for chain in group[-1] if not chain.relations)
         phrase = phrases.describing(first, last) + " ".join(remarks)
-        is_close = len(first.before.split()) <= 4 and not re.search("[.,;、。]| and ", first.before)
+        is_close = len(first.before.split()) <= 4 and not (
+            re.search("[.,;、。]", first.before) or cues.find("and", first.before)
+        )
         sizes = self._sizes(previous[-1]) if previous and is_close else ()
-        if following and _SIZE_FOLLOWS.fullmatch(last.after):
+        if following and cues.alone("size-link", last.after):
             words = following[0][0].item.after
-            if own := self._sizes(following[0]):
-                sizes, phrase = own, phrase + phrases.opening(words)
-            elif words.startswith("-by-"):
-                phrase += " matrix"
+            if stated := self._sizes(following[0]):
+                sizes, phrase = stated, phrase + last.after + prose.first_phrase(words)
+            elif words.startswith("-") and cues.opening("by", words):
+                self._describe(subjects, {"matrix"})
         if (traits := prose.traits(phrase)) and not self._sizes(group[0]):
-            self._describe(subjects, traits, sizes)
-        if prose.VARYING.search(first.before) or prose.VARYING_AFTER.match(last.after):
-            self.varying.add("", last.order, (last, frozenset(own.text for own in subjects)))
+            self._describe(subjects, self._unless_conditional(traits, last), sizes)
+        if cues.closing("varying", first.before) or cues.opening("varying-after", last.after):
+            named = frozenset(subject.text for subject in subjects)
+            self.varying.add("", last, last.derived, (last, named))
+        if following and not last.is_display:
+            self._relate(subjects, following)
+        for subject in subjects if not last.is_display else ():
+            self.mentions.add(subject.text, last, last.derived, last)
         self.domains.close(last)
+
+    def _unless_conditional(self, traits: Set[str], item: Item) -> Set[str]:
+        """Independence is easily qualified, so its whole sentence must be plain."""
+        if "independent" not in traits:
+            return traits
+        sentence = self._sentence(item)
+        if cues.find("conditioning", sentence) or cues.find("hedge", sentence):
+            return {*traits, "dependent"} - {"independent"}
+        return traits
+
+    def _relate(self, subjects: Sequence[Node], following: Group) -> None:
+        """What the words between two names say: "$v$ varies with $t$", "$g$ exceeds $r$"."""
+        item = self._item
+        others = [name for chains in following if (name := _name(chains[0].rows[0].term))]
+        if not (subjects and others) or prose.ends_sentence(item.after):
+            return
+        if cues.alone("dependence", item.after):
+            for subject in subjects:
+                for other in others:
+                    self._moves_with.add(subject.text, item, item.defined, other.text)
+        for kind, sign in (("greater", ">"), ("less", "<")):
+            if cues.alone(kind, item.after):
+                self.domains.order(item, relation(sign, subjects[-1], others[0]))
 
     def _sizes(self, chains: list[Chain]) -> Sequence[Node]:
         """The sizes in "an $n \\times p$ matrix" and "an $n$-dimensional vector"."""
         row, words = chains[0].rows[0], chains[0].item.after
         if len(chains) > 1 or chains[0].relations or row.side.tree is None or row.term is None:
             return ()
-        if words.startswith("-dimensional"):
-            return (row.term, ONE) if "matri" not in words[:40] else ()
+        if cues.opening("dimensional", words):
+            return () if "matrix" in prose.traits(words[:40]) else (row.term, ONE)
         return self._dimensions(row.side.tree) if r"\times" in row.side.text else ()
 
     def _dimensions(self, tree: Node) -> list[Node]:
@@ -106,15 +175,13 @@ class Declarations:
                 waiting = []
             elif subject:
                 waiting.append(subject)
-            for term in (
-                row.term for row in chain.rows if row.term and "function" in kinds(row.term)
-            ):
-                for node in term.walk():
+            for row in chain.rows:
+                for node in row.term.walk() if row.term and "function" in kinds(row.term) else ():
                     self.domains.note_density(self._item, node)
         members = chains[0].rows[-1].side.tree
-        is_data = len(chains) == 1 and [own.text for own in chains[0].relations] == ["="]
-        if is_data and members and members.text == r"\{":
-            yield from filter(None, (_name(self._term(own)) for own in members[0].children[:1]))
+        is_data = len(chains) == 1 and [token.text for token in chains[0].relations] == ["="]
+        if is_data and members and members.kind == "group" and members[0].kind == "list":
+            yield from filter(None, [_name(self._term(members[0][0]))])
 
     def _subject(self, row: Row) -> Node | None:
         tree = row.side.tree
@@ -128,7 +195,7 @@ class Declarations:
 
     def _statement(self, chain: Chain, others: list[Node], tail: Sequence[Chain]) -> None:
         item, first = chain.item, chain.rows[0].term
-        subjects = [own for own in (_name(first), *others) if own]
+        subjects = [subject for subject in (_name(first), *others) if subject]
         for token, (left, right) in zip(chain.relations, pairwise(chain.rows), strict=True):
             if token.text == r"\in" and right.side.tree and not (first and first.kind == "power"):
                 for subject in subjects:
@@ -141,24 +208,19 @@ class Declarations:
                 self._describe(subjects, {"matrix", "positive-definite"})
             elif token.text == r"\perp" and left.term and right.term:
                 self._describe([left.term, right.term], {"random", "independent"})
-            elif (
-                token.text == "="
-                and right.term
-                and not names(right.term)
-                and right.side.text[:1] == "-"
-            ):
-                for subject in subjects if not item.is_display else ():
+            elif token.text == r"\to" and right.term == MINUS_INFINITY:
+                for subject in subjects:
+                    self.domains.order(item, relation("<", subject, ZERO))
+            elif token.text == "=" and _is_negative_number(right) and not item.is_display:
+                for subject in subjects:
                     self.domains.narrow(item, subject)
-        if (start := chain.rows[-1].term) and first and _counts_up(chain, tail):
+        if (start := chain.rows[-1].term) and first and counts_up(chain, tail):
             self.domains.note_bound(self._item, relation(r"\ge", first, start))
-        # A display with many relations, or one that a theorem asserts, states no domain.
-        if not (item.is_display and (len(chain.relations) > 2 or item.is_assertion)):
-            for bound in _inequalities(chain, others, tail):
-                self.domains.order(self._item, bound)
+        for bound in bounds_of(chain, others, tail):
+            self.domains.order(self._item, bound)
 
     def _drawn(self, subject: Node, law: Node | None, note: str) -> None:
-        is_independent = prose.INDEPENDENT.search(note) or "ind" in note
-        self._describe([subject], {"random", "independent"} if is_independent else {"random"})
+        self._describe([subject], {"random"} | prose.traits(note) & {"independent", "dependent"})
         if density := applied_to(subject, law):
             self.domains.note_density(self._item, density)
             if support_of(density) == Domain():
@@ -178,85 +240,53 @@ class Declarations:
             self._describe([subject], {"complex"})
         elif base:
             self.domains.in_number_set(self._item, subject, base[1], space)
-            self.numbers.setdefault(self._item.part, set()).add(array_key(subject))
+            self.arrays.note_number(self._item, subject)
+        elif _MATRIX_SET.match(written.replace("_", " ")) and is_capital(subject.text):
+            self._describe([subject], {"array", "matrix"})
         elif space.kind == "group" and space[0].kind == "list":
-            members = [self._term(own) for own in space[0].children[::2]]
+            members = [self._term(member) for member in space[0].children[::2]]
             self.domains.between(self._item, subject, space.text, members)
         if _SIGN_SET.fullmatch(written):
             self._describe([subject], {"plus-or-minus-one"})
 
     def _describe(
-        self, subjects: Sequence[Node], traits: set[str], sizes: Sequence[Node] = ()
+        self, subjects: Sequence[Node], traits: Set[str], sizes: Sequence[Node] = ()
     ) -> None:
         item = self._item
-        subjects = [own for own in subjects if not ("identity" in traits and is_identity(own))]
+        subjects = [name for name in subjects if not ("identity" in traits and is_identity(name))]
         for subject in subjects:
             if "independent" in traits:
-                self.independent.add(
-                    subject.text, item.order, (item, frozenset(own.text for own in subjects))
-                )
-            self.traits.add(subject.text, item.order, frozenset(traits))
-            is_symmetric = "symmetric" in traits and is_capital(subject.text)
-            if is_symmetric or traits & {"array", "matrix", "vector", "positive-definite"}:
-                self._array(subject, traits, sizes)
-                continue
-            if "scalar" in traits:
-                self.numbers.setdefault(item.part, set()).add(array_key(subject))
-            bounds = [
-                relation(sign, subject, ZERO) for own, sign in _SIGNS.items() if own in traits
-            ]
-            if bounds or traits & {"integer", "real"}:
-                self.domains.narrow(item, subject, *bounds, integer="integer" in traits)
+                group = frozenset(name.text for name in subjects)
+                # A sequence of draws is part of the model.
+                reach = item.supposed if len(group) > 1 or item.opens_case else item.defined
+                self._independent.add(subject.text, item, reach, group)
+            elif "dependent" in traits:
+                self._independent.add(subject.text, item, item.defined, frozenset())
+            self._traits.add(subject.text, item, item.supposed, traits)
+            if lasting := traits & _LASTING:
+                self._traits.add(subject.text, item, item.defined, lasting)
+            self._shape_or_domain(subject, traits, sizes)
 
-    def _array(self, subject: Node, traits: set[str], sizes: Sequence[Node]) -> None:
-        is_size = subject.text in self._vocabulary.counts and "array" not in traits and not sizes
-        if is_size or subject.text.startswith(r"\mathcal"):
+    def _shape_or_domain(self, subject: Node, traits: Set[str], sizes: Sequence[Node]) -> None:
+        item = self._item
+        is_structured = not traits.isdisjoint(["symmetric", "singular", "diagonal"])
+        if (is_structured and is_capital(subject.text)) or traits & _OF_ARRAYS:
+            is_size = subject.text in self._vocabulary.counts and not ("array" in traits or sizes)
+            if not (is_size or subject.text.startswith(r"\mathcal")):
+                self.arrays.note(item, subject, traits, sizes)
             return
-        arrays = self.arrays.setdefault(self._item.part, {})
-        array = arrays.get(array_key(subject), Array())
-        if sizes and array.rows is None:
-            array = replace(array, rows=sizes[0], columns=sizes[1])
-        if "vector" in traits and "matrix" not in traits and array.columns is None:
-            array = replace(array, columns=ONE)
-        structure = next((own for own in _STRUCTURES if own in traits), None)
-        if structure and array.structure != "positive-definite" and not self._item.is_aside:
-            array = replace(array, structure=structure, is_stated=True)
-        is_stated = array.is_stated or bool(traits & {"array", "general"})
-        arrays[array_key(subject)] = replace(array, is_stated=is_stated)
+        if is_capital(subject.text):
+            self.arrays.note_structure(item, subject, traits)
+        if "scalar" in traits:
+            self.arrays.note_number(item, subject)
+        bounds = [relation(sign, subject, ZERO) for word, sign in _SIGNS.items() if word in traits]
+        if bounds or traits & {"integer", "real"}:
+            self.domains.narrow(item, subject, *bounds, integer="integer" in traits)
 
 
 def _name(term: Node | None) -> Node | None:
     return term if term and term.kind in NAMES_OF_VALUES else None
 
 
-def _counts_up(chain: Chain, tail: Sequence[Chain]) -> bool:
-    """Whether a chain starts a list such as `k = 1, 2, …`."""
-    members = [chain.rows[-1].side.text, *(own.rows[0].side.text for own in tail[:3])]
-    if [own.text for own in chain.relations] != ["="] or r"\dots" not in members:
-        return False
-    written = members[: members.index(r"\dots")]
-    if not written or not all(map(str.isdecimal, written)):
-        return False
-    numbers = [int(own[:9]) for own in written]
-    return numbers == sorted(numbers) and (len(numbers) > 1 or numbers[0] <= 2)
-
-
-def _inequalities(chain: Chain, before: Sequence[Node], after: Sequence[Chain]) -> Iterator[Node]:
-    """Those of `a, b < c`, of `0 < a, b`, and the `a < 0` of `a < b < 0`."""
-    terms = [row.term for row in chain.rows]
-    for at, token in enumerate(chain.relations):
-        left, right = terms[at : at + 2]
-        if token.text not in ORDERS or not (left and right):
-            continue
-        yield from (relation(token.text, own, right) for own in (left, *(() if at else before)))
-        if right is terms[-1] and not names(left):
-            listed = filter(None, (_name(own.rows[0].term) for own in after))
-            yield from (relation(token.text, left, own) for own in listed)
-    signs = [token.text for token in chain.relations]
-    first, last = terms[0], terms[-1]
-    is_ordered = len(signs) == 2 and (set(signs) <= {"<", r"\le"} or set(signs) <= {">", r"\ge"})
-    if is_ordered and first and last and bool(names(first)) != bool(names(last)):
-        sign = min(signs, key=len)
-        # Only what settles a sign is drawn: 0 < x < b says that b > 0.
-        if ZERO in (first, last):
-            yield relation(sign, first, last)
+def _is_negative_number(row: Row) -> bool:
+    return bool(row.term and not names(row.term) and row.side.text[:1] == "-")

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy
 
 from derivations.checking.facts.history import History
-from derivations.checking.facts.outline import Item
-from derivations.checking.language import prose
+from derivations.checking.facts.items import Item
+from derivations.checking.language import cues
 from derivations.checking.latex.tree import Node, spell
 from derivations.checking.notation import densities
 from derivations.checking.terms.trees import (
@@ -39,7 +39,7 @@ class Domain:
 
     def ends(self, name: str) -> tuple[Node, Node]:
         found = [MINUS_INFINITY, INFINITY]
-        for bound in (own for own in self.relations if own.text != r"\ne"):
+        for bound in (part for part in self.relations if part.text != r"\ne"):
             is_left = bound[0].text == name
             found[(bound.text in ("<", r"\le")) == is_left] = bound[is_left]
         return found[0], found[1]
@@ -64,7 +64,9 @@ def support_of(density: Node) -> Domain | None:
 
 def range_of(variable: str, value: Node) -> tuple[Node, Node] | None:
     """The range of a continuous variable, from the standard density of it that a term holds."""
-    for node in (own for own in value.walk() if own.kind == "function" and own[0].text == variable):
+    for node in (
+        part for part in value.walk() if part.kind == "function" and part[0].text == variable
+    ):
         family = densities.family_of(node.text)
         if family and family.name == "Uniform" and len(node.children) == 3:
             return node[1], node[2]
@@ -74,37 +76,36 @@ def range_of(variable: str, value: Node) -> tuple[Node, Node] | None:
 
 
 class Domains:
-    def __init__(self, theorems: Sequence[int]) -> None:
-        self._stated: History[Domain] = History(theorems)
-        self._supports: History[Domain] = History(theorems)
-        # Inequalities among several names, under each of them. One that a display only mentions
-        # comes with the last formula for which it holds.
-        self._bounds: History[tuple[Node, int | None]] = History(theorems)
+    def __init__(self) -> None:
+        self._stated: History[Domain] = History()
+        self._supports: History[Domain] = History()
+        # Inequalities among several names, under each of them.
+        self._bounds: History[Node] = History()
         # By formula, the inequalities that it states.
         self._said: dict[int, list[Node]] = {}
         self._pending: dict[str, Domain] = {}
         self._case: list[str] = []
 
-    def stated(self, name: str, order: int) -> Domain | None:
+    def stated(self, name: str, item: Item) -> Domain | None:
         """A new observation x_* lies where x does, and a count is a count wherever it is used."""
-        for own in dict.fromkeys([name, name.replace("_{*}", "")]):
-            for domain in self._stated.until(own, order):
+        for spelling in dict.fromkeys([name, name.replace("_{*}", "")]):
+            for domain in self._stated.until(spelling, item):
                 return domain
-        support = self.support(name, order)
+        support = self.support(name, item)
         return support if support and support.is_integer else None
 
-    def support(self, name: str, order: int) -> Domain | None:
+    def support(self, name: str, item: Item) -> Domain | None:
         """That of the latest standard density whose value it is."""
-        return next(iter(self._supports.until(name, order)), None)
+        return next(iter(self._supports.until(name, item)), None)
 
-    def bounds(self, name: str, order: int) -> list[Node]:
-        recent = self._bounds.until(name, order, 4)
-        return [bound for bound, last in recent if last is None or order <= last]
+    def bounds(self, name: str, item: Item) -> list[Node]:
+        return self._bounds.until(name, item, 4)
 
     def beside(self, item: Item) -> list[Node]:
         """The inequalities in a formula, in its sentence, and in the clause that follows it."""
-        first = item.order - item.sentence.count(prose.FORMULA)
-        last = max(item.reach, item.order + bool(prose.RANGE_FOLLOWS.fullmatch(item.after)))
+        first = item.order - item.sentence.count(cues.FORMULA)
+        is_linked = cues.alone("range-link", item.after) or item.after.strip() in ("(", "（")
+        last = max(item.reach, item.order + bool(is_linked))
         found = (bound for order in range(first, last + 1) for bound in self._said.get(order, ()))
         return list(dict.fromkeys(found))
 
@@ -115,16 +116,16 @@ class Domains:
     def close(self, item: Item) -> None:
         """What one phrase says of a name replaces all that was said before."""
         for name, domain in self._pending.items():
-            self._stated.add(name, item.order, domain)
+            self._stated.add(name, item, item.supposed, domain)
         if self._pending:
-            self._case = list(self._pending) if prose.CONDITION.search(item.sentence) else []
+            self._case = list(self._pending) if item.opens_case else []
         self._pending = {}
 
     def open(self, item: Item) -> None:
         """After "otherwise", the names of the last case no longer lie where that case had them."""
-        if prose.OTHERWISE.search(item.before):
+        if cues.opening("otherwise", item.sentence):
             for name in self._case:
-                self._stated.add(name, item.order, Domain())
+                self._stated.add(name, item, item.supposed, Domain())
             self._case = []
 
     def note_density(self, item: Item, density: Node) -> None:
@@ -133,13 +134,13 @@ class Domains:
             and density[0].kind in NAMES_OF_VALUES
             and (found := support_of(density))
         ):
-            self._supports.add(density[0].text, item.order, found)
+            self._supports.add(density[0].text, item, item.defined, found)
 
     def narrow(self, item: Item, subject: Node, *bounds: Node, integer: bool = False) -> None:
         self.note_bound(item, *bounds)
         known = self._pending.get(subject.text)
         if known is None:
-            earlier = self.stated(subject.text, item.order)
+            earlier = self.stated(subject.text, item)
             known = Domain((), bool(earlier and earlier.is_integer and bounds))
         self._pending[subject.text] = Domain(known.relations + bounds, known.is_integer or integer)
 
@@ -154,9 +155,12 @@ class Domains:
         elif len(subjects) == 1 and not all(map(names, bound.children)):
             self.narrow(item, subjects[0], bound)
         elif names(bound) and kinds(bound).isdisjoint(["call", "density", "ranged", "total"]):
-            is_local = item.is_display and not prose.IMPOSING.search(item.sentence)
+            reach = item.supposed
+            if item.is_display and not item.cue("imposing"):
+                # One that a display only mentions holds for that display.
+                reach = replace(reach, last_display=item.displays_before)
             for name in names(bound):
-                self._bounds.add(name, item.order, (bound, item.reach if is_local else None))
+                self._bounds.add(name, item, reach, bound)
             if len(subjects) == 1 and _is_negated(bound[bound.text in (">", r"\ge")]):
                 self.narrow(item, subjects[0])
 
@@ -180,7 +184,7 @@ class Domains:
         """An interval, or a set of whole numbers in a row. A member that was not read is None."""
         if brackets == r"\{":
             if not _are_consecutive(members):
-                if any(own and _is_negated(own) for own in members):
+                if any(part and _is_negated(part) for part in members):
                     self.narrow(item, subject)
                 return
             self.narrow(item, subject, integer=True)
@@ -199,7 +203,7 @@ def _is_negated(term: Node) -> bool:
 def _are_consecutive(members: Sequence[Node | None]) -> bool:
     if members[0] is None or not members[0].text.isdecimal():
         return False
-    numbers = [int(own.text[:9]) for own in members if own and own.text.isdecimal()]
+    numbers = [int(part.text[:9]) for part in members if part and part.text.isdecimal()]
     return (
         None in members
         or len(numbers) < 2

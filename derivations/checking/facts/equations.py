@@ -1,14 +1,16 @@
-"""The document's equations, filed by the names that they speak of, and who may use which."""
+"""The document's facts, filed by the names that they speak of, and which step may use which."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from derivations.checking.facts.chains import EQUALS, Chain, density_in
-from derivations.checking.facts.conventions import Conventions
+from derivations.checking.facts.declarations import Declarations
 from derivations.checking.facts.fact import (
     Fact,
+    Role,
     conditions_of,
     index_key,
     is_density_name,
@@ -16,150 +18,192 @@ from derivations.checking.facts.fact import (
     name_of,
 )
 from derivations.checking.facts.history import History
+from derivations.checking.facts.items import Reach
+from derivations.checking.facts.meanings import Meanings
 from derivations.checking.facts.statements import facts_of
-from derivations.checking.language import prose
+from derivations.checking.language import cues, prose
 from derivations.checking.notation.vocabulary import Vocabulary
-from derivations.checking.terms.trees import ARITHMETIC, kinds, names
+from derivations.checking.terms.trees import kinds, names
 
 # How many of a name's latest facts a step may look at.
 _RECENT = 10
-# For how many displays a case such as "if n = 1" holds.
-_CASE_REACH = 2
+# How many displays further down a name may be defined.
+_BELOW = 3
+_NOWHERE = Reach(last_display=-1)
+_ARROWS = (r"\implies", r"\iff")
 
 
 class Equations:
     def __init__(
-        self, chains: Sequence[Chain], vocabulary: Vocabulary, theorems: Sequence[int]
+        self, chains: Sequence[Chain], vocabulary: Vocabulary, declarations: Declarations
     ) -> None:
         self._counts = frozenset(vocabulary.counts - vocabulary.ranges.keys())
-        self._conventions = Conventions(vocabulary)
-        self._definitions: History[Fact] = History(theorems)
-        self._others: History[Fact] = History(theorems)
+        self._domains = declarations.domains
+        self.meanings = Meanings(declarations)
+        self._definitions: History[Fact] = History()
+        self._others: History[Fact] = History()
         # Statements that say something of a name which no fact captures.
-        self._mentions: History[Chain] = History(theorems)
+        self._mentions: History[Chain] = History()
         self._labelled: dict[str, list[Fact]] = {}
-        self.own_functions: History[bool] = History(theorems)
+        self.own_functions: History[bool] = History()
         # Equations such as y = Xβ + ε, which describe data and define nothing.
         self.models: set[Chain] = set()
         for chain, following in zip(chains, [*chains[1:], None], strict=False):
             beside = following if following and following.item is chain.item else None
             if beside and beside.rows[0].side.text == r"\dots":
                 continue
-            if beside and any(own.text == r"\sim" for own in beside.relations):
+            if beside and any(token.text == r"\sim" for token in beside.relations):
                 self.models.add(chain)
             self._file(chain, _restricted(chain, following))
             self._note_mentions(chain)
 
     def _file(self, chain: Chain, restricted: frozenset[str]) -> None:
-        order, facts = chain.item.order, list(facts_of(chain, restricted, self._counts))
+        item = chain.item
+        facts = [self._in_range(fact, chain) for fact in facts_of(chain, restricted | self._counts)]
+        self.meanings.note_draw(chain)
+        for fact in facts:
+            if is_name(fact.pattern) and not (fact.is_reversed or item.is_assertion):
+                key = index_key(name_of(fact.pattern))
+                self.meanings.note_definition(fact, chain, self._definitions.until(key, item, 6))
         for fact in reversed(facts):
             if not fact.is_definition:
                 for name in names(fact.pattern) - fact.parameters:
-                    self._others.add(index_key(name), order, fact)
+                    self._others.add(index_key(name), item, fact.reach, fact)
                 continue
-            self._definitions.add(index_key(name_of(fact.pattern)), order, fact)
+            self._definitions.add(index_key(name_of(fact.pattern)), item, fact.reach, fact)
             if _defines_family(fact):
-                self.own_functions.add(fact.pattern.text, order, True)
-        for label in chain.item.formula.labels:
+                self.own_functions.add(fact.pattern.text, item, fact.reach, True)
+        for label in item.formula.labels:
             self._labelled.setdefault(label.text, []).extend(facts)
+
+    def _in_range(self, fact: Fact, chain: Chain) -> Fact:
+        """A fact with the range that is stated for it. A range in words withdraws it."""
+        beside = self._domains.beside(chain.item) if fact.parameters else ()
+        # An `i ≠ j` keeps its indices from being parameters at all.
+        conditions = tuple(
+            bound
+            for bound in beside
+            if bound.text != r"\ne" or len(names(bound)) == 1
+            if any(side.text in fact.parameters for side in bound.children)
+        )
+        if conditions:
+            return replace(fact, conditions=conditions)
+        is_last = chain.statement is chain.item.formula.statements[-1]
+        is_restricted = is_last and cues.opening("restriction", chain.item.words("rest"))
+        return replace(fact, reach=_NOWHERE) if is_restricted else fact
 
     def _note_mentions(self, chain: Chain) -> None:
         relations = {token.text for token in chain.relations}
         if len(chain.rows) == 2 and chain.rows[1].side.text.startswith((r"\{", r"\left\{")):
             return
+        found: Iterable[str] = ()
         if any(row.term is None for row in chain.rows) and relations & {*EQUALS, r"\sim"}:
             trees = (row.side.tree for row in chain.rows if row.side.tree)
-            found = frozenset(
-                node.text for tree in trees for node in tree.walk() if node.kind == "name"
-            )
-        else:
-            found = (
-                names(chain.rows[0].term)
-                if r"\sim" in relations and chain.rows[0].term
-                else frozenset()
-            )
+            found = {node.text for tree in trees for node in tree.walk() if node.kind == "name"}
+        elif r"\sim" in relations and chain.rows[0].term:
+            found = names(chain.rows[0].term)
         for name in found:
-            self._mentions.add(name, chain.item.order, chain)
+            self._mentions.add(name, chain.item, chain.item.derived, chain)
 
-    def _visible(self, history: History[Fact], name: str, chain: Chain) -> list[Fact]:
+    def _visible(self, history: History[Fact], name: str, chain: Chain, lapsed: bool) -> list[Fact]:
         """The "where" clause first, then what came before, the latest first."""
         item = chain.item
         count = _RECENT + 6 * (item.reach - item.order)
         # Densities that are conditioned on other things are filed together.
-        found = history.until(
-            index_key(name), item.reach, count * (5 if is_density_name(name) else 1)
-        )
+        look_up = history.anywhere if lapsed else history.until
+        found = look_up(index_key(name), item, count * (5 if is_density_name(name) else 1))
         usable = (
             (fact.chain.order, fact)
             for fact in found
             if not is_name(fact.pattern)
             or conditions_of(name_of(fact.pattern)) <= conditions_of(name)
             if fact.chain and may_use(chain, fact.chain)
+            if lapsed or not self._is_outdated(fact, fact.chain, chain)
         )
         ranked = sorted(
-            islice(usable, count), key=lambda own: own[0] if own[0] > chain.order else float("inf")
+            islice(usable, count),
+            key=lambda entry: entry[0] if entry[0] > chain.order else float("inf"),
         )
         return [fact for _, fact in ranked]
 
-    def definitions(self, name: str, chain: Chain) -> list[Fact]:
-        found = list(_until_redefined(self._visible(self._definitions, name, chain)))
-        return found or self._conventions.definitions(name)
-
-    def others(self, name: str, chain: Chain) -> list[Fact]:
-        found = (
-            own
-            for own in self._visible(self._others, name, chain)
-            if not self._is_outdated(own, chain)
-        )
-        return [*found, *self._conventions.others(name)]
-
-    def _is_outdated(self, fact: Fact, chain: Chain) -> bool:
-        """Whether a fact reads a definition backwards that has since been replaced."""
-        if not (
-            fact.is_reversed
-            and fact.chain
-            and fact.value.kind == "symbol"
-            and fact.value == fact.chain.head
-        ):
+    def _is_outdated(self, fact: Fact, source: Chain, chain: Chain) -> bool:
+        """A fact ends when the name that it defines, or else any of its names, is renewed."""
+        if source.item.is_directive and fact.role is not Role.DEFINED:
             return False
-        return all(own.chain is not fact.chain for own in self.definitions(fact.value.text, chain))
+        if fact.role is Role.DEFINED or fact.is_definition:
+            about = {name_of(fact.value if fact.is_reversed else fact.pattern)}
+        else:
+            about = {*names(fact.pattern), *names(fact.value)} - fact.parameters
+        return any(self.is_renewed(name, source, chain) for name in about)
+
+    def is_renewed(self, name: str, source: Chain, chain: Chain) -> bool:
+        """Whether a name was given a new meaning after `source`, as `chain` sees it."""
+        if self.meanings.is_named_again(name, source.item, chain.item):
+            return True
+        renewals = self.meanings.renewals(name, chain.item)
+        return any(
+            later.order > source.order and later.item is not source.item and may_use(chain, later)
+            for later in renewals
+        )
+
+    def definitions(self, name: str, chain: Chain, *, lapsed: bool = False) -> list[Fact]:
+        """With `lapsed`, those that are out of reach come first. They prove nothing."""
+        found = self._visible(self._definitions, name, chain, False)
+        if not lapsed:
+            return found
+        every = self._visible(self._definitions, name, chain, True)
+        return sorted(every, key=lambda fact: fact in found)
+
+    def others(self, name: str, chain: Chain, *, lapsed: bool = False) -> list[Fact]:
+        return self._visible(self._others, name, chain, lapsed)
 
     def announced(self, name: str, chain: Chain) -> list[Fact]:
         """The next definition, for a result that is stated before its parameters are found."""
-        found = self._definitions.after(name, chain.item.order, 4)
-        near = [own for own in found if own.chain and own.chain.item.section == chain.item.section]
+        found = self._definitions.after(index_key(name), chain.item, 4)
+        near = [
+            fact for fact in found if fact.chain and fact.chain.item.section == chain.item.section
+        ]
         return [fact for fact in near if fact.chain is near[0].chain][-1:]
+
+    def defined_below(self, name: str, chain: Chain) -> list[Fact]:
+        """A definition that follows shortly, and is not drawn from what went before it."""
+        return [
+            fact
+            for fact in self.announced(name, chain)
+            if (source := fact.chain) and fact.role is Role.DEFINED and len(source.rows) == 2
+            if source.item.displays_before <= chain.item.displays_before + _BELOW
+            if not (source.item.cue("consequence") or source.item.is_goal or has_arrow(source))
+        ]
 
     def cited(self, labels: Iterable[str], chain: Chain) -> list[Fact]:
         facts = (fact for label in labels for fact in self._labelled.get(label, ()))
         return [
-            own
-            for own in facts
-            if own.chain and own.chain.order < chain.order and not _is_to_be_shown(chain, own.chain)
+            fact
+            for fact in facts
+            if fact.chain and fact.chain.order < chain.order
+            if not _is_to_be_shown(chain, fact.chain)
         ]
 
     def mentions(self, name: str, chain: Chain) -> list[Chain]:
-        found = self._mentions.until(name, chain.item.reach, 3)
-        return [own for own in found if own is not chain and own.item.section == chain.item.section]
+        return [found for found in self._mentions.until(name, chain.item, 3) if found is not chain]
+
+
+def has_arrow(chain: Chain) -> bool:
+    return any(arrow in chain.statement.lead for arrow in _ARROWS)
 
 
 def may_use(chain: Chain, source: Chain) -> bool:
-    """Whether a step of `chain` may rest on `source` without citing it."""
-    if (
-        source is chain
-        or source is chain.continues
-        or _is_to_be_shown(chain, source)
-        or _has_lapsed(chain, source)
-    ):
+    """Whether a step of `chain` may rest on `source`, if that reaches it."""
+    if source is chain or source is chain.continues or _is_to_be_shown(chain, source):
         return False
     if source.order < chain.order or source.item is not chain.item:
         return True
     # Later rows of a display explain its names, unless they go on to solve it.
-    lead = source.statement.lead
-    if r"\implies" in lead or r"\iff" in lead or source.head == chain.head:
+    if has_arrow(source) or source.head == chain.head:
         return False
-    are_names = all(own is not None and is_name(own) for own in (chain.head, source.head))
-    return are_names or bool(lead.strip("\\ ")) or density_in(chain.head) is not None
+    are_names = all(head is not None and is_name(head) for head in (chain.head, source.head))
+    has_lead = bool(source.statement.lead.strip("\\ "))
+    return are_names or has_lead or density_in(chain.head) is not None
 
 
 def _is_to_be_shown(chain: Chain, source: Chain) -> bool:
@@ -169,50 +213,18 @@ def _is_to_be_shown(chain: Chain, source: Chain) -> bool:
     )
 
 
-def _has_lapsed(chain: Chain, source: Chain) -> bool:
-    """A case holds for a short while; a number that a letter is set to, within its section."""
-    stated, item, value = source.item, chain.item, source.rows[-1].term
-    if stated.is_directive or stated.is_premise:
-        return False
-    if stated.is_in_case and stated.cases_ended < item.cases_ended:
-        return True
-    is_elsewhere = stated.section != item.section
-    if not stated.is_display and prose.CONDITION.search(stated.sentence):
-        return is_elsewhere or item.displays_before >= stated.displays_before + _CASE_REACH
-    is_number = value is not None and not names(value)
-    is_solved = stated.is_display and source.head is not None and kinds(source.head) <= ARITHMETIC
-    return (
-        is_elsewhere
-        and is_number
-        and (is_solved or (source.head is not None and source.head.kind == "symbol"))
-    )
-
-
-def _until_redefined(facts: Sequence[Fact]) -> Iterator[Fact]:
-    """Older forms of a name still hold, unless it was given a new meaning since."""
-    newest: Chain | None = None
-    for fact in facts:
-        if newest and fact.chain is not newest:
-            return
-        yield fact
-        if (
-            fact.chain
-            and fact.pattern.kind == "symbol"
-            and prose.REDEFINING.search(fact.chain.item.sentence)
-        ):
-            newest = fact.chain
-
-
 def _restricted(chain: Chain, following: Chain | None) -> frozenset[str]:
     """The indices in a condition such as "for i ≠ j" that comes with a chain."""
-    if following is None or not any(own.text in (r"\ne", "<", ">") for own in following.relations):
+    if following is None or all(
+        token.text not in (r"\ne", "<", ">") for token in following.relations
+    ):
         return frozenset()
-    if following.item is not chain.item and prose.SENTENCE_END.search(following.item.before):
+    if following.item is not chain.item and prose.ends_sentence(following.item.before):
         return frozenset()
     terms = [row.term for row in following.rows]
-    if not all(own and own.kind == "symbol" for own in terms):
+    if not all(term and term.kind == "symbol" for term in terms):
         return frozenset()
-    return frozenset(own.text for own in terms if own)
+    return frozenset(term.text for term in terms if term)
 
 
 def _defines_family(fact: Fact) -> bool:

@@ -1,38 +1,43 @@
-"""An equation of the document as a rewriting fact."""
+"""An equation of the document, turned one way so that it can rewrite a term."""
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
-from functools import cached_property
+from enum import StrEnum
+from functools import cached_property, lru_cache
 
 from derivations.checking.facts.chains import Chain
+from derivations.checking.facts.instances import Bindings, Matcher, instance, spliced, with_children
+from derivations.checking.facts.items import Reach
 from derivations.checking.latex.tree import Node
-from derivations.checking.terms.names import components_name, is_bold
-from derivations.checking.terms.trees import (
-    BINDERS,
-    MINUS_ONE,
-    ONE,
-    added,
-    density_name,
-    factors_of,
-    has_components,
-    letters_in,
-    multiplied,
-    names,
-    rebuilt,
-    substituted,
-    symbol,
-)
+from derivations.checking.terms.names import is_bold
+from derivations.checking.terms.trees import BINDERS, density_name, kinds, letters_in, names, symbol
 from derivations.kernel.claim import LimitExceeded
+from derivations.kernel.replay.records import Premise, Rewriting
 
 MAX_TERM_LENGTH = 400_000
 
-Bindings = dict[str, Node]
+_SUBSCRIPT = re.compile(r"_\{[^{}]*\}")
+_Position = tuple[int, ...]
+# Where a fact was used, with what bindings, and on which members of a sum or a product.
+_Log = list[tuple[_Position, Bindings, tuple[int, ...]]]
+
+
+class Role(StrEnum):
+    # A name for a formula, or a statement of the model.
+    DEFINED = "defined"
+    # A value or a property that the text supposes.
+    ASSUMED = "assumed"
+    # An equation that is set up in order to be solved.
+    IMPOSED = "imposed"
+    # What the text derives or states.
+    ASSERTED = "asserted"
 
 
 @dataclass(frozen=True, eq=False)
 class Fact:
-    """`pattern = value`, for all values of the `parameters`."""
+    """`pattern = value`, for all values of the `parameters` that meet the `conditions`."""
 
     pattern: Node
     value: Node
@@ -42,147 +47,148 @@ class Fact:
     is_loose: bool = False
     # Whether it reads an equation from right to left.
     is_reversed: bool = False
-    # The fact in words, if no chain states it.
+    # The fact in words, if no chain states it just so.
     origin: str = ""
-    _done: dict[Node, Node] = field(default_factory=dict, repr=False)
+    role: Role = Role.DEFINED
+    reach: Reach = field(default_factory=Reach)
+    conditions: tuple[Node, ...] = ()
 
-    @property
+    @cached_property
     def is_definition(self) -> bool:
         if self.is_reversed or not is_name(self.pattern):
             return False
         return name_of(self.pattern) not in names(self.value)
 
+    @cached_property
+    def premise(self) -> Premise:
+        """What the kernel is told of it."""
+        free_of = None
+        if self.is_loose:
+            variables = self.pattern[0]
+            free_of = names(variables) | {variable.text for variable in variables.children}
+        is_case = bool(self.chain and self.chain.item.opens_case and not names(self.value))
+        is_abbreviation = self.role is Role.DEFINED
+        return Premise(
+            self.pattern,
+            self.value,
+            self.parameters,
+            self.conditions,
+            is_abbreviation,
+            is_case,
+            free_of,
+        )
+
     def __call__(self, term: Node) -> Node:
         """The term with every occurrence of the pattern replaced."""
+        if not self._may_occur(term):
+            return term
         if (found := self._done.get(term)) is None:
-            found = self._done[term] = self._rewrite(term)
+            found = self._done[term] = self._rewrite(term, None, ())
             if len(found.key) > MAX_TERM_LENGTH:
                 raise LimitExceeded("definitions that unfold to too many terms")
         return term if found == term else found
 
+    def rewritings(self, term: Node, side: int) -> list[Rewriting]:
+        """What `__call__` does, one use at a time, for the kernel to replay."""
+        log: _Log = []
+        self._rewrite(term, log, ())
+        return [Rewriting(self.premise, side, *use) for use in log]
+
     def bindings(self, term: Node) -> Bindings | None:
         """What the parameters stand for, if the whole term fits the pattern."""
         values: Bindings = {}
-        return values if self._matches(self.pattern, term, values) else None
+        return values if self._matcher.fits(self.pattern, term, values) else None
 
-    def _rewrite(self, term: Node) -> Node:
-        pattern = self.pattern
-        needed = names(pattern) - self.parameters
-        if pattern.kind != "density" and not needed <= names(term):
-            return term
-        if term.kind == "derivative" and term[1].text in needed and pattern.kind != "density":
-            return term
+    @cached_property
+    def _done(self) -> dict[Node, Node]:
+        return {}
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self.parameters, self.value)
+
+    @cached_property
+    def _needed(self) -> frozenset[str]:
+        """The names without which a term cannot hold the pattern."""
+        found = names(self.pattern) - self.parameters
+        return frozenset(name for name in found if not is_density_name(name))
+
+    @cached_property
+    def _fixed(self) -> frozenset[str]:
+        """The names that must not vary where the fact is used."""
+        if self.role is not Role.DEFINED:
+            return (names(self.pattern) | names(self.value)) - self.parameters
+        return frozenset() if self.pattern.kind == "density" else self._needed
+
+    def _may_occur(self, term: Node) -> bool:
+        if self.pattern.kind == "density":
+            return "density" in kinds(term)
+        return self._needed <= names(term)
+
+    def _rewrite(self, term: Node, log: _Log | None, position: _Position) -> Node:
+        """Inner parts first and from the right, so that the positions still to come stay valid."""
         if term.kind == "variable" and term[0].kind in ("symbol", "element"):
             return term  # p(y | θ) is no function of what y is modelled as.
-        if (values := self.bindings(term)) is not None and (found := self._instance(values)):
+        children = list(term.children)
+        closed: tuple[int, ...] = ()
+        if term.kind in BINDERS or term.kind == "derivative":
+            closed = (0, 1) if term[1].text in self._fixed else (1,)
+        for at in reversed(range(len(children))):
+            if at in closed or not self._may_occur(child := children[at]):
+                continue
+            children[at] = (
+                self(child) if log is None else self._rewrite(child, log, (*position, at))
+            )
+        term = with_children(term, children) if children else term
+        if (values := self.bindings(term)) is not None and (found := self._value_at(values)):
+            if log is not None:
+                log.append((position, values, ()))
             return found
-        if term.kind == pattern.kind == "product":
-            return multiplied(map(self, self._within_product(term)))
-        are_sums = term.kind == pattern.kind == "sum" and not self.parameters
-        if are_sums and set(pattern.children) < set(term.children):
-            rest = [(own.text, own[0]) for own in term.children if own not in pattern.children]
-            return added(("+", self.value), *rest)
-        if term.kind in BINDERS and term[1].text in needed:
-            return rebuilt(term, [*term.children[:2], *map(self, term.children[2:])])
-        if term.kind == "derivative" and term[0].kind == "symbol" and self(term[0]) != term[0]:
-            # Only a name that is written so depends on the variable in a way that is not told.
-            return rebuilt(term, [added(("+", self(term[0]))), term[1]])
-        return rebuilt(term, map(self, term.children))
+        return self._among_members(term, log, position) if term.kind == self.pattern.kind else term
 
-    def _instance(self, values: Bindings) -> Node | None:
-        """In `Dir(u | α) = … uₖ …`, the uₖ are the components of whatever stands for u."""
+    def _among_members(self, term: Node, log: _Log | None, position: _Position) -> Node:
+        """The pattern as some of the terms of a sum, or as neighbouring factors of a product."""
+        wanted, count = self.pattern.children, len(self.pattern.children)
+        choices: list[tuple[int, ...]] = []
+        if term.kind == "product":
+            starts = range(len(term.children) - count, -1, -1)
+            choices = [tuple(range(start, start + count)) for start in starts]
+        elif term.kind == "sum" and len(set(wanted)) == count and set(wanted) <= set(term.children):
+            choices = [tuple(map(term.children.index, wanted))]
+        end = len(term.children)
+        for members in choices:
+            values: Bindings = {}
+            fits = max(members) < end and all(
+                self._matcher.fits(part, term[at], values)
+                for part, at in zip(wanted, members, strict=True)
+            )
+            if fits and (found := self._value_at(values)):
+                if log is not None:
+                    log.append((position, values, members))
+                term, end = spliced(term, members, found), members[0]
+        return term
+
+    def _value_at(self, values: Bindings) -> Node | None:
         subject = self.pattern[0].text if self.pattern.kind == "function" else ""
-        if is_bold(subject) and subject in values and not any(map(is_bold, names(values[subject]))):
+        is_family = "|" in self.pattern.text and is_bold(subject) and subject in values
+        if is_family and not any(map(is_bold, names(values[subject]))):
             return None  # A density of vectors is not the one of numbers that has the same name.
         if any(values.get(name, symbol(name)) != symbol(name) for name in self._in_labels):
             return None
-        values = {name: self(own) for name, own in values.items()}
-        lists = {
-            own: value
-            for name, value in values.items()
-            if (own := components_name(name)) in self._sequences and value != symbol(name)
-        }
-        if not all(map(has_components, lists.values())):
-            return None
-        return substituted(self.value, values, lists)
+        return instance(self.value, values)
 
     @cached_property
     def _in_labels(self) -> frozenset[str]:
         """The indices that the value also holds within a name, where they cannot be replaced."""
-        indices = {
-            own.text
-            for node in self.pattern.walk()
-            if node.kind == "element"
-            for own in node.children
-        }
         labels = [name.partition("_")[2] for name in letters_in(self.value)]
-        return frozenset(name for name in self.parameters & indices if f"{{{name}}}" in labels)
-
-    @cached_property
-    def _sequences(self) -> frozenset[str]:
-        if self.pattern.kind not in ("function", "density"):
-            return frozenset()
-        return frozenset(node.text for node in self.value.walk() if node.kind == "element")
-
-    def _within_product(self, term: Node) -> list[Node]:
-        wanted, factors = self.pattern.children, list(term.children)
-        for at in range(len(factors) - len(wanted), -1, -1):
-            values: Bindings = {}
-            pairs = zip(wanted, factors[at:], strict=False)
-            if at + len(wanted) <= len(factors) and all(
-                self._matches(*own, values) for own in pairs
-            ):
-                self._done.update((own, own) for own in factors_of(substituted(self.value, values)))
-                factors[at : at + len(wanted)] = factors_of(substituted(self.value, values))
-        return factors
-
-    def _matches(
-        self, pattern: Node, term: Node, values: Bindings, bound: frozenset[str] = frozenset()
-    ) -> bool:
-        if pattern.kind == "symbol" and (pattern.text in self.parameters or pattern.text in bound):
-            return values.setdefault(pattern.text, term) == term
-        is_raised = pattern.kind == "power" and pattern[0].text in self.parameters
-        if is_raised and not names(pattern[1]) and (term.kind != "power" or term[1] != pattern[1]):
-            base = root(term, pattern[1])
-            return values.setdefault(pattern[0].text, base) == base
-        if (pattern.kind, pattern.text) != (term.kind, term.text):
-            return False
-        if pattern.kind == "density":
-            return self._same_density(pattern, term, values)
-        if pattern.kind in BINDERS:
-            bound |= {pattern[1].text}
-        pairs = list(zip(pattern.children, term.children, strict=False))
-        if len(pattern.children) != len(term.children):
-            return False
-        matches = all(self._matches(*pair, values, bound) for pair in pairs)
-        if pattern.kind in BINDERS:
-            values.pop(pattern[1].text, None)
-        return matches
-
-    def _same_density(self, pattern: Node, term: Node, values: Bindings) -> bool:
-        """Conditioning on a name that the formula already holds changes nothing."""
-        ours, theirs = (
-            [{own.text: own[0] for own in part.children} for part in side.children]
-            for side in (pattern, term)
-        )
-        extra = theirs[1].keys() - ours[1].keys()
-        if ours[0].keys() != theirs[0].keys() or not ours[1].keys() <= theirs[1].keys():
-            return False
-        if not all(
-            theirs[1][name].kind == "symbol" and theirs[1][name].text in names(self.value)
-            for name in extra
-        ):
-            return False
-        return all(
-            self._matches(value, theirs[at][name], values)
-            for at in (0, 1)
-            for name, value in ours[at].items()
-        )
+        indices = self.parameters & indices_of(self.pattern)
+        return frozenset(name for name in indices if f"{{{name}}}" in labels)
 
 
-def root(term: Node, exponent: Node) -> Node:
-    inverse = exponent if exponent == MINUS_ONE else Node("quotient", "", (ONE, exponent))
-    return Node("power", "", (term, inverse))
+def indices_of(term: Node) -> frozenset[str]:
+    """The free names that stand as whole subscripts."""
+    elements = (node for node in term.walk() if node.kind == "element")
+    return names(term) & {index.text for node in elements for index in node.children}
 
 
 def is_name(term: Node) -> bool:
@@ -197,17 +203,16 @@ def is_density_name(name: str) -> bool:
     return name.endswith(")")
 
 
+@lru_cache(maxsize=4096)
 def conditions_of(name: str) -> frozenset[str]:
-    return (
-        frozenset(filter(None, name[:-1].partition("|")[2].split(",")))
-        if is_density_name(name)
-        else frozenset()
-    )
+    given = _SUBSCRIPT.sub("", name[:-1]).partition("|")[2] if is_density_name(name) else ""
+    return frozenset(filter(None, given.split(",")))
 
 
+@lru_cache(maxsize=4096)
 def index_key(name: str) -> str:
-    """Densities are filed under their variables, whatever they are conditioned on."""
-    return name.partition("|")[0].rstrip(")") if is_density_name(name) else name
+    """Densities are filed under the letters of their variables, whatever they are given."""
+    return _SUBSCRIPT.sub("", name).partition("|")[0].rstrip(")") if is_density_name(name) else name
 
 
 def named(term: Node | None) -> Node | None:

@@ -1,40 +1,50 @@
-"""What was said about each name, and when. Look-ups are local, so long documents stay fast."""
+"""What was said about each name, and how far it reaches."""
 
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from operator import itemgetter
 from typing import Generic, TypeVar
+
+from derivations.checking.facts.items import Item, Reach, Unit
 
 Entry = TypeVar("Entry")
 _ORDER = itemgetter(0)
 
 
 class History(Generic[Entry]):
-    """What a theorem or an exercise says of its names is forgotten at its end.
+    """Entries are filed by unit, so a look-up is as fast in a long document as in a short one."""
 
-    `theorems` gives the theorem that each formula belongs to, or 0, by the formula's order.
-    """
+    def __init__(self) -> None:
+        self._by_unit: dict[Hashable, dict[Unit, list[tuple[int, Reach, Entry]]]] = {}
+        self._all: dict[Hashable, list[tuple[int, Reach, Entry]]] = {}
 
-    def __init__(self, theorems: Sequence[int]) -> None:
-        self._theorems = theorems
-        self._entries: dict[tuple[Hashable, int], list[tuple[int, Entry]]] = {}
-
-    def add(self, key: Hashable, order: int, entry: Entry) -> None:
+    def add(self, key: Hashable, item: Item, reach: Reach, entry: Entry) -> None:
         """Entries must be added in order."""
-        self._entries.setdefault((key, self._theorems[order]), []).append((order, entry))
+        record = item.order, reach, entry
+        self._by_unit.setdefault(key, {}).setdefault(reach.unit, []).append(record)
+        self._all.setdefault(key, []).append(record)
 
-    def until(self, key: Hashable, order: int, count: int = 1) -> list[Entry]:
-        """The last entries up to and including `order`, the latest first."""
+    def until(self, key: Hashable, item: Item, count: int = 1) -> list[Entry]:
+        """The last entries in reach of an item, its "where" clause included, the latest first."""
+        if not (units := self._by_unit.get(key)):
+            return []
         found = []
-        for theorem in dict.fromkeys([0, self._theorems[order]]):
-            if entries := self._entries.get((key, theorem)):
-                end = bisect_right(entries, order, key=_ORDER)
-                found += entries[max(end - count, 0) : end]
-        return [entry for _, entry in reversed(sorted(found, key=_ORDER)[-count:])]
+        for depth in range(len(item.unit) + 1):
+            if records := units.get(item.unit[:depth]):
+                end = bisect_right(records, item.reach, key=_ORDER)
+                found += [own for own in records[max(end - count, 0) : end] if own[1].covers(item)]
+        return [entry for *_, entry in reversed(sorted(found, key=_ORDER)[-count:])]
 
-    def after(self, key: Hashable, order: int, count: int = 1) -> list[Entry]:
-        entries = self._entries.get((key, self._theorems[order]), [])
-        start = bisect_right(entries, order, key=_ORDER)
-        return [entry for _, entry in entries[start : start + count]]
+    def anywhere(self, key: Hashable, item: Item, count: int = 1) -> list[Entry]:
+        """The same, whether or not they are in reach."""
+        records = self._all.get(key, [])
+        end = bisect_right(records, item.reach, key=_ORDER)
+        return [entry for *_, entry in reversed(records[max(end - count, 0) : end])]
+
+    def after(self, key: Hashable, item: Item, count: int = 1) -> list[Entry]:
+        """The next entries whose reach would cover an item, had they come before it."""
+        records = self._all.get(key, [])
+        start = bisect_right(records, item.order, key=_ORDER)
+        return [entry for _, reach, entry in records[start : start + count] if reach.covers(item)]

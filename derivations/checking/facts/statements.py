@@ -1,41 +1,74 @@
-"""The facts that one chain states."""
+"""The facts that one chain states, each with its role."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from derivations.checking.facts.chains import EQUALS, Chain, applied_to, density_in, exponential
-from derivations.checking.facts.fact import Fact, is_name, name_of, root
-from derivations.checking.language import prose
+from derivations.checking.facts.fact import Fact, Role, indices_of, is_name, name_of, named
+from derivations.checking.facts.instances import root
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation import densities
 from derivations.checking.terms.names import components_name, letter
-from derivations.checking.terms.trees import MINUS_ONE, kinds, names, symbol
+from derivations.checking.terms.trees import MINUS_ONE, kinds, names, quantities
 
 # Only the root of these squares is known to be the positive one.
 _SPREADS = (r"\sigma", "s", "S", r"\tau")
+_POINTS = ("_{0}", "_{*}", "^{*}")
 
 
-def facts_of(chain: Chain, restricted: frozenset[str], counts: frozenset[str]) -> Iterator[Fact]:
+def role_of(chain: Chain) -> Role:
+    item, signs = chain.item, {token.text for token in chain.relations}
+    last = chain.rows[-1].term
+    if signs & {":=", "=:"} and not (last and named(chain.head) and not quantities(last)):
+        return Role.DEFINED
+    if named(chain.head):
+        is_value = last is not None and not quantities(last) and r"\propto" not in signs
+        return Role.ASSUMED if is_value and not chain.rows[-1].has_constant else Role.DEFINED
+    if not item.is_display or item.is_premise:
+        return Role.ASSUMED
+    return Role.IMPOSED if len(chain.rows) == 2 and item.cue("imposing") else Role.ASSERTED
+
+
+def facts_of(chain: Chain, fixed: frozenset[str]) -> Iterator[Fact]:
     """The most useful first: a chain says above all that its head equals its end.
 
-    An index stands for any index, unless a condition restricts it or it is one of the `counts`.
+    An index stands for any index, unless it is `fixed`.
     """
-    fixed = restricted | counts
+    role, item = role_of(chain), chain.item
+    for fact in _equations(chain, fixed):
+        ends = {fact.pattern, fact.value}
+        is_about_head = fact.is_definition or chain.head in ends
+        if role is Role.DEFINED and not is_about_head:
+            yield replace(fact, role=Role.ASSERTED, reach=item.derived)
+        elif role is Role.DEFINED:
+            yield replace(fact, reach=item.defined)
+        elif role is Role.ASSUMED and fact.is_definition and quantities(fact.value):
+            yield replace(fact, reach=item.supposed)
+        else:
+            is_derived = role is Role.ASSERTED
+            yield replace(fact, role=role, reach=item.derived if is_derived else item.supposed)
+
+
+def _equations(chain: Chain, fixed: frozenset[str]) -> Iterator[Fact]:
     yield from _loose(chain)
+    for token, (left, right) in zip(chain.relations, pairwise(chain.rows), strict=True):
+        if token.text == "=:" and left.term and right.term and named(right.term):
+            yield from _oriented(right.term, left.term, chain, fixed)
     for terms in _equal_runs(chain):
         forward = [(terms[0], terms[-1]), (terms[0], terms[1])]
         forward += [pair for pair in pairwise(terms) if is_name(pair[0])]
         forward += [(terms[0], term) for term in terms[2:-1][-2:]]
-        for left, right in dict.fromkeys(forward):
-            if left != right and names(left):
-                yield from _oriented(left, right, chain, fixed)
+        for one, other in dict.fromkeys(forward):
+            if one != other and names(one):
+                yield from _oriented(one, other, chain, fixed)
         backward = [(terms[-1], terms[0]), (terms[-1], terms[-2])]
         backward += [(after, before) for before, after in pairwise(terms) if is_name(after)]
-        for left, right in dict.fromkeys(backward):
-            if left != right and names(left):
-                yield Fact(left, right, chain, _indices(left) - fixed, is_reversed=True)
+        for one, other in dict.fromkeys(backward):
+            if one != other and names(one):
+                yield Fact(one, other, chain, _general_indices(one, other, fixed), is_reversed=True)
     yield from _moments(chain, fixed)
 
 
@@ -84,17 +117,12 @@ def _oriented(left: Node, right: Node, chain: Chain, fixed: frozenset[str]) -> I
     if (left.kind, left.text) == ("call", "log") and is_name(left[0]):
         left, right = left[0], exponential(right)
     elif left.kind == "power" and _has_one_root(left) and name_of(left[0]) not in names(right):
-        yield Fact(left, right, chain, _parameters(left[0], right, fixed))
+        yield Fact(left, right, chain, _parameters(left[0], right, chain, fixed))
         left, right = left[0], root(right, left[1])
-    parameters = _parameters(left, right, fixed)
+    parameters = _parameters(left, right, chain, fixed)
     if left.kind == "element" and _is_about_one(chain, right):
         parameters = frozenset()
     yield Fact(left, right, chain, parameters)
-    is_upright = (
-        left.kind == "function" and left.text.startswith(r"{\mathrm") and "|" not in left.text
-    )
-    if is_upright and parameters and all(own.kind == "symbol" for own in left.children):
-        yield Fact(symbol(left.text[1:-1]), right, chain)
     if left.kind == "density" and (right.kind, right.text) == ("ranged", "prod"):
         yield from _one_observation(left, right, chain)
 
@@ -109,27 +137,41 @@ def _has_one_root(power: Node) -> bool:
 def _is_about_one(chain: Chain, value: Node) -> bool:
     """An inline `tⱼ = 1` speaks of one j, unless the words around it say "all"."""
     item = chain.item
-    words = item.sentence + prose.SENTENCE_END.split(item.after)[0]
     is_alone = not item.is_display and not item.is_directive and len(item.formula.statements) == 1
-    return is_alone and not names(value) and not prose.FOR_ALL.search(words)
+    return is_alone and not names(value) and not item.cue("for-all", "sentence", "rest")
 
 
-def _indices(pattern: Node) -> frozenset[str]:
-    elements = (node for node in pattern.walk() if node.kind == "element")
-    return names(pattern) & {own.text for node in elements for own in node.children}
+def _general_indices(pattern: Node, value: Node, fixed: frozenset[str]) -> frozenset[str]:
+    """E[εᵢεⱼ] = 0 speaks of i ≠ j, whether or not it says so."""
+    indices = indices_of(pattern) - fixed
+    elements = {node for node in pattern.walk() if node.kind == "element"}
+    for one in elements:
+        for other in elements:
+            differing = (indices_of(one) ^ indices_of(other)) & indices
+            if one.text == other.text and len(differing) > 1 and differing.isdisjoint(names(value)):
+                indices -= differing
+    return indices
 
 
-def _parameters(pattern: Node, value: Node, fixed: frozenset[str]) -> frozenset[str]:
+def _parameters(pattern: Node, value: Node, chain: Chain, fixed: frozenset[str]) -> frozenset[str]:
     """Free indices stand for any index, and a function's arguments for any value."""
+    indices = _general_indices(pattern, value, fixed)
     if pattern.kind not in ("function", "density"):
-        return _indices(pattern) - fixed
+        return indices
     given = list(pattern.children)
     if pattern.kind == "density":
-        given = [own[0] for part in given for own in part.children]
-    bases = [own[0] if own.kind == "power" else own for own in given]
-    letters = {own.text for own in bases if own.kind == "symbol"}
-    used = {own for own in letters if {own, components_name(own)} & names(value)}
-    return (_indices(pattern) - fixed) | (letters if "|" in pattern.text and used else used)
+        given = [variable[0] for part in given for variable in part.children]
+    bases = [argument[0] if argument.kind == "power" else argument for argument in given]
+    letters = {base.text for base in bases if base.kind == "symbol"}
+    if pattern.kind == "function" and "|" not in pattern.text and not _is_definition(chain):
+        # f(x₀) and f(x̂) are values at one point.
+        letters -= {name for name in letters if name.endswith(_POINTS) or name.startswith(r"\hat")}
+    used = {name for name in letters if {name, components_name(name)} & names(value)}
+    return indices | (letters if "|" in pattern.text and used else used)
+
+
+def _is_definition(chain: Chain) -> bool:
+    return chain.relations[0].text == ":=" or bool(chain.item.cue("defining", "clause"))
 
 
 def _one_observation(joint: Node, product: Node, chain: Chain) -> Iterator[Fact]:

@@ -136,7 +136,7 @@ def suspects_among(claims: Claims, reading: Reading, facts: Iterable[Fact]) -> I
     for fact in facts:
 
         def reading_with(value: Node, fact: Fact = fact) -> Reading:
-            changed = replace(fact, value=value, _done={})
+            changed = replace(fact, value=value)
             used = tuple(changed if other is fact else other for other in reading.facts)
             return replace(reading, facts=used, known=None)
 

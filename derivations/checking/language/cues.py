@@ -31,6 +31,11 @@ class Cue:
     end: int
 
 
+def _spaced(phrase: str) -> str:
+    """A space stands for any white space, except within square brackets."""
+    return re.sub(r"(\[[^\]]*\])| ", lambda found: found[1] or r"(?:\s+)", phrase)
+
+
 @cache
 def phrases() -> dict[str, str]:
     """For each kind, one pattern that holds the phrases of all languages."""
@@ -41,9 +46,9 @@ def phrases() -> dict[str, str]:
             frame = _WHOLE_WORDS if language["spaced"] else "(?:{})"
             for table in ("cues", "traits"):
                 for kind, listed in language.get(table, {}).items():
-                    pattern = frame.format("|".join(listed).replace(" ", r"\s+"))
+                    pattern = frame.format(_spaced("|".join(listed)))
                     key = kind if table == "cues" else f"trait {kind}"
-                    found.setdefault(key, []).append(pattern)
+                    found.setdefault(key, []).extend([pattern] if listed else [])
     return {kind: "|".join(patterns) for kind, patterns in found.items()}
 
 

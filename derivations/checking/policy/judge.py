@@ -1,111 +1,185 @@
-"""The ruling on each step of a document, in reading order."""
+"""The ruling on each step of a document. A ruling depends on earlier ones alone."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
-from derivations.checking.facts.chains import Chain
-from derivations.checking.facts.fact import name_of, named
+from derivations.checking.document import Place
+from derivations.checking.facts.chains import ORDER_SIGNS, Chain, is_step
+from derivations.checking.facts.conditions import is_condition
+from derivations.checking.facts.fact import Fact, name_of, named
 from derivations.checking.facts.scope import Scope
-from derivations.checking.latex.tree import Node
-from derivations.checking.policy import blame, doubts, openings
+from derivations.checking.policy import comparisons, evidence, first_steps, inline
 from derivations.checking.policy.undecided import undecided, unread
 from derivations.checking.results.stages import Results
-from derivations.checking.rulings import Ruling, given, ruled, unknown
+from derivations.checking.rulings import Ruling, given, unknown
 from derivations.checking.search.claims import Justification
-from derivations.checking.search.obligation import Obligation
+from derivations.checking.search.obligation import Obligation, with_choice
 from derivations.checking.search.search import QUICK, USUAL, Candidates, ProofSearch
-from derivations.checking.terms.trees import ZERO, names
+from derivations.checking.terms.trees import ZERO, kinds, names
+from derivations.errors import OutOfTime
 from derivations.kernel.claim import LimitExceeded, Relation, Unsupported, Verdict
+
+_NO_CLAIM = given("no claim")
 
 
 class Judge:
-    def __init__(self, scope: Scope) -> None:
-        self.scope, self.results = scope, Results(scope)
-        self.rulings: dict[tuple[Chain, int], Ruling] = {}
-        self._settled: set[Chain] = set()
-        self._wrong: set[tuple[Chain | None, Node | None]] = set()
+    """`watch` is told of each step before work on it, and returns a reason to leave it alone."""
 
-    def take_in(self, chain: Chain) -> None:
-        rulings = [self.rulings.get((chain, at)) for at in range(len(chain.relations))]
-        if rulings and all(own and own.accepted for own in rulings):
-            self._settled.add(chain)
-        self._wrong.update((chain, term) for term in _wrong_rows(chain, rulings))
-
-    def justification(self, chain: Chain, at: int) -> Justification | None:
-        ruling = self.rulings.get((chain, at))
-        return ruling.justification if ruling and ruling.accepted else None
-
-    def is_settled(self, chain: Chain) -> bool:
-        return chain in self._settled
-
-    def is_faulty(self, chain: Chain) -> bool:
-        return (chain, chain.rows[-1].term) in self._wrong
+    def __init__(self, scope: Scope, watch: Callable[[Place], str | None]) -> None:
+        self.scope, self._results, self._watch = scope, Results(scope), watch
+        self._rulings: dict[tuple[Chain, int], Ruling] = {}
+        # The chains whose steps are being ruled on, the innermost last.
+        self._asking: list[Chain] = []
 
     def rule(self, chain: Chain, at: int) -> Ruling:
-        if (chain, at) not in self.rulings:
+        if (chain, at) not in self._rulings:
+            self._asking.append(chain)
             try:
-                ruling = self._ruling(Obligation(self, chain, at))
-                for other, covered in ruling.covers:
-                    is_wrong = covered.verdict is Verdict.REFUTED
-                    self.rulings[other, 0] = replace(covered, cause=ruling) if is_wrong else covered
-                self.rulings[chain, at] = self._unless_tainted(ruling)
-            except LimitExceeded as error:
-                self.rulings[chain, at] = unknown(f"past a limit: {error}")
-            except Unsupported as error:
-                self.rulings[chain, at] = unknown(f"not read: {error}")
-        return self.rulings[chain, at]
+                self._rulings[chain, at] = self._guarded(chain, at)
+            finally:
+                self._asking.pop()
+        return self._rulings[chain, at]
+
+    def justification(self, chain: Chain, at: int) -> Justification | None:
+        ruling = self.rule(chain, at)
+        return ruling.justification if ruling.accepted else None
+
+    def is_settled(self, chain: Chain) -> bool:
+        steps = range(len(chain.relations))
+        return self._is_earlier(chain) and all(self.rule(chain, at).accepted for at in steps)
+
+    def is_faulty(self, chain: Chain) -> bool:
+        return len(chain.relations) in self._wrong_rows(chain)
+
+    def _is_earlier(self, chain: Chain) -> bool:
+        return bool(chain.relations) and chain.order < self._asking[-1].order
+
+    def _wrong_rows(self, chain: Chain) -> set[int]:
+        return self._astray(chain, len(chain.relations)) if self._is_earlier(chain) else set()
+
+    def _astray(self, chain: Chain, steps: int) -> set[int]:
+        """The rows from a slip in the first so many steps up to where the chain recovers."""
+        found, is_astray = set(), False
+        for at in range(steps):
+            ruling = self.rule(chain, at)
+            if ruling.verdict is Verdict.REFUTED or ruling.is_discredited:
+                is_astray = ruling.cause is None or not at
+                if ruling.fix and ruling.fix.row is chain.rows[at] and at:
+                    found.add(at)
+                    is_astray = False
+            if is_astray:
+                found.add(at + 1)
+        return found
+
+    def _is_ruled_out(self, fact: Fact) -> bool:
+        """Whether a fact spans a step that was seen to fail."""
+        if fact.chain is None or not (wrong := self._wrong_rows(fact.chain)):
+            return False
+        ends = [
+            at for at, row in enumerate(fact.chain.rows) if row.term in (fact.pattern, fact.value)
+        ]
+        if len(ends) < 2:
+            return not wrong.isdisjoint(ends or [len(fact.chain.relations)])
+        return (ends[0] in wrong) != (ends[-1] in wrong)
+
+    def _guarded(self, chain: Chain, at: int) -> Ruling:
+        if not is_step(chain, at):
+            return _NO_CLAIM
+        if limit := self._watch(chain.step_place(at)):
+            return unknown(limit, why="lost")
+        try:
+            ruling = self._ruling(Obligation(self, chain, at))
+            for other, covered in ruling.covers:
+                is_wrong = covered.verdict is Verdict.REFUTED
+                self._rulings[other, 0] = replace(covered, cause=ruling) if is_wrong else covered
+            return self._unless_tainted(ruling)
+        except OutOfTime as limit:
+            return unknown(str(limit), why="lost")
+        except LimitExceeded as error:
+            return unknown(f"past a limit: {error}")
+        except Unsupported as error:
+            return unknown(f"not read: {error}", why="unread")
 
     def _unless_tainted(self, ruling: Ruling) -> Ruling:
         """What follows only from a wrong row is neither proved nor a new slip."""
-        reading = (
-            ruling.justification.reading
-            if ruling.justification and ruling.verdict is not Verdict.UNKNOWN
-            else None
-        )
-        for fact in (*reading.facts, *reading.equations) if reading else ():
-            if fact.chain and any(
-                (fact.chain, own) in self._wrong for own in (fact.pattern, fact.value)
-            ):
-                return unknown(f"it rests on line {fact.chain.line}, which holds a wrong step")
+        if ruling.justification is None or ruling.verdict is Verdict.UNKNOWN:
+            return ruling
+        reading = ruling.justification.reading
+        for fact in (*reading.facts, *reading.equations):
+            if fact.chain and self._is_ruled_out(fact):
+                found = unknown(f"it rests on line {fact.chain.line}, where a step fails")
+                return replace(found, is_discredited=ruling.accepted)
         return ruling
 
     def _ruling(self, step: Obligation) -> Ruling:
-        if openings.is_marked_as_definition(step):
+        if step.token.text in (":=", "=:"):
             return given("a definition")
-        if found := self.results.before_search(step):
+        if found := self._results.before_search(step):
             return found
-        if step.is_first and (found := openings.new_name(step)):
-            return self.results.instead_of_definition(step) or found
+        if step.token.text == r"\sim":
+            return _NO_CLAIM
+        if not step.chain.item.is_display:
+            return inline.ruling(step) or _NO_CLAIM
+        if step.token.text == r"\approx":
+            return given("an approximation")
+        is_comparison = step.token.text in ORDER_SIGNS
+        if is_comparison and is_condition(step.chain):
+            return given("a condition")
+        if step.is_first and not is_comparison and (found := first_steps.new_name(step)):
+            return self._results.instead_of_definition(step) or found
         if not step.readings:
             return unread(step)
-        result = step.search.run(step.readings, QUICK if step.is_first else USUAL)
-        if isinstance(step.claims.obstacle, LimitExceeded) and not result.accepted:
+        candidates = step.search.run(step.readings, QUICK if step.is_first else USUAL)
+        if isinstance(step.claims.obstacle, LimitExceeded) and not candidates.accepted:
             raise step.claims.obstacle
-        if result.accepted and (doubt := doubts.doubt(step, result.accepted)):
-            return unknown(doubt)
-        if justification := result.accepted or _with_lost_constant(step):
-            return ruled(justification, warning=_missing_constant(step, justification))
-        if found := self.results.after_search(step, result):
+        if justification := candidates.accepted or _with_lost_constant(step):
+            found = evidence.accepted(step, justification)
+            warning = _missing_constant(step, justification) if found.accepted else None
+            return replace(found, warning=warning)
+        if found := self._results.after_search(step, candidates):
             return found
+        if is_comparison:
+            if step.at in self._astray(step.chain, step.at):
+                return unknown("it starts from a row that fails")
+            return comparisons.ruling(step, candidates)
         if not step.is_first:
-            return _later_step(step, self.rulings.get((step.chain, step.at - 1)), result)
+            return self._later_step(step, candidates)
         if step.chain.item.is_assertion:
-            defined = [own for own in result.closest() if own.facts and not own.unmatched]
-            slip = blame.small_slip(step, defined[:1]) if named(step.left.term) else None
-            return slip or self.results.assertion(step)
-        return openings.ruling(step, result)
+            defined = [
+                found for found in candidates.closest() if found.facts and not found.unmatched
+            ]
+            slip = evidence.small_slip(step, defined[:1]) if named(step.left.term) else None
+            return slip or self._results.assertion(step)
+        return first_steps.ruling(step, candidates)
+
+    def _later_step(self, step: Obligation, candidates: Candidates) -> Ruling:
+        previous = self.rule(step.chain, step.at - 1) if step.at else None
+        if previous and (found := evidence.out_of_wrong_row(step, previous, candidates)):
+            return found
+        left, right = step.left.term, step.right.term
+        name = first_steps.undefined_name(step, left)
+        if name and right and name_of(name) not in names(right):
+            return given("a definition")
+        if _is_set_to_zero(step):
+            return given("an equation that is imposed or being solved")
+        if name := first_steps.undefined_name(step, right):
+            before = (row.term for row in step.chain.rows[: step.at + 1] if row.term)
+            if all(name_of(name) not in names(term) for term in before):
+                return undecided(step, candidates)
+        found = evidence.signed(evidence.EVIDENCE.first(step, candidates))
+        return found or undecided(step, candidates)
 
 
-def _wrong_rows(chain: Chain, rulings: Sequence[Ruling | None]) -> Iterator[Node | None]:
-    """The rows from a slip up to where the chain recovers from it."""
-    is_astray = False
-    for row, ruling in zip(chain.rows[1:], rulings, strict=True):
-        if ruling and ruling.verdict is Verdict.REFUTED:
-            is_astray = ruling.cause is None or row is chain.rows[1]
-        if is_astray:
-            yield row.term
+def _is_set_to_zero(step: Obligation) -> bool:
+    """In `∂L/∂θ = … = 0`, the zero is a demand on θ."""
+    head, sides = step.chain.head, (step.left.term, step.right.term)
+    if ZERO not in sides or not any(side and names(side) for side in sides):
+        return False
+    is_slope = head is not None and "derivative" in kinds(head)
+    item = step.chain.item
+    return is_slope and bool(item.cue("set-to-zero", "nearby") or item.cue("optimum", "nearby"))
 
 
 def _missing_constant(step: Obligation, justification: Justification) -> tuple[str, str] | None:
@@ -120,32 +194,7 @@ def _with_lost_constant(step: Obligation) -> Justification | None:
     is_loose = any(row.has_constant and row.term != ZERO for row in step.chain.rows)
     if usual.relation is not Relation.EQUAL or not is_loose:
         return None
-    loose = [
-        replace(usual, relation=Relation.UP_TO_CONSTANT, varying=own) for own in step.varying()
-    ]
-    step.search = ProofSearch(step.claims, step.search.cited, looks_ahead=step.is_first)
-    return step.search.run(loose, QUICK).accepted if loose else None
-
-
-def _later_step(step: Obligation, previous: Ruling | None, result: Candidates) -> Ruling:
-    if found := blame.out_of_wrong_row(step, previous, result):
-        return found
-    left, right = step.left.term, step.right.term
-    if (
-        (name := openings.undefined_name(step, left))
-        and right
-        and name_of(name) not in names(right)
-    ):
-        return given("a definition")
-    if name := openings.undefined_name(step, right):
-        before = (row.term for row in step.chain.rows[: step.at + 1] if row.term)
-        if all(name_of(name) not in names(term) for term in before):
-            return undecided(step, result)
-    readings = result.closest()
-    return (
-        blame.small_slip(step, readings)
-        or blame.larger_slip(step, readings)
-        or blame.odd_row_out(step, readings)
-        or blame.without_excuse(step, result)
-        or undecided(step, result)
-    )
+    loose = replace(usual, relation=Relation.UP_TO_CONSTANT)
+    readings = [with_choice(loose, choice) for choice in step.varying()]
+    search = ProofSearch(step.claims, step.search.cited, looks_ahead=step.is_first)
+    return search.run(readings, QUICK).accepted if readings else None

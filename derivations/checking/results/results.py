@@ -13,7 +13,6 @@ from derivations.checking.facts.domains import range_of
 from derivations.checking.facts.fact import Fact, name_of
 from derivations.checking.fixes.choice import best_among, suspects_among
 from derivations.checking.fixes.fixes import Repair, Suspect
-from derivations.checking.language import prose
 from derivations.checking.latex.tree import Node
 from derivations.checking.results.model import (
     Factor,
@@ -177,7 +176,7 @@ class StatedResult:
         return found
 
     def _declared_range(self, name: str) -> tuple[Node, Node] | None:
-        domain = self.claims.scope.declarations.domain(name, self.claims.order)
+        domain = self.claims.scope.declarations.domain(name, self.claims.item)
         return domain.ends(name) if domain and not domain.is_integer else None
 
     def _integrated(
@@ -208,7 +207,7 @@ class StatedResult:
         unfolded = self.search.unfolded(replace(reading, varying=self.of | self.given))
         reading = replace(unfolded, varying=reading.varying)
         justification = None
-        other = None if self.claims.scope.says(prose.RATE) else by_scale(reading)
+        other = None if self.claims.scope.usage.says("rate") else by_scale(reading)
         for own in (own for own in (reading, other) if own and self.claims.can_build(own)):
             found = self.claims.decide(own)
             if found.outcome.accepted and own.varying and (cut := self._truncated()):
@@ -224,9 +223,9 @@ class StatedResult:
             return unknown(f"it could not be held against {against}", justification)
         if strangers := self._strangers(reading, source.unmodelled):
             return unknown(f"{against} says nothing of {shown(strangers)}", justification)
-        if cue := prose.OTHER_MODEL.search(self.chain.item.sentence):
+        if cue := self.chain.item.cue("other-model"):
             return unknown(
-                f"it does not follow from {against}, but may not be meant to (“{cue[0]}”)",
+                f"it does not follow from {against}, but may not be meant to (“{cue.words}”)",
                 justification,
             )
         return replace(ruled(justification, against), fix=self._fix(reading))

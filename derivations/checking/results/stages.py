@@ -31,7 +31,7 @@ class Results:
             model.take_in(chain)
 
     def before_search(self, step: Obligation) -> Ruling | None:
-        return self._stated_result(step) if step.is_first else None
+        return self._stated_result(step) if step.is_first and step.chain.item.is_display else None
 
     def instead_of_definition(self, step: Obligation) -> Ruling | None:
         """For a first step whose left side is a new name, such as `ln p(θ | D) = … + const.`"""

@@ -4,46 +4,53 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import sympy
 
 from derivations.checking.facts.chains import Chain, Row
-from derivations.checking.facts.fact import Fact
+from derivations.checking.facts.fact import Fact, indices_of
+from derivations.checking.facts.instances import SYNTAX
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.densities import SCALE_READING
-from derivations.checking.notation.lowering import Lowering, scalar
+from derivations.checking.notation.lowering import RELATIONS, Lowering, scalar
 from derivations.checking.notation.ranges import in_one_space
+from derivations.checking.notation.shapes import is_capital
 from derivations.checking.search import randomness
 from derivations.checking.search.dependence import check_averages, with_dependence
 from derivations.checking.search.extents import Extents
 from derivations.checking.search.hypotheses import (
     Hypotheses,
+    hidden_by_squares,
     leaves_by_name,
     surely_needs,
-    under_bars,
 )
 from derivations.checking.search.ledger import Ledger
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.names import components_name
-from derivations.checking.terms.trees import kinds
+from derivations.checking.terms.trees import kinds, names
 from derivations.kernel import matrices, nodes
 from derivations.kernel.claim import Claim, Outcome, Unsupported, Verdict
 from derivations.kernel.decide import Probe, agrees, decide, is_provable
 from derivations.kernel.facts import Equation
+from derivations.kernel.replay.check import Replay
+from derivations.kernel.replay.records import Rejected, Replayed, Rewriting
 from derivations.kernel.trees import contains, leaves, parts_of, replaced
 
-_ONLY_IF_POSITIVE = "it does not hold for every sign of what stands between the bars"
+_ONLY_IF_POSITIVE = "it does not hold for every sign"
 _ONLY_REAL = (sympy.Abs, sympy.log, sympy.sign)
 
 
 @dataclass(frozen=True)
 class Justification:
+    """A reading of a step, the claim that it comes to, and what the kernel made of that."""
+
     reading: Reading
     claim: Claim
     outcome: Outcome
     # The hypotheses that the document does not state.
     assumed: tuple[sympy.Basic, ...] = ()
+    # What the kernel replayed to get from the sides as written to those of the claim.
+    rewritings: tuple[Rewriting, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -66,13 +73,14 @@ class Claims:
     def __init__(self, ledger: Ledger, chain: Chain, rows: Sequence[Row]) -> None:
         scope = ledger.scope
         self.ledger, self.scope, self.chain = ledger, scope, chain
-        self.order = chain.item.reach
+        self.item = chain.item
         self.obstacle: Unsupported | None = None
         self._lowering = scope.lowering(chain, [row.term for row in rows if row.term])
-        self._hypotheses = Hypotheses(scope, self.order)
+        self._hypotheses = Hypotheses(scope, self.item)
         self.extents = Extents(scope, chain, self._lowering, self._hypotheses)
         self._built: dict[Reading, Built] = {}
         self._screened: dict[Claim, bool | None] = {}
+        self._replayed: dict[Reading, tuple[tuple[Rewriting, ...], Replayed]] = {}
         self._decided: dict[Reading, Justification] = {}
         self._probes: dict[Claim, Probe | None] = {}
 
@@ -104,7 +112,7 @@ class Claims:
         return self._probes[claim]
 
     def mended(self, reading: Reading, edited: Reading) -> Justification | None:
-        """The justification on a slightly edited reading, if that is accepted."""
+        """The verdict on a slightly edited reading, if that is accepted."""
         try:
             left, right, *_ = self._sides(edited)
             probe = self.probe(reading)
@@ -132,10 +140,31 @@ class Claims:
     def decide(self, reading: Reading) -> Justification:
         """Raises `Unsupported`."""
         if reading not in self._decided:
+            rewritings, _ = self._replay(reading)
             found = self._with_needs(self._with_fewest_signs(reading))
             assumed = dict.fromkeys(found.assumed + self.build(reading).in_range)
-            self._decided[reading] = replace(found, assumed=tuple(assumed))
+            self._decided[reading] = replace(found, assumed=tuple(assumed), rewritings=rewritings)
         return self._decided[reading]
+
+    def _replay(self, reading: Reading) -> tuple[tuple[Rewriting, ...], Replayed]:
+        """No verdict rests on the search's own rewriting. Raises `Rejected`."""
+        if reading not in self._replayed:
+            rewritings = tuple(reading.rewritings())
+            written = names(reading.left) | names(reading.right)
+            random = {name for name in written if is_capital(name) or self._has("random", name)}
+            replay = Replay(SYNTAX, reading.relation, reading.varying, random)
+            replayed = replay.run(reading.left, reading.right, rewritings)
+            if replayed.sides != reading.sides:
+                raise Rejected("rewritings that do not lead to the sides that were found")
+            self._replayed[reading] = rewritings, replayed
+        return self._replayed[reading]
+
+    def is_replayable(self, reading: Reading) -> bool:
+        try:
+            return bool(self._replay(reading))
+        except Rejected as error:
+            self.obstacle = self.obstacle or error
+            return False
 
     def _with_fewest_signs(self, reading: Reading) -> Justification:
         """Assume the open signs only if the claim needs them."""
@@ -147,11 +176,13 @@ class Claims:
         if is_cheap and (outcome := decide(claim, may_test=False)).accepted:
             return Justification(reading, claim, outcome)
         narrowed = decide(built.narrowed)
-        if narrowed.accepted and (doubted := under_bars(claim, signs)):
-            signs = tuple(own for own in signs if own not in doubted)
+        if narrowed.accepted and (doubted := hidden_by_squares(claim, signs)):
+            signs = tuple(sign for sign in signs if sign not in doubted)
             outcome = decide(claim := _assuming(claim, signs))
+            if outcome.accepted or outcome.needs:
+                return Justification(reading, claim, outcome, signs)
             unsure = Outcome(Verdict.UNKNOWN, _ONLY_IF_POSITIVE, needs=doubted)
-            return Justification(reading, claim, outcome if outcome.accepted else unsure, signs)
+            return Justification(reading, claim, unsure, signs)
         if is_cheap and narrowed.verdict is Verdict.TESTED and (outcome := decide(claim)).accepted:
             return Justification(reading, claim, outcome)
         return Justification(reading, built.narrowed, narrowed, signs)
@@ -176,7 +207,7 @@ class Claims:
     def refute(self, reading: Reading) -> Justification | None:
         """A counterexample in which every open sign is positive."""
         try:
-            built = self.build(reading)
+            built, (rewritings, _) = self.build(reading), self._replay(reading)
         except Unsupported:
             return None
         justification = Justification(
@@ -187,7 +218,8 @@ class Claims:
         ):
             # With other signs, the side that had no value may have one.
             justification = Justification(reading, built.claim, decide(built.claim))
-        return justification if justification.outcome.verdict is Verdict.REFUTED else None
+        is_refuted = justification.outcome.verdict is Verdict.REFUTED
+        return replace(justification, rewritings=rewritings) if is_refuted else None
 
     def build(self, reading: Reading) -> Built:
         """Raises `Unsupported`."""
@@ -197,7 +229,9 @@ class Claims:
 
     def _build(self, reading: Reading) -> Built:
         left, right, *stated = whole = self._sides(reading)
-        in_range = tuple(self.extents.needs(reading))
+        is_ranged = any(fact.conditions for fact in reading.facts)
+        conditions = self._replay(reading)[1].conditions if is_ranged else ()
+        in_range = tuple(self.extents.needs(reading, conditions))
         by_name = leaves_by_name(whole)
         stated += self._hypotheses.domains(whole, by_name, self.lowering(reading))
         if contains(whole, *randomness.MOMENT_NODES):
@@ -213,37 +247,48 @@ class Claims:
             ):
                 raise Unsupported("a constant that is free of names which neither side holds")
             varying = tuple(map(scalar, sorted(reading.varying)))
-        if contains(whole, *_ONLY_REAL) and any(
-            self._is_called("complex", name) for name in by_name
-        ):
+        if contains(whole, *_ONLY_REAL) and any(self._has("complex", name) for name in by_name):
             raise Unsupported("this function of a complex number")
         claim = Claim(
             left, right, reading.relation, varying, tuple(dict.fromkeys([*stated, *in_range]))
         )
+        if reading.towards:
+            claim = replace(claim, towards=self.lowering(reading).number(reading.towards))
         return Built(claim, tuple(self._hypotheses.open_signs(whole)), in_range)
 
     def _sides(self, reading: Reading) -> sympy.Tuple:
         """The two sides, and then the equations."""
         lower = self.lowering(reading)
         check_averages(reading.sides)
-        terms = with_dependence(in_one_space(reading.sides), partial(self._is_called, "function"))
+        terms = with_dependence(in_one_space(reading.sides), self.scope.declarations, self.item)
         left, right = lower.sides(randomness.with_chance(terms))
         if not (reading.sizes or _are_alike(left, right)):
             raise matrices.ShapeError("sides of different shapes")
-        whole = sympy.Tuple(left, right, *(self._equation(own, lower) for own in reading.equations))
+        equations = (self._equation(fact, lower) for fact in reading.equations)
+        premises = (
+            RELATIONS[premise.text](*map(lower.number, premise.children), evaluate=False)
+            for premise in reading.premises
+        )
+        whole = sympy.Tuple(left, right, *equations, *premises)
         if reading.sizes:
             whole = replaced(whole, {scalar(size): scalar(name) for size, name in reading.sizes})
         has_elements = any("element" in kinds(side) for side in reading.sides)
         return _with_entries(whole) if lower.arrays and has_elements else whole
 
-    def _is_called(self, trait: str, name: str) -> bool:
-        return self.scope.declarations.has(name, trait, self.order)
+    def _has(self, trait: str, name: str) -> bool:
+        return self.scope.declarations.has(name, trait, self.item)
 
     def _equation(self, fact: Fact, lower: Lowering) -> sympy.Basic:
+        if fact.conditions:
+            raise Unsupported("an equation that holds only in a range")
         left, right = lower.sides(randomness.with_chance([fact.pattern, fact.value]))
         if not _are_alike(left, right):
             raise matrices.ShapeError("an equation between different shapes")
-        return self._hypotheses.for_every_index(Equation(left, right))
+        equation = Equation(left, right)
+        is_general = (
+            fact.chain is None or fact.origin or indices_of(fact.pattern) <= fact.parameters
+        )
+        return self._hypotheses.for_every_index(equation) if is_general else equation
 
 
 def _are_alike(left: sympy.Expr, right: sympy.Expr) -> bool:

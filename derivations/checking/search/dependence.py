@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
+from derivations.checking.facts.declarations import Declarations
+from derivations.checking.facts.items import Item
 from derivations.checking.latex.tree import Node
 from derivations.checking.terms.names import is_bold, letter, plain
-from derivations.checking.terms.trees import kinds, names, outside_moments, rebuilt
+from derivations.checking.terms.trees import kinds, letters_in, names, outside_moments, rebuilt
 from derivations.kernel.claim import Unsupported
 
+_MOVING = ("derivative", "int", "total", "limit")
+_INDICES = frozenset("ijklcmnt")
 _ENTRY = re.compile(r"(.*)_\{([ijk]{1,2}|\d)\}")
 # As a subscript these only name something, as in the prior precision λ_μ.
 _LABELS = ("x", "y", "z", "w", r"\mu", r"\beta")
@@ -17,34 +21,42 @@ _LABELS = ("x", "y", "z", "w", r"\mu", r"\beta")
 _OF_THEIR_SUBSCRIPT = ("Z", "L", "J", r"\pi")
 
 
-def with_dependence(terms: Sequence[Node], is_function: Callable[[str], bool]) -> Sequence[Node]:
-    """Beside dy/dx, or once y is called a function, every y stands for y(x)."""
-    found = [
+def with_dependence(terms: Sequence[Node], declared: Declarations, item: Item) -> Sequence[Node]:
+    """Beside dy/dx, or once y is said to move with x, every y stands for y(x)."""
+    operators = [
         node
         for term in terms
-        if "derivative" in kinds(term)
+        if not kinds(term).isdisjoint(_MOVING)
         for node in term.walk()
-        if node.kind == "derivative"
+        if node.kind in _MOVING or (node.kind, node.text) == ("ranged", "int")
     ]
-    variables = {node[1] for node in found}
-    for node in found:
-        if hiding := sorted(own for own in names(node[0]) if _may_hide(own, node)):
-            raise Unsupported(f"a derivative of `{hiding[0]}`, which may depend on its variable")
-    bare = {node[0].text for node in found if node[0].kind == "symbol" and node[0] not in variables}
-    dependent = bare | {name for node in found for name in names(node[0]) if is_function(name)}
-    if len(variables) != 1 or not (dependent := dependent - {own.text for own in variables}):
-        return terms
+    arguments: dict[str, dict[Node, None]] = {}
+    derivatives = [node for node in operators if node.kind == "derivative"]
+    variables = {node[1].text for node in derivatives}
+    for node in operators:
+        body, variable = node.children[:2]
+        for name in sorted(letters_in(body) - {variable.text}):
+            if node.kind == "derivative" and _may_hide(name, node):
+                raise Unsupported(f"a derivative of `{name}`, which may depend on its variable")
+            is_implied = (body.kind == "symbol" and node.kind == "derivative") or declared.has(
+                name, "function", item
+            )
+            is_alone = len(variables | {variable.text}) == 1
+            if (is_implied and is_alone) or variable.text in declared.moves_with(name, item):
+                arguments.setdefault(name, {})[variable] = None
+    moving = {variable.text for found in arguments.values() for variable in found}
+    arguments = {name: found for name, found in arguments.items() if name not in moving}
+    if not variables.isdisjoint(arguments):
+        raise Unsupported("a derivative in a name that depends on another variable")
 
     def marked(node: Node) -> Node:
-        if node.kind == "symbol" and node.text in dependent:
-            return node.become("function", node.text, *variables)
-        return (
-            node
-            if dependent.isdisjoint(names(node)) or node.kind == "density"
-            else rebuilt(node, map(marked, node.children))
-        )
+        if node.kind == "symbol" and node.text in arguments:
+            return node.become("function", node.text, *arguments[node.text])
+        if arguments.keys().isdisjoint(names(node)) or node.kind == "density":
+            return node
+        return rebuilt(node, map(marked, node.children))
 
-    return list(map(marked, terms))
+    return list(map(marked, terms)) if arguments else terms
 
 
 def _may_hide(name: str, derivative: Node) -> bool:
@@ -66,7 +78,9 @@ def _may_hide(name: str, derivative: Node) -> bool:
 
 
 def is_function_of(name: str, variable: str) -> bool:
-    return letter(name) in _OF_THEIR_SUBSCRIPT and name.endswith(f"_{{{variable}}}")
+    """Whether a name such as Z_θ or σₖ depends on its subscript."""
+    is_moved = letter(name) in _OF_THEIR_SUBSCRIPT or variable in _INDICES
+    return is_moved and name.endswith(f"_{{{variable}}}")
 
 
 def check_averages(terms: Sequence[Node]) -> None:

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import sympy
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.domains import MINUS_INFINITY, Domain, range_of
-from derivations.checking.facts.fact import Fact, name_of
+from derivations.checking.facts.fact import name_of
 from derivations.checking.facts.scope import Scope
-from derivations.checking.language import prose
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.lowering import RELATIONS, Lowering
 from derivations.checking.search.hypotheses import Hypotheses, leaves_by_name, name_of_leaf
@@ -29,6 +27,7 @@ from derivations.checking.terms.trees import (
 )
 from derivations.kernel.claim import Claim, Unsupported
 from derivations.kernel.decide import agrees
+from derivations.kernel.replay.records import RangeCondition
 from derivations.kernel.trees import evaluated, leaves, substitute
 
 _CLIPPED = "a density is zero outside its range"
@@ -62,12 +61,12 @@ class Extents:
         self._hypotheses = hypotheses
         self._possible: dict[tuple[sympy.Basic, frozenset[sympy.Basic]], bool] = {}
 
-    def needs(self, reading: Reading) -> Iterator[sympy.Rel]:
+    def needs(self, reading: Reading, conditions: Sequence[RangeCondition]) -> Iterator[sympy.Rel]:
         """What must be assumed for each formula to be in range.
 
         Raises `OutOfRange` if that cannot hold, or would narrow the stated domains.
         """
-        for use in (*self._uses_of_facts(reading), *self._uses_of_families(reading)):
+        for use in (*self._uses_of_facts(conditions), *self._uses_of_families(reading)):
             beyond = OutOfRange(f"it takes {use.formula} beyond the range where that holds")
             for condition in self._at_ends(use.condition, use.around):
                 if not self._is_possible(condition, use.ends):
@@ -78,28 +77,15 @@ class Extents:
                         raise beyond
                     yield condition
 
-    def _uses_of_facts(self, reading: Reading) -> Iterator[_Use]:
-        sides = reading.left, reading.right
-        for fact in reading.facts:
-            for condition in self._conditions(fact):
-                yield from self._uses_of(fact, condition, sides)
-            sides = fact(sides[0]), fact(sides[1])
-
-    def _uses_of(self, fact: Fact, condition: Node, sides: Sequence[Node]) -> Iterator[_Use]:
-        formula = f"the formula of line {fact.chain.line}" if fact.chain else fact.origin
-        for around, node in _nodes(sides):
-            if (values := fact.bindings(node)) is None:
-                continue
-            if any(values.get(own.text, own).kind == "element" for own in condition.children):
+    def _uses_of_facts(self, conditions: Sequence[RangeCondition]) -> Iterator[_Use]:
+        for use in conditions:
+            if any(side.kind == "element" for side in use.here.children):
                 continue  # An observation lies where its density does.
-            here = substituted(condition, values)
-            with suppress(Unsupported):
-                relation = RELATIONS[here.text](
-                    *map(self.lower.number, here.children), evaluate=False
-                )
-                fixed = names(condition) - fact.parameters
-                ends = frozenset(leaf for leaf in leaves(relation) if name_of_leaf(leaf) in fixed)
-                yield _Use(formula, relation, around, ends, here == condition)
+            sides = map(self.lower.number, use.here.children)
+            relation = RELATIONS[use.here.text](*sides, evaluate=False)
+            fixed = names(use.stated) - use.premise.parameters
+            ends = frozenset(leaf for leaf in leaves(relation) if name_of_leaf(leaf) in fixed)
+            yield _Use("a formula", relation, use.around, ends, use.here == use.stated)
 
     def _uses_of_families(self, reading: Reading) -> Iterator[_Use]:
         for around, node in _nodes([own for own in reading.sides if "function" in kinds(own)]):
@@ -113,14 +99,6 @@ class Extents:
                         "a density's formula", relation, around, leaves(end), value.is_Symbol
                     )
 
-    def _conditions(self, fact: Fact) -> Sequence[Node]:
-        if fact.chain is None or not fact.parameters:
-            return ()
-        beside = self.scope.declarations.domains.beside(fact.chain.item)
-        # An `i ≠ j` keeps its indices from being parameters at all.
-        bounds = (own for own in beside if own.text != r"\ne" or len(names(own)) == 1)
-        return [own for own in bounds if any(side.text in fact.parameters for side in own.children)]
-
     def _at_ends(self, condition: sympy.Rel, around: _Around) -> Iterator[sympy.Rel]:
         """The condition at each end of each operator that runs over one of its names."""
         if not around:
@@ -128,6 +106,11 @@ class Extents:
             return
         outer, inner = around[:-1], around[-1]
         variable = self.lower(inner[1])
+        if inner.kind != "ranged" and variable in leaves(condition):
+            # A space that is only named is taken to be the formula's own range.
+            if not any(side == variable for side in condition.args):
+                raise OutOfRange("it takes a formula where its range cannot be checked")
+            return
         if variable not in leaves(condition):
             yield from self._at_ends(condition, outer)
             return
@@ -189,12 +172,12 @@ class Extents:
         if self.lower.is_standard(factor):
             return range_of(variable.text, factor) if factor[0] == variable else None
         is_named_so = factor.kind == "function" and letter(factor.text.strip("{")) in _OF_DENSITIES
-        if not (factor.kind == "density" or (is_named_so and self.scope.says(prose.DENSITY))):
+        if not (factor.kind == "density" or (is_named_so and self.scope.usage.says("density"))):
             return None
         facts = self.scope.equations.definitions(name_of(factor), self.chain)
         if len({fact.chain for fact in facts}) != 1 or not (values := facts[0].bindings(factor)):
             return None
-        conditions = (substituted(own, values) for own in self._conditions(facts[0]))
+        conditions = (substituted(own, values) for own in facts[0].conditions)
         on_variable = tuple(own for own in conditions if variable in own.children)
         return Domain(on_variable).ends(variable.text)
 

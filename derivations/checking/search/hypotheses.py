@@ -8,9 +8,11 @@ from typing import Any
 
 import sympy
 
+from derivations.checking.facts.items import Item
 from derivations.checking.facts.scope import Scope
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.lowering import RELATIONS, Lowering, scalar
+from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import names
 from derivations.kernel import matrices, nodes
 from derivations.kernel.claim import Claim, Unsupported
@@ -21,6 +23,8 @@ _SIGN_MATTERS = (
     *(sympy.log, sympy.Abs, sympy.sign, sympy.Integral, nodes.Limit),
     *(sympy.gamma, sympy.loggamma, sympy.polygamma, sympy.factorial, sympy.beta, sympy.binomial),
 )
+# Spreads, precisions and counts, which are positive by convention.
+_POSITIVE_LETTERS = (r"\sigma", r"\tau", r"\lambda", r"\nu", "s", "n", "N")
 _SUBSCRIPTED = (sympy.Indexed, matrices.Member, matrices.Entry)
 
 
@@ -37,19 +41,20 @@ def leaves_by_name(whole: sympy.Basic) -> dict[str, list[Any]]:
 
 
 class Hypotheses:
-    """What is stated up to the formula with this `order`."""
+    """What is stated in reach of one formula."""
 
-    def __init__(self, scope: Scope, order: int) -> None:
-        self.declarations, self.vocabulary, self.order = scope.declarations, scope.vocabulary, order
+    def __init__(self, scope: Scope, item: Item) -> None:
+        self.declarations, self.vocabulary, self.item = scope.declarations, scope.vocabulary, item
 
     def is_open(self, condition: sympy.Basic) -> bool:
         """Whether a condition speaks of some name that has no stated domain."""
         subjects = map(name_of_leaf, leaves(condition) - _indices(condition))
-        is_stated = [self.declarations.domain(name, self.order) for name in subjects]
+        is_stated = [self.declarations.domain(name, self.item) for name in subjects]
         return not is_stated or not all(is_stated)
 
     def for_every_index(self, statement: Any) -> Any:
-        counts = self.vocabulary.counts - set("ijk")
+        counts = self.vocabulary.counts - set("ijk") - self.vocabulary.ranges.keys()
+        counts |= set(map(name_of_leaf, counts_in(statement)))
         free = [leaf for leaf in leaves(statement) & _indices(statement) if leaf.name not in counts]
         return Every(tuple(sorted(free, key=str)), statement) if free else statement
 
@@ -58,7 +63,7 @@ class Hypotheses:
     ) -> Iterator[sympy.Basic]:
         counts = counts_in(whole)
         for name, found in by_name.items():
-            domain = self.declarations.domain(name, self.order)
+            domain = self.declarations.domain(name, self.item)
             for bound in (*(domain.relations if domain else ()), *self._bounds(name, by_name)):
                 yield from self._bound(bound, found, whole, lower)
             for leaf in found:
@@ -72,7 +77,7 @@ class Hypotheses:
 
     def _bounds(self, name: str, by_name: dict[str, list[Any]]) -> list[Node]:
         """The latest inequality between this name and each set of the claim's other names."""
-        recent = self.declarations.domains.bounds(name, self.order)
+        recent = self.declarations.domains.bounds(name, self.item)
         usable = [own for own in recent if names(own) - self.vocabulary.indices <= by_name.keys()]
         return list({names(own): own for own in reversed(usable)}.values())
 
@@ -109,7 +114,7 @@ class Hypotheses:
             elif part.is_Pow and not part.exp.is_Integer:
                 sensitive |= _signed(part.base)
         for leaf in sorted((sensitive & leaves(whole)) - counts_in(whole), key=name_of_leaf):
-            if self.declarations.domain(name_of_leaf(leaf), self.order) is None:
+            if self.declarations.domain(name_of_leaf(leaf), self.item) is None:
                 yield from _positive(leaf, whole)
 
 
@@ -124,15 +129,21 @@ def surely_needs(claim: Claim, signs: tuple[sympy.Basic, ...]) -> bool:
     return not {own.args[0] for own in needing}.isdisjoint(sign.args[0] for sign in signs)
 
 
-def under_bars(claim: Claim, signs: tuple[sympy.Basic, ...]) -> tuple[sympy.Basic, ...]:
-    """Nobody writes |x| for an x that is known to be positive, so such a sign is never assumed."""
-    bars = (
-        own
-        for side in (claim.left, claim.right)
-        for own in parts_of(side)
-        if isinstance(own, sympy.Abs)
-    )
-    doubted = {leaf for own in bars for leaf in leaves(own) if name_of_leaf(leaf)[0].islower()}
+def hidden_by_squares(claim: Claim, signs: tuple[sympy.Basic, ...]) -> tuple[sympy.Basic, ...]:
+    """|x| and √(x²) have a value for either sign of x, so nothing suggests that x is positive."""
+    doubted: set[Any] = set()
+    for part in (part for side in (claim.left, claim.right) for part in parts_of(side)):
+        if isinstance(part, sympy.Abs):
+            doubted.update(leaf for leaf in leaves(part) if name_of_leaf(leaf)[0].islower())
+        elif part.is_Pow and part.exp.is_Rational and part.exp.q == 2:
+            squares = (inner for inner in parts_of(part.base) if inner.is_Pow and inner.exp.is_even)
+            doubted.update(
+                leaf
+                for square in squares
+                for leaf in leaves(square)
+                if letter(name_of_leaf(leaf)) not in _POSITIVE_LETTERS
+                if not name_of_leaf(leaf).startswith(r"\mathrm")
+            )
     return tuple(sign for sign in signs if not doubted.isdisjoint(leaves(sign)))
 
 

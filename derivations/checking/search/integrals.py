@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from derivations.checking.facts.items import Item
 from derivations.checking.facts.scope import Scope
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.search.readings import Reading
@@ -15,7 +16,7 @@ ANTIDERIVATIVE = "`∫` is an antiderivative"
 _START = symbol(r"\mathrm{start}")
 
 
-def readings(scope: Scope, order: int, reading: Reading) -> Iterator[Reading]:
+def readings(scope: Scope, item: Item, reading: Reading) -> Iterator[Reading]:
     sides = (reading.left, reading.right)
     found = [
         node
@@ -27,25 +28,21 @@ def readings(scope: Scope, order: int, reading: Reading) -> Iterator[Reading]:
     variables = sorted({node[1].text for node in found})
     if len(variables) == 1 and variables[0] in reading.names and reading.relation is Relation.EQUAL:
         variable = symbol(variables[0])
-        left, right = (
-            spanning(
-                "derivative",
-                "",
-                _ranged(_without_c(side), {variable.text: (_START, variable)}),
-                variable,
-            )
-            for side in sides
-        )
+        left, right = (_slope(_without_c(side), variable) for side in sides)
         yield replace(reading.between(left, right), others=frozenset([ANTIDERIVATIVE]))
         return
     domains = scope.declarations.domains
-    known = {
-        name: domains.support(name, order) or domains.stated(name, order) for name in variables
-    }
+    known = {name: domains.support(name, item) or domains.stated(name, item) for name in variables}
     ends = {name: own.ends(name) for name, own in known.items() if own and not own.is_integer}
     if ends:
         whole = reading.between(*(_ranged(side, ends) for side in sides))
         yield replace(whole, others=frozenset(["`∫` runs over its variable's whole domain"]))
+
+
+def _slope(side: Node, variable: Node) -> Node:
+    if _has_no_limits(side) and "total" not in kinds(side[0]):
+        return side[0]
+    return spanning("derivative", "", _ranged(side, {variable.text: (_START, variable)}), variable)
 
 
 def _has_no_limits(node: Node) -> bool:

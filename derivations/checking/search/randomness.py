@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy
 
-from derivations.checking.facts.outline import Item
+from derivations.checking.facts.items import Item
 from derivations.checking.facts.scope import Scope
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.shapes import is_capital
@@ -60,8 +60,8 @@ def _may_be_process(function: Node) -> bool:
 def statements(
     scope: Scope, item: Item, reading: Reading, whole: sympy.Basic, by_name: dict[str, list[Any]]
 ) -> Iterator[sympy.Basic]:
-    counts, order, section = counts_in(whole), item.reach, item.section
-    if any(scope.declarations.has(name_of_leaf(leaf), "random", order) for leaf in counts):
+    counts = counts_in(whole)
+    if any(scope.declarations.has(name_of_leaf(leaf), "random", item) for leaf in counts):
         raise Unsupported("a sum of a random number of terms")
     candidates = {
         name: own
@@ -72,30 +72,29 @@ def statements(
         *reading.sides,
         *(own for fact in reading.equations for own in (fact.pattern, fact.value)),
     ]
-    random = _random_names(scope, order, terms, candidates)
+    random = _random_names(scope, item, terms, candidates) | reading.random
     if chosen := [leaf for name in sorted(random) for leaf in candidates.get(name, ())]:
         yield Random(*chosen)
-    for name in sorted(random):
-        for source, group in scope.declarations.independent.until(name, order):
-            # A sequence of draws stays independent; X and Y are other variables in each section.
-            if len(group) > 1 and source.section != section and not source.is_directive:
-                continue
-            members = [leaf for own in sorted(group & random) for leaf in candidates.get(own, ())]
-            if len(members) > 1 or any(isinstance(leaf, sympy.IndexedBase) for leaf in members):
-                yield Independent(*members)
+    groups = [
+        group for name in sorted(random) for group in scope.declarations.independent(name, item)
+    ]
+    for group in dict.fromkeys([*groups, *reading.independent]):
+        members = [leaf for name in sorted(group & random) for leaf in candidates.get(name, ())]
+        if len(members) > 1 or any(isinstance(leaf, sympy.IndexedBase) for leaf in members):
+            yield Independent(*members)
 
 
 def _random_names(
-    scope: Scope, order: int, terms: list[Node], candidates: dict[str, list[Any]]
+    scope: Scope, item: Item, terms: list[Node], candidates: dict[str, list[Any]]
 ) -> set[str]:
     """Declared random, or else by convention: a capital, an estimate or noise."""
     declared = scope.declarations
     outside = frozenset().union(*map(outside_moments, terms))
-    constants = {name for name in candidates if declared.has(name, "constant", order)}
+    constants = {name for name in candidates if declared.has(name, "constant", item)}
     random = {_CHANCE.text}
     unclear: set[str] = set()
     for name, found in candidates.items():
-        if declared.has(name, "random", order):
+        if declared.has(name, "random", item):
             random.add(name)
         elif name not in constants and name not in outside and name not in scope.vocabulary.indices:
             is_scalar = not isinstance(found[0], matrices.MatrixSymbol)

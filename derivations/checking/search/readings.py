@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from derivations.checking.facts.fact import Fact
+from derivations.checking.facts.library import Proposal
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation import densities
 from derivations.checking.terms.trees import free_elements, kinds, letters_in, names, quantities
 from derivations.kernel.claim import Relation
+from derivations.kernel.replay.records import Rewriting
 
 
 @dataclass(frozen=True)
@@ -20,12 +23,22 @@ class Reading:
     right: Node
     relation: Relation = Relation.EQUAL
     varying: frozenset[str] = frozenset()
-    # Rules that rewrite both sides, in order, and equations that are handed over as hypotheses.
+    # Facts that rewrite both sides, in order, and equations that are handed over as hypotheses.
     facts: tuple[Fact, ...] = ()
     equations: tuple[Fact, ...] = ()
     # Ambiguities that are read the less usual way, and names for sizes that were left open.
     others: frozenset[str] = frozenset()
     sizes: tuple[tuple[str, str], ...] = ()
+    # Further hypotheses: inequalities, and which names are random and independent.
+    premises: tuple[Node, ...] = ()
+    random: frozenset[str] = frozenset()
+    independent: tuple[frozenset[str], ...] = ()
+    # The point about which an expansion is taken.
+    towards: Node | None = None
+    # What this reading needs that the text does not say. If it is needed, the step is `unknown`.
+    unsaid: str = ""
+    # Whether it rests on a convention, so that its failing shows nothing.
+    is_guess: bool = False
     # The sides after rewriting, if they are at hand.
     known: tuple[Node, Node] | None = field(default=None, compare=False)
 
@@ -71,6 +84,27 @@ class Reading:
         return (
             None if sides == self.sides else replace(self, facts=(*self.facts, fact), known=sides)
         )
+
+    def with_proposal(self, proposal: Proposal) -> Reading:
+        reading = self
+        for fact in proposal.facts:
+            reading = reading.using(fact) or reading
+        return replace(
+            reading,
+            equations=(*self.equations, *proposal.equations),
+            random=self.random | proposal.random,
+            independent=(*self.independent, *proposal.independent),
+            is_guess=self.is_guess or not proposal.is_firm,
+        )
+
+    def rewritings(self) -> Iterator[Rewriting]:
+        """Each single use of each fact, in order."""
+        sides = [self.left, self.right]
+        for fact in self.facts:
+            for side, term in enumerate(sides):
+                if (rewritten := fact(term)) is not term:
+                    yield from fact.rewritings(term, side)
+                    sides[side] = rewritten
 
     def between(self, left: Node, right: Node) -> Reading:
         return replace(self, left=left, right=right, known=None)

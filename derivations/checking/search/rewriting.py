@@ -4,61 +4,104 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from itertools import count
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.fact import Fact, is_density_name, name_of
+from derivations.checking.facts.short_forms import short_forms
 from derivations.checking.latex.tree import Node
 from derivations.checking.search.claims import Claims
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.names import is_bold, letter
-from derivations.checking.terms.trees import MOMENTS, kinds, names, outside_moments
-from derivations.kernel.claim import Relation
+from derivations.checking.terms.trees import ARITHMETIC, MOMENTS, kinds, names, outside_moments
 
 _MAX_UNFOLDINGS = 80
 _MAX_FACTS = 6
 
 
 class Rewriter:
-    """`looks_ahead` lets a name take a definition that only comes after the step."""
+    """The facts that one step may use, and the readings that they lead to.
+
+    With `looks_ahead`, a name takes any later definition in its section; with `looks_below`, only
+    one that is plainly meant for it. With `lapsed`, facts that are out of reach are used too.
+    """
 
     def __init__(
-        self, claims: Claims, cited: Sequence[Fact] = (), looks_ahead: bool = False
+        self,
+        claims: Claims,
+        cited: Sequence[Fact] = (),
+        looks_ahead: bool = False,
+        *,
+        looks_below: bool = False,
+        lapsed: bool = False,
     ) -> None:
         self.claims, self.cited, self.looks_ahead = claims, cited, looks_ahead
+        self._looks_below, self._lapsed = looks_below, lapsed
         self.chain: Chain = claims.chain
         self.equations = claims.scope.equations
         # A name whose definitions were found to run in a circle.
         self.circle = ""
-        self._others = cache(partial(self.equations.others, chain=self.chain))
+        self.others = cache(partial(self.equations.others, chain=self.chain, lapsed=lapsed))
+        self._stated = cache(partial(self.equations.definitions, chain=self.chain, lapsed=lapsed))
         self._definitions: dict[str, list[Fact]] = {}
+        self._dependencies: dict[Fact, frozenset[str]] = {}
 
     def definitions(self, name: str) -> list[Fact]:
+        """The document's own come before any standard one."""
         if name not in self._definitions:
-            found = self.equations.definitions(name, self.chain)
-            if self.looks_ahead and not found:
-                found = self.equations.announced(name, self.chain)
+            chain = self.chain
             cited = [
                 fact for fact in self.cited if fact.is_definition and name_of(fact.pattern) == name
             ]
+            found = (
+                self._stated(name)
+                or (self.looks_ahead and self.equations.announced(name, chain))
+                or short_forms(name, chain, self._stated, self.claims.scope.first_use(name, chain))
+                or (self._is_new(name) and self.equations.defined_below(name, chain))
+                or self.claims.scope.library.definitions(name, chain)
+            )
             self._definitions[name] = list(dict.fromkeys([*cited, *found]))
         return self._definitions[name]
+
+    def _is_new(self, name: str) -> bool:
+        """Whether a name comes in partway through the chain, and so wants a definition."""
+        first = (row.term for row in self.chain.rows[:2] if row.term)
+        return self._looks_below and all(name not in names(term) for term in first)
 
     def _allows(self, fact: Fact, reading: Reading) -> bool:
         if fact in reading.facts:
             return False
         if fact.is_loose:
-            own = {variable.text for variable in fact.pattern[0].children} | names(fact.pattern[0])
-            return reading.relation is not Relation.EQUAL and reading.varying <= own
-        if _is_data_model(fact) and not names(fact.value).isdisjoint(_differentiated_in(reading)):
+            return bool(reading.varying) and reading.varying <= (
+                fact.premise.factor_free_of or set()
+            )
+        if _is_data_model(fact) and not names(fact.value).isdisjoint(differentiated_in(reading)):
             return False
         hidden = names(fact.pattern) - names(fact.value) - fact.parameters
         if fact.pattern.kind != "density" and not hidden.isdisjoint(reading.varying):
             return False
+        if fact.chain and fact.chain.item.is_directive:
+            return True
         # A special case such as μ = 0 would hide a slip in every term that it removes.
         is_special = fact.pattern.kind == "symbol" and (fact.is_reversed or not names(fact.value))
         return not is_special or self._is_lost(fact.pattern.text, reading)
+
+    def with_comments(self, reading: Reading) -> Reading:
+        """What a comment or a setting assumes binds every counterexample."""
+        stated = {
+            fact.chain: fact
+            for name in sorted(reading.names)
+            for fact in (*self.others(name), *self._stated(name))
+            if fact.chain and fact.chain.item.is_directive and not fact.is_reversed
+        }
+        for fact in stated.values():
+            if fact.is_definition:
+                reading = reading.using(fact) or reading
+            elif fact not in reading.equations:
+                reading = replace(reading, equations=(*reading.equations, fact))
+        return reading
 
     def _is_lost(self, name: str, reading: Reading) -> bool:
         """Whether one side has the name, and no definition brings it into the other."""
@@ -66,7 +109,7 @@ class Rewriter:
             return False
         other = next(own for own in reading.quantities if name not in own)
         facts = (fact for own in other for fact in self._meanings(own))
-        return all(name not in self._depends_on(fact, set()) for fact in facts)
+        return all(name not in self._depends_on(fact) for fact in facts)
 
     def unfolded(self, reading: Reading, only: Iterable[str] | None = None) -> Reading:
         """Replace each defined name by its nearest definition, until none is left."""
@@ -101,19 +144,24 @@ class Rewriter:
     def _again(self, reading: Reading, fact: Fact) -> Reading | None:
         """A name that later definitions brought back is unfolded again, unless it is circular."""
         name = name_of(fact.pattern)
-        if name in self._depends_on(fact, set()):
-            self.circle = name
+        if name in self._depends_on(fact):
+            # N = ∑ₖ Nₖ and Nₖ = ∑ₙ γₙₖ only describe each other.
+            if fact.pattern.kind == "symbol" and kinds(fact.value) <= ARITHMETIC:
+                self.circle = name
             return None
         return reading.using(fact)
 
-    def _depends_on(self, fact: Fact, found: set[str]) -> set[str]:
-        pending = [fact]
-        while pending:
-            fact = pending.pop()
-            for name in names(fact.value) - fact.parameters - found:
-                found.add(name)
-                pending += self._meanings(name)
-        return found
+    def _depends_on(self, fact: Fact) -> frozenset[str]:
+        if fact not in self._dependencies:
+            found: set[str] = set()
+            pending = [fact]
+            while pending:
+                latest = pending.pop()
+                for name in names(latest.value) - latest.parameters - found:
+                    found.add(name)
+                    pending += self._meanings(name)
+            self._dependencies[fact] = frozenset(found)
+        return self._dependencies[fact]
 
     def _meanings(self, name: str) -> list[Fact]:
         facts = self.definitions(name)
@@ -141,7 +189,7 @@ class Rewriter:
                 for name in (reading.names - moving if moving else ())
                 for fact in self._meanings(name)
                 if fact.pattern.kind in ("symbol", "element")
-                and not moving.isdisjoint(self._depends_on(fact, set()))
+                and not moving.isdisjoint(self._depends_on(fact))
             }
             following = self.unfolded(reading, hiding | families) if hiding or families else reading
             if following is reading:
@@ -168,7 +216,7 @@ class Rewriter:
         for name in sorted(reading.names, key=lambda name: (name not in reading.unmatched, name)):
             if name not in reading.varying:
                 yield from self.definitions(name)[:5]
-            yield from self._others(name)
+            yield from self.others(name)
 
     def rewritten(self, start: Reading, budget: int) -> list[Reading]:
         """Readings with a few facts applied, those whose sides look most alike first."""
@@ -214,7 +262,7 @@ def _is_data_model(fact: Fact) -> bool:
     )
 
 
-def _differentiated_in(reading: Reading) -> set[str]:
+def differentiated_in(reading: Reading) -> set[str]:
     found = (node for side in reading.sides for node in side.walk())
     return {node[1].text for node in found if node.kind == "derivative"}
 

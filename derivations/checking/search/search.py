@@ -11,9 +11,10 @@ from derivations.checking.latex.tree import Node
 from derivations.checking.search.claims import Justification
 from derivations.checking.search.hypotheses import name_of_leaf
 from derivations.checking.search.readings import Reading
-from derivations.checking.search.rewriting import Rewriter
+from derivations.checking.search.rewriting import Rewriter, differentiated_in
 from derivations.checking.terms.trees import kinds, names
 from derivations.kernel.claim import Unsupported, Verdict
+from derivations.kernel.matrices import MatrixSymbol, shape
 from derivations.kernel.trees import leaves
 
 # How many rewritings are screened: for a first step, for a later one, and before a refutation.
@@ -24,7 +25,11 @@ _MAX_EQUATIONS, _MAX_BLIND_PROOFS = 4, 3
 
 @dataclass
 class Candidates:
+    """What became of the readings that were tried."""
+
     accepted: Justification | None = None
+    # One that is accepted only with something that the text does not say.
+    conditional: Justification | None = None
     # Readings whose sides differ at some point, and the best one that could not be decided.
     failed: list[Reading] = field(default_factory=list)
     undecided: Justification | None = None
@@ -35,10 +40,15 @@ class Candidates:
 
     def closest(self) -> list[Reading]:
         """The failed readings that leave the fewest names unexplained, then the plainest."""
-        fewest = min((len(reading.unmatched) for reading in self.failed), default=0)
-        best = [reading for reading in self.failed if len(reading.unmatched) == fewest]
-        rest = [own for own in self.failed if len(own.unmatched) > fewest]
-        plain = [own for own in rest if own.equations or own is self.unfolded or not own.facts]
+        failed = [reading for reading in self.failed if not reading.unsaid] or self.failed
+        fewest = min((len(reading.unmatched) for reading in failed), default=0)
+        best = [reading for reading in failed if len(reading.unmatched) == fewest]
+        plain = [
+            reading
+            for reading in failed
+            if len(reading.unmatched) > fewest
+            if reading.equations or reading is self.unfolded or not reading.facts
+        ]
         return list(dict.fromkeys([*best[:4], *plain[:2]]))
 
 
@@ -46,12 +56,22 @@ class ProofSearch(Rewriter):
     # How many proofs were tried from equations that no point meets.
     _blind_proofs = 0
 
-    def run(self, readings: Sequence[Reading], budget: int) -> Candidates:
-        """The first reading is the usual one, and gets the budget of screenings."""
+    def run(
+        self, readings: Sequence[Reading], budget: int, *, is_brief: bool = False
+    ) -> Candidates:
+        """The first reading is the usual one, and gets the budget of screenings.
+
+        A brief search tries it as it stands, unfolded and with standard results, and no more.
+        """
         result = Candidates()
         seen: set[tuple[object, ...]] = set()
-        for reading in self._candidates(readings, budget, result):
-            key = (reading.sides, reading.equations, reading.sizes, reading.varying, reading.others)
+        found = (
+            self._at_first_sight(readings[0])
+            if is_brief
+            else self._candidates(readings, budget, result)
+        )
+        for reading in found:
+            key = (reading.sides, *_hypotheses(reading), reading.varying, reading.others)
             if key not in seen and self._try(reading, result):
                 break
             seen.add(key)
@@ -65,6 +85,8 @@ class ProofSearch(Rewriter):
         likeliest = min(found, key=lambda own: len(own.unmatched), default=None)
         if likeliest is None or not self.claims.is_costly(likeliest):
             return
+        if not self.claims.is_replayable(likeliest):
+            return
         if likeliest in result.failed and (likeliest.trades_names or self.claims.probe(likeliest)):
             return
         if self.claims.probe(likeliest):
@@ -75,7 +97,7 @@ class ProofSearch(Rewriter):
             self._record(justification, result)
 
     def _try(self, reading: Reading, result: Candidates) -> bool:
-        is_plain = not (reading.equations or reading.sizes or reading.varying)
+        is_plain = not (any(_hypotheses(reading)) or reading.varying or reading.is_guess)
         # Abstract densities are related by the product fact, whatever their names.
         is_related = all(map(is_density_name, reading.unmatched))
         if reading.trades_names and result.failed and is_plain and not is_related:
@@ -83,6 +105,8 @@ class ProofSearch(Rewriter):
         agrees = self.claims.screen(reading)
         if agrees is False:
             result.failed.append(reading)
+        elif not self.claims.is_replayable(reading):
+            return False
         elif agrees:
             self._record(self.claims.decide(reading), result)
         elif self.claims.can_build(reading):
@@ -105,35 +129,59 @@ class ProofSearch(Rewriter):
         verdict = justification.outcome.verdict
         if verdict is Verdict.TESTED and justification.reading.equations:
             return  # The points may have met an equation by σ = 1, and so have tested nothing.
-        if justification.outcome.accepted:
+        if justification.outcome.accepted and justification.reading.unsaid:
+            result.conditional = result.conditional or justification
+        elif justification.outcome.accepted:
             result.accepted = justification
         elif verdict is Verdict.REFUTED:
             result.failed.append(justification.reading)
         else:
             result.undecided = result.undecided or justification
 
+    def _at_first_sight(self, reading: Reading) -> Iterator[Reading]:
+        yield (first := self.exposed(reading))
+        yield (unfolded := self.unfolded(first))
+        yield from self._with_standard_results(unfolded)
+
     def _candidates(
         self, readings: Sequence[Reading], budget: int, result: Candidates
     ) -> Iterator[Reading]:
+        """Readings to screen, those that are cheapest and oftenest right first."""
         first, *others = roots = [self.exposed(reading) for reading in readings]
+        # Half of all true steps are identities as they stand, in one reading or another.
         yield first
         if not first.unmatched or not self._has_facts(first):
             yield from others
+        # A product of the model's densities wants all of their formulas at once.
         abstract = [name for name in readings[0].unmatched if is_density_name(name)]
         if len(abstract) > 1:
             yield self.exposed(self.unfolded(readings[0], abstract))
-        yield from (own for own in self.rewritten(first, 1) if not own.unmatched)
+        # Most of the rest put in one or two facts, after which both sides hold the same names.
+        yield from (reading for reading in self.rewritten(first, 1) if not reading.unmatched)
         best = self.rewritten(first, budget)
         yield from best[:2]
         result.unfolded = self.unfolded(first)
         yield result.unfolded
         yield from others
+        bases = list(dict.fromkeys([first, *best[:1], result.unfolded]))
+        for reading in bases:
+            yield from self._with_standard_results(reading)
         yield from best[2:]
-        for reading in dict.fromkeys([first, *best[:1], result.unfolded]):
+        # What is left needs the kernel's help: a size with a name, or an equation to solve.
+        for reading in bases:
             yield from self._with_sizes(reading)
-        for reading in dict.fromkeys([first, *best[:1], result.unfolded]):
+        for reading in bases:
             yield from self._with_equations(reading, min(budget // 3, _MAX_EQUATIONS))
         yield from map(self.unfolded, roots[1:])
+
+    def _with_standard_results(self, reading: Reading) -> Iterator[Reading]:
+        for proposal in self.claims.scope.library.proposals(reading.sides, self.chain):
+            if (proposed := reading.with_proposal(proposal)) != replace(
+                reading, is_guess=proposed.is_guess
+            ):
+                yield proposed
+                yield from self.rewritten(proposed, 1)
+                yield self.unfolded(proposed)
 
     def _has_facts(self, reading: Reading) -> bool:
         return any(self.definitions(name) for name in reading.unmatched)
@@ -152,6 +200,13 @@ class ProofSearch(Rewriter):
         letters = [name for name in found if name in scalars]
         # If the prose names another size that this step lacks, that one may be meant.
         rivals = scalars.intersection(self.claims.scope.vocabulary.named).difference(found)
+        # The columns of a matrix that is not square do not count observations.
+        shapes = [
+            shape(leaf)
+            for leaf in leaves(claim.left) | leaves(claim.right)
+            if isinstance(leaf, MatrixSymbol)
+        ]
+        widths = {name_of_leaf(columns) for rows, columns in shapes if rows != columns}
         if 0 < len(sizes) <= 3 and not rivals:
             paired = min(len(sizes), len(letters), 2)
             choices = {
@@ -159,21 +214,25 @@ class ProofSearch(Rewriter):
                 for own in permutations(sizes, paired)
                 for named in permutations(letters, paired)
             }
-            yield from (replace(reading, sizes=own) for own in sorted(choices)[:6] if own)
+            for choice in sorted(choices)[:6]:
+                if choice and not any(size in widths and name in "nN" for size, name in choice):
+                    yield replace(reading, sizes=choice)
 
     def _with_equations(self, reading: Reading, budget: int) -> Iterator[Reading]:
         """Equations that are no definitions, left to the kernel to solve."""
-        present = reading.names
+        present, moving = reading.names, differentiated_in(reading)
         ranked: dict[frozenset[Node], tuple[tuple[bool, int, int], int, Fact]] = {}
         for fact in self.facts_for(reading):
-            if fact.is_loose or is_name(fact.pattern) or fact in reading.facts:
+            if fact.is_loose or fact.conditions or is_name(fact.pattern) or fact in reading.facts:
                 continue
             if (fact.chain and self.claims.ledger.is_settled(fact.chain)) or is_name(fact.value):
                 continue
             own = (names(fact.pattern) | names(fact.value)) - fact.parameters
             pair = frozenset([fact.pattern, fact.value])
             is_abstract = "density" in kinds(fact.pattern) | kinds(fact.value)
-            if len(own - present) <= (fact in self.cited) and not is_abstract:
+            # To the kernel an equation holds for one value of each name, and so has no derivative.
+            is_moved = not own.isdisjoint(moving) and "derivative" not in kinds(fact.pattern)
+            if len(own - present) <= (fact in self.cited) and not (is_abstract or is_moved):
                 rank = (
                     fact not in self.cited,
                     -len(own & reading.unmatched),
@@ -185,3 +244,8 @@ class ProofSearch(Rewriter):
         distinct = tuple({fact.chain: fact for fact in reversed(chosen)}.values())
         if len(distinct) > 1:
             yield replace(reading, equations=distinct)
+
+
+def _hypotheses(reading: Reading) -> tuple[object, ...]:
+    """All that a reading hands to the kernel beside its sides."""
+    return reading.equations, reading.sizes, reading.premises, reading.random, reading.independent

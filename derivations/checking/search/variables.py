@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+
 from derivations.checking.facts.chains import Chain, density_in
 from derivations.checking.facts.scope import Scope
-from derivations.checking.language import prose
+from derivations.checking.language.cues import FORMULA
 from derivations.checking.latex.tree import Node
 from derivations.checking.search.dependence import is_function_of
 from derivations.checking.terms.names import components_name, letter
@@ -13,48 +15,77 @@ from derivations.checking.terms.trees import kinds, letters_in, names
 _DATA = ("x", "y", "D", "X", "Y", "k", "t")
 
 
-def varying_choices(scope: Scope, chain: Chain) -> list[frozenset[str]]:
+@dataclass(frozen=True)
+class Choice:
+    variables: frozenset[str]
+    # Whether the text speaks against it, so that it may excuse a step but not prove one.
+    is_unlikely: bool = False
+
+
+def varying_choices(scope: Scope, chain: Chain) -> list[Choice]:
     """The likeliest first. None at all if the document gives no hint."""
     terms = [row.term for row in chain.rows if row.term]
-    written = frozenset().union(*(letters_in(own) for own in terms if own is not chain.head))
+    written = frozenset().union(*(letters_in(term) for term in terms if term is not chain.head))
     return [
-        frozenset().union(*(_tied(scope, chain, name, written) for name in own))
-        for own in _hinted(scope, chain, terms)
+        replace(
+            choice,
+            variables=frozenset().union(
+                *(_tied(scope, chain, name, written) for name in choice.variables)
+            ),
+        )
+        for choice in _hinted(scope, chain, terms)
     ]
 
 
-def _hinted(scope: Scope, chain: Chain, terms: list[Node]) -> list[frozenset[str]]:
+def _hinted(scope: Scope, chain: Chain, terms: list[Node]) -> list[Choice]:
     present = frozenset().union(*map(names, terms))
     head, item = chain.head, chain.item
-    stated = scope.declarations.varying.until("", item.reach)
-    said = [found for source, found in stated if found & present and source.section == item.section]
+    stated = scope.declarations.varying.until("", item)
+    said = [Choice(found) for _, found in stated if found & present]
     is_near = bool(said) and stated[0][0].displays_before >= item.displays_before
     if density := density_in(head):
         of, given = map(_free, density.children)
-        return said if is_near and said[0] <= of | given else _of_density(chain, of, given)
+        is_said = is_near and said[0].variables <= of | given
+        return said if is_said else _of_density(scope, chain, of, given)
     inner = head[0] if head and (head.kind, head.text) == ("call", "log") else head
     if is_near or not (inner and inner.kind == "function"):
         # A later sentence that names another letter may have turned to that.
-        return said if is_near or prose.FORMULA not in item.sentence else []
+        return said if is_near or FORMULA not in item.sentence else []
     arguments = inner.children[:1] if "|" in inner.text else inner.children
-    return [frozenset().union(*map(names, arguments))]
+    return [Choice(frozenset().union(*map(names, arguments)))]
 
 
-def _of_density(chain: Chain, of: frozenset[str], given: frozenset[str]) -> list[frozenset[str]]:
+def _of_density(
+    scope: Scope, chain: Chain, of: frozenset[str], given: frozenset[str]
+) -> list[Choice]:
     """A likelihood is a function of its parameters, not of the data."""
     if not all(letter(name) in _DATA for name in of) or all(
         letter(name) in _DATA for name in given
     ):
-        return [of]
-    parameters = [given, *(frozenset([name]) for name in sorted(given) if len(given) > 1)]
-    if prose.LIKELIHOOD.search(chain.item.sentence) or all(letter(name) == "D" for name in of):
+        return [Choice(of)]
+    unknown = {name for name in given if scope.declarations.has(name, "unknown", chain.item)}
+    singles = (
+        Choice(frozenset([name]), bool(unknown - {name}))
+        for name in sorted(given)
+        if len(given) > 1
+    )
+    parameters = [Choice(given), *singles]
+    if chain.item.cue("likelihood") or all(letter(name) == "D" for name in of):
         return parameters
-    return [of, *parameters] if chain.relations[0].text == r"\propto" else [of]
+    if chain.item.cue("likelihood", "nearby"):
+        return [*parameters, Choice(of, is_unlikely=True)]
+    return [Choice(of), *parameters] if chain.relations[0].text == r"\propto" else [Choice(of)]
 
 
 def _tied(scope: Scope, chain: Chain, name: str, written: frozenset[str]) -> frozenset[str]:
     """A variable, with its Z_θ, the σ of λ = 1/σ², and the β₀ and β₁ of a β that is not written."""
-    found = {name, *(own for own in written if is_function_of(own, name))}
+    found = {name} | {
+        other
+        for other in written
+        if is_function_of(other, name) or name in scope.declarations.moves_with(other, chain.item)
+    }
+    if name in scope.vocabulary.sequences or "_" in name:
+        found |= {rf"\bar{{{letter(name)}}}"} & written
     for fact in scope.equations.definitions(name, chain)[:1]:
         if (
             fact.pattern.kind == "symbol"

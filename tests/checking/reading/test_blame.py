@@ -106,8 +106,17 @@ def test_an_ignored_step_gives_its_reason(read):
     assert not findings.diagnostics
 
 
-def test_an_unknown_step_says_what_would_settle_it(last):
-    assert last(chain("S", "a + uv", "a + w")).reason.endswith("it would be settled by uv = w")
+def test_an_unknown_step_offers_a_comment_that_settles_it(last):
+    step = last(chain("S", "a + uv", "a + w"))
+    assert (step.cause, step.comment) == ("differs", "derivations: assume uv = w")
+    assert step.counterexample.left != step.counterexample.right
+    assert (
+        last(chain("S", "a + uv", "a + w", before=f"<!-- {step.comment} -->")).verdict == "proved"
+    )
+
+
+def test_the_step_itself_is_never_offered_as_the_missing_fact(last):
+    assert last(chain("S", "uv", "w + z")).comment.startswith("derivations: ignore")
 
 
 @pytest.mark.parametrize(("rate", "is_right"), [("b + N", True), ("b + N + 1", False)])

@@ -1,0 +1,70 @@
+"""When a name is brought in again with a new meaning, which ends what was said of the old one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from derivations.checking.facts.chains import Chain
+from derivations.checking.facts.declarations import Declarations
+from derivations.checking.facts.fact import Fact, name_of
+from derivations.checking.facts.history import History
+from derivations.checking.facts.items import Item
+from derivations.checking.language import cues
+from derivations.checking.terms.trees import NAMES_OF_VALUES, kinds, names
+
+
+class Meanings:
+    def __init__(self, declarations: Declarations) -> None:
+        self._mentions = declarations.mentions
+        self._renewals: History[Chain] = History()
+        self._draws: History[Chain] = History()
+
+    def note_definition(self, fact: Fact, chain: Chain, earlier: Sequence[Fact]) -> None:
+        if any(_replaces(fact, chain, old) for old in earlier):
+            self._renewals.add(name_of(fact.pattern), chain.item, fact.reach, chain)
+
+    def note_draw(self, chain: Chain) -> None:
+        """A variable that is drawn from another distribution is another variable."""
+        head, item = chain.head, chain.item
+        is_draw = bool(chain.relations) and chain.relations[0].text == r"\sim"
+        if not (is_draw and head and head.kind in NAMES_OF_VALUES):
+            return
+        law = chain.rows[1].side.text
+        if any(old.rows[1].side.text != law for old in self._draws.until(head.text, item)):
+            self._renewals.add(head.text, item, item.defined, chain)
+        self._draws.add(head.text, item, item.defined, chain)
+
+    def renewals(self, name: str, item: Item) -> list[Chain]:
+        return self._renewals.until(name, item, 3)
+
+    def is_named_again(self, name: str, source: Item, item: Item) -> bool:
+        """Whether a later unit says "let x be …" of a name, or "call it x"."""
+        return source.unit != item.unit and any(
+            source.reach < mention.order < item.order
+            and mention.unit != source.unit
+            and mention.cue("naming", "clause")
+            and not cues.opening("where", mention.sentence)
+            for mention in self._mentions.until(name, item, 4)
+        )
+
+
+def _replaces(fact: Fact, chain: Chain, old: Fact) -> bool:
+    """A second formula is a further property of a name, unless something shows it to be a rival."""
+    pattern, item = fact.pattern, chain.item
+    if old.chain is None or old.chain.item is item or fact.is_loose or old.value == fact.value:
+        return False
+    if fact.conditions and old.conditions and old.chain.item.unit == item.unit:
+        return set(fact.conditions) == set(old.conditions)  # Otherwise they are two pieces.
+    if name_of(old.pattern) != name_of(pattern) or "density" in kinds(fact.value):
+        return False
+    is_general = all(names(part) and names(part) <= fact.parameters for part in pattern.children)
+    if pattern != old.pattern and not (is_general and pattern.kind != "density"):
+        return False
+    if not fact.is_definition:
+        return bool(item.cue("naming", "paragraph"))
+    if old.chain.item.unit != item.unit or item.cue("redefining", "clause"):
+        return True
+    if item.cue("altering", "nearby"):
+        return True
+    # Two formulas in the same letters are either equal or rivals.
+    return names(old.value) - old.parameters == names(fact.value) - fact.parameters

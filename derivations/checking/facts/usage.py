@@ -1,0 +1,59 @@
+"""The conventions that a document announces, such as the base of its logarithms."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from derivations.checking.facts.items import Item, Unit
+from derivations.checking.language import cues, prose
+from derivations.checking.notation.vocabulary import Vocabulary
+
+
+class Usage:
+    def __init__(self, items: Sequence[Item]) -> None:
+        self._items = items
+        self._said: dict[str, list[tuple[Item, str]]] = {}
+        self.vocabulary = known = Vocabulary()
+        for item in items:
+            known.learn(item.formula, item.is_display)
+        known.has_own_delta |= any(name.startswith(r"\delta_") for name in known.named)
+        known.has_own_delta &= not self.says("kronecker")
+        self._in_bits = replace(known, may_be_base_two=True)
+        self._in_base_two = replace(known, is_base_two=True)
+        self._binary = [
+            (item.order, _extent(item, sentence))
+            for item, sentence in self._sentences("base-two")
+            if cues.find("logarithm", sentence) and not cues.find("hedge", sentence)
+        ]
+
+    def _sentences(self, kind: str) -> list[tuple[Item, str]]:
+        """Each sentence with such a cue, and the formula that it stands before or after."""
+        if kind not in self._said:
+            self._said[kind] = [
+                (item, sentence)
+                for item in self._items
+                for words in dict.fromkeys([item.before, prose.sentences(item.after)[0]])
+                if cues.find(kind, words)
+                for sentence in prose.sentences(words)
+                if cues.find(kind, sentence)
+            ]
+        return self._said[kind]
+
+    def says(self, kind: str, item: Item | None = None) -> bool:
+        """Whether the prose has such a cue: anywhere, or in a section around an item."""
+        return any(
+            item is None or other.section == item.section or other.section in item.unit
+            for other, _ in self._sentences(kind)
+        )
+
+    def vocabulary_at(self, item: Item) -> Vocabulary:
+        for order, unit in self._binary:
+            if order <= item.reach and item.unit[: len(unit)] == unit:
+                return self._in_base_two
+        is_open = any(order <= item.reach for order, _ in self._binary) or self.says("bits", item)
+        return self._in_bits if is_open else self.vocabulary
+
+
+def _extent(item: Item, sentence: str) -> Unit:
+    return item.defined.unit if cues.find("for-all", sentence) else item.derived.unit

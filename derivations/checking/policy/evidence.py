@@ -1,0 +1,157 @@
+"""Refuted, or merely unexplained? A counterexample is reported only on evidence of a slip."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from derivations.checking.fixes.choice import chosen_fix, editable
+from derivations.checking.fixes.fixes import Proposal, Repair, find_fix
+from derivations.checking.fixes.proposals import larger_edits, small_edits
+from derivations.checking.latex.tree import Node
+from derivations.checking.policy import hints
+from derivations.checking.policy.hints import HINTS
+from derivations.checking.policy.holdbacks import HOLDBACKS, Suspicion
+from derivations.checking.policy.rules import RuleList, Spoken
+from derivations.checking.policy.undecided import differing
+from derivations.checking.policy.vetoes import VETOES
+from derivations.checking.rulings import Ruling, ruled, unknown
+from derivations.checking.search.claims import Justification
+from derivations.checking.search.obligation import Obligation
+from derivations.checking.search.readings import Reading
+from derivations.checking.search.search import THOROUGH, Candidates
+from derivations.checking.terms.trees import quantities
+from derivations.errors import OutOfTime
+from derivations.kernel.claim import Verdict
+
+EVIDENCE: RuleList[[Obligation, Candidates], Ruling] = RuleList()
+
+
+def signed(spoken: Spoken[Ruling] | None) -> Ruling | None:
+    """A ruling that names the innermost rule which led to it."""
+    return replace(spoken.answer, rule=spoken.answer.rule or spoken.rule.id) if spoken else None
+
+
+def accepted(step: Obligation, justification: Justification) -> Ruling:
+    if veto := VETOES.first(step, justification):
+        return replace(unknown(veto.answer), rule=veto.rule.id)
+    return ruled(justification)
+
+
+def refuted(
+    step: Obligation, reading: Reading, fix: Repair | None = None, *, is_small: bool = False
+) -> Ruling | None:
+    """The last word on a suspect step: a longer search may still accept it."""
+    found = step.search.run(step.readings, THOROUGH)
+    if found.accepted:
+        return accepted(step, found.accepted)
+    # A counterexample must not give made-up values to a function that the document defines.
+    functions = {
+        node.text for side in reading.sides for node in side.walk() if node.kind == "function"
+    }
+    justification = step.claims.refute(
+        step.search.with_comments(step.search.unfolded(reading, functions))
+    )
+    if justification is None or found.conditional:
+        return None
+    is_claimed = step.chain.item.is_claimed
+    if not is_claimed and (held := HOLDBACKS.first(Suspicion(step, reading, is_small))):
+        ruling = differing(step, justification, held.answer.reason, held.answer.missing)
+        is_suspect = is_small and held.rule.is_cue
+        ruling = replace(ruling, rule=held.rule.id, is_discredited=held.rule.is_cue)
+        return replace(ruling, fix=fix) if is_suspect else ruling
+    with suppress(OutOfTime):  # The counterexample stands without a fix.
+        fix = chosen_fix(step, reading, fix)
+    return replace(ruled(justification), fix=fix)
+
+
+def _mended_by(step: Obligation, readings: Sequence[Reading], propose: Proposal) -> Ruling | None:
+    fix = find_fix(step.claims, readings, editable(step), propose)
+    return refuted(step, fix.reading, fix, is_small=propose is small_edits) if fix else None
+
+
+def small_slip(step: Obligation, readings: Sequence[Reading]) -> Ruling | None:
+    near = [reading for reading in readings if not reading.trades_names or reading.equations]
+    return _mended_by(step, near, small_edits)
+
+
+def larger_slip(step: Obligation, readings: Sequence[Reading]) -> Ruling | None:
+    near = [
+        reading
+        for reading in readings
+        if len(reading.unmatched_letters) <= 1
+        if not (reading.equations or reading.shifts_indices or reading.is_guess)
+    ]
+    return None if hints.cites_the_unread(step) else _mended_by(step, near[:2], larger_edits)
+
+
+@EVIDENCE.add("sign-or-number")
+def _sign_or_number(step: Obligation, candidates: Candidates) -> Ruling | None:
+    """A sign or a number mends the step."""
+    return small_slip(step, candidates.closest())
+
+
+@EVIDENCE.add("one-edit")
+def _one_edit(step: Obligation, candidates: Candidates) -> Ruling | None:
+    """A letter, a factor, an exponent or a bracket mends a step whose letters all but match."""
+    return larger_slip(step, candidates.closest())
+
+
+@EVIDENCE.add("rows-around-agree")
+def _odd_row_out(step: Obligation, candidates: Candidates) -> Ruling | None:
+    """The rows before and after this one agree with each other."""
+    following = step.chain.relations[step.at + 1 : step.at + 2]
+    if not following or following[0].text != step.token.text or step.token.note:
+        return None
+    if hints.has_braced_value(step.left) or hints.has_braced_value(step.right):
+        return None
+    for reading in [reading for reading in candidates.closest() if not reading.trades_names][:1]:
+        left, right = reading.sides
+        # With a new name, function or sum, the row may be the same thing in other words.
+        is_plain = bool(quantities(right)) == bool(quantities(left))
+        is_plain &= quantities(right) <= quantities(left)
+        is_plain &= _unread_parts(step, right) <= _unread_parts(step, left)
+        after = step.chain.rows[step.at + 2]
+        if is_plain and step.agree(step.left, after) and not step.agree(step.right, after):
+            return refuted(step, reading)
+    return None
+
+
+def _unread_parts(step: Obligation, term: Node) -> set[Node]:
+    found = (node for node in term.walk() if node.kind in ("function", "density", "total"))
+    return {node for node in found if not step.claims.is_standard(node)}
+
+
+@EVIDENCE.add("nothing-missing")
+def nothing_missing(step: Obligation, candidates: Candidates) -> Ruling | None:
+    """With every definition unfolded the sides differ, and nothing hints at a missing fact."""
+    reading = candidates.unfolded
+    if reading is None or all(failed.sides != reading.sides for failed in candidates.failed):
+        return None
+    if candidates.undecided or candidates.put_off or step.search.circle:
+        return None
+    return None if HINTS.first(step, reading) else refuted(step, reading)
+
+
+@EVIDENCE.add("claimed")
+def claimed(step: Obligation, candidates: Candidates) -> Ruling | None:
+    """A `claim` comment says that the step needs nothing but what was read."""
+    if step.chain.item.is_claimed and candidates.failed:
+        return refuted(step, candidates.closest()[0])
+    return None
+
+
+def out_of_wrong_row(step: Obligation, previous: Ruling, candidates: Candidates) -> Ruling | None:
+    """A wrong row refutes the step out of it too, under the diagnostic of the step into it."""
+    if previous.verdict is not Verdict.REFUTED:
+        return None
+    cause = previous.cause or previous
+    if cause.fix and cause.fix.row is step.left:
+        mended = replace(step.left, term=cause.fix.edit.term)
+    else:
+        mended = step.chain.rows[step.at - 1]
+    if not (candidates.failed and step.agree(mended, step.right)):
+        return None
+    justification = step.claims.refute(candidates.closest()[0])
+    return replace(ruled(justification), cause=cause, rule=cause.rule) if justification else None

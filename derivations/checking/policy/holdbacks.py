@@ -1,0 +1,265 @@
+"""Why a step that is false to the letter, and one edit from true, may still be no slip."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from derivations.checking.latex.tree import Node
+from derivations.checking.notation.applications import EXTREMUM
+from derivations.checking.policy.conjectures import saving_conjecture
+from derivations.checking.policy.rules import RuleList
+from derivations.checking.search.naming import shown
+from derivations.checking.search.obligation import Obligation
+from derivations.checking.search.readings import Reading
+from derivations.checking.search.search import USUAL, ProofSearch
+from derivations.checking.terms.names import letter
+from derivations.checking.terms.trees import MOMENTS, UNMODELLED, kinds, names, outside_moments
+from derivations.kernel.claim import Relation
+
+
+@dataclass(frozen=True)
+class Suspicion:
+    """A step, a reading under which it fails, and whether a sign or a number mends it."""
+
+    step: Obligation
+    reading: Reading
+    is_small: bool = False
+
+    def nodes(self) -> Iterator[Node]:
+        return (node for side in self.reading.sides for node in side.walk())
+
+
+@dataclass(frozen=True)
+class Holdback:
+    reason: str
+    # The fact that would settle the step, in LaTeX.
+    missing: str = ""
+
+
+HOLDBACKS: RuleList[[Suspicion], Holdback] = RuleList()
+
+# After so many displays, a letter in another section may have a new meaning.
+_FAR = 25
+_TWO_PLACES = re.compile(r"_\{(\d\d|[ijk]{2})\}")
+_NUMBERED = re.compile(r"_\{\d\}")
+
+
+@HOLDBACKS.add("rounded")
+def _rounded(suspicion: Suspicion) -> Holdback | None:
+    """Numbers that agree to the digits written are no slip."""
+    reading = suspicion.reading
+
+    def decimals(term: Node) -> list[str]:
+        return [node.text for node in term.walk() if node.kind == "number" and "." in node.text]
+
+    if reading.names or not (decimals(reading.left) or decimals(reading.right)):
+        return None
+    claim = suspicion.step.claims.build(reading).claim
+    if not (claim.left.is_number and claim.right.is_number and claim.left.is_commutative):
+        return None
+    digits = decimals(reading.right)
+    shares = (10.0 ** -len(text.partition(".")[2]) / (float(text) or 1) for text in digits)
+    allowed = max(shares) * abs(complex(claim.right)) if digits else float(claim.right.is_Integer)
+    is_close = abs(complex(claim.left - claim.right)) < allowed * (1 + 1e-9 * bool(digits))
+    return Holdback("it holds only to the digits that are written") if is_close else None
+
+
+@HOLDBACKS.add("constant-of-integration")
+def _new_constant(suspicion: Suspicion) -> Holdback | None:
+    """A constant of integration keeps its name when its value changes."""
+    step, reading = suspicion.step, suspicion.reading
+    is_constant = (
+        step.scope.vocabulary.has_plus_c and "C" not in step.claims.lowering(reading).arrays
+    )
+    if "C" in reading.names and is_constant:
+        return Holdback("C may be a constant that takes a new value")
+    return None
+
+
+@HOLDBACKS.add("far-definition")
+def _far_definition(suspicion: Suspicion) -> Holdback | None:
+    """A definition from far back in another section may speak of other things."""
+    item = suspicion.step.chain.item
+    for fact in suspicion.reading.facts:
+        source = fact.chain
+        if source is None or source.item.section == item.section or source.item.is_directive:
+            continue
+        is_far = item.displays_before - source.item.displays_before > _FAR
+        if is_far and fact.pattern.kind != "density" and fact not in suspicion.step.search.cited:
+            return Holdback(f"it does not agree with line {source.line}, which is far away")
+    return None
+
+
+@HOLDBACKS.add("unmodelled")
+def _extremum(suspicion: Suspicion) -> Holdback | None:
+    """The kernel is not told all about an extremum, a set, a list or an event."""
+    if any(map(EXTREMUM.match, suspicion.reading.names)):
+        return Holdback("it takes a maximum or a minimum")
+    found = UNMODELLED & (kinds(suspicion.reading.sides[0]) | kinds(suspicion.reading.sides[1]))
+    is_held = found and not suspicion.is_small
+    return Holdback("it holds notation whose properties are not all known") if is_held else None
+
+
+@HOLDBACKS.add("plus-or-minus-one")
+def _signs_only(suspicion: Suspicion) -> Holdback | None:
+    """A letter that is ±1 has more identities than the points show."""
+    step = suspicion.step
+    has, item = step.scope.declarations.has, step.chain.item
+    found = [name for name in suspicion.reading.names if has(name, "plus-or-minus-one", item)]
+    return Holdback(f"it may rest on {shown(found)} being ±1") if found else None
+
+
+@HOLDBACKS.add("symmetric-entries")
+def _symmetric_entries(suspicion: Suspicion) -> Holdback | None:
+    """Symmetry is used for a whole matrix, but not always for its entries."""
+    item, has = suspicion.step.chain.item, suspicion.step.scope.declarations.has
+    for node in suspicion.nodes():
+        is_element = node.kind == "element"
+        if not (len(node.children) == 2 if is_element else _TWO_PLACES.search(node.text)):
+            continue
+        matrix = letter(node.text)
+        if item.cue("symmetric", "nearby") or any(
+            has(name, trait, item)
+            for name in (matrix, matrix.upper(), matrix.title())
+            for trait in ("symmetric", "positive-definite")
+        ):
+            return Holdback(f"it may rest on the symmetry of {shown([matrix])}")
+    return None
+
+
+@HOLDBACKS.add("identical-draws")
+def _identical_draws(suspicion: Suspicion) -> Holdback | None:
+    """One draw, such as X₁, may stand for all."""
+    moments = (node for node in suspicion.nodes() if node.kind == "call" and node.text in MOMENTS)
+    is_singled_out = any(
+        node[0].kind == "number" if node.kind == "element" else _NUMBERED.search(node.text)
+        for moment in moments
+        for node in moment.walk()
+    )
+    if is_singled_out and suspicion.step.scope.usage.says("identical"):
+        return Holdback("it may rest on draws having one distribution")
+    return None
+
+
+@HOLDBACKS.add("unclear-randomness")
+def _unclear_randomness(suspicion: Suspicion) -> Holdback | None:
+    """A sequence that only ever stands under an average may be random, though nothing says so."""
+    step, sides = suspicion.step, suspicion.reading.sides
+    if suspicion.is_small or all(kinds(side).isdisjoint(MOMENTS) for side in sides):
+        return None
+    inside = suspicion.reading.names - outside_moments(sides[0]) - outside_moments(sides[1])
+    declared, item = step.scope.declarations, step.chain.item
+    unclear = {
+        node.text
+        for node in suspicion.nodes()
+        if node.kind == "element" and node.text in inside and not letter(node.text).isupper()
+        if not any(declared.has(node.text, trait, item) for trait in ("random", "constant"))
+    }
+    return Holdback(f"it is not said whether {shown(unclear)} is random") if unclear else None
+
+
+@HOLDBACKS.add("base-ten")
+def _base_ten(suspicion: Suspicion) -> Holdback | None:
+    """Where the text speaks of base ten, `log` may be meant so."""
+    has_log = any("log" in kinds(side) for side in suspicion.reading.sides)
+    is_said = has_log and suspicion.step.scope.usage.says("base-ten")
+    return Holdback("`log` may be to base 10") if is_said else None
+
+
+@HOLDBACKS.add("demanded")
+def _demanded(suspicion: Suspicion) -> Holdback | None:
+    """An equals sign under `!` or `?` demands or asks, and derives nothing."""
+    if any(token.note.strip() in ("!", "?") for token in suspicion.step.chain.relations):
+        return Holdback("the equation is demanded or asked about, not derived")
+    return None
+
+
+@HOLDBACKS.add("denied")
+def _denied(suspicion: Suspicion) -> Holdback | None:
+    """A text may print a false formula in order to deny it."""
+    item = suspicion.step.chain.item
+    found = item.cue("denial", "sentence", "rest")
+    return Holdback(f"the text itself doubts it (“{found.words}”)") if found else None
+
+
+@HOLDBACKS.add("explained-below")
+def _explained_below(suspicion: Suspicion) -> Holdback | None:
+    """A new name that the "where" clause explains in words is no wrong letter."""
+    step, (left, right) = suspicion.step, suspicion.reading.quantities
+    item = step.chain.item
+    for name in sorted(right - left) if not suspicion.is_small else ():
+        if any(
+            found.order > item.order for found in step.scope.declarations.mentions.until(name, item)
+        ):
+            return Holdback(f"{shown([name])} is explained only in words")
+    return None
+
+
+@HOLDBACKS.add("lapsed-fact")
+def _lapsed_fact(suspicion: Suspicion) -> Holdback | None:
+    """A fact that no longer holds as the text was read may still be meant to."""
+    step = suspicion.step
+    search = ProofSearch(step.claims, step.search.cited, lapsed=True)
+    if found := search.run(step.readings, USUAL).accepted:
+        lines = {
+            fact.chain.line
+            for fact in (*found.reading.facts, *found.reading.equations)
+            if fact.chain
+        }
+        return Holdback(f"it would follow from line {max(lines, default=0)}, if that still held")
+    return None
+
+
+@HOLDBACKS.add("unsaid-fact")
+def _unsaid_fact(suspicion: Suspicion) -> Holdback | None:
+    """A fact that texts often leave unsaid, such as QᵀQ = I, would make the step true."""
+    written = saving_conjecture(suspicion.step, suspicion.reading)
+    return Holdback(f"it holds if `{written}`, which was not read", written) if written else None
+
+
+@HOLDBACKS.add("branch", is_cue=True)
+def _branch(suspicion: Suspicion) -> Holdback | None:
+    """Bars or a maximum go where the text names a case."""
+
+    def count(term: Node) -> int:
+        return sum(node.kind == "bars" or node.text in ("max", "min") for node in term.walk())
+
+    reading = suspicion.reading
+    found = suspicion.step.chain.item.cue("branch", "nearby")
+    if found and count(reading.right) < count(reading.left):
+        return Holdback(f"it may hold in a case that only the text names (“{found.words}”)")
+    return None
+
+
+@HOLDBACKS.add("other-algebra", is_cue=True)
+def _other_algebra(suspicion: Suspicion) -> Holdback | None:
+    """The text works in another algebra, such as a finite field."""
+    found = suspicion.step.chain.item.cue("other-algebra", "paragraph")
+    return Holdback(f"it may hold in another algebra (“{found.words}”)") if found else None
+
+
+@HOLDBACKS.add("inexact", is_cue=True)
+def _inexact(suspicion: Suspicion) -> Holdback | None:
+    """The text announces that the sign is not meant to the letter."""
+    found = suspicion.step.chain.item.cue("inexact", "nearby")
+    if found and suspicion.reading.relation is Relation.EQUAL:
+        return Holdback(f"it may not be meant exactly (“{found.words}”)")
+    return None
+
+
+@HOLDBACKS.add("altered-in-words", is_cue=True)
+def _altered(suspicion: Suspicion) -> Holdback | None:
+    """The text changes an earlier formula in words, and keeps its name."""
+    found = suspicion.step.chain.item.cue("altering", "paragraph")
+    if found and any(fact.chain and names(fact.value) for fact in suspicion.reading.facts):
+        return Holdback(f"the text may have changed a definition (“{found.words}”)")
+    return None
+
+
+@HOLDBACKS.add("special-property", is_cue=True)
+def _special(suspicion: Suspicion) -> Holdback | None:
+    """The text names a property that makes more things equal than the letters show."""
+    found = suspicion.step.chain.item.cue("special", "nearby")
+    return Holdback(f"it may rest on what only the text says (“{found.words}”)") if found else None

@@ -1,0 +1,44 @@
+"""Inline math, which is a claim only if it is no definition, no condition and no case."""
+
+from __future__ import annotations
+
+from derivations.checking.facts.fact import named
+from derivations.checking.policy import evidence
+from derivations.checking.policy.rules import RuleList
+from derivations.checking.rulings import Ruling
+from derivations.checking.search.obligation import Obligation
+from derivations.checking.search.search import QUICK, Candidates
+from derivations.checking.terms.trees import ZERO, size
+
+INLINE: RuleList[[Obligation, Candidates], Ruling] = RuleList()
+
+# Short formulas are one edit away from each other by chance.
+_TELLING_SIZE = 10
+
+
+@INLINE.add("inline-slip")
+def _inline_slip(step: Obligation, candidates: Candidates) -> Ruling | None:
+    """A sign or a number makes an identity of an inline equation that nothing sets up."""
+    item, reading = step.chain.item, step.readings[0]
+    if item.opens_case or item.is_premise or (step.is_first and item.cue("imposing", "clause")):
+        return None
+    if size(reading.left) + size(reading.right) <= _TELLING_SIZE or ZERO in reading.sides:
+        return None
+    plain = [found for found in candidates.closest() if not (found.unmatched or found.equations)]
+    return evidence.small_slip(step, plain[:1])
+
+
+def ruling(step: Obligation) -> Ruling | None:
+    """None unless the step is accepted or refuted."""
+    left, right = step.left.term, step.right.term
+    if step.token.text != "=" or left is None or right is None or left == right:
+        return None
+    if (step.is_first and named(left)) or not step.readings:
+        return None
+    # Only what can be settled from its own names is worth a search.
+    if step.readings[0].trades_names and step.search.unfolded(step.readings[0]).unmatched:
+        return None
+    candidates = step.search.run(step.readings[:1], QUICK, is_brief=True)
+    if candidates.accepted:
+        return evidence.accepted(step, candidates.accepted)
+    return evidence.signed(INLINE.first(step, candidates))

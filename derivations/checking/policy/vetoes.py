@@ -1,0 +1,174 @@
+"""Why a step that the kernel accepts may still not say what the document means."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import sympy
+
+from derivations.checking.facts.domains import MINUS_INFINITY
+from derivations.checking.facts.fact import Role
+from derivations.checking.latex.tree import Node
+from derivations.checking.notation.lowering import Lowering, scalar
+from derivations.checking.notation.shapes import Array, infer_arrays, is_capital
+from derivations.checking.policy.rules import RuleList
+from derivations.checking.search.claims import Justification
+from derivations.checking.search.hypotheses import name_of_leaf
+from derivations.checking.search.integrals import ANTIDERIVATIVE
+from derivations.checking.search.naming import shown
+from derivations.checking.search.obligation import Obligation
+from derivations.checking.terms.trees import ARITHMETIC, MINUS_ONE, kinds, letters_in, names
+from derivations.kernel.claim import Claim, Unsupported
+from derivations.kernel.decide import agrees
+from derivations.kernel.facts import Equation
+from derivations.kernel.trees import leaves
+from derivations.printing import pretty
+
+VETOES: RuleList[[Obligation, Justification], str] = RuleList()
+
+_ROW_END = re.compile(r"[\s,.]*(?:\\\\|\\end\b|\Z)")
+
+
+def _nodes(justification: Justification, *wanted: str) -> Iterator[Node]:
+    sides = (side for side in justification.reading.sides if not kinds(side).isdisjoint(wanted))
+    return (node for side in sides for node in side.walk() if node.kind in wanted)
+
+
+@VETOES.add("negative-density")
+def _negative_density(step: Obligation, _: Justification) -> str | None:
+    """No constant of a density absorbs a minus sign."""
+
+    def is_negated(term: Node) -> bool:
+        return term.kind == "sum" and [part.text for part in term.children] == ["-"]
+
+    head, (left, right) = step.chain.head, step.readings[0].sides
+    is_kernel = step.token.text == r"\propto" and head is not None and head.kind == "density"
+    if is_kernel and is_negated(left) != is_negated(right):
+        return "one side has a minus sign, which no constant of a density absorbs"
+    return None
+
+
+@VETOES.add("condition-ruled-out")
+def _unmet_condition(step: Obligation, justification: Justification) -> str | None:
+    """A proof for all r ≠ 1 says nothing once the document has set r to 1."""
+    needs = (need for need in justification.assumed if not need.args[0].is_Symbol)
+    lower = step.claims.lowering(justification.reading)
+    for condition in (*justification.outcome.conditions, *needs):
+        if not isinstance(condition, sympy.Rel):
+            continue
+        found = set(map(name_of_leaf, leaves(condition)))
+        for fact in (fact for name in sorted(found) for fact in step.search.definitions(name)[:1]):
+            is_simple = fact.pattern.kind == "symbol" and kinds(fact.value) <= ARITHMETIC
+            if not (fact.chain and is_simple and names(fact.value) <= found):
+                continue
+            with suppress(Unsupported):
+                equation = Equation(lower.number(fact.pattern), lower.number(fact.value))
+                gap = condition.lhs - condition.rhs.doit(deep=False)
+                value = gap.xreplace({equation.args[0]: equation.args[1]})
+                if _never_holds(condition.func(value, 0, evaluate=False)):
+                    return f"it needs {pretty(condition)}, which line {fact.chain.line} rules out"
+    return None
+
+
+def _never_holds(condition: sympy.Rel) -> bool:
+    if isinstance(condition, sympy.Ne):
+        return bool(agrees(Claim(condition.lhs, sympy.S.Zero)))
+    return not agrees(Claim(sympy.S.Zero, sympy.S.Zero, hypotheses=(condition,)))
+
+
+@VETOES.add("tied-by-equation")
+def _tied_name(step: Obligation, justification: Justification) -> str | None:
+    """With p + q = 1, d/dp moves q too, though ∂/∂p does not."""
+    if re.search(r"\\partial|\\nabla", step.left.side.text + step.right.side.text):
+        return None
+    moved = {node[0].text for node in _nodes(justification, "derivative")}
+    for body, variable in (node.children for node in _nodes(justification, "derivative")):
+        for fact in step.search.others(variable.text):
+            involved = names(fact.pattern) | names(fact.value)
+            tied = involved & letters_in(body) - {variable.text} - moved
+            is_constraint = len(involved) == 2 or (
+                not names(fact.value) and fact.role is Role.ASSUMED
+            )
+            is_plain = kinds(fact.pattern).isdisjoint(["derivative", "int", "total", "function"])
+            if not (fact.chain and tied and is_constraint and is_plain and not fact.is_reversed):
+                continue
+            if "derivative" not in kinds(fact.value) and not step.ledger.is_settled(fact.chain):
+                return f"line {fact.chain.line} ties {shown(tied)} to the derivative's variable"
+    return None
+
+
+@VETOES.add("half-an-antiderivative")
+def _half_an_antiderivative(step: Obligation, justification: Justification) -> str | None:
+    """ln x is no antiderivative of 1/x where x is said to take either sign."""
+    if ANTIDERIVATIVE not in justification.reading.others:
+        return None
+    name = next(_nodes(justification, "derivative"), step.readings[0].left)[1].text
+    domain = step.scope.declarations.domain(name, step.chain.item)
+    needed = sympy.Gt(scalar(name), 0)
+    is_signed = domain and domain.ends(name)[0] == MINUS_INFINITY
+    is_needed = needed in justification.outcome.conditions
+    return f"it was shown only for {pretty(needed)}" if is_signed and is_needed else None
+
+
+@VETOES.add("no-inverse")
+def _without_inverse(step: Obligation, justification: Justification) -> str | None:
+    """A matrix has no inverse if it is singular or oblong. Nobody inverts XᵀX for a square X."""
+    inverted = [node[0] for node in _nodes(justification, "power") if node[1] == MINUS_ONE]
+    grams = {
+        term[1].text
+        for term in inverted
+        if term.kind == "product" and len(term.children) == 2
+        if term[0].kind == "transpose" and term[0][0] == term[1]
+    }
+    item, declared = step.chain.item, step.scope.declarations
+    for base in (term[0] if term.kind == "transpose" else term for term in inverted):
+        name = base.text
+        if declared.has(name, "singular", item):
+            return f"it inverts {shown([name])}, which is said to be singular"
+        array = step.scope.declared_arrays(step.chain).get(name)
+        is_square = declared.has(name, "square", item) or (
+            array and array.rows and array.rows == array.columns
+        )
+        if not is_square and (name in grams or declared.has(name, "oblong", item)):
+            return f"it inverts {shown([name])}, which is not said to be square"
+    return None
+
+
+@VETOES.add("may-not-commute")
+def _commuted_capitals(step: Obligation, justification: Justification) -> str | None:
+    """In a section about matrices, capitals that nothing describes may well be matrices."""
+    reading, item, declared = justification.reading, step.chain.item, step.scope.declarations
+    lower = step.claims.lowering(reading)
+    capitals = {
+        name
+        for name in reading.names - lower.arrays.keys() - step.scope.vocabulary.counts
+        if len(name) == 1 and is_capital(name) and name != "I"
+        if not (declared.domain(name, item) or declared.has(name, "random", item))
+    }
+    if len(capitals) < 2 or reading.varying or not step.scope.usage.says("matrices", item):
+        return None
+    size = Node("symbol", r"\mathrm{dim}")
+    arrays = {**lower.arrays, **dict.fromkeys(capitals, Array(size, size, is_stated=True))}
+    with suppress(Unsupported):
+        as_matrices = Lowering(infer_arrays([reading.sides], arrays, ()), lower.is_own)
+        left, right = as_matrices.sides(reading.sides)
+        if agrees(replace(justification.claim, left=left, right=right, hypotheses=())) is False:
+            return f"it holds only if {shown(capitals)} commute, and the text speaks of matrices"
+    return None
+
+
+@VETOES.add("stray-column")
+def _stray_column(step: Obligation, _: Justification) -> str | None:
+    """A formula with no words after `&&` may be a comment or a factor."""
+    for row in (step.left, step.right):
+        text = row.item.passage.text
+        cells = (found.sides[0] for found in row.item.formula.statements if not found.relations)
+        for cell in (cell for cell in cells if cell.tree and cell.tree.kind != "group"):
+            is_beside = set(text[row.side.end : cell.start].strip()) - {" "} == {"&"}
+            if is_beside and _ROW_END.match(text, cell.end):
+                place = row.item.place(cell.start)
+                return f"not read at line {place.line}, column {place.column}: a column of its own"
+    return None
