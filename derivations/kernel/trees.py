@@ -34,14 +34,20 @@ _ARITHMETIC = (Add, Mul, Pow, exp, log)
 MAX_UNFOLDED_NODES = 50_000
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8192)
+def interned(leaf: Basic) -> Basic:
+    """One object for equal leaves. Comparing two in SymPy costs many times a look-up."""
+    return leaf
+
+
+@lru_cache(maxsize=8192)
 def leaves(expr: Basic) -> frozenset[Basic]:
     """The free symbols, matrix symbols, sequence bases and unknown functions (as classes)."""
     match expr:
         case Symbol() | IndexedBase():
-            return frozenset([expr])
+            return frozenset([interned(expr)])
         case MatrixSymbol():
-            return frozenset([expr]) | leaves(expr.args[1]) | leaves(expr.args[2])
+            return frozenset([interned(expr)]) | leaves(expr.args[1]) | leaves(expr.args[2])
         case Sum() | Product() | Integral():
             found = leaves(expr.function)
             for variable, *ends in expr.limits:
@@ -58,7 +64,7 @@ def leaves(expr: Basic) -> frozenset[Basic]:
     return frozenset().union(*map(leaves, expr.args))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8192)
 def node_types(expr: Basic) -> frozenset[type]:
     return frozenset([type(expr)]).union(*map(node_types, expr.args))
 
@@ -73,6 +79,18 @@ def parts_of(expr: Basic) -> tuple[Basic, ...]:
             seen[part] = None
             pending += part.args
     return tuple(seen)
+
+
+def parts_like(expr: Basic, *kinds: type) -> list[Basic]:
+    """The distinct subexpressions of exactly these types. It looks only where there are some."""
+    seen: dict[Basic, None] = {}
+    pending = [expr]
+    while pending:
+        if not node_types(part := pending.pop()).isdisjoint(kinds):
+            if type(part) in kinds:
+                seen[part] = None
+            pending += part.args
+    return list(seen)
 
 
 def contains(expr: Basic, *kinds: type) -> bool:
@@ -126,6 +144,7 @@ def arguments(name: Basic) -> tuple[Expr, ...]:
     return tuple(name.args[1:]) if isinstance(name, Indexed | Member | Applied) else ()
 
 
+@lru_cache(maxsize=1024)
 def outermost(expr: Sum | Product | Integral) -> tuple[Expr, Tuple]:
     """The body and the range of the outermost operator, which SymPy stores last."""
     *inner, outer = expr.limits

@@ -4,6 +4,7 @@ The prover and the evaluator share no code, so each holds the other.
 """
 
 from functools import partial
+from unittest.mock import patch
 
 import sympy
 from hypothesis import assume, given, settings
@@ -11,12 +12,14 @@ from hypothesis import strategies as st
 from sympy import Abs, Integral, KroneckerDelta, Product, Rational, Sum, exp, gamma, log, oo, sqrt
 
 from derivations.kernel import matrices, nodes
-from derivations.kernel.claim import Claim
-from derivations.kernel.decide import difference
+from derivations.kernel.algebra import prove
+from derivations.kernel.claim import Claim, Relation
+from derivations.kernel.decide import difference, is_provable
 from derivations.kernel.facts import Independent, Random
 from derivations.kernel.matrices import Inverse, Transpose, matmul
 from derivations.kernel.points.compare import PointSearch
 from derivations.kernel.prepare import prepared
+from derivations.kernel.relations import RELATIONS
 from derivations.kernel.relations.equality import EQUAL
 
 x, y, t, X, Y = sympy.symbols("x y t X Y", real=True)
@@ -44,9 +47,12 @@ def grown(leaves, unary, binary=ARITHMETIC, size=6):
     return st.recursive(st.sampled_from(leaves).map(sympy.S), extend, max_leaves=size)
 
 
-def check(expr, *hypotheses):
+def check(expr, *hypotheses, uses_entries=True):
     assume(not expr.has(sympy.nan, sympy.zoo, sympy.I))
-    normal = difference(Claim(expr, sympy.S.Zero, hypotheses=hypotheses))
+    with patch.object(
+        prove, "_has_entries", prove._has_entries if uses_entries else lambda _: False
+    ):
+        normal = difference(Claim(expr, sympy.S.Zero, hypotheses=hypotheses))
     assume(normal is not None and not normal.has(sympy.Heaviside))
     search = PointSearch(prepared(Claim(expr, normal, hypotheses=hypotheses)), EQUAL.compare)
     search.run(2 if search.is_approximate else 6)
@@ -137,3 +143,79 @@ def test_matrices(square, read):
 )
 def test_moments(body, independence):
     check(nodes.Expectation(body), Random(X, Y, Z), *independence)
+
+
+Q, D = matrices.matrix("Q", d, d, "orthogonal"), matrices.matrix("D", d, d, "diagonal")
+structured = grown(
+    [A, P, Q, D, matmul(u, Transpose(v)), matrices.Diagonal(u)],
+    [
+        Transpose,
+        Inverse,
+        lambda p: p + a * matrices.Identity(d),
+        lambda p: matmul(Q, p, Transpose(Q)),
+    ],
+    [lambda p, q: p + q, matmul],
+    size=3,
+)
+
+
+@given(structured, st.sampled_from(READINGS))
+def test_structured_matrices(square, read):
+    check(read(square))
+
+
+places = st.sampled_from([(n, k), (k, n), (n, n), (k, k), (n, 1), (1, k)])
+
+
+@given(st.lists(st.tuples(structured, places), min_size=1, max_size=3))
+def test_sums_of_entries_as_products(factors):
+    body = sympy.Mul(*(matrices.Entry(square, *place) for square, place in factors))
+    check(Sum(body, (n, 1, d), (k, 1, d)), uses_entries=False)
+
+
+def conditional(moment, *known):
+    return lambda body: moment(body, sympy.Tuple(*known))
+
+
+@given(
+    grown(
+        [X, Y, Z[1], x, nodes.Indicator(X > Y), nodes.Indicator(Y <= 1)],
+        [
+            nodes.Expectation,
+            conditional(nodes.Expectation, X),
+            conditional(nodes.Expectation, X, Y),
+            conditional(nodes.Expectation, Y > 0),
+            conditional(nodes.Variance, Y),
+        ],
+        ARITHMETIC[:3],
+        size=4,
+    ),
+    st.sampled_from([(), (Independent(X, Y, Z),), (Independent(X, Z),)]),
+)
+def test_conditional_moments(body, independence):
+    check(body, Random(X, Y, Z), *independence)
+
+
+SIGNED = [Abs, exp, lambda p: p**2, lambda p: -p, lambda p: log(1 + p**2), lambda p: sqrt(Abs(p))]
+AVERAGES = [nodes.Expectation, lambda p: Sum(p, (n, 1, N)) / N]
+
+
+@given(
+    grown(
+        [x, a, X, xs[n], 1],
+        [*SIGNED, log, lambda p: nodes.Indicator(sympy.Ge(p, a, evaluate=False))],
+        size=3,
+    ),
+    st.sampled_from([*SIGNED, log, lambda p: 1 / p]),
+    st.sampled_from([*AVERAGES, lambda p: p, lambda p: p / 2 + a / 2]),
+    st.sampled_from([Relation.AT_MOST, Relation.AT_LEAST, Relation.LESS, Relation.GREATER]),
+)
+def test_no_inequality_that_is_proved_has_a_counterexample(inner, outer, average, relation):
+    left, right = average(outer(inner)), outer(average(inner))
+    assume(not sympy.Tuple(left, right).has(sympy.nan, sympy.zoo, sympy.I))
+    claim = Claim(left, right, relation, hypotheses=(Random(X),))
+    if is_provable(claim):
+        search = PointSearch(prepared(claim), RELATIONS[relation].compare)
+        search.run(12)
+        RELATIONS[relation].pursue(search)
+        assert not search.witnesses

@@ -68,7 +68,8 @@ def recombined(value: Scalar) -> Iterator[tuple[Average, Scalar, Scalar]]:
             continue
         body, rest = ring.zero, value
         for part, coefficient in split(value, atoms.__contains__).items():
-            if (atom := part.as_atom) is not None:
+            if part.as_atom is not None:
+                atom = part.as_atom
                 names = (
                     dict(zip(atom.args[0], map(form_of, variables), strict=True))
                     if variables

@@ -66,7 +66,8 @@ def supposing(value: Scalar, mask: int) -> Iterator[None]:
     """Take on a sign for a while. Nothing that is learnt meanwhile outlives it."""
     ring, known = value.ring, len(value.ring.interned)
     kept = ring.facts, ring.signums, ring.eliminated, ring.word_rules, ring.memo
-    ring.facts, ring.signums, ring.eliminated, ring.word_rules = map(dict, kept[:4])  # type: ignore[assignment]
+    ring.facts, ring.signums = dict(ring.facts), dict(ring.signums)
+    ring.eliminated, ring.word_rules = dict(ring.eliminated), dict(ring.word_rules)
     ring.memo, diagonals = {}, list(ring.diagonals)
     # What is supposed of one term or one outcome says nothing of a sum or a mean.
     if any(isinstance(name, Atom) or name in ring.random for name in value.free):

@@ -245,8 +245,8 @@ class _Goals:
         for side, mask in ((1, POSITIVE), (-1, NEGATIVE)):
             if signs & mask:
                 with supposing(distance, mask):
-                    ends = (start, variable.value)[::side]
-                    between = bound(goal.ring, span := Range(INTEGRAL, *ends), goal.free)
+                    low, high = (start, variable.value)[::side]
+                    between = bound(goal.ring, span := Range(INTEGRAL, low, high), goal.free)
                     assume_in_range(between, span)
                     moved = substitute(goal, {name: between.value})
                     if (

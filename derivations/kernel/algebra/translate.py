@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
 
@@ -16,15 +15,12 @@ from derivations.kernel.algebra import (
     applied,
     cases,
     densities,
-    extrema,
     functions,
-    gradients,
-    growth,
     inverses,
     letters,
-    moments,
     obligations,
     one_hot,
+    operators,
     powers,
     sums,
     traces,
@@ -32,7 +28,6 @@ from derivations.kernel.algebra import (
 )
 from derivations.kernel.algebra.binders import bind
 from derivations.kernel.algebra.ring import (
-    ANY,
     NEGATIVE,
     NONNEGATIVE,
     NONPOSITIVE,
@@ -51,17 +46,12 @@ from derivations.kernel.algebra.variables import (
     SUM,
     Range,
     bound,
-    differentiate,
     form_of,
-    may_be_random,
     range_of,
-    slope,
-    substitute,
-    unknown,
 )
 from derivations.kernel.algebra.words import Matrix
 from derivations.kernel.claim import Improper, Undefined, Unsupported
-from derivations.kernel.trees import contains, head, leaves, outermost
+from derivations.kernel.trees import contains, leaves, outermost
 
 MASKS = {
     ">": POSITIVE,
@@ -291,7 +281,7 @@ class Translator:
         """Each case times its indicator. What only one case needs to be defined is not learnt."""
         total, remaining = self.ring.zero, self.ring.one
         for value, condition in expr.args:
-            if applies := powers.settle(remaining * self._indicator(condition)):
+            if applies := powers.settle(remaining * self.indicator(condition)):
                 total += applies * self.under({}, learns=applies == 1).scalar(value)
                 if not (remaining := powers.settle(remaining - applies)):
                     return total
@@ -299,14 +289,14 @@ class Translator:
             raise Unsupported("cases that may leave some values out")
         return total
 
-    def _indicator(self, condition: Any) -> Scalar:
+    def indicator(self, condition: Any) -> Scalar:
         ring = self.ring
         if isinstance(condition, sympy.And):
-            return ring.product(map(self._indicator, condition.args))
+            return ring.product(map(self.indicator, condition.args))
         if isinstance(condition, sympy.Or):
-            return ring.one - ring.product(ring.one - self._indicator(p) for p in condition.args)
+            return ring.one - ring.product(ring.one - self.indicator(p) for p in condition.args)
         if isinstance(condition, sympy.Not):
-            return ring.one - self._indicator(condition.args[0])
+            return ring.one - self.indicator(condition.args[0])
         if condition in (sympy.true, sympy.false):
             return ring.number(int(bool(condition)))
         if not condition.is_Relational:
@@ -326,7 +316,7 @@ class Translator:
             if name.is_commutative:
                 span = Range(space, sign=functions.declared_sign(name))
             else:
-                span = Range(space, shape=self._shape(name))
+                span = Range(space, shape=self.shape(name))
         else:
             body, (name, *ends) = outermost(expr)
             span, direction = self._range(ends, isinstance(expr, sympy.Integral))
@@ -364,31 +354,31 @@ class Translator:
         ring, first = self.ring, expr.args[0]
         match expr:
             case matrices.MatrixSymbol():
-                return letters.matrix_symbol(expr, self._shape(expr))
+                return letters.matrix_symbol(expr, self.shape(expr))
             case matrices.Member():
-                return letters.matrix_symbol(first, self._shape(expr), *map(self, expr.args[1:]))
+                return letters.matrix_symbol(first, self.shape(expr), *map(self, expr.args[1:]))
             case matrices.Applied():
                 if first.structure != "general" and first.structure not in (
                     "symmetric",
                     "positive-definite",
                 ):
                     raise Unsupported(f"a function that is {first.structure}")
-                return applied.applied(first, (), self._shape(expr), *map(self, expr.args[1:]))
+                return applied.applied(first, (), self.shape(expr), *map(self, expr.args[1:]))
             case matrices.Unit():
                 return letters.unit(*map(self.scalar, expr.args))
             case nodes.Extremum():
-                return self._extremum(expr)
+                return operators.extremum(self, expr)
             case matrices.Identity():
                 return words.identity(self.scalar(first))
             case matrices.Ones():
-                rows, columns = self._shape(expr)
+                rows, columns = self.shape(expr)
                 return letters.ones(rows) @ words.transpose(letters.ones(columns))
             case matrices.Block():
                 return self._block(expr)
             case matrices.Entry():
                 return traces.entry(self.matrix(first), *map(self.scalar, expr.args[1:]))
             case nodes.Moment():
-                return self._moment(expr)
+                return operators.moment(self, expr)
             case nodes.Density():
                 of, given = (tuple((str(n), self(v)) for n, v in side) for side in expr.args[1:])
                 law = str(first)
@@ -396,137 +386,25 @@ class Translator:
             case nodes.Total():
                 return self._ranged(expr)
             case nodes.Indicator():
-                return self._indicator(first)
+                return self.indicator(first)
             case nodes.At():
                 return self.under({expr.variable: self(expr.args[2])})(first)
             case nodes.Limit():
-                return self._limit(*expr.args)
+                return operators.limit(self, *expr.args)
             case nodes.Derivative():
-                return self._derivative(*expr.args)
+                return operators.derivative(self, *expr.args)
         raise Unsupported(type(expr).__name__)
 
-    def _shape(self, expr: sympy.Expr) -> words.Shape:
+    def shape(self, expr: sympy.Expr) -> words.Shape:
         rows, columns = matrices.shape(expr)
         return self.scalar(rows), self.scalar(columns)
 
     def _block(self, expr: matrices.Block) -> Matrix:
         heights, widths = (tuple(map(self.scalar, own)) for own in matrices.block_sizes(expr))
-        result = Matrix(self._shape(expr))
+        result = Matrix(self.shape(expr))
         for i, row in enumerate(expr.args):
             for j, cell in enumerate(row):
                 if cell != 0:
                     right = words.transpose(letters.part(widths, j))
                     result += letters.part(heights, i) @ self.matrix(cell) @ right
         return result
-
-    def _limit(self, body: Any, name: Any, point: Any, side: Any) -> Scalar:
-        target = None if point.is_infinite else self.scalar(point)
-        variable = unknown(self.ring, self.ring.zero)
-        value = self.under({name: variable}, learns=False).scalar(body)
-        sides = [1 if point > 0 else -1] if target is None else [int(side)] if side else [1, -1]
-        found = [growth.limit(value, variable.atoms[0], target, own) for own in sides]
-        if not powers.is_zero(found[0] - found[-1]):
-            raise Unsupported("a limit whose two sides may differ")
-        return found[0]
-
-    def _derivative(self, body: Any, name: Any) -> Any:
-        """Partial: symbols that only an equation ties to the variable are held fixed."""
-        with self._equations_off() as had_equations:
-            plain = Translator(self.ring, self.values, self.learns)
-            result = plain._plain_derivative(body, name)
-        return substitute(result, {}, everywhere=True) if had_equations else result
-
-    def _plain_derivative(self, body: Any, name: Any) -> Any:
-        ring = self.ring
-        others = free_in(tuple(value for key, value in self.values.items() if key != name))
-        if isinstance(name, matrices.Entry):
-            whole, variable = name.args[0], self._variable(name.args[0], others)
-            if variable is None or head(whole).structure != "general":
-                raise Unsupported("a derivative in this entry")
-            direction = gradients.selector(self._shape(whole), *map(self.scalar, name.args[1:]))
-            return gradients.moved(self(body), variable, direction)
-        if isinstance(at := self(name), Matrix):
-            if (variable := self._variable(name, others)) is not None:
-                return gradients.gradient(self(body), variable)
-            if not isinstance(name, matrices.MatrixSymbol):
-                raise Unsupported("a gradient at a given point")
-            free = gradients.unknown_matrix(name, at.shape)
-            value = gradients.gradient(self.under({name: free}, learns=False)(body), free.atoms[0])
-            return substitute(value, {free.atoms[0]: at}, everywhere=True)
-        atom = at.as_atom
-        if isinstance(name, sympy.Indexed) and atom is not None and name.base not in others:
-
-            def seed(other: Atom) -> Scalar | None:
-                if other.kind is not functions.ELEMENT or other.args[1] != name.base:
-                    return None
-                pairs = zip(other.args[3:], atom.args[3:], strict=True)
-                return ring.product(functions.delta(i - j) for i, j in pairs)
-
-            return differentiate(self(body), name.base, seed)
-        if not isinstance(name, sympy.Symbol):
-            raise Unsupported("a derivative in this variable")
-        if atom is not None and name not in self.values and name not in others:
-            return slope(self(body), atom)
-        variable = unknown(ring, at)
-        value = slope(self.under({name: variable}, learns=False)(body), variable.atoms[0])
-        return substitute(value, {variable.atoms[0].args[1]: at})
-
-    def _variable(self, name: Any, others: frozenset[Any]) -> Atom | None:
-        """The letter of a matrix that stands for itself, and that no bound value depends on."""
-        if not isinstance(name, matrices.MatrixSymbol | matrices.Member):
-            return None
-        if head(name) in self.values or head(name) in others:
-            return None
-        atoms = self(name).atoms
-        is_plain = len(atoms) == 1 and atoms[0].args[:1] == (head(name),)
-        return atoms[0] if is_plain and self(name) == words.letter(atoms[0]) else None
-
-    def _moment(self, expr: nodes.Moment) -> Any:
-        """Given an event, a mean is E[body · 1] / E[1]."""
-        if any(may_be_random(self.values[leaf]) for leaf in leaves(expr) if leaf in self.values):
-            raise Unsupported("a random value put into a mean")
-        events = [item for item in expr.given if not isinstance(item, sympy.Expr)]
-        given = moments.as_given(self(item) for item in expr.given if item not in events)
-        weight = self.ring.product(map(self._indicator, events))
-
-        def mean(value: Any) -> Any:
-            scale = self.ring.one / moments.expectation(weight, given)
-            return moments.expectation(value * weight, given) * scale
-
-        if isinstance(expr, nodes.Expectation):
-            return mean(self(expr.args[0]))
-        form = self.scalar if expr.is_commutative else self.matrix
-        return moments.covariance(form(expr.operands[0]), form(expr.operands[-1]), mean)
-
-    def _extremum(self, expr: nodes.Extremum) -> Any:
-        name, domain, way = expr.variable, expr.args[3], -1 if expr.is_greatest else 1
-        is_plain = not name.is_commutative or (
-            functions.declared_sign(name) == ANY and not name.is_integer
-        )
-        if not domain.name and is_plain and getattr(name, "structure", "general") == "general":
-            free = (
-                unknown(self.ring, self.ring.zero)
-                if name.is_commutative
-                else gradients.unknown_matrix(name, self._shape(name))
-            )
-            body = self.under({name: free}, learns=False).scalar(expr.body) * way
-            if (vertex := extrema.vertex(body, free.atoms[0])) is not None:
-                return vertex if expr.is_location else self.under({name: vertex})(expr.body)
-        variable, under, _, _ = self.opened(expr)
-        body = under.scalar(expr.body) * way
-        return (
-            extrema.place_of_least((variable,), body)
-            if expr.is_location
-            else extrema.least((variable,), body) * way
-        )
-
-    @contextmanager
-    def _equations_off(self) -> Iterator[bool]:
-        ring = self.ring
-        kept = ring.eliminated, ring.memo
-        if ring.eliminated:
-            ring.eliminated, ring.memo = {}, {}
-        try:
-            yield bool(kept[0])
-        finally:
-            ring.eliminated, ring.memo = kept

@@ -94,7 +94,7 @@ class PointSearch:
         """
         if contains(
             self.sampler.survey.whole, nodes.Total, nodes.Extremum, matrices.Applied
-        ) or any(isinstance(own, AppliedUndef) for own in self.sampler.survey.parts):
+        ) or any(isinstance(leaf, type) for leaf in leaves(self.sampler.survey.whole)):
             return False
         if contains(self.sampler.survey.whole, nodes.Limit) and contains(
             self.sampler.survey.whole, sympy.Indexed
@@ -106,9 +106,7 @@ class PointSearch:
     @property
     def has_switched_all(self) -> bool:
         """Whether every indicator was seen to be 0, and to be 1."""
-        indicators = (
-            part for part in self.sampler.survey.parts if isinstance(part, nodes.Indicator)
-        )
+        indicators = self.sampler.survey.parts(nodes.Indicator)
         return all(
             (part, on) in self.sampler.switches for part in indicators for on in (True, False)
         )

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Set
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Set
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import sympy
@@ -13,9 +13,9 @@ from sympy.core.function import AppliedUndef
 from derivations.kernel import matrices, nodes
 from derivations.kernel.claim import Undefined, Unsupported
 from derivations.kernel.points import numbers
-from derivations.kernel.points.evaluate import compiled
+from derivations.kernel.points.evaluate import compiled, indices_at
 from derivations.kernel.points.world import Cell, World
-from derivations.kernel.trees import arguments, head, leaves
+from derivations.kernel.trees import head, leaves, parts_like
 
 _NAMES = (sympy.Symbol, sympy.Indexed, matrices.MatrixSymbol, matrices.Member)
 
@@ -84,43 +84,53 @@ def _gap(world: World, equation: Any) -> Any:
 
 
 @lru_cache(maxsize=1024)
-def _solutions(equation: Any) -> list[tuple[sympy.Expr, sympy.Expr]]:
+def _solutions(equation: Any) -> list[tuple[sympy.Expr, Callable[[], sympy.Expr]]]:
+    """A solution is built only when it is wanted: SymPy's arithmetic is slow."""
     left, right = equation.args
-    return [*_solved(left, right), *_solved(right, left)]
+    found = [*_solved(left, lambda: right), *_solved(right, lambda: left)]
+    return [(name, cache(value)) for name, value in found]
 
 
-def _solved(side: Any, value: Any) -> Iterator[tuple[sympy.Expr, sympy.Expr]]:
+def _solved(side: Any, value: Callable[[], Any]) -> Iterator[tuple[sympy.Expr, Callable[[], Any]]]:
     """Each name that can be brought to one side by undoing what is done to it."""
     if isinstance(side, _NAMES):
-        if head(side) not in leaves(value) or arguments(side):
-            yield side, value
-    elif side.is_Add:
-        for term in side.args:
-            yield from _solved(term, value - (side - term))
-    elif side.is_Mul:
-        for at, factor in enumerate(side.args):
-            rest = sympy.Mul(*side.args[:at], *side.args[at + 1 :])
-            if rest.is_commutative:
-                yield from _solved(factor, value / rest)
+        yield side, value
+    elif side.is_Add or side.is_Mul:
+        for at, part in enumerate(side.args):
+            others = (*side.args[:at], *side.args[at + 1 :])
+            if side.is_Add or all(other.is_commutative for other in others):
+                yield from _solved(part, partial(_without, side.func, others, value))
     elif side.is_Pow and side.exp.is_Rational and side.is_commutative:
-        root = sympy.Pow(value, 1 / side.exp, evaluate=False)
+
+        def root() -> Any:
+            return sympy.Pow(value(), 1 / side.exp, evaluate=False)
+
         yield from _solved(side.base, root)
         if side.exp.is_even and not side.base.is_nonnegative:
-            yield from _solved(side.base, sympy.Mul(-1, root, evaluate=False))
-    elif isinstance(side, sympy.exp):
-        yield from _solved(side.args[0], sympy.log(value, evaluate=False))
-    elif isinstance(side, sympy.log):
-        yield from _solved(side.args[0], sympy.exp(value, evaluate=False))
+            yield from _solved(side.base, lambda: sympy.Mul(-1, root(), evaluate=False))
+    elif isinstance(side, sympy.exp | sympy.log):
+        undo = sympy.log if isinstance(side, sympy.exp) else sympy.exp
+        yield from _solved(side.args[0], lambda: undo(value(), evaluate=False))
     elif isinstance(side, matrices.Inverse | matrices.Transpose):
-        yield from _solved(side.args[0], side.func(value))
+        yield from _solved(side.args[0], lambda: side.func(value()))
+
+
+def _without(operation: Any, others: tuple[Any, ...], value: Callable[[], Any]) -> Any:
+    """Left unevaluated, since only the evaluator reads it."""
+    rest = operation(*others, evaluate=False)
+    undone = (
+        sympy.Mul(-1, rest, evaluate=False)
+        if operation is sympy.Add
+        else sympy.Pow(rest, -1, evaluate=False)
+    )
+    return operation(value(), undone, evaluate=False)
 
 
 def _sizes(world: World, equation: Any) -> set[Any]:
     """Leaves that set a range or a shape: changing one would change which cells there are."""
     found: set[Any] = set()
-    for part in sympy.preorder_traversal(equation):
-        if isinstance(part, sympy.Sum | sympy.Product):
-            found |= {leaf for own in part.limits for end in own[1:] for leaf in leaves(end)}
+    for part in parts_like(equation, sympy.Sum, sympy.Product):
+        found.update(leaf for limit in part.limits for end in limit[1:] for leaf in leaves(end))
     for leaf, _, _ in world.cells:
         if isinstance(leaf, matrices.MatrixSymbol):
             found |= leaves(leaf) - {leaf}
@@ -128,16 +138,17 @@ def _sizes(world: World, equation: Any) -> set[Any]:
 
 
 def _isolate(world: World, equation: Any, free: list[Cell]) -> list[Cell]:
+    sizes = _sizes(world, equation)
     # In any order, so that each branch of xy = 0 or x² = 4 is visited.
     for name, value in world.rng.sample(_solutions(equation), len(_solutions(equation))):
-        cell = world.cell(head(name), tuple(compiled(at)(world) for at in arguments(name)))
-        if cell not in free or name in world.bound or cell[0] in _sizes(world, equation):
+        cell = world.cell(head(name), indices_at(world, name))
+        if cell not in free or name in world.bound or cell[0] in sizes:
             continue
         if cell[2] is None and world.outcomes:
             continue  # One number cannot follow a random one.
         world.touched = []
         try:
-            solution, before = numbers.finite(compiled(value)(world)), world.cells[cell]
+            solution, before = numbers.finite(compiled(value())(world)), world.cells[cell]
         except Undefined:
             continue
         if cell in world.touched or numbers.size(solution) != numbers.size(before):

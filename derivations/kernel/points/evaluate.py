@@ -17,7 +17,7 @@ from derivations.kernel.points.numbers import OutsideDomain, ball, finite, sign,
 from derivations.kernel.points.probability import Compiled
 from derivations.kernel.points.special import CONSTANTS, FUNCTIONS, dimension
 from derivations.kernel.points.world import World
-from derivations.kernel.trees import arguments, head, leaves, parts_of
+from derivations.kernel.trees import arguments, head, interned, leaves, parts_of
 
 _COMPARISONS = {
     ">": operator.gt,
@@ -29,7 +29,7 @@ _COMPARISONS = {
 }
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8192)
 def compiled(expr: Any) -> Compiled:
     if expr.is_Rational:
         number = fmpq(expr.p, expr.q)
@@ -37,10 +37,13 @@ def compiled(expr: Any) -> Compiled:
     if expr in CONSTANTS:
         return lambda _: CONSTANTS[expr]()
     if isinstance(expr, sympy.Symbol | matrices.MatrixSymbol):
-        return _symbol(_interned(expr))
+        return _symbol(interned(expr))
     if isinstance(expr, sympy.Indexed | matrices.Member):
-        leaf, indices = _interned(head(expr)), [compiled(index) for index in arguments(expr)]
-        return lambda world: world.read(leaf, tuple([_index(own(world)) for own in indices]))
+        leaf, indices = interned(head(expr)), [compiled(index) for index in arguments(expr)]
+        if len(indices) == 1:
+            [only] = indices
+            return lambda world: world.read(leaf, (_index(only(world)),))
+        return lambda world: world.read(leaf, tuple([_index(at(world)) for at in indices]))
     if expr.is_Add or expr.is_Mul:
         return _chain(expr)
     if expr.is_Pow:
@@ -67,12 +70,6 @@ def compiled(expr: Any) -> Compiled:
     raise Unsupported("an infinite value" if expr.is_infinite else type(expr).__name__)
 
 
-@lru_cache(maxsize=4096)
-def _interned(leaf: Any) -> Any:
-    """One object for equal leaves, which spares a comparison at each look-up."""
-    return leaf
-
-
 def _symbol(leaf: Any) -> Compiled:
     def evaluate(world: World) -> Any:
         value = world.bound.get(leaf) if world.bound else None
@@ -87,26 +84,28 @@ def _remembered(expr: sympy.Expr, function: Compiled) -> Compiled:
     is_mean = isinstance(expr, nodes.Moment) and not expr.given
 
     def evaluate(world: World) -> Any:
-        varies = world.outcomes is not None and not is_mean and not free.isdisjoint(world.random)
-        if (
-            world.known is None
-            or world.derivative_depth
-            or varies
-            or not free.isdisjoint(world.bound)
-        ):
+        known = world.known
+        if known is None or world.derivative_depth or not free.isdisjoint(world.bound):
             return function(world)
-        if function not in world.known:
-            world.known[function] = function(world)
-        return world.known[function]
+        if world.outcomes is not None and not is_mean and not free.isdisjoint(world.random):
+            known = world.known_at_outcome
+        if function not in known:
+            known[function] = function(world)
+        return known[function]
 
     return evaluate
+
+
+def indices_at(world: World, name: sympy.Expr) -> tuple[Any, ...]:
+    return tuple(_index(compiled(index)(world)) for index in arguments(name))
 
 
 def _index(value: Any) -> int | fmpq:
     if not isinstance(value, fmpq):
         raise Undefined("an index that is not exact")
     # Hashing an fmpq costs many times what the rest of a look-up does.
-    return int(value.p) if value.q == 1 else value
+    whole_part = int(value)
+    return whole_part if value == whole_part else value
 
 
 def _chain(expr: sympy.Expr) -> Compiled:
@@ -124,7 +123,10 @@ def _chain(expr: sympy.Expr) -> Compiled:
 
     def evaluate_sum(world: World) -> Any:
         if world.finest is None:
-            return evaluate(world)
+            result = first(world)
+            for part in rest:
+                result = combine(result, part(world))
+            return result
         terms = [first(world), *(part(world) for part in rest)]
         cells = (cell for term in terms for cell in numbers.entries(term))
         sizes = [ball(cell).abs_lower() for cell in cells if numbers.excludes_zero(cell)]
@@ -228,7 +230,8 @@ def _node(expr: Any) -> Compiled:
         case nodes.Indicator():
             return lambda world: _indicator(world, body, expr)
         case nodes.Total():
-            return lambda world: _total(world, body, *expr.args[1:])
+            name = interned(expr.variable)
+            return lambda world: _total(world, body, name, expr.args[2])
         case nodes.At():
             value = compiled(expr.args[2])
             return lambda world: world.at(body, expr.variable, value(world))
@@ -331,7 +334,7 @@ def _block(expr: matrices.Block) -> Compiled:
 def _total(world: World, body: Compiled, variable: sympy.Expr, space: sympy.Basic) -> Any:
     shape = None if variable.is_commutative else shape_at(world, variable)
     members = probability.members(world, space, shape)
-    return reduce(numbers.add, (world.at(body, variable, member) for member in members))
+    return reduce(numbers.add, world.each(body, variable, members))
 
 
 def _counted(body: sympy.Expr) -> set[Any]:
@@ -373,9 +376,7 @@ def _derivative(world: World, body: Compiled, expr: nodes.Derivative) -> Any:
     def moved(value: Any) -> Any:
         if not arguments(variable):
             return world.at(body, variable, value)
-        cell = world.cell(
-            head(variable), tuple(_index(compiled(i)(world)) for i in arguments(variable))
-        )
+        cell = world.cell(head(variable), indices_at(world, variable))
         world.cells[cell] = value
         try:
             return body(world)

@@ -39,6 +39,7 @@ def stated_moment(equation: Any) -> StatedMoment | None:
         if not isinstance(moment, nodes.Moment) or moment.given:
             continue
         body = evaluated(moment.args[0])
+        variables: tuple[Any, ...]
         if not isinstance(moment, nodes.Expectation):
             variables = (moment.operands[0], moment.operands[-1])
         elif body.is_Pow and body.exp == 2 and body.is_commutative:

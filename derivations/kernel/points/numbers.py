@@ -19,6 +19,7 @@ class OutsideDomain(Undefined):
     """A logarithm or a root of a negative number, and the condition that would exclude it."""
 
     def __init__(self, condition: sympy.Basic) -> None:
+        super().__init__("a value outside a function's domain")
         self.condition = condition
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import reduce
+from operator import mul, truediv
 from typing import Any, NamedTuple
 
 import sympy
@@ -31,26 +32,37 @@ class SpaceSize:
     space: Any
 
 
-def expectation(world: World, body: Compiled, given: Compiled | None = None) -> Any:
-    """The mean over the outcomes at which `given` holds."""
-    weighed = body if given is None else lambda inner: body(inner) if given(inner) else None
-    found = [
-        (fmpq(1, share), value) for share, value in world.each_outcome(weighed) if value is not None
-    ]
-    if not found:
+def _weighed(world: World, body: Compiled, given: Compiled | None) -> list[tuple[fmpq, Any]]:
+    """The chance of each outcome at which `given` holds, and the value there."""
+    where = body if given is None else lambda inner: body(inner) if given(inner) else None
+    outcomes = world.each_outcome(where)
+    found = [(fmpq(1, share), value) for share, value in outcomes if value is not None]
+    if given is None:
+        return found
+    if not (total := sum(chance for chance, _ in found)):
         raise Undefined("a condition that never holds")
-    total = reduce(add, (multiply(value, chance) for chance, value in found))
-    return total if given is None else multiply(total, 1 / sum(chance for chance, _ in found))
+    return [(chance / total, value) for chance, value in found]
+
+
+def _mean(weighed: Iterable[tuple[fmpq, Any]]) -> Any:
+    return reduce(add, (multiply(value, chance) for chance, value in weighed))
+
+
+def expectation(world: World, body: Compiled, given: Compiled | None = None) -> Any:
+    return _mean(_weighed(world, body, given))
 
 
 def covariance(world: World, left: Compiled, right: Compiled, given: Compiled | None) -> Any:
     def outer(a: Any, b: Any) -> Any:
         return multiply(a, b.transpose() if isinstance(b, numbers.MATRICES) else b)
 
-    together = expectation(world, lambda inner: outer(left(inner), right(inner)), given)
-    return subtract(
-        together, outer(expectation(world, left, given), expectation(world, right, given))
-    )
+    def both(inner: World) -> tuple[Any, Any]:
+        first = left(inner)
+        return first, first if right is left else right(inner)
+
+    pairs = _weighed(world, both, given)
+    means = (_mean((chance, pair[side]) for chance, pair in pairs) for side in (0, 1))
+    return subtract(_mean((chance, outer(*pair)) for chance, pair in pairs), outer(*means))
 
 
 def members(world: World, space: Any, shape: tuple[int, int] | None) -> list[Any]:
@@ -97,15 +109,26 @@ def shown_function(world: World, owner: Any, count: int) -> sympy.Lambda:
 
 def joint_density(world: World, law: str, values: dict[str, Any]) -> Any:
     """A mixture of products, whose marginals are exact and whose variables all depend."""
-    weights = world.read(Coefficients(law, _COMPONENTS))
-    total = fmpq(0)
-    for k, weight in enumerate(weights):
-        for name, value in values.items():
-            owner = (law, name, k)
-            weight = weight * unknown_function(world, owner, [value])
-            if name in world.spaces:
-                shape = numbers.size(value) if isinstance(value, numbers.MATRICES) else None
+    weights = shares = world.read(Coefficients(law, _COMPONENTS))
+    for name, value in values.items():
+        shares = list(map(mul, shares, _components(world, law, name, value)))
+    return sum(shares) / sum(weights)
+
+
+def _components(world: World, law: str, name: str, value: Any) -> list[Any]:
+    """One variable's density in each component. Those at a space's members come up often."""
+    key = law, name, int(value) if isinstance(value, fmpq) and value.q == 1 else None
+    known = {} if world.known is None else world.known
+    if key[2] is None or key not in known:
+        heights = [unknown_function(world, (law, name, k), [value]) for k in range(_COMPONENTS)]
+        if name in world.spaces:
+            shape = numbers.size(value) if isinstance(value, numbers.MATRICES) else None
+            if (law, name, "mass", shape) not in known:
                 space = members(world, world.spaces[name], shape)
-                weight = weight / sum(unknown_function(world, owner, [own]) for own in space)
-        total = total + weight
-    return total / sum(weights)
+                known[law, name, "mass", shape] = [
+                    sum(unknown_function(world, (law, name, k), [member]) for member in space)
+                    for k in range(_COMPONENTS)
+                ]
+            heights = list(map(truediv, heights, known[law, name, "mass", shape]))
+        known[key] = heights
+    return known[key]

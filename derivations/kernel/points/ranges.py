@@ -17,7 +17,7 @@ from derivations.kernel.points.numbers import Diverges, GaveUp, OutsideDomain, w
 from derivations.kernel.points.probability import Compiled
 from derivations.kernel.points.special import dimension
 from derivations.kernel.points.world import World
-from derivations.kernel.trees import contains, leaves, outermost, parts_of
+from derivations.kernel.trees import contains, interned, leaves, outermost, parts_of
 
 Compiler = Callable[[Any], Compiled]
 _DATA = (AppliedUndef, nodes.Density, sympy.Indexed, matrices.Member)
@@ -38,7 +38,8 @@ def compiled_range(expr: Any, compiled: Compiler) -> Compiled:
 
 def _finite(expr: Any, compiled: Compiler) -> Compiled:
     body, (index, *limits) = outermost(expr)
-    term, (first, last) = compiled(body), map(compiled, limits)
+    term, (first, last), index = compiled(body), map(compiled, limits), interned(index)
+    is_product, is_number = isinstance(expr, sympy.Product), body.is_commutative
     outer = leaves(sympy.Tuple(*limits))
 
     def evaluate(world: World) -> Any:
@@ -46,10 +47,12 @@ def _finite(expr: Any, compiled: Compiler) -> Compiled:
         # An inner range that has run out is empty. Free ends are taken to be in order.
         if high < low - 1 and outer.isdisjoint(world.bound):
             raise Undefined("a range that runs backwards")
-        terms = (world.at(term, index, fmpq(k)) for k in range(low, high + 1))
-        if isinstance(expr, sympy.Product):
+        terms = world.each(term, index, map(fmpq, range(low, high + 1)))
+        if is_product:
             return reduce(numbers.multiply, terms, fmpq(1))
-        if high >= low or body.is_commutative:
+        if is_number:
+            return sum(terms, fmpq(0))
+        if terms:
             return reduce(numbers.add, terms, fmpq(0))
         rows, columns = (dimension(compiled(size)(world)) for size in matrices.shape(body))
         return numbers.table(rows, columns, lambda *_: fmpq(0))

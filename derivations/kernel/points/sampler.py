@@ -16,12 +16,12 @@ from derivations.kernel import matrices
 from derivations.kernel.claim import Claim, Undefined, Unsupported
 from derivations.kernel.points import draws, equations, numbers
 from derivations.kernel.points.draws import Domain, Style
-from derivations.kernel.points.evaluate import compiled, shape_at
+from derivations.kernel.points.evaluate import compiled, indices_at, shape_at
 from derivations.kernel.points.moments import Standardiser
 from derivations.kernel.points.probability import Coefficients, Compiled, SpaceSize
 from derivations.kernel.points.survey import Survey
 from derivations.kernel.points.world import Cell, World
-from derivations.kernel.trees import arguments, head, leaves, parts_of
+from derivations.kernel.trees import arguments, head, leaves, parts_like
 
 _REPAIRS, _REDRAWS, _GIVEN_VALUES = 40, 12, 2
 _ANY_REAL = Domain()
@@ -116,9 +116,8 @@ class Sampler:
                 structure = self.survey.structures.get(leaf, leaf.structure)
                 value = draws.matrix(rng, own, shape_at(world, leaf), structure)
             else:
-                value = draws.number(
-                    rng, own, self.survey.domains.get(leaf, _ANY_REAL), self.survey.landmarks
-                )
+                marks = self.survey.landmarks if own is Style.NEARBY else ()
+                value = draws.number(rng, own, self.survey.domains.get(leaf, _ANY_REAL), marks)
             world.cells[cell] = value
             if self._element_holds(world, cell):
                 return value
@@ -198,13 +197,7 @@ class Sampler:
                     raise Unsupported("moments of what may not move")
                 for values in self._instances(world, names, equation):
                     with world.changed(bound=values):
-                        elements = [
-                            (
-                                head(v),
-                                tuple(numbers.whole(compiled(at)(world)) for at in arguments(v)),
-                            )
-                            for v in moment.variables
-                        ]
+                        elements = [(head(v), indices_at(world, v)) for v in moment.variables]
                         standardiser.state(
                             elements, moment.is_central, compiled(moment.value)(world)
                         )
@@ -219,11 +212,7 @@ class Sampler:
         if not names:
             yield {}
             return
-        subscripted = (
-            part
-            for part in parts_of(equation)
-            if isinstance(part, sympy.Indexed | matrices.Member | matrices.Entry)
-        )
+        subscripted = parts_like(equation, sympy.Indexed, matrices.Member, matrices.Entry)
         indices = {index for part in subscripted for index in part.args[1:]}
         if not all(name.is_integer or name in indices for name in names):
             raise Unsupported("an equation for all real values")
@@ -233,7 +222,7 @@ class Sampler:
             if domain.largest_size or domain.is_index
         ]
         sizes = sorted((leaf for leaf in sizes if leaf.is_Symbol), key=sympy.default_sort_key)
-        literal = (int(part) for part in self.survey.parts if part.is_Integer and part < 10)
+        literal = (part.p for part in self.survey.parts(sympy.Integer) if part.p < 10)
         count = max([2, *literal, *(numbers.whole(world.read(leaf)) for leaf in sizes)]) + 1
         for values in product(map(fmpq, range(count + 1)), repeat=len(names)):
             yield dict(zip(names, values, strict=True))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 import sympy
@@ -14,23 +15,35 @@ from derivations.kernel.claim import Claim, Unsupported
 from derivations.kernel.points.draws import Domain
 from derivations.kernel.points.moments import StatedMoment, stated_moment
 from derivations.kernel.points.world import SHARED
-from derivations.kernel.trees import RANGED, arguments, contains, evaluated, head, leaves, parts_of
+from derivations.kernel.trees import (
+    RANGED,
+    arguments,
+    contains,
+    evaluated,
+    head,
+    interned,
+    leaves,
+    parts_like,
+    parts_of,
+)
 
 # The largest sizes drawn: of a plain sum, a nested one, a matrix, and where each term is costly.
 _PLAIN, _NESTED, _DIMENSION, _COSTLY = 9, 5, 4, 3
+_MOMENTS = (nodes.Expectation, nodes.Variance, nodes.Covariance)
+_SIZED = (matrices.MatrixSymbol, matrices.Identity, matrices.Ones, matrices.Unit)
+_SUBSCRIPTED = (sympy.Indexed, matrices.Member, matrices.Entry, matrices.Unit)
 
 
 class Survey:
     def __init__(self, claim: Claim) -> None:
         self.whole = sympy.Tuple(claim.left, claim.right, *claim.hypotheses)
-        self.parts = parts_of(self.whole)
-        marks = {abs(fmpq(part.p, part.q)) for part in self.parts if part.is_Rational}
-        self.landmarks = tuple(sorted(mark for mark in marks if mark > 3 or 0 < mark < fmpq(1, 4)))
+        # Grouped side by side, since the next claim often has one of the same sides.
+        self._by_type = [_by_type(part) for part in self.whole.args]
         self.spaces = self._spaces()
         self.domains = self._domains(claim.hypotheses)
         self.integers = {leaf for leaf, domain in self.domains.items() if domain.is_integer}
-        sums = (part for part in self.parts if isinstance(part, sympy.Sum | sympy.Product))
-        self.integers.update(index for part in sums for index in part.variables)
+        sums = self.parts(sympy.Sum, sympy.Product)
+        self.integers.update(limit[0] for part in sums for limit in part.args[1:])
         # Each random leaf, and whether it is independent of all the others.
         self.random: dict[Any, bool] = {}
         self.relations: list[sympy.Basic] = []
@@ -49,15 +62,22 @@ class Survey:
                 "projection" if both == {"symmetric", "idempotent"} else structure
             )
         self.moments = self._stated_moments()
-        given = (
-            item for part in self.parts if isinstance(part, nodes.Moment) for item in part.given
-        )
+        given = [item for part in self.parts(*_MOMENTS) for item in part.given]
         # What is given takes few values, or it would tell the outcome.
         self.given = {
             leaf for item in given if isinstance(item, sympy.Expr) for leaf in leaves(item)
         }
-        self.outcome_counts = self._outcome_counts()
-        self._check_extrema(claim)
+        self.outcome_counts = self._outcome_counts(bool(given))
+        self._check_extrema()
+
+    def parts(self, *kinds: type) -> list[Any]:
+        """The subexpressions of exactly these types, in the sides and the hypotheses."""
+        return [part for found in self._by_type for kind in kinds for part in found.get(kind, ())]
+
+    @cached_property
+    def landmarks(self) -> tuple[fmpq, ...]:
+        marks = {abs(fmpq(part.p, part.q)) for part in self.parts(sympy.Integer, sympy.Rational)}
+        return tuple(sorted(mark for mark in marks if mark > 3 or 0 < mark < fmpq(1, 4)))
 
     def _stated_moments(self) -> dict[sympy.Basic, StatedMoment]:
         """The equations that are met by moving outcomes, since nothing else in them can move."""
@@ -82,21 +102,19 @@ class Survey:
             return leaf.structure == "general"
         return self.domains[leaf] == Domain() and not any(leaf in leaves(r) for r in self.relations)
 
-    def _outcome_counts(self) -> dict[Any, int]:
+    def _outcome_counts(self, is_conditional: bool) -> dict[Any, int]:
         """A covariance matrix has full rank only over more outcomes than variables."""
         pairs = [moment.variables for moment in self.moments.values() if len(moment.variables) == 2]
         counts: dict[Any, int] = {head(a): 5 for a, _ in pairs if not a.is_commutative}
-        is_conditional = any(isinstance(part, nodes.Moment) and part.given for part in self.parts)
         if counts or is_conditional or any(a != b for a, b in pairs):
             counts[SHARED] = 9
         return counts
 
-    def _check_extrema(self, claim: Claim) -> None:
+    def _check_extrema(self) -> None:
         """A named set is drawn as a few values. That is fair only if both sides range over it."""
         left, right = (
-            {part.args[3].name for part in parts_of(side) if isinstance(part, nodes.Extremum)}
-            - {""}
-            for side in (claim.left, claim.right)
+            {part.args[3].name for part in side.get(nodes.Extremum, ())} - {""}
+            for side in self._by_type[:2]
         )
         if left != right:
             self.undrawable.add(sympy.Tuple())
@@ -104,10 +122,10 @@ class Survey:
     def _spaces(self) -> dict[str, Any]:
         """The space that each variable of an abstract density is summed over."""
         found: dict[str, Any] = {}
-        for total in (part for part in self.parts if isinstance(part, nodes.Total)):
-            densities = (part for part in parts_of(total.body) if isinstance(part, nodes.Density))
+        for total in self.parts(nodes.Total):
+            densities = parts_like(total.body, nodes.Density)
             for name, value in (
-                pair for own in densities for side in own.args[1:] for pair in side
+                pair for density in densities for side in density.args[1:] for pair in side
             ):
                 space = total.args[2]
                 if value == total.variable and found.setdefault(str(name), space) != space:
@@ -117,57 +135,43 @@ class Survey:
     def _sizes(self) -> dict[Any, int]:
         cap = _COSTLY if contains(self.whole, facts.Random, sympy.Integral) else _PLAIN
         sizes: dict[Any, int] = {}
-        for part in self.parts:
-            if isinstance(part, sympy.Sum | sympy.Product):
-                ends = [end for own in part.limits for end in own[1:]]
-                largest = _NESTED if part.limits[1:] or contains(part.function, *RANGED) else _PLAIN
-            elif isinstance(
-                part, matrices.MatrixSymbol | matrices.Identity | matrices.Ones | matrices.Unit
-            ):
+        for part in self.parts(sympy.Sum, sympy.Product, *_SIZED):
+            if type(part) in _SIZED:
                 ends, largest = list(matrices.shape(part)), _DIMENSION
             else:
-                continue
-            for leaf in leaves(sympy.Tuple(*ends)):
+                ends = [end for limit in part.args[1:] for end in limit.args[1:]]
+                largest = _NESTED if part.args[2:] or contains(part.args[0], *RANGED) else _PLAIN
+            for leaf in (leaf for end in ends for leaf in leaves(end)):
                 sizes[leaf] = min(largest, sizes.get(leaf, cap))
         return sizes
 
     def _domains(self, hypotheses: tuple[sympy.Basic, ...]) -> dict[Any, Domain]:
-        sizes, subscripted = self._sizes(), sympy.Indexed | matrices.Member | matrices.Entry
-        indices = {
-            at
-            for own in self.parts
-            if isinstance(own, subscripted | matrices.Unit)
-            for at in own.args[1:]
-        }
+        sizes = self._sizes()
+        indices = {at for part in self.parts(*_SUBSCRIPTED) for at in part.args[1:]}
         # In μ[z[n]], every z is an index.
-        indices |= {at.base for at in indices if isinstance(at, sympy.Indexed)}
-        integers = {own for f in hypotheses if isinstance(f, facts.IsInteger) for own in f.args}
+        indices |= {at.base for at in indices if type(at) is sympy.Indexed}
+        integers = {leaf for f in hypotheses if type(f) is facts.IsInteger for leaf in f.args}
         integers |= indices | sizes.keys()
-        shapes = (part.args[1:3] for part in self.parts if isinstance(part, matrices.MatrixSymbol))
+        shapes = (part.args[1:3] for part in self.parts(matrices.MatrixSymbol))
         dimensions = {leaf for shape in shapes for size in shape for leaf in leaves(size)}
-        domains = {}
-        for leaf in leaves(self.whole):
-            if isinstance(leaf, sympy.Symbol | sympy.IndexedBase):
-                domain = Domain(
-                    is_integer=bool(leaf.is_integer) or leaf in integers,
-                    largest_size=sizes.get(leaf),
-                    is_index=leaf in indices and leaf not in sizes and bool(sizes),
-                    is_dimension=leaf in dimensions,
-                )
-                declared = leaf.assumptions0
-                ending = "" if declared.get("zero") is False else "="
-                for name, relation in (("negative", ">"), ("positive", "<")):
-                    if declared.get(name) is False:
-                        domain = _bounded(domain, relation + ending, fmpq(0))
-                domains[leaf] = domain
-        return domains
+        return {
+            leaf: _declared(
+                leaf,
+                leaf in integers,
+                sizes.get(leaf),
+                leaf in indices and leaf not in sizes and bool(sizes),
+                leaf in dimensions,
+            )
+            for leaf in leaves(self.whole)
+            if isinstance(leaf, (sympy.Symbol, sympy.IndexedBase))
+        }
 
     def _sort(self, fact: Any) -> None:
         names, statement = fact.args if isinstance(fact, facts.Every) else ((), fact)
         if isinstance(fact, facts.Random):
-            self.random = dict.fromkeys(fact.args, False) | self.random
+            self.random = dict.fromkeys(map(interned, fact.args), False) | self.random
         elif isinstance(fact, facts.Independent):
-            self.random |= dict.fromkeys(fact.args, True)
+            self.random |= dict.fromkeys(map(interned, fact.args), True)
         elif isinstance(statement, facts.Equation):
             self.equations.append((tuple(names), statement))
         elif isinstance(statement, sympy.Rel):
@@ -195,9 +199,33 @@ class Survey:
             self.undrawable.add(relation)
             return
         for pattern in patterns:
-            self.element_relations.setdefault(head(pattern), []).append((pattern, relation))
+            self.element_relations.setdefault(interned(head(pattern)), []).append(
+                (pattern, relation)
+            )
 
 
+@lru_cache(maxsize=2048)
+def _by_type(expr: sympy.Basic) -> dict[type, list[Any]]:
+    found: dict[type, list[Any]] = {}
+    for part in parts_of(expr):
+        found.setdefault(type(part), []).append(part)
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _declared(
+    leaf: Any, is_integer: bool, size: int | None, is_index: bool, is_dimension: bool
+) -> Domain:
+    declared = leaf.assumptions0
+    domain = Domain(None, None, is_integer or bool(leaf.is_integer), size, is_index, is_dimension)
+    ending = "" if declared.get("zero") is False else "="
+    for name, relation in (("negative", ">"), ("positive", "<")):
+        if declared.get(name) is False:
+            domain = _bounded(domain, relation + ending, fmpq(0))
+    return domain
+
+
+@lru_cache(maxsize=1024)
 def _structure(equation: Any) -> tuple[Any, str] | None:
     found = [leaf for leaf in leaves(equation) if isinstance(leaf, matrices.MatrixSymbol)]
     if len(found) != 1 or (leaf := found[0]).structure not in ("general", "symmetric"):

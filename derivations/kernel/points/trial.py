@@ -24,7 +24,7 @@ class Lopsided(Undefined):
     """One side has a value and the other has none, for the reason `cause`."""
 
     def __init__(self, cause: Undefined, witness: Witness) -> None:
-        super().__init__(str(cause))
+        super().__init__(*cause.args)
         self.cause, self.witness = cause, witness
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from random import Random
@@ -53,6 +53,7 @@ class World:
     finest: arb | None = None
     # The values of whole sums and integrals, kept once no cell will change again.
     known: dict[Any, Any] | None = None
+    known_at_outcome: dict[Any, Any] = field(default_factory=dict)
 
     def read(self, leaf: Any, indices: tuple[Any, ...] = ()) -> Any:
         cell = self.cell(leaf, indices) if self.random else (leaf, indices, None)
@@ -63,14 +64,14 @@ class World:
         return value
 
     def cell(self, leaf: Any, indices: tuple[Any, ...]) -> Cell:
-        if leaf not in self.random:
+        if (is_independent := self.random.get(leaf)) is None:
             return leaf, indices, None
         if self.outcomes is None:
             return leaf, indices, 0
-        source = self.source(leaf, indices)
-        if source not in self.outcomes:
+        source = (leaf, indices) if is_independent else SHARED
+        if (outcome := self.outcomes.get(source)) is None:
             raise NeedsOutcome(source)
-        return leaf, indices, self.outcomes[source]
+        return leaf, indices, outcome
 
     def source(self, leaf: Any, indices: tuple[Any, ...]) -> Any:
         return (leaf, indices) if self.random[leaf] else SHARED
@@ -86,16 +87,24 @@ class World:
 
     def at(self, function: Callable[[World], Any], variable: Any, value: Any) -> Any:
         """Evaluate with a variable bound."""
-        self.spend()
-        before = self.bound.get(variable)
-        self.bound[variable] = value
+        return self.each(function, variable, (value,))[0]
+
+    def each(
+        self, function: Callable[[World], Any], variable: Any, values: Iterable[Any]
+    ) -> list[Any]:
+        bound, results = self.bound, []
+        before = bound.get(variable)
         try:
-            return function(self)
+            for value in values:
+                self.spend()
+                bound[variable] = value
+                results.append(function(self))
         finally:
             if before is None:
-                del self.bound[variable]
+                bound.pop(variable, None)
             else:
-                self.bound[variable] = before
+                bound[variable] = before
+        return results
 
     @contextmanager
     def changed(self, **values: Any) -> Iterator[None]:
@@ -112,7 +121,8 @@ class World:
         while pending:
             outcomes, share = pending.pop()
             self.spend()
-            outer, self.outcomes = self.outcomes, outcomes
+            outer = self.outcomes, self.known_at_outcome
+            self.outcomes, self.known_at_outcome = outcomes, {}
             try:
                 value = function(self)
             except NeedsOutcome as need:
@@ -120,5 +130,5 @@ class World:
                 pending += [({**outcomes, need.source: k}, share * count) for k in range(count)]
                 continue
             finally:
-                self.outcomes = outer
+                self.outcomes, self.known_at_outcome = outer
             yield share, value
