@@ -21,6 +21,7 @@ SUFFIXES = TEX_SUFFIXES | MARKDOWN_SUFFIXES | {".ipynb"}
 MAX_TEXT_BYTES = 5_000_000
 MAX_NOTEBOOK_BYTES = 100_000_000  # mostly pictures, which are not read
 
+_IS_TEXT = {"markdown": True, "code": False, "raw": False}
 _LOOKS_LIKE_TEX = re.compile(r"^[ \t]*\\(?:documentclass|begin\{document\}|section|chapter)", re.M)
 
 
@@ -71,10 +72,10 @@ def _cells(path: Path, text: str) -> Iterator[Source]:
     """A notebook's cells of text, numbered from 1 among all its cells."""
     try:
         for number, cell in enumerate(json.loads(text)["cells"], start=1):
-            content = "".join(cell.get("source", "")).replace("\r\n", "\n").replace("\r", "\n")
-            if cell["cell_type"] == "markdown" or content.startswith(("%%latex", "%%markdown")):
+            content = "".join(cell["source"]).replace("\r\n", "\n").replace("\r", "\n")
+            if _IS_TEXT[cell["cell_type"]] or content.startswith(("%%latex", "%%markdown")):
                 yield Source(str(path), content.encode(errors="replace").decode(), number)
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}: not a notebook: {error.msg}") from None
-    except (AttributeError, KeyError, TypeError, RecursionError):
+    except (KeyError, TypeError, RecursionError):
         raise InputError(f"{path}: not a Jupyter notebook of format 4") from None

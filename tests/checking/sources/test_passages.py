@@ -195,7 +195,17 @@ def test_a_notebook_gives_cell_and_line():
     assert [(p.cell, p.line, p.column) for p in places] == [(2, 2, 5), (3, 1, 5)]
 
 
-@pytest.mark.parametrize("text", ["{", "[]", '{"cells": [1]}', "[" * 100_000], ids=len)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{",
+        "[]",
+        '{"cells": [1]}',
+        '{"cells": [{"cell_type": "text", "source": ""}]}',
+        "[" * 100_000,
+    ],
+    ids=len,
+)
 def test_a_damaged_notebook_is_refused(text):
     with pytest.raises(InputError, match=r"a\.ipynb.* notebook"):
         loaded(text, "a.ipynb")
