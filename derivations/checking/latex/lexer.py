@@ -35,6 +35,8 @@ _INVISIBLE = frozenset(
     "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\u2061\u2062\u2063\ufe0e\ufe0f\ufeff"
 )
 _SCRIPTS = {"<super>": "^", "<sub>": "_"}
+# TeX has no commands for the Greek letters that look like Latin ones.
+_LIKE_LATIN = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
 _ACCENTS = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar"}
 
 
@@ -75,7 +77,7 @@ def _unicode(character: str) -> tuple[str, tuple[str, ...]]:
     title = unicodedata.name(plain[0], "")
     if greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", title):
         name = greek[2].lower().replace("lamda", "lambda")
-        plain = "\\" + (name if greek[1] == "SMALL" else name.title())
+        plain = _LIKE_LATIN.get(plain) or "\\" + (name if greek[1] == "SMALL" else name.title())
     elif len(plain) > 1:
         plain = character
     style = unicodedata.name(character, "")

@@ -10,6 +10,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from derivations.checking.document import Block, BlockKind, Kind, Passage, Source
 from derivations.checking.findings import Diagnostic
@@ -48,6 +49,7 @@ class Scanner:
     def __init__(self, source: Source, draft: Draft):
         self.source, self.text = source, source.text
         self.draft, self.passages, self.problems = draft, draft.passages, draft.problems
+        self.suffix = Path(source.path).suffix.lower()
         self._visible = list(self.text)
         self._prose_start = 0
         self._whole = Passage(Kind.PROSE, source, 0, self.text)

@@ -174,9 +174,9 @@ class TexScanner(CommandScanner):
             for code in _R_VALUE.finditer(self.text, start, end):
                 self.respell(code.start(), "`r`".ljust(len(code[0])))
             for wrapper in _OVERLAID_WORDS.finditer(self.text, start, end):
-                if closing := self.group_end(wrapper.end() - 1):
+                if after := self.group_end(wrapper.end() - 1):
                     self.blank(*wrapper.span())
-                    self.blank(closing - 1, closing)
+                    self.blank(after - 1, after)
         super().add_tex(kind, start, end)
 
     # Other files
