@@ -96,13 +96,15 @@ class Macros:
 
     def decide(self, stream: Stream) -> bool:
         """Take a conditional's test, or one that chooses an argument, from `stream`."""
-        self._refill()
+        if not self._depth:
+            self._refill()
         name = stream.token().text
         if switch := self.meaning(name):
             name = switch.body.strip()
         if not (test := CONDITIONALS.get(name) or CHOICES.get(name)):
             raise LatexError(f"`{name}` is not known", stream.last.start)
-        return test(stream, self)
+        with self._deeper(stream):
+            return test(stream, self)
 
     def meaning(self, name: str) -> Macro | None:
         return self.own.get(name) or self._defaults.get(name)

@@ -16,9 +16,10 @@ _UNIT = r"(?:pt|em|ex|mu|mm|cm|in|bp|pc|sp|px|\\[A-Za-z@]+)"
 _LENGTH = rf" ?[-+]? ?[\d.,]* ?{_UNIT} ?"
 _GLUE = re.compile(rf"=?{_LENGTH}(?:plus{_LENGTH})?(?:minus{_LENGTH})?")
 _ROW_GAP = re.compile(
-    r"\*?(?: ?\[ ?-? ?(?:[\d.]+ ?(?:pt|em|ex|mm|cm|in)"
+    r"\*?(?: ?\[ ?-? ?(?:[\d.,]+ ?(?:pt|em|ex|mm|cm|in)"
     r"|[\d.]* ?\\(?:jot|\w+(?:skip|amount|sep))) ?\])?"
 )
+_WIDTH = re.compile(rf" ?(?:to|spread){_LENGTH}(?=\{{)")
 _FACES = {r"\bf": r"\mathbf", r"\bfseries": r"\mathbf", r"\boldmath": r"\boldsymbol"}
 _UPRIGHT = commands("rm sf it tt em sc sl upshape itshape normalfont rmfamily sffamily scshape")
 _DELIMITERS = {"(": ")", "[": "]", "|": "|", r"\{": r"\}"}
@@ -71,6 +72,8 @@ def _number(command: Token, stream: Stream) -> list[Token]:
 
 def _box(command: Token, stream: Stream) -> list[Token]:
     """Text that is only mathematics again, such as `\\mbox{\\boldmath $x$}`, is mathematics."""
+    if width := _WIDTH.match(stream.ahead(30)):
+        stream.drop(width.end())
     if stream.peek() != "{":
         return [command]
     opener = stream.token()
@@ -89,12 +92,25 @@ def _box(command: Token, stream: Stream) -> list[Token]:
     return _as(command, face) if face else []
 
 
+def _figure(command: Token, stream: Stream) -> list[Token]:
+    """siunitx prints `1.5e3` with a power of ten."""
+    stream.optional()
+    digits = [token for token in stream.argument() if token.text != " "]
+    at = next((at for at, token in enumerate(digits) if token.text in "eEdD"), None)
+    if at is not None:
+        power = _as(digits[at], r"\times", "1", "0", "^")[not at :]
+        digits = [*digits[:at], *power, *_braced(digits[at], digits[at + 1 :], digits[-1])]
+    stream.push(digits)
+    return []
+
+
 def _quantity(command: Token, stream: Stream) -> list[Token]:
     """The physics package's `\\qty(x)`, `\\qty[x]`, `\\qty|x|` and `\\qty{x}`."""
     if stream.peek() == "{":
         opener, content = stream.token()._replace(text=r"\{"), stream.until("}", nesting="{")
         if stream.peek() == "{":  # siunitx's number with a unit
-            stream.push([*content, *_as(command, r"\text")])
+            number = _braced(command, content, stream.last)
+            stream.push([*_as(command, r"\num"), *number, *_as(command, r"\text")])
             return []
     elif stream.peek() in _DELIMITERS:
         opener = stream.token()
@@ -112,6 +128,7 @@ MARKUP: dict[str, Callable[[Token, Stream], list[Token]]] = {
     "\\\\": _row_end,
     r"\mathop": _operator,
     **dict.fromkeys(commands("ht dp wd"), _measure),
+    r"\num": _figure,
     r"\qty": _quantity,
     r"\quantity": _quantity,
     **dict.fromkeys(commands("kern mkern hskip mskip vskip raise lower arraycolsep jot"), _glue),

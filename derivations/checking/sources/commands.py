@@ -19,6 +19,7 @@ from derivations.checking.sources.syntax import (
     COMMAND,
     DEFINER,
     DISPLAY_ENVIRONMENT,
+    HOLDS_DISPLAY,
     UNPRINTED_ENVIRONMENT,
     block_kind,
 )
@@ -121,6 +122,8 @@ class CommandScanner(Scanner):
         template = usage.template if usage else ""
         if re.fullmatch(UNPRINTED_ENVIRONMENT, name) or _HIDES.search(template):
             return self._pass_over(mark, rf"\end{{{name}}}")
+        if name in ("tikzpicture", "tikzcd") and self._is_drawing(mark, rf"\end{{{name}}}"):
+            return self._pass_over(mark, rf"\end{{{name}}}")
         if name == "math" or (usage and usage.effect is Effect.OPENS):
             opener, closer = re.escape(mark[0]), rf"\\end\s*\{{{re.escape(name)}\}}"
             if not (found := self.find_closer(mark, opener, closer)):
@@ -147,6 +150,11 @@ class CommandScanner(Scanner):
                 citing["cited"] if citing else "",
             )
         self.groups.append(_Group(name, block))
+
+    def _is_drawing(self, mark: re.Match[str], closer: str) -> bool:
+        """A picture's labels are no statements, but it may frame a display."""
+        close = self.text.find(closer, mark.end())
+        return close < 0 or not HOLDS_DISPLAY.search(self.text, mark.end(), close)
 
     def _pass_over(self, mark: re.Match[str], closer: str) -> int:
         close = self.text.find(closer, mark.end())

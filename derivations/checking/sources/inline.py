@@ -32,9 +32,16 @@ _UNPRINTED = {
     r"\{/\*": r"\*/\}",
     r"<!--": r"-->",
 }
-# The tags of Jekyll's and Hugo's plugins for mathematics.
-_TAGGED_MATH = r"\{% *(?P<plugin>math|m|katex)(?P<mode> +display)? *%\}"
-_TAGGED_END = re.compile(r"\{% *(?:endmath|em|endkatex) *%\}")
+# The tags of Jekyll's and Hugo's plugins for mathematics, and MathJax's own.
+_TAGGED_MATH = (
+    r"\{(?:%|\{<) *(?P<plugin>math|m|katex)(?P<mode> +display[^%>\n]{0,20})? *(?:%|>\})\}"
+    r"|<script type=.math/tex(?P<script_mode>; *mode=display)?.>"
+)
+_TAGGED_END = re.compile(
+    r"\{% *(?:endmath|em|endkatex) *%\}|\{\{< */(?:katex|math) *>\}\}|</script>"
+)
+_MARKED = re.compile(r"\s*(?:\$|\\[\[(])")
+_HTML_COMMENT = re.compile(r"<!--(.{0,500}?)-->", re.DOTALL)
 _IN_SENTENCE = re.compile(r"[^\W\d_][ ,(]{1,2}\$\$[^$\n]+\$\$[ ,.)]{1,2}[^\W\d_]")
 _OTHER_INLINE = re.compile(r"(?<![$\\])\$[^$\n]+\$(?!\$)|\\\(")
 # How a page guards a formula's signs from Markdown, and the same in as many characters of TeX.
@@ -44,6 +51,8 @@ _ESCAPES = {
     r"\<": " <",
     r"\[": " [",
     r"\]": " ]",
+    "<br>": "    ",
+    "<br/>": "     ",
     "&amp;": "&    ",
     "&lt;": "<   ",
     "&gt;": ">   ",
@@ -54,9 +63,9 @@ _DOUBLED = re.compile(r"(?<!\\)\\\\(?:[,;_]|\{[^{}]*\\\\\})|\\left\\\\")
 _ESCAPE = re.compile(r"\\\\\\\\|\\\\(?P<sign>[{}|,;!_%])?|" + "|".join(map(re.escape, _ESCAPES)))
 
 INLINE_MARKS = (
-    rf"(?P<unprinted>{'|'.join(_UNPRINTED)})|(?P<html_code><(?P<tag>pre|code|script|style)\b)"
-    rf"|(?P<reference>{_CITATION.pattern})|(?P<tagged_math>{_TAGGED_MATH})"
-    r"|(?P<role>\{math\}`|\$`(?!r ))|(?P<code_span>`+)"
+    rf"(?P<unprinted>{'|'.join(_UNPRINTED)})|(?P<tagged_math>{_TAGGED_MATH})"
+    rf"|(?P<html_code><(?P<tag>pre|code|script|style)\b)|(?P<reference>{_CITATION.pattern})"
+    r"|(?P<role>\{math\}`|:math:`|\$`(?!r ))|(?P<code_span>`+)"
     # MathJax takes any environment for a display.
     r"|(?P<bare_table>\\begin\{(?P<table>array|[pbv]?matrix|cases)\})"
     rf"|(?P<doubled_bracket>\\\\[\[(]{NOT_A_LENGTH})|{SHARED_MARKS}"
@@ -67,6 +76,9 @@ class InlineScanner(CommandScanner):
     # Formulas
 
     def add_tex(self, kind: Kind, start: int, end: int) -> None:
+        for comment in _HTML_COMMENT.finditer(self.text, start, end):
+            self.add_directive(*comment.span(1))
+            self.blank(*comment.span())
         is_doubled = _DOUBLED.search(self.text, start, end) or self.text.startswith(r"\\", end)
         for escape in _ESCAPE.finditer(self.text, start, end) if kind is not Kind.MACROS else ():
             if escape["sign"] and is_doubled:
@@ -109,9 +121,9 @@ class InlineScanner(CommandScanner):
 
     def tagged_math(self, mark: re.Match[str]) -> int:
         closer = _TAGGED_END.search(self.text, mark.end(), mark.end() + MAX_INLINE)
-        if closer is None or "$" in self.text[mark.end() : closer.start()]:
+        if closer is None or _MARKED.match(self.text, mark.end()):
             return mark.end()
-        is_display = mark["plugin"] == "math" or mark["mode"]
+        is_display = mark["plugin"] == "math" or mark["mode"] or mark["script_mode"]
         return self.add_math(Kind.DISPLAY if is_display else Kind.INLINE, mark, *closer.span())
 
     def bare_table(self, mark: re.Match[str]) -> int:

@@ -17,22 +17,24 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 OPTIONS = re.compile(r"(?:[ \t>]*:[\w-]+:(?!`).*\n)+|---\n(?s:.*?)\n---\n")
-# MkDocs' admonitions and tabs, footnotes, and definitions hold what is indented below them.
+# MkDocs' admonitions and tabs, footnotes, definitions and lettered lists hold indented lines.
 _CONTAINER = re.compile(
     r"(?P<indent>[ \t>]*)(?:(?:!!!|\?\?\?\+?|===[+!]?) *(?P<admonition>[\w\"].*)"
-    r"|(?P<footnote>\[\^[^\]\s]+\]:).*|: {1,3}\S.*)"
+    r"|(?P<footnote>\[\^[^\]\s]+\]:).*|(?::|\(?(?:[a-zA-Z#@]|[ivx]+)[.)]|\(\d+\)) {1,3}\S.*)"
 )
 _DIRECTIVE = re.compile(r"\{(?P<name>=?[\w:-]+)(?:\}|[ ,])(?P<rest>.*)")
 # knitr's engines that print their chunk as text.
 _TEXT_ENGINES = frozenset({"=latex", "=tex", "=html", "=markdown", "asis", "block", "block2"})
 # MyST's directives that hold code or data. Any other holds text.
 _CODE = re.compile(
-    "code(?:-block|-cell)?|sourcecode|(?:literal)?include|raw-cell|eval-rst|toctree|tableofcontents"
+    "code(?:-block|-cell)?|sourcecode|(?:literal)?include|raw-cell|toctree|tableofcontents"
     "|bibliography|index|mermaid|dot|graphviz|tikz|doctest|testcode|testoutput|jupyter-execute"
     "|i?python3?|r|julia|stan|o?js|css|sql|(?:ba)?sh|rcpp|octave"
 )
 _UNPRINTED_CHUNK = re.compile(r"\b(?:echo|eval|include) *= *F(?:ALSE)?\b")
 _INDENTED_MATH = re.compile(rf"\s*(?:\$\$|\\\[|\\begin\{{{DISPLAY_ENVIRONMENT}\}})")
+# What is indented below a tag that is still open is that tag's content.
+_OPEN_TAG = re.compile(r"(?:<(?!br|hr|img)\w[^<>]*(?<!/)>|</summary>)\s*\Z")
 _MAX_NESTING = 8
 
 
@@ -69,7 +71,7 @@ class Container:
 
 def role_of_fence(info: str, *, has_chunks: bool) -> Role:
     """In R Markdown and Quarto, which have chunks, a name in braces is a language."""
-    if re.match(r"math\b|katex\b", info):
+    if re.match(r"math\b|katex\b|\{\.math\}", info):
         return Role.MATH
     directive = _DIRECTIVE.match(info)
     name = directive["name"].lower() if directive else ""
@@ -116,6 +118,7 @@ class Lines:
             f"{container['indent']}-   x" if (container := _CONTAINER.fullmatch(line)) else line
             for line in self._lines[first:last]
         ]
+        previous = ""
         if nesting:
             lines = _dedented(lines)
         for token in _parser(self._has_indented_code).parse("\n".join(lines) + "\n"):
@@ -133,11 +136,13 @@ class Lines:
                 if is_heading and not re.search(r"\$\$|\\\[|\\begin", self._text[start:end]):
                     content = start, self._offsets[top + 1] - 1
                     self._add(Stretch(Role.HEADING, start, end, content, int(token.tag[1])))
-            elif token.type == "code_block" and not _INDENTED_MATH.match(token.content):
-                self._add(Stretch(Role.CODE, start, end))
+            elif token.type == "code_block":
+                if not (_INDENTED_MATH.match(token.content) or _OPEN_TAG.search(previous)):
+                    self._add(Stretch(Role.CODE, start, end))
             elif token.type == "fence":
                 closing = top + 1 + token.content.count("\n")
                 self._fence(token.info.strip(), top, min(closing, bottom), end, nesting)
+            previous = token.content[-300:]
 
     def _add(self, stretch: Stretch) -> None:
         self.stretches[stretch.start] = stretch

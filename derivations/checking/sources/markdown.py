@@ -19,7 +19,7 @@ from derivations.checking.sources.lines import (
     role_of_fence,
 )
 from derivations.checking.sources.settings import find_macros
-from derivations.checking.sources.syntax import DEFINES, DISPLAY_ENVIRONMENT
+from derivations.checking.sources.syntax import DEFINES, HOLDS_DISPLAY
 
 _FRONT_MATTER = re.compile(
     r"\s*---[ \t]*\n(?P<yaml>(?:[ \t]*(?:#.*)?\n)*+[\w\"' -]+:(?s:.*?)\n)"
@@ -34,9 +34,9 @@ INCLUDE = re.compile(
 )
 _DIV = re.compile(r"[ \t>]*(?P<fence>:{3,}|/{3,})[ \t]*(?P<info>[^\n]*?)[ \t:]*(?:\n|\Z)")
 _HIDDEN_DIV = re.compile(r"\.hidden\b|\.content-hidden\s*\}|^hidden$")
+_RST_MATH = re.compile(r"\.\. math::\n?(?P<content>.*\n(?:(?:[ \t].*)?\n)*)")
 _MATH_HEAD = re.compile(r"[^{\n]*\{math\}")
 _EQUATION_BREAK = re.compile(r"(?P<gap>\n[ \t]*\n)|(?P<begin>\\begin\b)|(?P<end>\\end\b)")
-_HOLDS_DISPLAY = re.compile(rf"\$\$|\\begin\{{{DISPLAY_ENVIRONMENT}\}}")
 
 _LABEL_OPTION = re.compile(r"^[ \t>]*:?(?:label|name): *(\S+)", re.MULTILINE)
 
@@ -122,6 +122,9 @@ class MarkdownScanner(InlineScanner):
             return end
         if stretch and not (stretch.role is Role.HEADING and at == self._title_at):
             return self._read_stretch(stretch, mark)
+        if directive := _RST_MATH.match(self.text, at):
+            content = directive.span("content")
+            return self._read_stretch(Stretch(Role.EQUATIONS, at, directive.end(), content), mark)
         if div := _DIV.match(self.text, at):
             return self._div(div)
         if self.text.startswith(("% ", "[//]: ", "[comment]: "), at):
@@ -144,7 +147,7 @@ class MarkdownScanner(InlineScanner):
             self.add_heading(*stretch.content, stretch.level, title.strip(" *_"))
         elif stretch.role is not Role.CODE:
             self._read_math(stretch)
-        elif not stretch.is_closed and _HOLDS_DISPLAY.search(self.text, *stretch.content):
+        elif not stretch.is_closed and HOLDS_DISPLAY.search(self.text, *stretch.content):
             self.warn(
                 "unclosed-comment", "this code block is never closed, and hides a formula", mark
             )
@@ -175,7 +178,8 @@ class MarkdownScanner(InlineScanner):
                 if self.visible(start, mark.start()).strip():
                     yield start, mark.start()
                 start = mark.end()
-        yield start, end
+        if self.visible(start, end).strip():
+            yield start, end
 
     # Divs
 

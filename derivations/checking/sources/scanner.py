@@ -15,7 +15,7 @@ from pathlib import Path
 from derivations.checking.document import Block, BlockKind, Kind, Passage, Source
 from derivations.checking.findings import Diagnostic
 from derivations.checking.sources.draft import Draft
-from derivations.checking.sources.syntax import CITING, DEFINES, NOT_A_LENGTH
+from derivations.checking.sources.syntax import CITING, DEFINES, DISPLAY_ENVIRONMENT, NOT_A_LENGTH
 
 _PASSED_OVER = r"\\Sexpr\{[^{}\n]*\}|`r [^`\n]*`|\\.|%.*"
 _BRACES = re.compile(rf"{_PASSED_OVER}|[{{}}]")
@@ -32,6 +32,7 @@ _OPENS_DISPLAY = re.compile(r"(?<=\s)\$\$")
 _WORDS_IN_MATH = re.compile(r"%.*|\\(?:text\w*|\w*box|\w*intertext|math\w+|tag)\*?\s*\{[^{}]*\}")
 _PROSE = re.compile(r"(?<!\\)\$|^#+ |(?<![\\\w])(?:[^\W\d_]{2,} +){2}[^\W\d_]{3}|[。、]", re.M)
 _BETWEEN_ROWS = re.compile(r"\\(?:short)?intertext\s*(?=\{)")
+_ROWS_ALONE = re.compile(rf"\s*(?:\\displaystyle\s*)?\\begin\s*\{{{DISPLAY_ENVIRONMENT}\}}")
 _ONLY_CITING = re.compile(rf"[\s(]*{CITING}[\s)]*")
 _AFTER_DISPLAY = re.compile(r"\s*(?:\([\w:.-]+\)|\{#[^{}]*\}|:eqlabel:.*|:::|</\w+>)?\s*")
 MAX_INLINE = 5_000
@@ -192,6 +193,8 @@ class Scanner:
         """Math from `opener` to the closing mark, which spans `start` to `end`."""
         if citing := _ONLY_CITING.fullmatch(self.text, opener.end(), start):
             return self.cite(opener.start(), end, citing["cited"])
+        if _ROWS_ALONE.match(self.text, opener.end(), start):
+            kind = Kind.DISPLAY
         self.leave_out(opener.start(), end)
         self.add_tex(kind, opener.end(), start)
         return end

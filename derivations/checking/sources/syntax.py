@@ -13,10 +13,11 @@ DISPLAY_ENVIRONMENT = (
 )
 UNPRINTED_ENVIRONMENT = (
     r"(?:(?:semi|B|L)?[vV]erbatim|lstlisting|tcblisting|minted|comment|alltt|filecontents"
-    r"|S(?:input|output|code)|knitrout|Highlighting|py(?:code|block|console)|tikzpicture|tikzcd|asy)\*?"
+    r"|S(?:input|output|code)|knitrout|Highlighting|py(?:code|block|console)|asy)\*?"
 )
 DEFINER = rf"\\(?:{'|'.join(name[1:] for name in sorted({*DEFINERS, *COPIERS}))})(?![A-Za-z@])"
 DEFINES = re.compile(DEFINER)
+HOLDS_DISPLAY = re.compile(rf"\$\$|(?<!\\)\\\[|\\begin\s*\{{{DISPLAY_ENVIRONMENT}\}}")
 COMMAND = r"\\[A-Za-z@]+"
 CITING = r"\\(?:eq|[cCv]|[aA]uto|labelc)?ref\*?\s*\{(?P<cited>[^{}]*)\}"
 # `\\[2pt]` ends a row, and opens no display.

@@ -40,8 +40,9 @@ class TexScanner(CommandScanner):
         r"(?P<quote>[^\w\s{\[]).*?(?P=quote)"
         r"|\\(?:url|href|path|nolinkurl|Sexpr|lstinline(?:\[[^\]\n]*\])?|mintinline\{\w+\})"
         r"\{(?:[^{}\n]|\{[^{}\n]*\})*\})"
+        r"|(?P<phantom>\\[hv]?phantom(?=\{))"
         rf"|(?P<choice>(?:{'|'.join(map(re.escape, CHOICES))})(?![A-Za-z]))"
-        r"|(?P<conditional>\\if[A-Za-z@]*)|(?P<branch>\\(?:else|fi)(?![A-Za-z@]))"
+        r"|(?P<conditional>(?:\\unless\s*)?(?P<test>\\if[A-Za-z@]*))|(?P<branch>\\(?:else|fi)(?![A-Za-z@]))"
         rf"|(?P<heading>\\(?P<level>{'|'.join(_LEVELS)})(?![A-Za-z@]))"
         r"|(?P<empheq>\\begin\{empheq\}\s*(?:\[.{0,200}?\]\s*)?\{\w+\*?(?:=\d)?\})"
         rf"|(?P<include>{_INCLUDE})"
@@ -97,6 +98,10 @@ class TexScanner(CommandScanner):
     def verbatim(self, mark: re.Match[str]) -> int:
         return self.blank(*mark.span())
 
+    def phantom(self, mark: re.Match[str]) -> int:
+        self.arguments[mark.end()] = None
+        return self.blank(*mark.span())
+
     # Conditionals. Both branches of one that cannot be decided are read.
 
     def _decide(self, mark: re.Match[str]) -> tuple[bool | None, int]:
@@ -113,7 +118,7 @@ class TexScanner(CommandScanner):
         return macro.body.strip() in (r"\iftrue", r"\iffalse") if macro else is_conditional(name)
 
     def conditional(self, mark: re.Match[str]) -> int:
-        if not self._is_conditional(mark[0]):
+        if not self._is_conditional(mark["test"]):
             return self.command(mark)
         holds, end = self._decide(mark)
         if holds is False:

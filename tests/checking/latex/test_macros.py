@@ -68,6 +68,8 @@ def test_definitions(text, expected):
     [
         (r"a \displaybreak[0] \\[\jot] b \\*[-1ex] [c] \\ [d]", r"a \\ b \\ [c] \\ [d]"),
         (r"\smash[b]{a} \kern-2pt b \mkern 3mu c \mathop{}d", "abcd"),
+        (r"\num{1.5e-3} \qty{e2}{m}", r"1.5\times10^{-3} 10^{2}\text{m}"),
+        (r"\hbox to 0pt{.} \cfrac[l]ab \genfrac(){0pt}{}nk", r"\hbox{.} \frac ab \binom nk"),
         (r"a \eqno(3)", r"a \tag{3}"),
         (r"a \textcolor[rgb]{1,0,0}{+b} \color<2>{red} x^\textcolor{red}{2n}", "a+b x^{2n}"),
         (r"\pause a \onslide<2->{&= b} \alert<3>{+c} \alt<2>{d}{?}", "a &= b +c d"),

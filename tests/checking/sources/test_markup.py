@@ -22,6 +22,9 @@ def formulas(text, name):
     [
         (r"\if0 $a$ \fi \if11 $b$ \else $c$ \fi", "i:b"),
         (r"\newif\ifkey \ifkey $a$ \fi \keytrue \ifkey $b$ \else $c$ \fi", "i:b"),
+        (r"\unless\iftrue $a$ \else $b$ \fi \phantom{$c$}", "i:b"),
+        (r"\begin{tikzcd}$a$\end{tikzcd} \begin{tikzpicture}\[b\]\end{tikzpicture}", "d:b"),
+        (r"$\begin{split}a\end{split}$", r"d:\begin{split}a\end{split}"),
         (r"\ifpdf $a$ \else $b$ \fi", "i:a i:b"),
         (r"\iffalse \newif\ifx \ifthenelse{}{}{} \fi $a$", "i:a"),
         (r"\newtoggle{key}\toggletrue{key} \iftoggle{key}{$a$}{$b$}", "i:a"),
@@ -75,6 +78,18 @@ def test_latex(text, expected):
             "i:a",
         ),
         ("a.qmd", "::: {.hidden}\n$a$\n:::\n$b$", "i:b"),
+        ("a.Rmd", "(a) One\n\n    So $a$\n\n<div>\n\n    So $b$\n\n</div>\n\n    $c$", "i:a i:b"),
+        (
+            "a.md",
+            "```{eval-rst}\n.. math::\n   :label: e\n\n   a\n\nSo :math:`b`\n```",
+            r"d:a\label{e} i:b",
+        ),
+        (
+            "a.md",
+            '{{< katex display >}}a{{< /katex >}} <script type="math/tex">b</script>',
+            "d:a i:b",
+        ),
+        ("a.md", "$$ a <!-- b --> $$", "d:a"),
         ("a.Rmd", "$a = `r d$x`$", "i:a=`rd$x`"),
         ("a.md", "If $$a$$ holds, so does $$b$$ here.\n\n$$c$$", "i:a i:b d:c"),
         ("a.md", "If $$a$$ holds for $x$, so does $$b$$ here.", "d:a i:x d:b"),
