@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -36,6 +37,27 @@ def _log_determinant(a: Array) -> Array:
     return log_determinant(a)[..., None, None]
 
 
+def _take(a: Array, at: Array, axis: int) -> Array:
+    """The rows (axis 1) or the components (axis 2) of `a` at positions that count from 0."""
+    return np.take_along_axis(a, at.astype(int), axis)
+
+
+def _put_back(gradient: Array, a: Array, at: Array, axis: int) -> Array:
+    shape = (*gradient.shape[:axis], a.shape[axis], *gradient.shape[axis + 1 :])
+    places = list(np.indices(gradient.shape, sparse=True))
+    places[axis] = at.astype(int)
+    flat = np.ravel_multi_index(places, shape).ravel()
+    return np.bincount(flat, gradient.ravel(), np.prod(shape)).reshape(shape)
+
+
+def _taking(axis: int) -> tuple[Callable[..., Array], ...]:
+    return (
+        partial(_take, axis=axis),
+        lambda g, y, a, at: _put_back(g, a, at, axis),
+        lambda g, y, a, at: 0 * at,
+    )
+
+
 #: The function, then for each argument the map (gradient of the result, result, *arguments) to
 #: the gradient of that argument.
 OPERATIONS: dict[str, tuple[Callable[..., Array], ...]] = {
@@ -59,6 +81,8 @@ OPERATIONS: dict[str, tuple[Callable[..., Array], ...]] = {
         lambda g, y, a, b: g @ transposed(b),
         lambda g, y, a, b: transposed(a) @ g,
     ),
+    "rows": _taking(1),
+    "component": _taking(2),
     "transpose": (transposed, lambda g, *_: transposed(g)),
     "inverse": (inverse, lambda g, y, a: -transposed(y) @ g @ transposed(y)),
     "trace": (_trace, lambda g, y, a: g * np.eye(a.shape[-1])),
@@ -97,6 +121,14 @@ def folded(expression: Expression, values: Mapping[str, Array]) -> Expression:
         return values.get(expression, expression) if isinstance(expression, str) else expression
     call = Call(expression.operation, tuple(folded(each, values) for each in expression.arguments))
     return call if names(call) else evaluate(call, {})
+
+
+def replaced(expression: Expression, name: str, by: Expression) -> Expression:
+    if isinstance(expression, Call):
+        return Call(
+            expression.operation, tuple(replaced(a, name, by) for a in expression.arguments)
+        )
+    return by if isinstance(expression, str) and expression == name else expression
 
 
 def differentiate(expression: Expression, values: Mapping[str, Array]) -> tuple[Array, Pullback]:

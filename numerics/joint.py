@@ -10,7 +10,7 @@ import numpy as np
 
 from numerics.arrays import Array, impossible_if_undefined
 from numerics.densities.base import Density
-from numerics.expressions import Expression, differentiate, evaluate, names, padded, unpadded
+from numerics.expressions import Expression, evaluate, names, padded, unpadded
 from numerics.statements import Statement, Values
 from numerics.transforms import Transform, between
 
@@ -97,7 +97,7 @@ class Joint:
             values, _ = self._unknowns(batch)
             totals = {name: np.zeros(value.shape) for name, value in values.items()}
             for factor in self._factors:
-                _add_gradient(factor, values, totals)
+                factor.statement.add_gradient(factor.value, values, factor.weighted, totals)
             parts = [
                 transform.pull_back(batch[:, part], totals[name].reshape(-1, *self._shapes[name]))
                 for name, (part, transform) in self._blocks.items()
@@ -176,16 +176,3 @@ def _distinct_rows(columns: dict[str, Array]) -> tuple[dict[str, Array], Array |
     starts = np.flatnonzero(np.diff(table[order], axis=0, prepend=np.nan).any(axis=1))
     distinct = {name: column[order[starts]] for name, column in columns.items()}
     return distinct, np.diff(starts, append=len(table)).astype(float)
-
-
-def _add_gradient(factor: _Factor, values: Mapping[str, Array], totals: dict[str, Array]) -> None:
-    statement = factor.statement
-    inputs = {"x": factor.value, **statement.arguments}
-    traced = {name: differentiate(expression, values) for name, expression in inputs.items()}
-    arguments = {name: unpadded(v, statement.rank(name)) for name, (v, _) in traced.items()}
-    x = arguments.pop("x")
-    density = statement.family(**arguments)
-    for name, (_, pull_back) in traced.items():
-        if not isinstance(inputs[name], np.ndarray):
-            slope = padded(density.derivative(name, x), leading=2)
-            pull_back(factor.weighted(slope), totals)

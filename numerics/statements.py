@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from numerics.arrays import Array
 from numerics.densities.base import Density
-from numerics.expressions import Call, Expression, evaluate, folded, names, padded, unpadded
+from numerics.expressions import (
+    Call,
+    Expression,
+    differentiate,
+    evaluate,
+    folded,
+    names,
+    padded,
+    unpadded,
+)
 
 Values = Mapping[str, Array | float]
 
@@ -50,6 +59,23 @@ class Statement:
         """The density at values with four axes. Its parameters keep those of points and rows."""
         arguments = self.arguments.items()
         return self.family(**{k: unpadded(evaluate(v, values), self.rank(k)) for k, v in arguments})
+
+    def add_gradient(
+        self,
+        value: Expression,
+        values: Mapping[str, Array],
+        weighted: Callable[[Array], Array],
+        totals: dict[str, Array],
+    ) -> None:
+        """Add to `totals` the gradient of the log density at `value`, with its rows `weighted`."""
+        inputs = {"x": value, **self.arguments}
+        traced = {name: differentiate(expression, values) for name, expression in inputs.items()}
+        arguments = {name: unpadded(v, self.rank(name)) for name, (v, _) in traced.items()}
+        x = arguments.pop("x")
+        density = self.family(**arguments)
+        for name, (_, pull_back) in traced.items():
+            if names(inputs[name]) and hasattr(density, f"d_{name}"):  # a count has no slope
+                pull_back(weighted(padded(density.derivative(name, x), leading=2)), totals)
 
     @np.errstate(all="ignore")
     def draw(
