@@ -24,10 +24,10 @@ class MarginalJoint:
         self._statements = [statement.given(network.known) for statement in network.statements]
         self._blocks: dict[str, tuple[slice, Transform]] = {}
         self.dimension = 0
-        ranges, undecided = {}, dict(network.known)
+        ranges = {}
         for statement in network.unknowns:
             name, shape = statement.name, network.shapes[statement.name]
-            prior = statement.density(undecided)
+            prior = network.outlines[name]
             if prior.discrete:
                 low, high = np.min(prior.support.lower), np.max(prior.support.upper)
                 if shape.components or not np.isfinite(high):
@@ -37,9 +37,6 @@ class MarginalJoint:
                 size = shape.rows * prior.transform.size
                 self._blocks[name] = slice(self.dimension, self.dimension + size), prior.transform
                 self.dimension += size
-            undecided[name] = shape.padded(
-                np.full((1, *shape.whole), low if prior.discrete else np.nan)
-            )
         rows = {name: shape.rows for name, shape in network.shapes.items()}
         self._enumeration = Enumeration(self._statements, rows, ranges)
         self._batch = max(1, _BLOCK // (self._enumeration.cases * max(1, *rows.values())))

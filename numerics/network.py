@@ -14,6 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from numerics.arrays import Array, impossible_if_undefined
+from numerics.densities.base import Density
 from numerics.expressions import Call, Expression, names, padded, replaced, unpadded
 from numerics.statements import Statement
 
@@ -74,6 +75,18 @@ class Network:
         values = self.known | self.padded(points)
         chosen = (each for each in self.statements if only is None or each.name in only)
         return sum((self.terms(each, values).sum(axis=1) for each in chosen), np.zeros(1))
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def outlines(self) -> dict[str, Density]:
+        """Each density with the real unknowns left as NaN. It still shows its support."""
+        values, found = dict(self.known), {}
+        for statement in self.statements:
+            density = found[statement.name] = statement.density(values)
+            shape = self.shapes[statement.name]
+            filler = np.min(density.support.lower) if density.discrete else np.nan
+            values.setdefault(statement.name, shape.padded(np.full((1, *shape.whole), filler)))
+        return found
 
     def draw(
         self, rng: np.random.Generator, count: int, fixed: Points | None = None

@@ -1,7 +1,8 @@
 """Maps from ℝᵈ onto the set where a parameter lives, with their Jacobians.
 
-Each takes points as rows. `constrain` gives the values and ln |Jacobian|. `pull_back` turns the
-gradient of a log density in the values into that of log density + ln |Jacobian| in the points.
+Each takes points as rows. `constrain` gives the values and ln |Jacobian|. `unconstrain` is the
+way back. `pull_back` turns the gradient of a log density in the values into that of log density +
+ln |Jacobian| in the points.
 """
 
 import math
@@ -20,6 +21,8 @@ class Transform(Protocol):
     def size(self) -> int: ...
 
     def constrain(self, points: Array) -> tuple[Array, Array]: ...
+
+    def unconstrain(self, values: Array) -> Array: ...
 
     def pull_back(self, points: Array, gradient: Array) -> Array: ...
 
@@ -51,6 +54,9 @@ class Unbounded:
     def constrain(self, points: Array) -> tuple[Array, Array]:
         return points.reshape(-1, *self.shape), np.zeros(len(points))
 
+    def unconstrain(self, values: Array) -> Array:
+        return values.reshape(-1, self.size)
+
     def pull_back(self, points: Array, gradient: Array) -> Array:
         return gradient.reshape(points.shape)
 
@@ -65,6 +71,9 @@ class HalfLine:
 
     def constrain(self, points: Array) -> tuple[Array, Array]:
         return self.end + self.direction * np.exp(points[:, 0]), points[:, 0]
+
+    def unconstrain(self, values: Array) -> Array:
+        return np.log(self.direction * (values - self.end))[:, None]
 
     def pull_back(self, points: Array, gradient: Array) -> Array:
         return gradient[:, None] * self.direction * np.exp(points) + 1
@@ -83,6 +92,9 @@ class Interval:
         margin = width * special.expit(-np.abs(u))  # from the nearer end, which keeps its digits
         values = np.where(u < 0, self.lower + margin, self.upper - margin)
         return values, np.log(width) + special.log_expit(u) + special.log_expit(-u)
+
+    def unconstrain(self, values: Array) -> Array:
+        return np.log((values - self.lower) / (self.upper - values))[:, None]
 
     def pull_back(self, points: Array, gradient: Array) -> Array:
         share, rest = special.expit(points), special.expit(-points)
@@ -110,6 +122,9 @@ class Simplex:
         logs = special.log_softmax(np.column_stack([points, np.zeros(len(points))]), axis=1)
         return np.exp(logs), logs.sum(axis=1)
 
+    def unconstrain(self, values: Array) -> Array:
+        return np.log(values[:, :-1] / values[:, -1:])
+
     def pull_back(self, points: Array, gradient: Array) -> Array:
         values, _ = self.constrain(points)
         in_logs = gradient * values + 1
@@ -132,6 +147,11 @@ class PositiveDefinite:
     def constrain(self, points: Array) -> tuple[Array, Array]:
         triangle, scaled = self._factors(points)
         return scaled @ transposed(triangle), points[:, : self.order] @ self._powers
+
+    def unconstrain(self, values: Array) -> Array:
+        root = np.linalg.cholesky(values)
+        lengths = np.diagonal(root, axis1=1, axis2=2)
+        return np.hstack([2 * np.log(lengths), (root / lengths[:, None])[:, self._below]])
 
     def pull_back(self, points: Array, gradient: Array) -> Array:
         triangle, scaled = self._factors(points)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import digamma, gammaln, xlogy
+from scipy.special import digamma, gammaln, softmax, xlogy
 
 from numerics.arrays import Array
 from numerics.densities.base import COUNT, Density, Range, Size
@@ -79,7 +79,11 @@ class Dirichlet(Density):
         return np.log(x) - _d_log_beta(self.alpha)
 
     def draw(self, rng: Generator, size: Size) -> Array:
-        weights = rng.standard_gamma(self.alpha, (*size, *self.value_shape))
+        shape = (*size, *self.value_shape)
+        if self.alpha.max(axis=-1).min() < 0.1:  # every gamma variable of a draw might underflow
+            logs = np.log(rng.standard_gamma(self.alpha + 1, shape))
+            return softmax(logs - rng.standard_exponential(shape) / self.alpha, axis=-1)
+        weights = rng.standard_gamma(self.alpha, shape)
         return weights / weights.sum(axis=-1, keepdims=True)
 
 

@@ -43,6 +43,7 @@ def test_a_transform_has_the_right_jacobian_and_gradient(transform):
     determinant = np.linalg.slogdet(differences(free_entries, points))[1]
     np.testing.assert_allclose(log_jacobian, determinant, atol=1e-6)
 
+    np.testing.assert_allclose(transform.unconstrain(values), points, atol=1e-9)
     weights = rng.normal(size=values.shape)
 
     def total(u):
@@ -61,6 +62,9 @@ def test_each_operation_has_the_right_derivative(operation):
         "a": rng.uniform(0.2, 1, (3, 1, 2, 2)) + np.eye(2),
         "b": rng.uniform(0.2, 2, (1, 4, 2, 2)),
     }
+    if operation in ("rows", "component"):  # their second argument holds positions
+        expression = Call(operation, ("a", np.reshape([1.0, 0, 1, 1], (1, 4, 1, 1))))
+        values = {"a": rng.uniform(0.2, 1, (3, 4, 2, 1))}
     result, pull_back = differentiate(expression, values)
     weights, totals = rng.normal(size=result.shape), dict.fromkeys(values, 0.0)
     pull_back(weights, totals)

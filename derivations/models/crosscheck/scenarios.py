@@ -23,8 +23,11 @@ Source = Callable[[Generator, Problem, Variable], Array]
 
 
 def _generic(rng: Generator, problem: Problem, variable: Variable) -> Array:
+    return generic_value(rng, variable.domain, problem.shape(variable))
+
+
+def generic_value(rng: Generator, domain: Domain, shape: tuple[int, ...]) -> Array:
     """A value with nothing special about it. Many slips vanish at 0, at 1, or on a diagonal."""
-    shape, domain = problem.shape(variable), variable.domain
     if domain.discrete:
         return np.asarray(rng.integers(3, 9, shape), dtype=float)
     match domain:

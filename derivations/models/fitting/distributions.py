@@ -18,13 +18,21 @@ from derivations.models.fitting.exact import Exact
 from derivations.models.fitting.formula import Formula
 from derivations.models.fitting.problem import rank
 from numerics.arrays import Array
-from numerics.densities.base import Range
+from numerics.densities.base import Density, Range
 from numerics.expressions import unpadded
 
 LEVELS = (0.025, 0.25, 0.5, 0.75, 0.975)
 
 Frozen = Any  # SciPy's frozen distributions have no common public type
 _inverse = np.linalg.inv
+
+
+def _diagonal(matrices: Array) -> Array:
+    return np.diagonal(matrices, axis1=-2, axis2=-1)
+
+
+def _others(alpha: Array) -> Array:
+    return alpha.sum(axis=-1, keepdims=True) - alpha
 
 
 def _symmetric(matrix: Array) -> Array:
@@ -52,7 +60,7 @@ _IN_SCIPY: dict[str, Callable[[Any], Frozen]] = {
     "Pareto": lambda d: scipy.stats.pareto(d.shape, scale=d.scale),
     "Power": lambda d: scipy.stats.powerlaw(d.shape, scale=d.upper),
     "Bernoulli": lambda d: scipy.stats.bernoulli(d.p),
-    "Binomial": lambda d: scipy.stats.binom(int(d.trials), d.p),
+    "Binomial": lambda d: scipy.stats.binom(d.trials, d.p),
     "Poisson": lambda d: scipy.stats.poisson(d.rate),
     "Geometric": lambda d: scipy.stats.geom(d.p, loc=-1),
     "NegativeBinomial": lambda d: scipy.stats.nbinom(d.successes, d.p),
@@ -78,18 +86,18 @@ _IN_SCIPY: dict[str, Callable[[Any], Frozen]] = {
 
 #: The marginals of a vector's entries, or of a matrix's diagonal, as one vectorised distribution.
 _ENTRIES: dict[str, Callable[[Any], Frozen]] = {
-    "Dirichlet": lambda d: scipy.stats.beta(d.alpha, d.alpha.sum() - d.alpha),
-    "Multinomial": lambda d: scipy.stats.binom(int(d.trials), d.p),
+    "Dirichlet": lambda d: scipy.stats.beta(d.alpha, _others(d.alpha)),
+    "Multinomial": lambda d: scipy.stats.binom(d.trials[..., None], d.p),
     "DirichletMultinomial": lambda d: scipy.stats.betabinom(
-        int(d.trials), d.alpha, d.alpha.sum() - d.alpha
+        d.trials[..., None], d.alpha, _others(d.alpha)
     ),
-    "MultivariateNormal": lambda d: scipy.stats.norm(d.mean, np.diag(_inverse(d.precision)) ** 0.5),
+    "MultivariateNormal": lambda d: scipy.stats.norm(d.mean, _diagonal(_inverse(d.precision)) ** 0.5),
     "MultivariateStudentT": lambda d: scipy.stats.t(
-        d.df, d.location, np.diag(_inverse(d.precision)) ** 0.5
+        d.df[..., None], d.location, _diagonal(_inverse(d.precision)) ** 0.5
     ),
-    "Wishart": lambda d: scipy.stats.gamma(d.df / 2, scale=2 * np.diag(d.scale)),
+    "Wishart": lambda d: scipy.stats.gamma(d.df[..., None] / 2, scale=2 * _diagonal(d.scale)),
     "InverseWishart": lambda d: scipy.stats.invgamma(
-        (d.df - d.order + 1) / 2, scale=np.diag(d.scale) / 2
+        (d.df[..., None] - d.order + 1) / 2, scale=_diagonal(d.scale) / 2
     ),
 }
 
@@ -108,6 +116,15 @@ _SUMMARIES: dict[str, Callable[[Any, Array], tuple[Any, Any, Array]]] = {
         special.gammaincinv(d.shape, q) / d.rate,
     ),
 }
+
+
+def in_scipy(density: Density) -> Frozen:
+    return _IN_SCIPY[type(density).__name__](density)
+
+
+def entries_in_scipy(density: Density) -> Frozen:
+    """Each scalar, each entry of a vector or each diagonal entry, of any number of densities."""
+    return _ENTRIES.get(type(density).__name__, in_scipy)(density)
 
 
 def _quantiles(distribution: Frozen) -> Array:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -36,7 +36,7 @@ RANGES = {
     Domain.COUNT: COUNT,
     Domain.COUNTS: COUNT,
 }
-_COMPARISONS: dict[str, Callable[[Array, Array], Any]] = {
+COMPARISONS: dict[str, Callable[[Array, Array], Any]] = {
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -99,10 +99,14 @@ def as_numbers(value: Any, name: str) -> Array:
 
 
 def shaped(problem: Problem, variable: Variable, value: Array) -> Array:
+    return filled(variable, problem.shape(variable), value)
+
+
+def filled(variable: Variable, shape: tuple[int, ...], value: Array) -> Array:
     """One value of a variable. A number fills a vector; it or a list fills a matrix's diagonal."""
-    shape, size = problem.shape(variable), problem.dimension
-    if len(shape) == 2 and value.ndim < 2 and value.size in (1, size):
-        value = np.eye(size) * value
+    is_diagonal = len(shape) == 2 and (value.size == 1 or shape == (value.size,) * 2)
+    if is_diagonal and value.ndim < 2:
+        value = np.eye(shape[0], shape[1]) * value
     elif value.size == 1:
         value = np.full(shape, value.item())
     elif value.size != np.prod(shape):
@@ -143,7 +147,7 @@ def holds(condition: Basic, problem: Problem) -> np.ndarray:
         case IsInteger():
             met = value(condition.args[0]) % 1 == 0
         case Equation() | Relational():
-            met = _COMPARISONS[getattr(condition, "rel_op", "==")](*map(value, condition.args))
+            met = COMPARISONS[getattr(condition, "rel_op", "==")](*map(value, condition.args))
         case _:
             raise InputError(f"the numerics cannot test the condition {condition}")
     return met.all(axis=(0, 2, 3))
@@ -212,16 +216,20 @@ def labelled(model: Model) -> list[Variable]:
 
 def _constants(problem: Problem, given: Mapping[str, Array]) -> dict[str, Array]:
     variables = problem.model.constants
+    require_values(variables, given)
+    return {
+        v.name: shaped(problem, v, given[v.name] if v.name in given else preset(problem, v.default))
+        for v in variables
+    }
+
+
+def require_values(variables: Sequence[Variable], given: Mapping[str, Array]) -> None:
     if missing := [v.name for v in variables if v.name not in given and v.default is None]:
         options = " ".join(f"--set {name}=VALUE" for name in missing)
         raise InputError(
             f"no value for {', '.join(missing)}: give {options} (in Python, constants=). "
             f"The constants are {', '.join(v.name for v in variables)}."
         )
-    return {
-        v.name: shaped(problem, v, given[v.name] if v.name in given else preset(problem, v.default))
-        for v in variables
-    }
 
 
 def preset(problem: Problem, expr: Basic) -> Array:
@@ -241,7 +249,7 @@ def _column(problem: Problem, variable: Variable, column: Array, place: Place) -
         variable.domain if variable in problem.model.covariates or rank(variable) else Domain.REAL
     )
     if (bad := outside(domain, column)).any():
-        raise _fault(place, variable.name, column, bad, domain.description)
+        raise row_fault(place, variable.name, column, bad, domain.description)
     return column
 
 
@@ -256,10 +264,10 @@ def _require_in_support(problem: Problem, place: Place) -> None:
                 wanted = there.describe_support()
                 if any(variable.name == name for variable in labelled(problem.model)):
                     wanted = f"one of the {problem.dimension} categories, numbered from 1"
-                raise _fault(place, name, column, bad, wanted)
+                raise row_fault(place, name, column, bad, wanted)
 
 
-def _fault(place: Place, name: str, column: Array, bad: np.ndarray, wanted: str) -> InputError:
+def row_fault(place: Place, name: str, column: Array, bad: np.ndarray, wanted: str) -> InputError:
     at, others = int(bad.argmax()), int(bad.sum()) - 1
     more = f" ({others} more row{'s are' if others > 1 else ' is'} outside too)" if others else ""
     return InputError(f"{place(at)}: {name} must be {wanted}, not {_shown(column[at])}{more}")

@@ -71,7 +71,7 @@ class Lowering:
         family = DENSITIES[distribution.family.name]
         arguments = {key: self.lower(value) for key, value in distribution.arguments.items()}
         for key, value in distribution.arguments.items():
-            if family.ranks.get(key) == 1 and value.is_commutative and not value.has(Indexed):
+            if family.ranks.get(key) == 1 and value.is_commutative and not value.has(COMPONENT):
                 arguments[key] = self._in_each_component(arguments[key])
         return Statement.of(name, family, arguments)
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,12 +14,16 @@ from derivations.models.fitting.problem import Problem
 from numerics.arrays import Array
 from numerics.diagnostics import summarize
 from numerics.hmc import Chains, sample
+from numerics.joint import Joint
+from numerics.marginal import MarginalJoint
 from numerics.statements import Values
 
 DRAWS, MIN_DRAWS, MAX_DRAWS = 500, 10, 100_000
 
 #: Begins a stage of progress with so many parts. Its result is called after each part.
 Stage = Callable[[str, int], Callable[[], None]]
+
+Target = TypeVar("Target", Joint, MarginalJoint)
 
 _WARMUP = 200
 _ATTEMPTS = {"sampling": 0.9, "sampling with smaller steps": 0.99}
@@ -50,7 +55,7 @@ def pooled(draws: Mapping[str, Array]) -> dict[str, Array]:
     return {name: each.reshape(-1, *each.shape[2:]) for name, each in draws.items()}
 
 
-def _unseen(description: str, total: int) -> Callable[[], None]:
+def unseen(description: str, total: int) -> Callable[[], None]:
     return lambda: None
 
 
@@ -60,33 +65,53 @@ def run_hmc(
     rng: np.random.Generator,
     *,
     draws: int = DRAWS,
-    stage: Stage = _unseen,
+    stage: Stage = unseen,
 ) -> Samples:
     """`new` holds the covariates of the observation to predict."""
-    if not MIN_DRAWS <= draws <= MAX_DRAWS:
-        raise InputError(f"draws must be from {MIN_DRAWS} to {MAX_DRAWS}, not {draws}")
-    # Extra chains are nearly free until the data fill the arrays.
-    count = int(np.clip(100_000 // (problem.size * problem.dimension + 1), 4, 64))
-    try:
-        joint = problem.joint()
-        for description, acceptance in _ATTEMPTS.items():
-            chains = sample(
-                joint.log_density,
-                joint.start,
-                gradient=joint.gradient,
-                rng=rng,
-                chains=count,
-                draws=draws,
-                warmup=_WARMUP,
-                target_acceptance=acceptance,
-                progress=stage(description, _WARMUP + draws),
-            )
-            if not chains.divergences:
-                break
-    except ValueError as error:
-        raise InputError(f"HMC cannot sample this model on these data: {error}") from None
+    joint, chains = sample_joint([problem.joint], problem.size * problem.dimension, rng, draws, stage)
+    count = len(chains.draws)
     posterior = joint.constrain(chains.draws)
     covariates = {name: np.asarray(value)[None] for name, value in new.items()}
     drawn = problem.draw_rows(rng, pooled(posterior), covariates, (count * draws, 1))
     predictive = {name: x.reshape(count, draws, *x.shape[2:]) for name, x in drawn.items()}
     return Samples(posterior, predictive, chains)
+
+
+def require_draws(draws: int) -> None:
+    if not MIN_DRAWS <= draws <= MAX_DRAWS:
+        raise InputError(f"draws must be from {MIN_DRAWS} to {MAX_DRAWS}, not {draws}")
+
+
+def sample_joint(
+    forms: Sequence[Callable[[], Target]],
+    cells: int,
+    rng: np.random.Generator,
+    draws: int,
+    stage: Stage,
+) -> tuple[Target, Chains]:
+    """Each of the `forms` of one density in turn, and then smaller steps, until nothing diverges.
+
+    `cells` is the size of the largest array in the density at one point.
+    """
+    require_draws(draws)
+    # Extra chains are nearly free until the data fill the arrays.
+    count = int(np.clip(100_000 // (cells + 1), 4, 64))
+    try:
+        for description, acceptance in _ATTEMPTS.items():
+            for joint in (form() for form in forms):
+                chains = sample(
+                    joint.log_density,
+                    joint.start,
+                    gradient=joint.gradient,
+                    rng=rng,
+                    chains=count,
+                    draws=draws,
+                    warmup=_WARMUP,
+                    target_acceptance=acceptance,
+                    progress=stage(description, _WARMUP + draws),
+                )
+                if not chains.divergences:
+                    return joint, chains
+    except ValueError as error:
+        raise InputError(f"HMC cannot sample this model on these data: {error}") from None
+    return joint, chains

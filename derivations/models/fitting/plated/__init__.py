@@ -1,0 +1,1 @@
+"""Models with several plates, together with numbers."""
