@@ -1,0 +1,1 @@
+"""Running a derived scheme: its own updates, in NumPy. Nothing here knows a model."""
