@@ -35,3 +35,11 @@ def inverse(matrices: Array) -> Array:
         singular = (np.linalg.slogdet(matrices)[0] == 0)[..., None, None]
         harmless = np.where(singular, np.eye(matrices.shape[-1]), matrices)
         return np.where(singular, np.nan, np.linalg.inv(harmless))
+
+
+def earlier_equals(labels: Array) -> Array:
+    """For each label, how many before it are the same."""
+    order = np.argsort(labels, kind="stable")
+    found = np.empty(len(labels))
+    found[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
+    return found

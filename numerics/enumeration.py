@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from numerics.arrays import Array
+from numerics.arrays import Array, earlier_equals
 from numerics.expressions import Call, Expression
 from numerics.statements import Statement
 
@@ -56,7 +56,7 @@ class Enumeration:
         counts, strides = np.ones(len(kept)), {}
         for name, (_, size) in ranges.items():
             at = self._clusters[name]
-            strides[name] = counts[at] * float(size) ** _earlier_equals(at)
+            strides[name] = counts[at] * float(size) ** earlier_equals(at)
             counts *= float(size) ** np.bincount(at, minlength=len(kept))
         if counts.max(initial=1) > MAX_CASES:
             raise ValueError(f"{', '.join(ranges)} cannot be summed out in {MAX_CASES} cases")
@@ -98,11 +98,3 @@ def _uses(
                 yield from _uses(argument, names)
         case str() if expression in names:
             yield expression, None
-
-
-def _earlier_equals(labels: Array) -> Array:
-    """For each label, how many before it are the same."""
-    order = np.argsort(labels, kind="stable")
-    found = np.empty(len(labels))
-    found[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
-    return found

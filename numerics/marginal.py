@@ -9,6 +9,7 @@ import numpy as np
 
 from numerics.arrays import Array, impossible_if_undefined
 from numerics.enumeration import Enumeration
+from numerics.expressions import evaluate
 from numerics.network import Network, Points
 from numerics.transforms import Transform
 
@@ -19,7 +20,8 @@ class MarginalJoint:
     """It has the methods of `Joint`. Raises `ValueError` if some unknown cannot be summed out."""
 
     @np.errstate(all="ignore")
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, *, non_centred: bool = False) -> None:
+        network, self._restored = network.non_centred() if non_centred else (network, {})
         self.network = network
         self._statements = [statement.given(network.known) for statement in network.statements]
         self._blocks: dict[str, tuple[slice, Transform]] = {}
@@ -39,7 +41,9 @@ class MarginalJoint:
                 self.dimension += size
         rows = {name: shape.rows for name, shape in network.shapes.items()}
         self._enumeration = Enumeration(self._statements, rows, ranges)
-        self._batch = max(1, _BLOCK // (self._enumeration.cases * max(1, *rows.values())))
+        #: The most densities that one statement has at one point.
+        self.cells = self._enumeration.cases * max(1, *rows.values())
+        self._batch = max(1, _BLOCK // self.cells)
 
     @property
     def start(self) -> Array:
@@ -50,6 +54,9 @@ class MarginalJoint:
     def constrain(self, points: Array) -> dict[str, Array]:
         """The values of the real unknowns at points whose last axis is the coordinates."""
         values, _ = self._unknowns(points.reshape(-1, self.dimension))
+        noise = self.network.known | self.network.padded(values)
+        for name, expression in self._restored.items():
+            values[name] = self.network.shapes[name].unpadded(evaluate(expression, noise))
         return {name: v.reshape(points.shape[:-1] + v.shape[1:]) for name, v in values.items()}
 
     @np.errstate(all="ignore")

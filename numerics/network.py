@@ -108,10 +108,12 @@ class Network:
         """
         statements, restored = list(self.statements), {}
         unknown = {each.name for each in self.unknowns}
+        discrete = {each.name for each in self.unknowns if each.family.discrete}
         for at in range(len(statements)):
             name, arguments = statements[at].name, statements[at].arguments
             is_gaussian = name in unknown and statements[at].family.__name__ == "Normal"
-            if not (is_gaussian and names(arguments["precision"]) & unknown):
+            is_real = not discrete & statements[at].inputs()
+            if not (is_gaussian and is_real and names(arguments["precision"]) & unknown):
                 continue
             sd = Call("power", (arguments["precision"], padded(-0.5)))
             restored[name] = Call("add", (arguments["mean"], Call("multiply", (sd, name))))

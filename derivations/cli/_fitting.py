@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 import sys
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,17 +18,36 @@ from derivations.errors import InputError
 from derivations.files import replace_file
 from derivations.kernel.trees import leaves
 from derivations.models.bayes import derive
-from derivations.models.bayes.model import Model
+from derivations.models.bayes.model import Model, Variable
 from derivations.models.catalogue import load_model
 from derivations.models.fitting import report
-from derivations.models.fitting.fit import new_covariates, require_closed_forms, solve
+from derivations.models.fitting.figures import require_matplotlib
+from derivations.models.fitting.fit import (
+    chosen_scheme,
+    new_covariates,
+    require_closed_forms,
+    require_no_prediction,
+    run_sound,
+    solve,
+)
 from derivations.models.fitting.inputs import labelled, pose, require_known, shaped
-from derivations.models.fitting.problem import Problem, columns, rank, unknowns
-from derivations.models.fitting.sampling import run_hmc
-from derivations.models.fitting.table import read_table
+from derivations.models.fitting.methods import report as method_report
+from derivations.models.fitting.methods.hamiltonian import as_inference, sample_plated
+from derivations.models.fitting.methods.run import Settings
+from derivations.models.fitting.plated.inputs import pose_plated, shaped_in_plates
+from derivations.models.fitting.plated.problem import PlatedProblem
+from derivations.models.fitting.plated.table import read_arrays
+from derivations.models.fitting.problem import columns, rank, unknowns
+from derivations.models.fitting.sampling import DRAWS, run_hmc
+from derivations.models.fitting.table import Source
 from derivations.models.fitting.table.cells import MARKS, number
 from derivations.models.fitting.table.columns import Wanted
+from derivations.models.schemes import Method, Scheme
+from derivations.models.schemes.engine import usual_method
 from numerics.arrays import Array
+
+#: The report, the notes for standard error, and each figure's file.
+Outputs = tuple[str, list[str], dict[str, bytes]]
 
 
 @dataclass(frozen=True)
@@ -42,7 +62,12 @@ class Invocation:
     plots: Path | None
     decimal: str | None
     all_rows: bool
-    draws: int
+    method: str | None
+    latent: list[str] | None
+    plot_format: str
+    restarts: int | None
+    iterations: int | None
+    draws: int | None
     seed: int
     as_json: bool
 
@@ -51,13 +76,89 @@ def carry_out(asked: Invocation) -> None:
     _require_plots_possible(asked)
     model = load_model(asked.model)
     constants = _assignments(asked.constants, "--set", [v.name for v in model.constants])
-    mark = MARKS.get(asked.decimal or "")
-    table = read_table(asked.path, _wanted(model), asked.columns, mark, all_rows=asked.all_rows)
+    source = Source(asked.path, MARKS.get(asked.decimal or ""), asked.all_rows)
+    scheme = (
+        None if _is_hmc_alone(asked, model) else chosen_scheme(model, asked.method, asked.latent)
+    )
+    _require_settings_used(asked, scheme)
+    if scheme or not model.is_flat:
+        output, notes, figures = _by_method(asked, model, scheme, source, constants)
+    else:
+        output, notes, figures = _by_closed_forms(asked, model, source, constants)
+    if asked.plots:
+        _write(asked.plots, figures)
+    print(output)
+    for note in notes:
+        print(printable(note), file=sys.stderr)
+
+
+def _is_hmc_alone(asked: Invocation, model: Model) -> bool:
+    """With no method named, `--hmc` is beside the closed forms, if the model has any."""
+    if not asked.hmc or asked.method or asked.latent:
+        return False
+    try:
+        return model.is_flat or usual_method(model) is not Method.EXACT
+    except InputError:  # HMC needs no derivation
+        return True
+
+
+def _require_settings_used(asked: Invocation, scheme: Scheme | None) -> None:
+    method = scheme.method if scheme else Method.EXACT
+    if asked.restarts is not None and method is Method.EXACT:
+        raise InputError("--restarts is for --method gibbs, variational or em")
+    if asked.iterations is not None and method in (Method.EXACT, Method.GIBBS):
+        raise InputError("--iterations is for --method variational or em; a sampler has --draws")
+
+
+def _by_method(
+    asked: Invocation,
+    model: Model,
+    scheme: Scheme | None,
+    source: Source,
+    constants: dict[str, Array],
+) -> Outputs:
+    require_no_prediction(asked.at)
+    settings = Settings(asked.seed, asked.draws, asked.restarts, asked.iterations)
+    if model.is_flat:
+        table = source.read(_wanted(model), asked.columns)
+        problem = PlatedProblem.of(pose(model, table.data, constants, table.place))
+        tables, labels = [table], table.labels
+    else:
+        arrays = read_arrays(model, source, asked.columns, constants)
+        problem = pose_plated(model, arrays.data, constants, arrays.locate)
+        tables, labels = arrays.tables, arrays.labels
+    problem = replace(problem, labels=labels)
+    truth = _truth(model, asked.truth, lambda v, value: shaped_in_plates(problem, v, value))
+
+    figures, samples, by_hmc = {}, None, None
+    with progress() as stage:
+        result = run_sound(scheme, problem, settings, stage) if scheme else None
+        if asked.hmc:
+            rng = np.random.default_rng(asked.seed)
+            samples = sample_plated(problem, rng, draws=asked.draws or DRAWS, stage=stage)
+            by_hmc = as_inference(problem, samples)
+        result = result or by_hmc
+        assert result
+        if asked.plots:
+            from derivations.models.fitting.plots import draw_every_kind
+            from derivations.models.fitting.plots.subject import Subject
+
+            subject = replace(Subject.of_inference(result), truth=truth)
+            figures = draw_every_kind(subject, asked.plot_format, stage)
+    found = method_report.Findings(tables, result, samples, by_hmc)
+    output = method_report.as_json(found) if asked.as_json else method_report.as_text(found)
+    return output, list(method_report.notes(found)), figures
+
+
+def _by_closed_forms(
+    asked: Invocation, model: Model, source: Source, constants: dict[str, Array]
+) -> Outputs:
+    table = source.read(_wanted(model), asked.columns)
     problem = pose(model, table.data, constants, table.place)
     new = new_covariates(
         problem, _assignments(asked.at, "--at", [v.name for v in model.covariates])
     )
-    truth = _truth(problem, asked.truth)
+    truth = _truth(model, asked.truth, partial(shaped, problem))
 
     found = report.Findings(problem, table, new)
     derivation = derive(model)
@@ -69,27 +170,26 @@ def carry_out(asked: Invocation) -> None:
     with progress() as stage:
         if asked.hmc or asked.plots:
             rng = np.random.default_rng(asked.seed)
-            samples = run_hmc(problem, new, rng, draws=asked.draws, stage=stage)
+            draws = DRAWS if asked.draws is None else asked.draws
+            samples = run_hmc(problem, new, rng, draws=draws, stage=stage)
             found = replace(found, samples=samples)
         if asked.plots:
             from derivations.models.fitting.plots import draw_all
 
-            figures = draw_all(derivation, found, truth, stage)
+            figures = draw_all(derivation, found, truth, asked.plot_format, stage)
 
     shown = found if asked.hmc else replace(found, samples=None)
     output = report.as_json(shown) if asked.as_json else report.as_text(shown)
-    if asked.plots:
-        _write(asked.plots, figures)
-    print(output)
-    for note in report.notes(found):
-        print(printable(note), file=sys.stderr)
+    return output, list(report.notes(found)), figures
 
 
 def _require_plots_possible(asked: Invocation) -> None:
     if asked.truth and not asked.plots:
         raise InputError("--true marks values in the figures, so it needs --plots DIR")
-    if asked.plots and not find_spec("matplotlib"):
-        raise InputError("--plots needs matplotlib: pip install matplotlib")
+    if asked.plot_format != "png" and not asked.plots:
+        raise InputError("--plot-format is for the figures, so it needs --plots DIR")
+    if asked.plots:
+        require_matplotlib()
     if asked.plots and asked.plots.exists() and not asked.plots.is_dir():
         raise InputError(f"--plots takes a folder, and {asked.plots} is a file")
 
@@ -116,11 +216,13 @@ def _wanted(model: Model) -> list[Wanted]:
     ]
 
 
-def _truth(problem: Problem, options: list[str]) -> dict[str, Array]:
-    variables = {variable.name: variable for variable in unknowns(problem.model)}
+def _truth(
+    model: Model, options: list[str], shape: Callable[[Variable, Array], Array]
+) -> dict[str, Array]:
+    variables = {variable.name: variable for variable in unknowns(model)}
     given = _assignments(options, "--true", list(variables))
     require_known(given, list(variables), "unknown")
-    return {name: shaped(problem, variables[name], value) for name, value in given.items()}
+    return {name: shape(variables[name], value) for name, value in given.items()}
 
 
 def _assignments(options: list[str], flag: str, valid: list[str]) -> dict[str, Array]:

@@ -29,10 +29,14 @@ def small_sizes(model: Model, rows: int, others: int) -> dict[Symbol, int]:
     Sizes that differ show a slip that takes one for another.
     """
     symbols = size_symbols(model)
-    main = {each.variable.plates[-1].size for each in model.observed if len(each.variable.plates) == 1}
+    main = {
+        each.variable.plates[-1].size for each in model.observed if len(each.variable.plates) == 1
+    }
     main = main or {model.size}
     rest = [size for size in symbols if size not in main]
-    return dict.fromkeys(main & set(symbols), rows) | {s: others + at % 2 for at, s in enumerate(rest)}
+    return dict.fromkeys(main & set(symbols), rows) | {
+        s: others + at % 2 for at, s in enumerate(rest)
+    }
 
 
 @np.errstate(all="ignore")
@@ -66,7 +70,10 @@ def _plausible(problem: PlatedProblem, rng: Generator, *, is_vague: bool) -> dic
     network, tops = problem.network, {}
     for statement in network.unknowns if is_vague else ():
         name, shape = statement.name, network.shapes[statement.name]
-        is_top = name in {v.name for v in problem.unknowns} and statement.inputs() <= problem.given.keys()
+        is_top = (
+            name in {v.name for v in problem.unknowns}
+            and statement.inputs() <= problem.given.keys()
+        )
         if is_top and not statement.family.discrete:
             transform = network.outlines[name].transform
             values, _ = transform.constrain(rng.uniform(-1, 1, (shape.rows, transform.size)))
@@ -75,12 +82,21 @@ def _plausible(problem: PlatedProblem, rng: Generator, *, is_vague: bool) -> dic
 
 
 def _value(
-    rng: Generator, problem: PlatedProblem, variable: Variable, fixed: Array | None, *, generic: bool
+    rng: Generator,
+    problem: PlatedProblem,
+    variable: Variable,
+    fixed: Array | None,
+    *,
+    generic: bool,
 ) -> Array:
     shape = problem.shape(variable)
     if fixed is not None:
         whole = fixed.shape == shape.whole
-        return fixed if whole else np.broadcast_to(filled(variable, shape.components, fixed), shape.whole)
+        return (
+            fixed
+            if whole
+            else np.broadcast_to(filled(variable, shape.components, fixed), shape.whole)
+        )
     if variable.choices:
         groups = np.arange(shape.rows) % problem.length(variable.choices.size)
         return 1.0 + rng.permutation(groups).reshape(shape.whole)
@@ -88,6 +104,8 @@ def _value(
     if not generic and variable.typical is not None and (is_bound or not variable.plates):
         typical = filled(variable, shape.components, preset(problem, variable.typical))
         moved = typical * rng.uniform(1, 1.5)
-        return np.broadcast_to(typical if outside(variable.domain, moved[None])[0] else moved, shape.whole)
+        return np.broadcast_to(
+            typical if outside(variable.domain, moved[None])[0] else moved, shape.whole
+        )
     values = [generic_value(rng, variable.domain, shape.components) for _ in range(shape.rows)]
     return np.reshape(values, shape.whole)

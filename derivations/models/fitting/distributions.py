@@ -91,7 +91,9 @@ _ENTRIES: dict[str, Callable[[Any], Frozen]] = {
     "DirichletMultinomial": lambda d: scipy.stats.betabinom(
         d.trials[..., None], d.alpha, _others(d.alpha)
     ),
-    "MultivariateNormal": lambda d: scipy.stats.norm(d.mean, _diagonal(_inverse(d.precision)) ** 0.5),
+    "MultivariateNormal": lambda d: scipy.stats.norm(
+        d.mean, _diagonal(_inverse(d.precision)) ** 0.5
+    ),
     "MultivariateStudentT": lambda d: scipy.stats.t(
         d.df[..., None], d.location, _diagonal(_inverse(d.precision)) ** 0.5
     ),

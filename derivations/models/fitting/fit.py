@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +18,8 @@ from derivations.kernel.claim import Verdict
 from derivations.models.bayes import derive
 from derivations.models.bayes.derivation import Derivation, Topic
 from derivations.models.bayes.model import Model
-from derivations.models.catalogue import CATALOGUE, Entry, load_model
+from derivations.models.catalogue import CATALOGUE, SCHEME_CATALOGUE, Entry, SchemeEntry, load_model
+from derivations.models.chains import Step
 from derivations.models.fitting.distributions import Frozen, Marginal
 from derivations.models.fitting.exact import Exact
 from derivations.models.fitting.inputs import (
@@ -29,8 +30,15 @@ from derivations.models.fitting.inputs import (
     require_known,
     shaped,
 )
+from derivations.models.fitting.methods.hamiltonian import sample_plated
+from derivations.models.fitting.methods.inference import Inference
+from derivations.models.fitting.methods.run import Settings, run, scheme_for
+from derivations.models.fitting.plated.inputs import pose_plated
+from derivations.models.fitting.plated.problem import PlatedProblem
 from derivations.models.fitting.problem import Problem, columns
-from derivations.models.fitting.sampling import DRAWS, Samples, run_hmc
+from derivations.models.fitting.sampling import DRAWS, Samples, Stage, run_hmc, unseen
+from derivations.models.schemes import Method, Scheme
+from derivations.models.schemes.engine import usual_method
 from numerics.arrays import Array
 
 ModelLike = Model | str | os.PathLike[str]
@@ -48,30 +56,100 @@ class Fit:
     # For each observed name, the distribution of its next value.
     predictive: Mapping[str, Frozen]
     log_evidence: float
+    # What the figures are drawn from.
+    _problem: Problem | None = field(default=None, repr=False, compare=False)
 
 
+@overload
 def fit(
     model: ModelLike,
     data: Any,
     constants: Mapping[str, ArrayLike] | None = None,
     *,
     at: Mapping[str, ArrayLike] | None = None,
-) -> Fit:
-    """Fit a conjugate model: a `Model`, a catalogue name or a file.
+) -> Fit: ...
+@overload
+def fit(
+    model: ModelLike,
+    data: Any,
+    constants: Mapping[str, ArrayLike] | None = None,
+    *,
+    method: str,
+    latent: Sequence[str] | None = None,
+    seed: int = 0,
+    draws: int | None = None,
+    restarts: int | None = None,
+    iterations: int | None = None,
+) -> Inference: ...
+def fit(
+    model: ModelLike,
+    data: Any,
+    constants: Mapping[str, ArrayLike] | None = None,
+    *,
+    at: Mapping[str, ArrayLike] | None = None,
+    method: str | None = None,
+    latent: Sequence[str] | None = None,
+    seed: int = 0,
+    draws: int | None = None,
+    restarts: int | None = None,
+    iterations: int | None = None,
+) -> Fit | Inference:
+    """Fit a model: a `Model`, a catalogue name or a file.
 
     `data` is an array with one row for each observation, or a mapping from names to such arrays.
     `at` gives the covariates for the predictive; by default they are those of the last row.
+    `method` is `exact`, `gibbs`, `variational` or `em`. The result is a `Fit` for a conjugate model
+    with one plate, and otherwise an `Inference`; what it has to warn of is also warned of here.
     """
-    model = as_model(model)
-    problem = pose(model, data, constants or {})
-    solution = solve(sound_derivation(model), problem, new_covariates(problem, at or {}))
+    model, settings = as_model(model), Settings(seed, draws, restarts, iterations)
+    if (scheme := chosen_scheme(model, method, latent)) is None:
+        problem = pose(model, data, constants or {})
+        return as_fit(solve(sound_derivation(model), problem, new_covariates(problem, at or {})))
+    require_no_prediction(at)
+    result = run_sound(scheme, pose_plated(model, data, constants or {}), settings)
+    for warning in filter(None, (*result.warnings, result.doubt)):
+        warnings.warn(warning, stacklevel=2)
+    return result
+
+
+def as_fit(solution: Solution) -> Fit:
     return Fit(
-        problem.size,
+        solution.exact.problem.size,
         solution.parameters,
         {name: marginal.frozen() for name, marginal in solution.posterior.items()},
         {name: marginal.frozen() for name, marginal in solution.predictive.items()},
         solution.log_evidence,
+        solution.exact.problem,
     )
+
+
+def chosen_scheme(model: Model, method: str | None, latent: Sequence[str] | None) -> Scheme | None:
+    """None where the closed forms of a model with one plate are meant."""
+    entry = scheme_entry(model)
+    if method is None and (entry or not model.is_flat):
+        method = entry.methods[0] if entry else usual_method(model)
+    if model.is_flat and method in (None, Method.EXACT) and not latent:
+        return None
+    return scheme_for(model, method or Method.EXACT, tuple(latent) if latent else None)
+
+
+def run_sound(
+    scheme: Scheme, problem: PlatedProblem, settings: Settings, stage: Stage = unseen
+) -> Inference:
+    """Have the kernel check the updates first. `verify` has done so for the catalogue's."""
+    entry = scheme_entry(scheme.model)
+    is_known = entry and scheme.method in entry.methods and scheme.method is not Method.EM
+    unproved = () if is_known else _unproved(scheme.steps, scheme.model)
+    result = run(scheme, problem, settings, stage)
+    return replace(result, warnings=(*unproved, *result.warnings))
+
+
+def require_no_prediction(at: object) -> None:
+    if at:
+        raise InputError(
+            "--at (in Python, at=) is for the predictive, which only the exact method and HMC "
+            "give, for a model with one plate"
+        )
 
 
 def sample_posterior(
@@ -84,9 +162,12 @@ def sample_posterior(
     seed: int = 0,
 ) -> Samples:
     """Sample any model by HMC, conjugate or not. The arguments are those of `fit`."""
-    problem = pose(as_model(model), data, constants or {})
-    new = new_covariates(problem, at or {})
-    return run_hmc(problem, new, np.random.default_rng(seed), draws=draws)
+    model, rng = as_model(model), np.random.default_rng(seed)
+    if not model.is_flat:
+        require_no_prediction(at)
+        return sample_plated(pose_plated(model, data, constants or {}), rng, draws=draws)
+    problem = pose(model, data, constants or {})
+    return run_hmc(problem, new_covariates(problem, at or {}), rng, draws=draws)
 
 
 def as_model(model: ModelLike) -> Model:
@@ -95,6 +176,11 @@ def as_model(model: ModelLike) -> Model:
 
 def catalogue_entry(model: Model) -> Entry | None:
     entry = CATALOGUE.get(model.name)
+    return entry if entry and entry.model == model else None
+
+
+def scheme_entry(model: Model) -> SchemeEntry | None:
+    entry = SCHEME_CATALOGUE.get(model.name)
     return entry if entry and entry.model == model else None
 
 
@@ -108,18 +194,24 @@ def require_closed_forms(derivation: Derivation) -> Derivation:
     if derivation.obstacle:
         raise InputError(
             f"{derivation.obstacle.message}\nThere is no closed form to evaluate, but `fit --hmc` "
-            "(in Python, `sample_posterior`) samples the model."
+            "(in Python, `sample_posterior`) samples the model, and `--method` has other ways."
         )
     # The catalogue's derivations never change and `verify` proves them, so the centring will do.
     known = catalogue_entry(derivation.model) is not None
     sections = [s for s in derivation.sections if s.topic is Topic.CENTRED or not known]
-    verdicts = [step.outcome.verdict for s in sections for c in s.chains for step in c.steps]
-    advice = f"`derivations verify` shows which, for {derivation.model.name}"
+    steps = [step for section in sections for chain in section.chains for step in chain.steps]
+    for warning in _unproved(steps, derivation.model):
+        warnings.warn(warning, stacklevel=4)
+    return derivation
+
+
+def _unproved(steps: Iterable[Step], model: Model) -> list[str]:
+    verdicts = {step.outcome.verdict for step in steps}
+    advice = f"`derivations verify` shows which, for {model.name}"
     if Verdict.REFUTED in verdicts:
         raise InputError(f"a step of the derivation is false, which is a bug of ours; {advice}")
-    if set(verdicts) - {Verdict.PROVED}:
-        warnings.warn(f"the closed forms rest on a step that is not proved; {advice}", stacklevel=4)
-    return derivation
+    warning = f"the formulas rest on a step that is not proved; {advice}"
+    return [warning] if verdicts - {Verdict.PROVED} else []
 
 
 def new_covariates(problem: Problem, at: Mapping[str, ArrayLike]) -> dict[str, Array]:
@@ -154,6 +246,7 @@ class Solution:
     posterior: dict[str, Marginal]
     predictive: dict[str, Marginal]
     log_evidence: float
+    exact: Exact
 
 
 def solve(derivation: Derivation, problem: Problem, new: Mapping[str, Array]) -> Solution:
@@ -171,4 +264,5 @@ def solve(derivation: Derivation, problem: Problem, new: Mapping[str, Array]) ->
         {result.variable.name: Marginal(result, exact) for result in derivation.marginals},
         {result.variable.name: Marginal(result, exact) for result in derivation.predictives},
         log_evidence,
+        exact,
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -24,6 +24,7 @@ from numerics.diagnostics import Summary, summarize
 
 _PERCENTS = [f"{100 * level:g}%" for level in LEVELS]
 _DIGITS = 7
+_MAX_LISTED = 40
 
 
 @dataclass(frozen=True)
@@ -84,15 +85,19 @@ class Findings:
         return found
 
 
-def notes(found: Findings) -> Iterator[str]:
-    """What a user must hear, whatever the format."""
-    if (skipped := found.table.skipped_rows).size:
+def table_notes(table: Table) -> Iterator[str]:
+    if (skipped := table.skipped_rows).size:
         listing = ", ".join(map(str, skipped[:8])) + ", ..." * (skipped.size > 8)
         yield (
-            f"warning: {found.table.path}: left out {counted(skipped.size, 'row')} with an empty "
+            f"warning: {table.path}: left out {counted(skipped.size, 'row')} with an empty "
             f"cell: row{'s' * (skipped.size > 1)} {listing}"
         )
-    yield from (f"warning: {found.table.path}: {doubt}" for doubt in found.table.doubts)
+    yield from (f"warning: {table.path}: {doubt}" for doubt in table.doubts)
+
+
+def notes(found: Findings) -> Iterator[str]:
+    """What a user must hear, whatever the format."""
+    yield from table_notes(found.table)
     yield from (f"warning: {doubt}" for doubt in found.doubts)
     if not found.problem.size:
         yield f"warning: {found.table.path} has no rows of data, so the posterior is the prior"
@@ -112,7 +117,7 @@ def as_text(found: Findings) -> str:
         parameters = found.solution.parameters.items()
         exact = [quantity for quantity in found.quantities if quantity.exact]
         parts += [
-            "Updated parameters\n" + "\n".join(f"  {k} = {_value(v)}" for k, v in parameters),
+            "Updated parameters\n" + "\n".join(f"  {k} = {shown(v)}" for k, v in parameters),
             "Distributions\n" + "\n".join(f"  {q.label} ~ {_family(q.marginal)}" for q in exact),
             _exact_table(exact),
             f"log evidence = {found.solution.log_evidence:.6f}",
@@ -129,26 +134,41 @@ def as_text(found: Findings) -> str:
 
 
 def _heading(found: Findings) -> str:
-    problem, table = found.problem, found.table
-    lines = [f"{problem.model.name}, fitted to {counted(problem.size, 'row')} of {table.path}"]
-    for name, titles in table.columns.items():
-        lines.append(f"  {name} is column{'s' * (len(titles) > 1)} {', '.join(titles)}")
-    for name, labels in table.labels.items():
-        lines.append(
-            f"  {name} is coded " + ", ".join(f"{k} = {v}" for k, v in enumerate(labels, 1))
-        )
+    problem = found.problem
     symbol = problem.model.dimension
     sizes = {str(symbol): np.array(problem.dimension)} if symbol else {}
-    for lead, values in (("with", {**sizes, **problem.constants}), ("predicting at", found.new)):
-        if values:
-            lines.append(f"  {lead} " + ", ".join(f"{k} = {_value(v)}" for k, v in values.items()))
+    values = {"with": {**sizes, **problem.constants}, "predicting at": found.new}
+    return heading(problem.model.name, [found.table], values)
+
+
+def heading(model: str, tables: Sequence[Table], values: Mapping[str, Mapping[str, Array]]) -> str:
+    """What was read, and then each group of `values` after its leading words."""
+    lines = [model]
+    if tables:
+        rows = counted(max(len(table.row_numbers) for table in tables), "row")
+        lines = [f"{model}, fitted to {rows} of {tables[0].path}"]
+    for table in tables:
+        for name, titles in table.columns.items():
+            lines.append(f"  {name} is column{'s' * (len(titles) > 1)} {_first_few(titles)}")
+        for name, labels in table.labels.items():
+            codes = [f"{code} = {label}" for code, label in enumerate(labels, 1)]
+            lines.append(f"  {name} is coded {_first_few(codes)}")
+    for lead, group in values.items():
+        if group:
+            lines.append(f"  {lead} " + ", ".join(f"{k} = {shown(v)}" for k, v in group.items()))
     return "\n".join(map(printable, lines))
+
+
+def _first_few(items: Sequence[str]) -> str:
+    return ", ".join(items[:_MAX_LISTED]) + f" and {len(items) - _MAX_LISTED} more" * bool(
+        items[_MAX_LISTED:]
+    )
 
 
 def _family(marginal: Marginal | None) -> str:
     if not (marginal and marginal.family):
         return "a density with no name; `derivations derive` gives its formula"
-    arguments = ", ".join(f"{name}={_value(value)}" for name, value in marginal.arguments().items())
+    arguments = ", ".join(f"{name}={shown(value)}" for name, value in marginal.arguments().items())
     return f"{marginal.family}({arguments})"
 
 
@@ -158,9 +178,7 @@ def _exact_table(quantities: list[Quantity]) -> str:
         if estimate := quantity.exact:
             for label, at in entries(quantity.label, estimate.mean.shape):
                 mean, sd, ends = estimate.mean[at], estimate.sd[at], entry(estimate.quantiles, at)
-                rows.append(
-                    [label, *(_number(v, spread=sd) for v in (mean, sd, ends[0], ends[-1]))]
-                )
+                rows.append([label, *(number(v, spread=sd) for v in (mean, sd, ends[0], ends[-1]))])
     return aligned(rows)
 
 
@@ -176,9 +194,9 @@ def _sampled_table(quantities: list[Quantity]) -> str:
             for moment in ("mean", "sd"):
                 exact = getattr(quantity.exact, moment)[at] if quantity.exact else math.nan
                 both = [getattr(summary, moment), *[exact] * compared]
-                row += [_number(value, 4, summary.sd) for value in both]
+                row += [number(value, 4, summary.sd) for value in both]
             rows.append(
-                [*row, _number(summary.mcse, 2), f"{summary.ess:.0f}", f"{summary.r_hat:.3f}"]
+                [*row, number(summary.mcse, 2), f"{summary.ess:.0f}", f"{summary.r_hat:.3f}"]
             )
     return aligned(rows)
 
@@ -191,11 +209,11 @@ def _quantile_table(quantities: list[Quantity]) -> str:
             for method, estimate in (("HMC", quantity.sampled), ("exact", quantity.exact)):
                 if estimate and np.isfinite(values := entry(estimate.quantiles, at)).any():
                     spread = values[-2] - values[1]
-                    rows.append([label, method, *(_number(value, 4, spread) for value in values)])
+                    rows.append([label, method, *(number(value, 4, spread) for value in values)])
     return aligned(rows)
 
 
-def _number(value: float, digits: int = _DIGITS, spread: float = math.nan) -> str:
+def number(value: float, digits: int = _DIGITS, spread: float = math.nan) -> str:
     """With more digits where so few would hide differences the size of `spread`."""
     if math.isnan(value):
         return "-"
@@ -204,9 +222,10 @@ def _number(value: float, digits: int = _DIGITS, spread: float = math.nan) -> st
     return f"{value:.{digits}g}"
 
 
-def _value(value: Array | float) -> str:
-    array = np.asarray(value)
-    return f"[{', '.join(map(_value, array))}]" if array.ndim else f"{array:.10g}"
+def shown(value: Array | float, digits: int = 10) -> str:
+    if (array := np.asarray(value)).ndim:
+        return f"[{', '.join(shown(part, digits) for part in array)}]"
+    return f"{array:.{digits}g}"
 
 
 def as_json(found: Findings) -> str:
@@ -214,6 +233,7 @@ def as_json(found: Findings) -> str:
     document: dict[str, Any] = {
         "version": 1,
         "model": problem.model.name,
+        "method": "exact" if solution else "hmc",
         "n": problem.size,
         "skipped_rows": len(found.table.skipped_rows),
         "warnings": list(notes(found)),
@@ -233,7 +253,7 @@ def as_json(found: Findings) -> str:
             "converged": found.samples.doubt is None,
             **_by_part({q.label: _sampled(q) for q in found.quantities}),
         }
-    return json.dumps(_plain(document), indent=2, ensure_ascii=False)
+    return json.dumps(plain(document), indent=2, ensure_ascii=False)
 
 
 def _by_part(by_label: dict[str, Any]) -> dict[str, Any]:
@@ -243,7 +263,7 @@ def _by_part(by_label: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _fields(estimate: Estimate | None) -> dict[str, Any]:
+def fields(estimate: Estimate | None) -> dict[str, Any]:
     assert estimate
     return {
         "mean": estimate.mean,
@@ -256,25 +276,25 @@ def _fields(estimate: Estimate | None) -> dict[str, Any]:
 def _best(quantity: Quantity) -> dict[str, Any]:
     if marginal := quantity.marginal:
         named = {"exact": True, "family": marginal.family, "parameters": marginal.arguments()}
-        return _fields(quantity.exact) | named
-    return _fields(quantity.sampled) | {"exact": False, "family": None, "parameters": {}}
+        return fields(quantity.exact) | named
+    return fields(quantity.sampled) | {"exact": False, "family": None, "parameters": {}}
 
 
 def _sampled(quantity: Quantity) -> dict[str, Any]:
     assert quantity.sampled
     summaries, shape = quantity.summaries.values(), quantity.sampled.mean.shape
-    return _fields(quantity.sampled) | {
+    return fields(quantity.sampled) | {
         key: np.reshape([getattr(summary, key) for summary in summaries], shape)
         for key in ("mcse", "ess", "r_hat")
     }
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """JSON has neither arrays nor NaN: a value that does not exist is null."""
     if isinstance(value, np.ndarray | np.generic):
-        return _plain(value.tolist())
+        return value.tolist() if np.isfinite(value).all() else plain(value.tolist())
     if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

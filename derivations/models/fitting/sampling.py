@@ -44,7 +44,10 @@ class Samples:
         """Why the draws are not to be trusted, or None if the chains have converged."""
         if count := self.chains.divergences:
             return f"{count} {'trajectory' if count == 1 else 'trajectories'} diverged"
-        for summary in map(summarize, np.moveaxis(self.chains.draws, -1, 0)):
+        # Chains that number a mixture's components differently agree once those are in order.
+        ordered = [v.reshape(*v.shape[:2], -1) for v in self.posterior.values()]
+        coordinates = np.concatenate(ordered or [self.chains.draws], axis=2)
+        for summary in map(summarize, filter(np.ptp, np.moveaxis(coordinates, -1, 0))):
             if not summary.converged:
                 return f"no convergence, with R-hat {summary.r_hat:.3f} and ESS {summary.ess:.0f}"
         return None
@@ -68,7 +71,9 @@ def run_hmc(
     stage: Stage = unseen,
 ) -> Samples:
     """`new` holds the covariates of the observation to predict."""
-    joint, chains = sample_joint([problem.joint], problem.size * problem.dimension, rng, draws, stage)
+    joint, chains = sample_joint(
+        [problem.joint], problem.size * problem.dimension, rng, draws, stage
+    )
     count = len(chains.draws)
     posterior = joint.constrain(chains.draws)
     covariates = {name: np.asarray(value)[None] for name, value in new.items()}
@@ -89,7 +94,7 @@ def sample_joint(
     draws: int,
     stage: Stage,
 ) -> tuple[Target, Chains]:
-    """Each of the `forms` of one density in turn, and then smaller steps, until nothing diverges.
+    """Each of the `forms` of one density in turn, also with smaller steps, until nothing diverges.
 
     `cells` is the size of the largest array in the density at one point.
     """
@@ -97,8 +102,8 @@ def sample_joint(
     # Extra chains are nearly free until the data fill the arrays.
     count = int(np.clip(100_000 // (cells + 1), 4, 64))
     try:
-        for description, acceptance in _ATTEMPTS.items():
-            for joint in (form() for form in forms):
+        for joint in (form() for form in forms):
+            for description, acceptance in _ATTEMPTS.items():
                 chains = sample(
                     joint.log_density,
                     joint.start,

@@ -17,7 +17,14 @@ mu ~ Normal(mean=0, precision=1)
 lambda ~ Gamma(shape=1, rate=1)
 x[n] ~ Normal(mean=mu, precision=lambda)
 """
-FIGURES = {"learning.gif", "traces.png", "hmc-posterior.png", "hmc-predictive.png", "graph.png"}
+FIGURES = {
+    "learning.gif",
+    "traces.png",
+    "hmc-posterior.png",
+    "hmc-predictive.png",
+    "graph.png",
+    "prior-posterior.png",
+}
 
 
 def test_json_is_alone_on_standard_output(run):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from derivations.errors import InputError
-from derivations.models.fitting.table import read_table
+from derivations.models.fitting.table import Source
 from derivations.models.fitting.table.columns import Wanted
 
 X = [Wanted("x")]
@@ -14,7 +14,7 @@ def read(tmp_path):
     def read(text, wanted=X, columns=(), mark=None, **options):
         path = tmp_path / "data.csv"
         path.write_bytes(text.encode() if isinstance(text, str) else text)
-        return read_table(path, wanted, columns, mark, **options)
+        return Source(path, mark, **options).read(wanted, columns)
 
     return read
 

@@ -54,7 +54,8 @@ def run_gibbs(
         program.scheme.method,
         posterior,
         doubt=doubt and f"{doubt}. --draws allows more",
-        warnings=(f"the draws of {unseen} are too many to keep, so they have no R-hat",) * bool(unseen),
+        warnings=(f"the draws of {unseen} are too many to keep, so they have no R-hat",)
+        * bool(unseen),
     )
 
 

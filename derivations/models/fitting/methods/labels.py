@@ -35,7 +35,9 @@ def exchangeable(problem: PlatedProblem) -> list[Expr]:
         for variable in problem.unknowns:
             value = reordered(point[variable.name], axis_sizes(variable), size, order[None])
             is_label = labels.get(variable.name) == size
-            moved[variable.name] = 1.0 + order.argsort()[value.astype(int) - 1] if is_label else value
+            moved[variable.name] = (
+                1.0 + order.argsort()[value.astype(int) - 1] if is_label else value
+            )
         return np.allclose(problem.network.log_joint(moved), before, rtol=1e-12, atol=1e-9)
 
     return list(filter(is_symmetric, dict.fromkeys(labels.values())))

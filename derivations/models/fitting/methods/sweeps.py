@@ -17,7 +17,9 @@ from derivations.models.fitting.tensors import State
 from derivations.models.schemes import Method
 from numerics.arrays import Array
 
-NOT_FINITE = "is not finite: the data are impossible under the model, or too large for floating point"
+NOT_FINITE = (
+    "is not finite: the data are impossible under the model, or too large for floating point"
+)
 
 _SETTLING_ROUNDS = 3
 _BLUR = 0.1

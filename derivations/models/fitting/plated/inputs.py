@@ -57,11 +57,14 @@ def pose_plated(
     require_values(model.constants, given)
     variables = [*(statement.variable for statement in model.observed), *model.covariates]
     if missing := [v.name for v in variables if v.name not in given and v.default is None]:
-        raise InputError(f"the data lack {', '.join(missing)}")
+        options = " ".join(f"--set {name}=VALUE,..." for name in missing)
+        raise InputError(f"the data lack {', '.join(missing)}: give {options} (in Python, in data)")
 
     problem = PlatedProblem(model, _sizes(model, given, locate), {}, labels)
     values = {
-        v.name: _shaped(problem, v, given[v.name] if v.name in given else preset(problem, v.default), locate)
+        v.name: shaped_in_plates(
+            problem, v, given[v.name] if v.name in given else preset(problem, v.default), locate
+        )
         for v in (*model.constants, *variables)
     }
     problem = replace(problem, given=values)
@@ -106,7 +109,9 @@ def _by_name(model: Model, data: Any) -> dict[str, Any]:
     if not hasattr(data, "keys") or getattr(data, "ndim", 2) == 1:  # a pandas Series has keys too
         return {model.observed[0].variable.name: data}
     unknown = {statement.variable.name for statement in model.priors}
-    return {v.name: data[v.name] for v in model.variables if v.name in data and v.name not in unknown}
+    return {
+        v.name: data[v.name] for v in model.variables if v.name in data and v.name not in unknown
+    }
 
 
 def _labels(model: Model, raw: Mapping[str, Any]) -> dict[str, list[str]]:
@@ -117,7 +122,9 @@ def _labels(model: Model, raw: Mapping[str, Any]) -> dict[str, list[str]]:
         if v.choices and v.name in raw and _is_text(raw[v.name])
     }
     return {
-        v.name: sorted(set().union(*(words[o] for o in words if o.choices == v.choices)), key=str.casefold)
+        v.name: sorted(
+            set().union(*(words[o] for o in words if o.choices == v.choices)), key=str.casefold
+        )
         for v in words
     }
 
@@ -154,7 +161,9 @@ def _sizes(model: Model, given: Mapping[str, Array], locate: Locate) -> dict[Sym
         limit = sizes[size] if size in sources else MAX_PLATE
         if (bad := ~((values >= 1) & (values <= limit) & (values % 1 == 0))).any():
             wanted = f"a word, or a whole number from 1 to {limit if size in sources else size}"
-            raise row_fault(lambda at, v=variable: locate(v, at), variable.name, values, bad, wanted)
+            raise row_fault(
+                lambda at, v=variable: locate(v, at), variable.name, values, bad, wanted
+            )
         sizes[size] = max(sizes.get(size, 1), int(values.max(initial=1)))
     if missing := [str(size) for size in symbols if size not in sizes]:
         options = " ".join(f"--set {size}=NUMBER" for size in missing)
@@ -190,7 +199,9 @@ def _shown_sizes(
     return list(zip(unknown, [value.size // known or 1, *[1] * len(unknown)], strict=False))
 
 
-def _shaped(problem: PlatedProblem, variable: Variable, value: Array, locate: Locate) -> Array:
+def shaped_in_plates(
+    problem: PlatedProblem, variable: Variable, value: Array, locate: Locate = _index
+) -> Array:
     shape = problem.shape(variable)
     is_data = any(statement.variable == variable for statement in problem.model.observed)
     if not is_data and (not shape.plates or value.size == 1):
@@ -201,7 +212,9 @@ def _shaped(problem: PlatedProblem, variable: Variable, value: Array, locate: Lo
     # An observed scalar is held against its density's support, which may include an end.
     domain = Domain.REAL if is_data and not shape.components else variable.domain
     if (bad := outside(domain, rows)).any():
-        raise row_fault(lambda at: locate(variable, at), variable.name, rows, bad, domain.description)
+        raise row_fault(
+            lambda at: locate(variable, at), variable.name, rows, bad, domain.description
+        )
     return value.reshape(shape.whole)
 
 

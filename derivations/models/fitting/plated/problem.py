@@ -46,7 +46,10 @@ class PlatedProblem:
     @classmethod
     def of(cls, flat: Problem) -> PlatedProblem:
         model = flat.model
-        sizes = {size: flat.size if size == model.size else flat.dimension for size in size_symbols(model)}
+        sizes = {
+            size: flat.size if size == model.size else flat.dimension
+            for size in size_symbols(model)
+        }
         return cls(model, sizes, {**flat.constants, **flat.data})
 
     @property
@@ -84,7 +87,10 @@ class PlatedProblem:
             self.size,
             self.length(distribution.size) if distribution.size else 1,
             problem=self,
-            indices={index: padded(at, leading=1) for index, at in zip(variable.indices, grid, strict=True)},
+            indices={
+                index: padded(at, leading=1)
+                for index, at in zip(variable.indices, grid, strict=True)
+            },
         )
         return lowering.statement(variable.name, distribution)
 

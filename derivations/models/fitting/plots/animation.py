@@ -15,7 +15,8 @@ from derivations.checking.report.result import counted
 from derivations.models.bayes.derivation import Derivation
 from derivations.models.fitting.distributions import Marginal
 from derivations.models.fitting.fit import Solution, solve
-from derivations.models.fitting.plots.panels import EXACT, INK, Panel, add_legend, grid
+from derivations.models.fitting.plots.panels import Panel
+from derivations.models.fitting.plots.style import EXACT, INK, add_legend, grid
 from derivations.models.fitting.problem import entry
 from derivations.models.fitting.report import Findings
 from numerics.arrays import Array

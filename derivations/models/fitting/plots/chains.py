@@ -2,16 +2,30 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 from matplotlib.figure import Figure
 
-from derivations.models.fitting.plots.panels import EXACT, SAMPLED, TRUE, Panel, add_legend, grid
+from derivations.models.fitting.plots.panels import Panel
+from derivations.models.fitting.plots.style import EXACT, SAMPLED, TRUE, add_legend, grid
+from numerics.arrays import Array
+from numerics.diagnostics import Summary
 
 _CHAIN_COLOURS = (EXACT, "#3b5fa8", "#e0a030", "#8d8f96")  # red is kept for the truth
 _BINS = 50
 
 
-def traces(panels: list[Panel]) -> Figure:
+@dataclass(frozen=True)
+class Trace:
+    label: str
+    # With the axes (chain, draw).
+    draws: Array
+    summary: Summary
+    true_value: float | None
+
+
+def traces(panels: list[Trace]) -> Figure:
     figure = Figure(figsize=(9, 1.7 * len(panels) + 0.7), layout="constrained")
     rows = figure.subplots(len(panels), 2, squeeze=False, sharey="row", width_ratios=(5, 1))
     for panel, (path, side) in zip(panels, rows, strict=True):
@@ -20,14 +34,14 @@ def traces(panels: list[Panel]) -> Figure:
             side.hist(
                 chain,
                 20,
-                range=panel.span(),
+                range=tuple(np.quantile(panel.draws, [0.001, 0.999])),
                 histtype="step",
                 orientation="horizontal",
                 color=colour,
             )
         if panel.true_value is not None:
             path.axhline(panel.true_value, color=TRUE, linestyle="--", linewidth=1.2)
-        summary = panel.quantity.summaries[panel.at]
+        summary = panel.summary
         path.set(ylabel=panel.label, xlim=(0, panel.draws.shape[1]))
         path.set_title(f"R-hat {summary.r_hat:.3f}, ESS {summary.ess:,.0f}", loc="right", size=9)
         side.set_axis_off()

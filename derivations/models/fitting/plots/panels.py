@@ -1,40 +1,22 @@
-"""What the figures share: one panel for each number that is unknown or predicted, and a style."""
+"""For a model with one plate: a panel for each number that is unknown or predicted."""
 
 from __future__ import annotations
 
-import io
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.mathtext import MathTextParser
 from matplotlib.ticker import MaxNLocator
 
-from derivations.models.bayes.model import Variable
 from derivations.models.fitting.distributions import Marginal
+from derivations.models.fitting.plots.style import TRUE, symbol
 from derivations.models.fitting.problem import entries, entry
 from derivations.models.fitting.report import Findings, Quantity
-from derivations.printing import to_latex
 from numerics.arrays import Array
 from numerics.densities.base import Density
 from numerics.expressions import padded
-
-EXACT, SAMPLED, TRUE, INK = "#0b7a75", "#8fa9d6", "#d1495b", "#30343b"
-STYLE: Any = {
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.labelsize": 13,
-    "axes.formatter.limits": (-4, 5),
-    "figure.constrained_layout.wspace": 0.07,
-    "font.size": 9,
-    "legend.frameon": False,
-    "mathtext.fontset": "cm",
-    "text.usetex": False,
-}
 
 _MAX_UNKNOWN, _MAX_PREDICTED = 8, 4
 _POINTS = 400
@@ -126,36 +108,3 @@ def panels(found: Findings, truth: Mapping[str, Array]) -> list[Panel]:
         # If there are too many, every variable keeps its first entries.
         chosen += [panel for *_, panel in sorted(sorted(group)[:limit], key=lambda item: item[1])]
     return chosen
-
-
-def symbol(variable: Variable, subscript: str = "") -> str:
-    """The variable as the documents print it, or its plain name if Matplotlib cannot set that."""
-    typeset = to_latex(variable.leaf)
-    typeset = f"${{{typeset}}}_{{{subscript}}}$" if subscript else f"${typeset}$"
-    try:
-        MathTextParser("path").parse(typeset)
-    except ValueError:
-        return f"{variable.name} {subscript}".strip()
-    return typeset
-
-
-def grid(count: int, height: float = 2.6) -> tuple[Figure, list[Axes]]:
-    rows = math.ceil(count / 4)
-    across = math.ceil(count / rows)
-    figure = Figure(figsize=(max(2.9 * across, 5), height * rows + 0.3), layout="constrained")
-    return figure, [figure.add_subplot(rows, across, at + 1) for at in range(count)]
-
-
-def add_legend(figure: Figure) -> None:
-    handles: dict[str, Any] = {}
-    for axes in figure.axes:
-        artists, labels = axes.get_legend_handles_labels()
-        handles.update(zip(labels, artists, strict=True))
-    if handles:
-        figure.legend(handles.values(), handles, loc="outside upper right", ncols=len(handles))
-
-
-def as_png(figure: Figure) -> bytes:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=150)
-    return buffer.getvalue()

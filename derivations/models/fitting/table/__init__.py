@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -12,10 +14,10 @@ import numpy as np
 
 from derivations.errors import InputError
 from derivations.files import decode, read_bytes
-from derivations.models.fitting.table.cells import Row, is_blank
+from derivations.models.fitting.table.cells import Row, is_blank, plain
 from derivations.models.fitting.table.columns import Wanted, choose, requested
 from derivations.models.fitting.table.layout import Layout, find_layout, rows
-from derivations.models.fitting.table.reader import ColumnReader
+from derivations.models.fitting.table.reader import Codes, ColumnReader
 from derivations.models.fitting.table.summaries import find_summary
 from numerics.arrays import Array
 
@@ -44,40 +46,63 @@ class Table:
         return f"{self.path}, row {self.row_numbers[index]}"
 
 
-def read_table(
-    path: Path,
-    wanted: Sequence[Wanted],
-    columns: Sequence[str] = (),
-    mark: str | None = None,
-    *,
-    all_rows: bool = False,
-) -> Table:
-    """`columns` are the `--column` options, and `mark` is the decimal mark if the user gave it.
+@dataclass(frozen=True)
+class Source:
+    """A table's file. `mark` is the decimal mark, if the user gave it.
 
     With `all_rows`, a row of numbers is data even if it looks like a summary or a header.
     """
-    content = read_bytes(path, limit=MAX_BYTES)
-    if content.startswith(_WORKBOOKS):
-        raise InputError(f"{path}: the file is a binary workbook or archive; export it as CSV")
-    content = decode(content, str(path)).encode()
-    asked = requested(wanted, columns)
-    names = [each for variable in wanted for each in asked.get(variable.name, [variable.name])]
+
+    path: Path
+    mark: str | None = None
+    all_rows: bool = False
+
+    @cached_property
+    def content(self) -> bytes:
+        content = read_bytes(self.path, limit=MAX_BYTES)
+        if content.startswith(_WORKBOOKS):
+            raise InputError(f"{self.path}: it is a binary workbook or archive; export it as CSV")
+        return decode(content, str(self.path)).encode()
+
+    def headings_among(self, names: Sequence[str]) -> set[str]:
+        content = self.content
+        with _naming(self.path):
+            headings = set(map(plain, find_layout(content, names, self.mark).headings))
+        return {name for name in names if plain(name) in headings}
+
+    def read(self, wanted: Sequence[Wanted], columns: Sequence[str] = ()) -> Table:
+        """`columns` are the `--column` options."""
+        return _read(self, wanted, columns)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
     try:
-        layout = find_layout(content, names, mark)
-        if not (layout.filled or any(layout.headings)):
-            raise InputError("the file is empty")
-        doubts = [] if all_rows else _doubt_first_row(layout)
-        chosen, by_elimination = choose(layout, wanted, asked)
+        yield
     except csv.Error as error:
         raise InputError(f"{path}: {error}; is a quotation mark left open?") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
+
+def _read(source: Source, wanted: Sequence[Wanted], columns: Sequence[str]) -> Table:
+    path, content, mark, all_rows = source.path, source.content, source.mark, source.all_rows
+    asked = requested(wanted, columns)
+    names = [each for variable in wanted for each in asked.get(variable.name, [variable.name])]
+    with _naming(path):
+        layout = find_layout(content, names, mark)
+        if not (layout.filled or any(layout.headings)):
+            raise InputError("the file is empty")
+        doubts = [] if all_rows else _doubt_first_row(layout)
+        chosen, by_elimination = choose(layout, wanted, asked)
+
+    codes: dict[str, Codes] = {variable.categories or variable.name: {} for variable in wanted}
     readers = {
-        variable.name: [
-            ColumnReader(path, layout, at, variable, mark) for at in chosen[variable.name]
+        v.name: [
+            ColumnReader(path, layout, at, v, mark, codes[v.categories or v.name])
+            for at in chosen[v.name]
         ]
-        for variable in wanted
+        for v in wanted
     }
     read = [column for each in readers.values() for column in each]
     count = _read_rows(path, content, layout, read)
@@ -102,7 +127,11 @@ def read_table(
         },
         numbers[complete],
         {name: [layout.title(at) for at in each] for name, each in chosen.items()},
-        {name: each[0].labels() for name, each in readers.items() if each[0].codes},
+        {
+            name: each[0].labels()
+            for name, each in readers.items()
+            if each[0].is_text and each[0].codes
+        },
         numbers[~complete],
         doubts,
     )

@@ -21,6 +21,8 @@ class Wanted:
     labels: bool = False
     # Whether it is 0 or 1, which may be given as TRUE and FALSE, or yes and no.
     binary: bool = False
+    # Variables that name the same categories here number their labels together.
+    categories: str | None = None
     # Whether it is on the left of a `~`.
     drawn: bool = False
     # Whether other variables are drawn given it, so that it may be meant as an unknown.
@@ -76,8 +78,8 @@ def choose(
         text = set() if variable.labels else {at for at in text if not layout.is_binary(at)}
     left = [at for at in free if at not in text and (at in layout.filled or layout.headings[at])]
     left = left or free
-    # A vector takes all that are left, unless one of them may be no more than the row numbers.
-    takes_all = variable.several and left and not any(map(layout.counts_rows, left))
+    # A vector takes all that are left, unless one of them may be no more than the rows' names.
+    takes_all = variable.several and left and not any(map(layout.names_rows, left))
     option = "NAME" if len(wanted) == 1 else f"{variable.name}=NAME"
     option = f"--column {option}{',NAME,...' * variable.several}"
     numbering = ""

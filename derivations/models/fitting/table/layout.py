@@ -49,6 +49,11 @@ class Layout:
         counted = [str(count) for count in range(len(cells) + 1)]
         return len(cells) >= least and cells in (counted[:-1], counted[1:])
 
+    def names_rows(self, column: int) -> bool:
+        cells = self.cells(column)
+        is_distinct = column not in self.numeric and len(set(cells)) == len(cells) > 2
+        return is_distinct or self.counts_rows(column)
+
     def doubts(self, columns: Collection[int]) -> Iterator[str]:
         """Where the line between the header and these columns' data is a guess."""
         title = self.sample[: max(self.start - 1, 0)] if any(self.headings) else []

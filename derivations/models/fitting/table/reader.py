@@ -24,6 +24,9 @@ from derivations.models.fitting.table.columns import Wanted
 from derivations.models.fitting.table.layout import Layout
 from numerics.arrays import Array
 
+#: For each label, its number in order of appearance, and its first spelling.
+Codes = dict[str, tuple[int, str]]
+
 
 @dataclass
 class ColumnReader:
@@ -34,8 +37,8 @@ class ColumnReader:
     at: int
     variable: Wanted
     mark: str | None
-    # For each label, its number in order of appearance, and its first spelling.
-    codes: dict[str, tuple[int, str]] = field(default_factory=dict)
+    # Columns of the same categories share theirs.
+    codes: Codes
     parts: list[Array] = field(default_factory=list)
     # A cell such as 1.234, if nothing in the table showed which way to read it.
     guessed: str | None = None
@@ -56,7 +59,9 @@ class ColumnReader:
 
     def values(self) -> Array:
         values = np.concatenate([np.empty(0), *self.parts])
-        if self.codes:  # number the labels alphabetically, whatever order the rows are in
+        if (
+            self.is_text and self.codes
+        ):  # number the labels alphabetically, whatever order the rows are in
             ranks = np.argsort([self.codes[key][0] for key in sorted(self.codes)]) + 1.0
             values[~np.isnan(values)] = ranks[values[~np.isnan(values)].astype(int)]
         return values

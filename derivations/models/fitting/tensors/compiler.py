@@ -64,7 +64,11 @@ class Formula:
 
     def whole(self, state: State) -> Array:
         value = self(state)
-        return value if value.shape[1:] == self.shape else np.broadcast_to(value, (len(value), *self.shape))
+        return (
+            value
+            if value.shape[1:] == self.shape
+            else np.broadcast_to(value, (len(value), *self.shape))
+        )
 
 
 class Compiler:
@@ -133,7 +137,9 @@ class Compiler:
                 sides = graph.union(self._sides(expr))
                 sizes = [side.size for side in sides]
                 is_ones = isinstance(expr, matrices.Ones)
-                return Operation(sides, lambda: (np.ones(sizes) if is_ones else np.eye(*sizes))[None])
+                return Operation(
+                    sides, lambda: (np.ones(sizes) if is_ones else np.eye(*sizes))[None]
+                )
             case sympy.Pow() if not expr.is_commutative and expr.exp.is_Integer:
                 base = expr.base if expr.exp > 0 else matrices.Inverse(expr.base)
                 return graph.contracted(*self._factors([base] * abs(expr.exp), scope))
@@ -200,7 +206,9 @@ class Compiler:
         if not places:
             return graph.contracted(operands, summed | joints)
         members = summed.intersection(graph.union(*(place.axes for place in places.values())))
-        return graph.scattered(graph.contracted(operands, summed - members | joints), places, members)
+        return graph.scattered(
+            graph.contracted(operands, summed - members | joints), places, members
+        )
 
     @staticmethod
     def _grouping(

@@ -119,7 +119,9 @@ def renamed(operand: Operation, names: Mapping[str, str]) -> Operation:
     return Operation(union(axes), arranger(axes, union(axes)), (operand,))
 
 
-def on_matrices(function: Callable[[Array], Array], operand: Operation, *, pair: Axes, scalar: bool) -> Operation:
+def on_matrices(
+    function: Callable[[Array], Array], operand: Operation, *, pair: Axes, scalar: bool
+) -> Operation:
     """A function of the matrices that lie along this pair of axes, to a `scalar` or a matrix."""
     others = tuple(axis for axis in operand.axes if axis not in pair)
     before = arranger(operand.axes, others + pair)
@@ -151,7 +153,9 @@ def counter(axis: Axis) -> Operation:
     return constant(np.arange(axis.size), (axis,))
 
 
-def scattered(terms: Operation, places: Mapping[Axis, Operation], summed: Collection[Axis]) -> Operation:
+def scattered(
+    terms: Operation, places: Mapping[Axis, Operation], summed: Collection[Axis]
+) -> Operation:
     """Sums of the terms, each of which is added at its own position along the new axes."""
     positions = {**{a: counter(a) for a in terms.axes if a not in summed}, **places}
     axes, every = union(positions), union(terms.axes, *(at.axes for at in places.values()))
@@ -172,7 +176,7 @@ def scattered(terms: Operation, places: Mapping[Axis, Operation], summed: Collec
 
 
 def contracted(factors: Sequence[Operation], summed: Collection[Axis]) -> Operation:
-    """The product of the factors, summed over these axes, a pair at a time with the least memory."""
+    """The product of the factors, summed over these axes, a pair at a time, smallest first."""
     absent = set(summed).difference(*(factor.axes for factor in factors))
     factors = [*factors, *[constant(float(cells(absent)))] * bool(absent or not factors)]
 
