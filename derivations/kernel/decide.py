@@ -65,7 +65,9 @@ def _decide(claim: Claim, may_test: bool) -> Outcome:
     record = RELATIONS[claim.relation]
     search = PointSearch(claim, record.compare)
     screening, domain, testing = APPROXIMATE_POINTS if search.is_approximate else EXACT_POINTS
-    search.run(1 if search.is_closed else screening)
+    if search.is_closed:
+        screening = domain = testing = 1
+    search.run(screening)
     if search.witnesses:
         return _refuted(search)
     if not search.has_point:
@@ -95,7 +97,7 @@ def _decide(claim: Claim, may_test: bool) -> Outcome:
     if search.witnesses:
         return _refuted(search)
     if is_tested and search.is_faithful and search.has_switched_all and not attempt.is_surely_false:
-        method = str(record.tested).format(search.sharp_agreements)
+        method = str(record.tested).format(_points(search.sharp_agreements))
         return _narrowed(search) or Outcome(Verdict.TESTED, method, conditions=attempt.conditions)
     return Outcome(Verdict.UNKNOWN, _undecided(search, attempt, record))
 
@@ -136,6 +138,10 @@ def _proved(search: PointSearch, attempt: ProofAttempt) -> Outcome:
         search.needs |= dict.fromkeys(search.violated(provisos, _PROVISO_POINTS))
     conditions = attempt.conditions + attempt.provisos
     return _narrowed(search) or Outcome(Verdict.PROVED, "normal form", conditions=conditions)
+
+
+def _points(count: int) -> str:
+    return f"{count} point{'s' * (count != 1)}"
 
 
 def _arithmetic(search: PointSearch) -> str:

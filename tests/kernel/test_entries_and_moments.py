@@ -417,3 +417,9 @@ def test_an_indicator_that_is_never_on_is_no_evidence():
 
 def test_a_named_set_on_one_side_is_not_drawn():
     assert decide(Claim(extreme("argmin", (t - m) ** 2), m)).verdict is Verdict.UNKNOWN
+
+
+@pytest.mark.parametrize("known", [m, Eq(m, 0)])
+def test_what_is_given_must_be_random(known):
+    outcome = decide(Claim(E(Y, given(known)), E(Y), hypotheses=(random,)))
+    assert outcome.verdict is Verdict.UNKNOWN

@@ -218,6 +218,7 @@ def test_the_prover_refuses_it_reversed(name):
         ((x - y) ** 2, S.Zero, Verdict.UNKNOWN),
         (Abs(x) + Abs(y), Abs(x + y), Verdict.UNKNOWN),
         ((x + 1) ** 2, x**2 + 2 * x + 1, Verdict.REFUTED),
+        (sqrt(x**2 + y**2), S.Zero, Verdict.UNKNOWN),
         (S(2), S(2), Verdict.REFUTED),
     ],
 )

@@ -47,6 +47,10 @@ def is_nonnegative(gap: Scalar, is_strict: bool, lemmas: Callable[[], list[Scala
     """`lemmas` gives forms that are known not to be negative, and is called only if need be."""
     if any(atom.kind is IMAGINARY for atom in atoms_within(gap)):
         raise Unsupported("an inequality between complex numbers")
+    # A root is an exponential here, and so counts as positive even where it is zero.
+    logs = (atom.args[0] for atom in atoms_within(gap) if atom.kind is LOG)
+    if is_strict and not all(is_within(argument, NONZERO) for argument in logs):
+        return False
     goals = _Goals(lemmas)
     for depth in range(_MAX_DEPTH + 1):
         goals.was_cut_short = False

@@ -154,10 +154,11 @@ def _sylvester(value: Matrix) -> Scalar | None:
     if len(rest.terms) != 1 or not rest.leading_word:
         return None
     [(word, scale)] = rest.terms.items()
-    words = [word, *transpose(of_word(word)).terms]
-    turns = [turn[at:] + turn[:at] for turn in words[:2] for at in range(len(turn))]
+    mirrored = [back for back, factor in transpose(of_word(word)).terms.items() if factor == 1]
+    words = [word, *mirrored] if len(transpose(of_word(word)).terms) == 1 else [word]
+    turns = [turn[at:] + turn[:at] for turn in words for at in range(len(turn))]
     least = of_word(min(turns, key=rank))
-    if len(words) != 2 or any(map(is_reducible, turns)):
+    if any(map(is_reducible, turns)):
         return None
     result = determinant(base) * _new_determinant(identity(least.shape[0]) + least * scale)
     if definiteness(value) == POSITIVE:

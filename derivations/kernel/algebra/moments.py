@@ -76,7 +76,9 @@ def is_random(item: Any) -> bool:
 
 def as_given(variables: Iterable[Any]) -> Given:
     found = {}
-    for variable in filter(is_random, variables):
+    for variable in variables:
+        if not is_random(variable):
+            raise Unsupported("a mean given what is not random")
         atom = variable.atoms[0]
         is_plain = variable == (atom.value if atom.shape is None else letter(atom))
         if (

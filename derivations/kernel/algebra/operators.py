@@ -102,6 +102,8 @@ def moment(translate: Translator, expr: nodes.Moment) -> Any:
         raise Unsupported("a random value put into a mean")
     events = [item for item in expr.given if not isinstance(item, sympy.Expr)]
     given = moments.as_given(translate(item) for item in expr.given if item not in events)
+    if any(leaves(event).isdisjoint(translate.ring.random) for event in events):
+        raise Unsupported("a mean given what is not random")
     weight = translate.ring.product(map(translate.indicator, events))
 
     def mean(value: Any) -> Any:
@@ -129,7 +131,7 @@ def extremum(translate: Translator, expr: nodes.Extremum) -> Any:
         if (vertex := extrema.vertex(body, free.atoms[0])) is not None:
             return vertex if expr.is_location else translate.under({name: vertex})(expr.body)
     variable, under, _, _ = translate.opened(expr)
-    body = under.scalar(expr.body) * way
+    body = under.under({}, learns=bool(domain.name)).scalar(expr.body) * way
     return (
         extrema.place_of_least((variable,), body)
         if expr.is_location

@@ -259,6 +259,8 @@ def _moment(expr: nodes.Moment) -> Compiled:
     def evaluate(world: World) -> Any:
         if any(not (names & world.random.keys()) <= world.integers for names in matched):
             raise Unsupported("a mean given one value of a real variable")
+        if any(leaves(item).isdisjoint(world.random) for item in expr.given):
+            raise Unsupported("a mean given what is not random")
         values = [variable(world) for variable in variables]
 
         def is_given(inner: World) -> bool:

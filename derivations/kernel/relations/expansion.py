@@ -252,5 +252,5 @@ EXPANSION = RelationRecord(
     _holds,
     needs_varying=True,
     own_nodes=_REMAINDERS,
-    tested="right to the order kept, at {} points",
+    tested="right to the order kept, at {}",
 )

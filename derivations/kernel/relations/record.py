@@ -29,6 +29,6 @@ class RelationRecord:
     # Whether a side that never has a value, beside one that has, is a counterexample.
     needs_values: bool = False
     # How it is `tested`, with {} for the number of points. None if points are no evidence.
-    tested: str | None = "equal at {} points"
+    tested: str | None = "equal at {}"
     # A directed search for a counterexample, when drawn points give none and there is no proof.
     pursue: Callable[[PointSearch], None] | None = None
