@@ -274,11 +274,11 @@ class Pdf(ScalarNode):
     def notation(self) -> Notation:
         distribution = self.distribution
         given = tuple(map(whole, distribution.parameters.values()))
-        family, name = distribution.family, distribution.family.symbol
+        family, name, size = distribution.family, distribution.family.symbol, self.args[3]
         # Nothing else shows the length of a list, so any but the usual K stands by the name.
         has_list = any(parameter.domain.kind is Kind.SEQUENCE for parameter in family.parameters)
-        if has_list and distribution.size.is_Symbol and distribution.size.name != "K":
-            name = f"{name}_{distribution.size.name}"
+        if has_list and size.is_Symbol and size.name != "K":
+            name = f"{name}_{size.name}"
         return Notation(name, of=(whole(self.value),), given=given)
 
 

@@ -119,8 +119,8 @@ class Order:
         if 0 < len(remainders) < len(terms):
             # A series rises towards its remainder.
             kept = self.terms([term for term in terms if term not in remainders])
-            names = leaves(sympy.Tuple(*remainders)) or leaves(sympy.Tuple(*kept))
-            return [*sorted(kept, key=lambda term: abs(_degree(term, names))), *remainders]
+            small = leaves(sympy.Tuple(*remainders)) or leaves(sympy.Tuple(*kept))
+            return [*sorted(kept, key=lambda term: abs(_degree(term, small))), *remainders]
         if any(isinstance(term, Add) for term in terms):  # grouped by hand
             return [t for group in terms for t in self.terms(Add.make_args(group))]
         names = sorted({n for term in terms for n in _powers(term)}, key=_term_name_key)

@@ -18,7 +18,7 @@ from derivations.models.bayes.algebra.statistics import collect_in_turn
 from derivations.models.bayes.derivation import Derivation, Section, Topic
 from derivations.models.bayes.marginal import evidence, marginal
 from derivations.models.bayes.model import Model, Statement, Variable
-from derivations.models.bayes.names import Letters, require_wishes_met
+from derivations.models.bayes.names import Letters
 from derivations.models.bayes.notebook import DATA, Factor, Notebook, p
 from derivations.models.bayes.numerals import with_numbers, with_numerals
 from derivations.models.bayes.obstacles import obstacle
@@ -37,9 +37,7 @@ def derive(model: Model, letters: Mapping[str, str] | None = None) -> Derivation
         raise InputError(f"derive takes a Model, from load_model or parse_model, not {model!r}")
     if not takes_in_turn(model):
         raise InputError(f"{model.name} has latent variables or several plates; choose a method")
-    derivation = with_numbers(_derived(with_numerals(model), letters or {}), model)
-    require_wishes_met(letters or (), derivation.names.values())
-    return derivation
+    return with_numbers(_derived(with_numerals(model), letters or {}), model)
 
 
 def takes_in_turn(model: Model) -> bool:

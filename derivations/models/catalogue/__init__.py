@@ -12,6 +12,8 @@ from derivations.families.family import suggestion
 from derivations.files import read_text
 from derivations.models import bayes
 from derivations.models.bayes import Derivation, Model, parse_model
+from derivations.models.bayes.engine import takes_in_turn
+from derivations.models.bayes.names import require_wishes_met
 from derivations.models.catalogue import (
     counts,
     gaussian,
@@ -84,11 +86,14 @@ def derive(
     model = load_model(model) if isinstance(model, str | os.PathLike) else model
     if not isinstance(model, Model):
         raise InputError(f"derive takes a Model, from load_model or parse_model, not {model!r}")
-    if model.is_flat and method in (None, Method.EXACT) and latent is None:
+    is_joint = model.is_flat or (len(model.priors) > 1 and takes_in_turn(model))
+    if is_joint and method in (None, Method.EXACT) and latent is None:
         derivation = bayes.derive(model, letters)
         if method and derivation.obstacle:
             raise refusal(model, Method.EXACT, derivation.obstacle.message)
-        return derivation
+        if model.is_flat or derivation.conjugate:
+            require_wishes_met(letters or (), derivation.names.values())
+            return derivation
     return derive_scheme(model, method or usual_method(model), latent, letters)
 
 

@@ -53,7 +53,8 @@ def model_document(
         *_Writer(derivation, words, form.short).parts(sections),
         Part("summary", [_summary(derivation, words)], builds_on=False),
     ]
-    purpose = "conditional" if derivation.obstacle else "brief" if form != Form() else "conjugate"
+    is_whole = form == Form() and model.is_flat
+    purpose = "conditional" if derivation.obstacle else "conjugate" if is_whole else "brief"
     proved = assurance((step for chain in chains for step in chain.steps), words)
     opening = words.paragraph(words.say(f"opening.{purpose}"), proved)
     title = title_of(model, words) if title is None else title
@@ -94,7 +95,10 @@ def _data(model: Model) -> Box:
         boxes = [inline(substitute(value, {model.index: index})) for value in values]
         return boxes[0] if len(boxes) == 1 else Fence(joined(boxes), "(")
 
-    listed = joined([observation(model.size**0), DOTS, observation(model.size)])
+    if all(statement.variable.indexed for statement in model.observed):
+        listed = joined([observation(model.size**0), DOTS, observation(model.size)])
+    else:
+        listed = joined(inline(statement.variable.leaf) for statement in model.observed)
     return row(name_box(r"\mathcal{D}"), EQUALS, Fence(listed, "{"))
 
 

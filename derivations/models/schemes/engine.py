@@ -74,7 +74,7 @@ def _scheme(sheet: Worksheet, method: Method, updates: Iterable[Update]) -> Sche
 
 def _in_sweep(model: Model) -> list[Statement]:
     """From the data upwards, and what is discrete first, since the rest is easier to start."""
-    return sorted(model.priors[::-1], key=lambda prior: not prior.variable.domain.discrete)
+    return sorted(model.priors, key=lambda prior: prior.variable.domain.discrete)[::-1]
 
 
 def _conditionals(sheet: Worksheet, priors: Iterable[Statement]) -> list[Update]:

@@ -79,7 +79,12 @@ def gain(sheet: Worksheet, update: Update) -> Section | None:
     mean, spread = prior.distribution.mean, prior.distribution.variance
     predicted, noise = seen.distribution.mean, seen.distribution.variance
     are_vectors = all(s.variable.domain is Domain.VECTOR for s in (seen, prior))
-    if seen.variable.indexed or not are_vectors or None in (mean, spread, predicted, noise):
+    if (
+        seen.variable.indexed
+        or not are_vectors
+        or predicted is None
+        or None in (mean, spread, noise)
+    ):
         return None
     terms = [parted(term) for term in multiplied_out(predicted, state.leaf)]
     unit = Identity(state.shape[0])

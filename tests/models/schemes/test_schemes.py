@@ -218,3 +218,11 @@ def test_the_users_letters():
 def test_what_is_out_of_reach_is_refused_by_name(source, options, cause):
     with pytest.raises(InputError, match=cause):
         derive(model(source) if "~" in source else source, **options)
+
+
+def test_tied_unknowns_behind_a_design_matrix_have_an_exact_posterior():
+    lines = f"t ~ {GAMMA}; y ~ MultivariateNormal(mean=X*w, precision=t);"
+    joint = derive(model(f"{lines} w ~ MultivariateNormal(mean=0, precision=t*L)")).require_proved()
+    assert "L̂ = L + XᵀX" in map(pretty, joint.definitions)
+    assert joint.marginals[0].distribution.family.name == "MultivariateStudentT"
+    assert derive(model(f"{lines} w ~ MultivariateNormal(mean=0, precision=L)")).method == "gibbs"

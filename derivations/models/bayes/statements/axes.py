@@ -153,7 +153,7 @@ class _Joins:
     def shape(self, name: str) -> list[_Axis]:
         domain = self.domains[name]
         columns = "columns" if domain is Domain.MATRIX else "rows"
-        return [(name, "rows"), (name, columns)][: _RANKS[domain.kind]]
+        return [(name, side) for side in ("rows", columns)[: _RANKS[domain.kind]]]
 
     @property
     def sides(self) -> list[_Axis]:
@@ -267,7 +267,7 @@ class _Sizes:
             n: ln for n, ln in defaults.items() if is_size_name(n) and n not in joins.domains
         }
         sequences = (n for n, domain in joins.domains.items() if domain.kind is Kind.SEQUENCE)
-        counted = [(name, "choices") for name in joins.pointers]
+        counted: list[_Axis] = [(name, "choices") for name in joins.pointers]
         counted += [joins.shape(name)[0] for name in sequences]
         picked = {joins.root(axis) for axis in counted}
         for at, letter in enumerate(joins.letters):

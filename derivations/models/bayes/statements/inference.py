@@ -109,9 +109,9 @@ class _Inference:
         factors = list(_factors(tree))
         if self.has_matrices and domain is Domain.VECTOR:
             for factor, divides in factors[:-1]:
-                name = _bare(factor)
-                if not divides and name.text[:1].isupper() and name.text != IDENTITY:
-                    self.domains.setdefault(name.text, Domain.MATRIX)
+                name = _bare(factor).text
+                if not divides and name[:1].isupper() and name != IDENTITY:
+                    self.domains.setdefault(name, Domain.MATRIX)
         kinds = [self.kind(factor) for factor, _ in factors]
         free = [at for at, kind in enumerate(kinds) if kind is None and not factors[at][1]]
         wanted = domain.kind
