@@ -275,9 +275,9 @@ class Pdf(ScalarNode):
         distribution = self.distribution
         given = tuple(map(whole, distribution.parameters.values()))
         family, name, size = distribution.family, distribution.family.symbol, self.args[3]
-        # Nothing else shows the length of a list, so any but the usual K stands by the name.
+        # A page may have several sizes, so any but the usual one stands by the name.
         has_list = any(parameter.domain.kind is Kind.SEQUENCE for parameter in family.parameters)
-        if has_list and size.is_Symbol and size.name != "K":
+        if size.is_Symbol and size.name.isupper() and size.name != ("K" if has_list else "D"):
             name = f"{name}_{size.name}"
         return Notation(name, of=(whole(self.value),), given=given)
 

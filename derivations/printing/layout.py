@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from itertools import chain, count
+from string import ascii_uppercase
 from typing import TypeAlias
 
 import sympy as sp
@@ -94,6 +95,8 @@ _DIFFERENTIAL = Glyph(r"\mathrm{d}", "d")
 _TRANSPOSED = Glyph(r"\top", "T")
 _MINUS_ONE = row(boxes.NEGATIVE, number(1))
 _SHOWN_DIGITS = 6
+_IDENTITY = name_box("I", bold=True)
+_OTHER_SIZES = frozenset(ascii_uppercase) - {"D"}
 
 
 def lay_out(thing: Printable, varying: Iterable[Basic] = (), small: bool = False) -> Box:
@@ -341,9 +344,12 @@ class Layout:
                 indices = expr.args[1:2] if matrices.shape(inner)[1] == 1 else expr.args[1:]
                 return self._subscripted(box if is_name else Fence(box, "["), indices)
             case matrices.Inner():
-                return self.box(inner)
+                box = self.box(inner)
+                return Fence(box) if boxes.first(box) == boxes.NEGATIVE else box
             case matrices.Identity():
-                return name_box("I", bold=True)
+                # A size that has a capital of its own is shown, unless it is the usual D.
+                is_named = isinstance(inner, sp.Symbol) and inner.name in _OTHER_SIZES
+                return self._subscripted(_IDENTITY, [inner]) if is_named else _IDENTITY
             case matrices.Ones():
                 return Glyph(r"\mathbf{1}", "𝟏")
             case matrices.Transpose():

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from sympy import KroneckerDelta, Rational, log, pi
+from sympy import KroneckerDelta, Rational
 
 from derivations.families import Gamma, InverseGamma, MultivariateNormal, Normal
-from derivations.kernel.matrices import Identity, determinant, inverse, matmul, trace, transpose
+from derivations.kernel.matrices import Identity, inverse, matmul, trace, transpose
 from derivations.kernel.nodes import Expectation as E
 from derivations.models.catalogue.scheme_entry import Updates, entry
 from derivations.models.schemes import Method
@@ -231,13 +231,6 @@ def probabilistic_pca(s: Any) -> Updates:
     )
 
 
-def _marginal(s: Any, mean: Any, spread: Any, noise: Any, before: Any, after: Any) -> Any:
-    """ln N(y | mean, spread), with |spread| by the determinant lemma."""
-    volume = log(determinant(noise)) + log(determinant(before)) - log(determinant(after))
-    distance = matmul(transpose(s.y - mean), inverse(spread), s.y - mean)
-    return -(s.D * log(2 * pi) + volume + distance) / 2
-
-
 @entry(
     "linear-gaussian",
     "Linear Gaussian model",
@@ -259,9 +252,7 @@ def linear_gaussian(s: Any) -> Updates:
     spread = inverse(s.L) + s.A * inverse(s.Lambda) * transpose(s.A)
     return Updates(
         {"x": MultivariateNormal(mean=mean, covariance=covariance)},
-        log_evidence=_marginal(
-            s, s.A * s.mu + s.b, spread, inverse(s.L), inverse(s.Lambda), covariance
-        ),
+        log_evidence=MultivariateNormal(mean=s.A * s.mu + s.b, covariance=spread).log_density(s.y),
     )
 
 
@@ -284,7 +275,5 @@ def kalman_update(s: Any) -> Updates:
     corrected = MultivariateNormal(
         mean=s.m + gain * (s.y - s.H * s.m), covariance=(Identity(s.M) - gain * s.H) * s.P
     )
-    after = inverse(inverse(s.P) + transpose(s.H) * inverse(s.R) * s.H)
-    return Updates(
-        {"x": corrected}, log_evidence=_marginal(s, s.H * s.m, innovation, s.R, s.P, after)
-    )
+    marginal = MultivariateNormal(mean=s.H * s.m, covariance=innovation)
+    return Updates({"x": corrected}, log_evidence=marginal.log_density(s.y))

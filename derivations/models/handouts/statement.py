@@ -77,7 +77,9 @@ def unknowns_and_knowns(model: Model, words: Wording) -> list[Prose]:
     if conditions := words.listed(c for c in map(inline, model.conditions) if c not in in_ranges):
         sentences.append(words.say("model.conditions", conditions=conditions))
     if identities := Tuple(*(statement.pdf for statement in model.statements)).atoms(Identity):
-        sentences.append(words.say("model.identity", name=inline(identities.pop())))
+        sentences.append(
+            words.say("model.identity", name=words.listed(map(inline, sorted(identities, key=str))))
+        )
     return sentences
 
 

@@ -11,7 +11,7 @@ from derivations.models.bayes.model import Model, Statement, Variable
 from derivations.models.bayes.names import require_wishes_met
 from derivations.models.schemes.averages import NoMoment
 from derivations.models.schemes.conditional import update
-from derivations.models.schemes.exact import evidence, gain
+from derivations.models.schemes.exact import further
 from derivations.models.schemes.objective import expected_log
 from derivations.models.schemes.obstacles import require_separable
 from derivations.models.schemes.roles import named_latent, tie, usual_latent
@@ -88,12 +88,9 @@ def _exact(sheet: Worksheet) -> Scheme:
             cause = f"{pretty(shared.pdf)} ties {pretty(one.leaf)} to {pretty(other.leaf)}"
             raise refusal(model, Method.EXACT, cause)
     updates = _closed(model, Method.EXACT, _conditionals(sheet, _in_sweep(model)))
-    corrected, total = gain(sheet, updates[0]), evidence(sheet, updates)
-    return replace(
-        _scheme(sheet, Method.EXACT, updates),
-        further=tuple(filter(None, (corrected, total))),
-        log_evidence=total.chains[0].end if total else None,
-    )
+    sections, log_evidence = further(sheet, updates)
+    scheme = _scheme(sheet, Method.EXACT, updates)
+    return replace(scheme, further=sections, log_evidence=log_evidence)
 
 
 def _variational(sheet: Worksheet) -> Scheme:

@@ -179,9 +179,10 @@ def test_the_usual_method_is_exact_where_it_can_be():
 
 
 def test_the_kalman_update_has_its_gain():
-    gain = derive("kalman-update").further[0]
+    gain, evidence = derive("kalman-update").further
     assert list(map(pretty, gain.definitions)) == ["S = R + HPHᵀ", "K = PHᵀS⁻¹"]
     assert [pretty(chain.end) for chain in gain.chains] == ["P − KHP", "m + K(y − Hm)"]
+    assert pretty(evidence.chains[0].end) == "ln N(y | Hm, S)"
 
 
 def test_the_users_letters():
