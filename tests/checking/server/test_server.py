@@ -158,7 +158,6 @@ def notebook(text):
         ("a.ipynb", notebook),
     ],
 )
-@pytest.mark.xfail(reason="no diagnostic carries its edits yet")
 def test_a_fix_is_a_code_action(name, saved, editor, tmp_path):
     path = tmp_path / name
     assert editor.codes(path, saved(SLIP)) == ["wrong-step"]
