@@ -1,0 +1,308 @@
+"""Moments as sums against a joint density.
+
+Once every average is written so, the tower rule, total expectation and total variance are the
+kernel's marginalisation, and need no rules of their own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+from derivations.checking.facts.library.draft import Draft, Use, is_moment
+from derivations.checking.facts.library.setting import Setting
+from derivations.checking.facts.library.variables import (
+    base_name,
+    density,
+    is_law_letter,
+    summed_over,
+    variable,
+    variable_name,
+)
+from derivations.checking.latex.lexer import LatexError
+from derivations.checking.latex.macros import Macros
+from derivations.checking.latex.rows import read_formula
+from derivations.checking.latex.tree import Node, spanning
+from derivations.checking.notation.ranges import AVERAGE
+from derivations.checking.notation.resolver import Resolver
+from derivations.checking.notation.vocabulary import Vocabulary
+from derivations.checking.terms.names import letter, plain
+from derivations.checking.terms.trees import (
+    NAMES_OF_VALUES,
+    added,
+    factors_of,
+    kinds,
+    letters_in,
+    multiplied,
+    names,
+    outside_moments,
+    substituted,
+)
+
+_ORIGIN = "an expectation is a sum against the density"
+
+
+@dataclass(frozen=True)
+class Subscript:
+    """What the subscript of an average names: a law, variables, or both."""
+
+    law: str = ""
+    variables: tuple[str, ...] = ()
+    given: tuple[Node, ...] = ()
+
+
+@dataclass(frozen=True)
+class Moment:
+    arguments: tuple[Node, ...]
+    given: tuple[Node, ...]
+    label: str
+
+    @staticmethod
+    def of(term: Node) -> Moment:
+        return Moment(
+            tuple(own for own in term.children if own.kind not in ("given", "label")),
+            tuple(
+                _valued(own)
+                for part in term.children
+                if part.kind == "given"
+                for own in part.children
+            ),
+            "".join(own.text for own in term.children if own.kind == "label"),
+        )
+
+
+def _valued(condition: Node) -> Node:
+    """`N = k` as a density has it: the variable, and its value."""
+    test = condition[0]
+    is_value = (test.kind, test.text) == ("relation", "=") and test[0].kind in NAMES_OF_VALUES
+    return spanning("variable", variable_name(test[0]), test[1]) if is_value else condition
+
+
+@lru_cache(maxsize=256)
+def subscript_of(label: str) -> Subscript | None:
+    """`q`, `x`, `xy`, `y | x`, `x ~ q` or `p(x, y)`."""
+    statements = read_formula(f"({label})", Macros()).statements
+    tree = statements[0].sides[0].tree if len(statements) == 1 else None
+    if tree is None or tree.kind != "group":
+        return None
+    parts: dict[str, list[Node]] = {",": [], "|": [], r"\sim": []}
+    current = parts[","]
+    for at, node in enumerate(tree[0].children if tree[0].kind == "list" else tree.children):
+        if at % 2:
+            if node.text not in parts:
+                return None
+            current = current if node.text == "," else parts[node.text]
+            continue
+        try:
+            current += factors_of(Resolver(Vocabulary()).term(node))
+        except LatexError:
+            return None
+    named, given, laws = parts.values()
+    if not laws and len(named) == 1 and (named[0].kind != "symbol" or is_law_letter(named[0].text)):
+        named, laws = [], named
+    if len(laws) > 1 or any(own.kind != "symbol" for own in named + given):
+        return None
+    variables, conditions = tuple(own.text for own in named), tuple(map(variable, given))
+    if laws and laws[0].kind == "density":
+        of, conditions = laws[0][0].children, laws[0][1].children
+        if any(own[0].kind != "symbol" for own in of):
+            return None
+        variables = tuple(own[0].text for own in of)
+    elif laws and laws[0].kind != "symbol":
+        return None
+    law = base_name(laws[0]) if laws else ""
+    return Subscript("p" if law == "P" else law, variables, conditions)
+
+
+def laws_named(draft: Draft) -> set[str]:
+    """The distributions that the subscripts of a step's averages name."""
+    subscripts = (subscript_of(node.text) for node in draft.nodes("label"))
+    return {own.law for own in subscripts if own and own.law}
+
+
+def with_one_name(draft: Draft, setting: Setting) -> Draft:
+    """p(X), E[Y | X] and Pr(X = x) speak of one variable, if X is random."""
+    lists = draft.nodes("density", "given")
+    averaged = {name for term in draft.moments() for name in names(term)}
+    valued = {own.text for own in draft.nodes("variable")}
+    together = [{own.text for own in node.walk() if own.kind == "variable"} for node in lists]
+    summed = {node[1].text for node in draft.nodes("total") if node.text.startswith(AVERAGE)}
+
+    def rule(term: Node, bound: frozenset[str]) -> Use | None:
+        name = variable_name(term[0]) if term.kind == "variable" else term.text
+        if name == term.text or term[0] != Node("symbol", term.text):
+            return None
+        if any({name, term.text} <= found for found in together):
+            return None
+        origin = f"${name}$ is a value of ${term.text}$"
+        if name in bound and name in summed and term.text not in bound:
+            return Use(variable(Node("symbol", name)), origin)
+        is_random = term.text in averaged or term.text in bound or setting.is_random(term.text)
+        return (
+            Use(variable(term[0]), origin) if is_random and (averaged or name in valued) else None
+        )
+
+    return draft.rewritten(rule)
+
+
+def as_sums(draft: Draft, setting: Setting) -> Draft:
+    """All the moments of a step, or none of them."""
+    if not draft.moments():
+        return draft
+    found = draft.rewritten(partial(_as_sum, _Averages(draft, setting)))
+    return draft if found.moments() else found
+
+
+def _as_sum(averages: _Averages, term: Node, bound: frozenset[str]) -> Use | None:
+    if not is_moment(term):
+        return None
+    moment = Moment.of(term)
+    mean = partial(averages.mean, moment, bound)
+    if term.text == "E":
+        value = mean(moment.arguments[0])
+    else:
+        first, second = moment.arguments[0], moment.arguments[-1]
+        joint, left, right = map(mean, (multiplied([first, _transposed(second)]), first, second))
+        if not (joint and left and right):
+            return None
+        value = added(("+", joint), ("-", multiplied([left, _transposed(right)])))
+    return value and Use(value, _ORIGIN, is_firm=averages.is_firm)
+
+
+def _transposed(term: Node) -> Node:
+    return spanning("transpose", "", term)
+
+
+def _same(name: str) -> str:
+    """x, X and a bold x are one variable in a subscript."""
+    return variable_name(Node("symbol", plain(name)))
+
+
+class _Averages:
+    def __init__(self, draft: Draft, setting: Setting) -> None:
+        self.draft, self.setting = draft, setting
+        self.outside = setting.unaveraged.union(*map(outside_moments, draft.sides))
+        moments = [Moment.of(term) for term in draft.moments()]
+        subscripts = filter(None, (subscript_of(own.label) for own in moments if own.label))
+        # A name that is conditioned on, or averaged over by name, is random wherever it stands.
+        self.named = {_same(name) for own in subscripts for name in own.variables}
+        self.conditions = {
+            own[0].text
+            for moment in moments
+            for own in moment.given
+            if own.kind == "variable" and own[0].kind == "symbol" and variable(own[0]) == own
+        }
+        self.valued = {own.text for node in draft.nodes("density") for own in node[0].children}
+        # Authors differ on what a subscript holds fixed.
+        self.is_firm = not any(moment.label for moment in moments)
+
+    def mean(self, moment: Moment, bound: frozenset[str], body: Node) -> Node | None:
+        subscript = subscript_of(moment.label) if moment.label else Subscript()
+        if subscript is None or "relation" in kinds(body):
+            return None
+        given = list({own.text: own for own in (*subscript.given, *moment.given)}.values())
+        if any(own.kind != "variable" for own in given):
+            return None
+        law = subscript.law or self._usual_law()
+        named = subscript.variables
+        if subscript.law and not named and (form := self._form_of(law)):
+            named = tuple(own[0].text for own in form[0].children)
+            given = given or list(form[1].children)
+        letters = [node for node in dict.fromkeys(body.walk()) if _is_free_letter(node, body)]
+        held = {own.text: own[0] for own in given}
+        # A subscript may name a condition in another font.
+        held |= {
+            variable_name(node): node
+            for node in letters
+            for own in subscript.given
+            if _same(node.text) == _same(own[0].text)
+        }
+        others = [node for node in letters if variable_name(node) not in held]
+        random = self._by_name(named, others, body) if named else self._by_use(others, bound)
+        if random is None or not self._is_settled(body, random, bound):
+            return None
+        values = {
+            node.text: held[variable_name(node)]
+            for node in letters
+            if node not in others and node.kind == "symbol" and letter(node.text).isupper()
+        }
+        body = substituted(body, values)
+        if not random:
+            return body if given or subscript.law else None
+        variables = [variable(node) for node in random]
+        return summed_over(multiplied([density(law, variables, given), body]), variables)
+
+    def _weights(self) -> list[Node]:
+        """The densities against which the step or its chain sums."""
+        binders = (*self.draft.nodes("total", "ranged"), *self.setting.nodes("total", "ranged"))
+        factors = (factor for node in binders for factor in factors_of(node[0]))
+        return [factor for factor in factors if factor.kind == "density"]
+
+    def _usual_law(self) -> str:
+        laws = {weight.text for weight in self._weights()}
+        if laws - {"p"}:
+            self.is_firm = False
+        return laws.pop() if len(laws) == 1 else "p"
+
+    def _form_of(self, law: str) -> Node | None:
+        """The one way in which the step applies a law, as in q(z | x)."""
+        for found in (self._weights(), self.draft.nodes("density"), self.setting.nodes("density")):
+            forms = {
+                tuple(tuple(own.text for own in part.children) for part in node.children): node
+                for node in found
+                if node.text == law and all(own[0].kind == "symbol" for own in node[0].children)
+            }
+            if forms:
+                return next(iter(forms.values())) if len(forms) == 1 else None
+        return None
+
+    def _by_name(self, named: Sequence[str], letters: list[Node], body: Node) -> list[Node] | None:
+        found = []
+        for name in named:
+            matching = [node for node in letters if _same(node.text) == _same(name)]
+            if len(matching) > 1 or any(node.kind != "symbol" for node in matching):
+                return None
+            found += matching
+        # Any other letter may move with the variable, unless the text treats it as fixed.
+        valued = (node for node in body.walk() if node.kind == "density")
+        fixed = self.outside.union(*map(letters_in, valued))
+        rest = (node.text for node in letters if node not in found)
+        if not all(
+            name in fixed or self._is_fixed(name) or _same(name) in self.named for name in rest
+        ):
+            return None
+        return found
+
+    def _is_fixed(self, name: str) -> bool:
+        return self.setting.has(name, "constant") or name in self.setting.scope.vocabulary.indices
+
+    def _by_use(self, letters: list[Node], bound: frozenset[str]) -> list[Node] | None:
+        """Every letter that is not seen to be fixed is averaged over."""
+        random = [
+            node
+            for node in letters
+            if node.text in self.conditions
+            or _same(node.text) in self.named
+            or self.setting.is_random(node.text)
+            or (letter(node.text).isupper() and variable_name(node) in self.valued)
+            or not (node.text in self.outside or self._is_fixed(node.text))
+        ]
+        random = [node for node in random if node.text not in bound] or random
+        return random if len(set(map(variable_name, random))) == len(random) else None
+
+    def _is_settled(self, body: Node, random: list[Node], bound: frozenset[str]) -> bool:
+        """Whether nothing else in the body could be random: no function, and no other element."""
+        if any(node.kind != "symbol" for node in random):
+            return False
+        averaged = {node.text for node in random} | self.conditions | bound
+        functions = (node for node in body.walk() if node.kind == "function")
+        return all(
+            node.text in self.outside
+            or (averaged & names(node) and not node.text.lstrip("{").startswith(r"\hat"))
+            for node in functions
+        )
+
+
+def _is_free_letter(node: Node, body: Node) -> bool:
+    return node.kind in ("symbol", "element") and node.text in names(body)

@@ -1,0 +1,134 @@
+"""Named functions and quantities, such as σ(x), Corr(X, Y) and μ_X, by their definitions."""
+
+from __future__ import annotations
+
+from functools import cache, partial
+
+from derivations.checking.facts.library import catalogue
+from derivations.checking.facts.library.catalogue import Definition
+from derivations.checking.facts.library.draft import Draft, Use
+from derivations.checking.facts.library.setting import Setting
+from derivations.checking.facts.library.variables import Spelling, base_name, spelling_of
+from derivations.checking.latex.tree import Node, spanning
+from derivations.checking.notation.shapes import is_capital
+from derivations.checking.terms.names import components_name
+from derivations.checking.terms.trees import BINDERS, call, names, rebuilt, substituted, symbol
+
+_HAT = r"\hat{"
+
+
+def unfolded(draft: Draft, setting: Setting) -> Draft:
+    averaged = frozenset().union(*map(names, draft.moments()))
+    draft = draft.rewritten(partial(_by_definition, setting, averaged))
+    return draft.rewritten(partial(_softmax, setting, draft))
+
+
+@cache
+def _by_letter() -> dict[str, list[Definition]]:
+    found: dict[str, list[Definition]] = {}
+    for definition in catalogue.definitions():
+        for name in (spelling_of(_pattern(definition)).letter, *definition.also):
+            found.setdefault(_folded(name), []).append(definition)
+    return found
+
+
+def _folded(name: str) -> str:
+    """Words are spelt with and without capitals. A letter's case matters."""
+    return name.lower() if len(name) > 1 and name.isalpha() else name
+
+
+def _pattern(definition: Definition) -> Node:
+    return catalogue.sides_of(definition.formula)[0]
+
+
+def _by_definition(
+    setting: Setting, averaged: frozenset[str], term: Node, _: frozenset[str]
+) -> Use | None:
+    if term.kind != "function" and (term.kind != "symbol" or "_" not in term.text):
+        return None
+    spelling = spelling_of(term)
+    for definition in _candidates(setting, term, spelling):
+        values = _bindings(_pattern(definition), term, spelling)
+        if values is None or setting.definitions(term.text):
+            continue
+        # σ_X is a spread only if X is random, and F_N is no distribution function of a count.
+        subjects = [values[name].text for name in spelling_of(_pattern(definition)).labels]
+        are_random = all(name in averaged or setting.is_random(name) for name in subjects)
+        are_capitals = all(
+            is_capital(name) and name not in setting.scope.vocabulary.counts for name in subjects
+        )
+        # In F_X(X) the function is taken at a random point, which is no event about X.
+        if any(name in names(argument) for argument in term.children for name in subjects):
+            continue
+        if are_random or (are_capitals and term.kind == "function"):
+            is_firm = len(spelling.letter) > 1 and spelling.letter.isalpha()
+            is_firm |= bool(setting.stated(definition.cue, base_name(term)))
+            return Use(
+                catalogue.instance(definition.formula, values), definition.name, None, is_firm
+            )
+    return None
+
+
+def _candidates(setting: Setting, term: Node, spelling: Spelling) -> list[Definition]:
+    found = [
+        definition
+        for definition in _by_letter().get(_folded(spelling.letter), ())
+        if _folded(spelling.letter) in definition.also
+        or not definition.cue
+        or (not definition.must_be_named and setting.says(definition.cue))
+    ]
+    if term.kind != "function":
+        return found
+    cued = (definition for definition in catalogue.definitions() if definition.cue)
+    return [own for own in cued if setting.stated(own.cue, base_name(term))] + found
+
+
+def _bindings(pattern: Node, term: Node, spelling: Spelling) -> dict[str, Node] | None:
+    wanted = spelling_of(pattern)
+    if (pattern.kind, len(pattern.children)) != (term.kind, len(term.children)):
+        return None
+    if not spelling.is_plain or wanted.separators != spelling.separators:
+        return None
+    if len(wanted.labels) != len(spelling.labels):
+        return None
+    values = dict(zip(wanted.labels, map(symbol, spelling.labels), strict=True))
+    for parameter, argument in zip(pattern.children, term.children, strict=True):
+        values[parameter.text] = argument
+        if parameter.text.startswith(_HAT):
+            # The estimator θ̂ₙ is one of θ.
+            if argument.kind != "symbol" or not argument.text.startswith(_HAT):
+                return None
+            estimated = argument.text.partition("}_")[0].removeprefix(_HAT)
+            estimated = estimated if "}_" in argument.text else estimated[:-1]
+            if "}_" in argument.text and not argument.text.endswith(("_{n}", "_{N}")):
+                return None
+            values[parameter.text[len(_HAT) : -1]] = symbol(estimated)
+    return values
+
+
+def _softmax(setting: Setting, draft: Draft, term: Node, _: frozenset[str]) -> Use | None:
+    """softmax(z)ⱼ, with the range that the step gives to the entries of z."""
+    function = term[0] if term.kind == "entry" and len(term.children) == 2 else term
+    if function.kind != "function" or spelling_of(function).letter.lower() != "softmax":
+        return None
+    vector, *places = (*function.children, *(term.children[1:] if term is not function else ()))
+    if vector.kind == "element" and not places:
+        vector, places = symbol(vector.text), list(vector.children)
+    if vector.kind != "symbol" or len(places) != 1 or setting.definitions(function.text):
+        return None
+    entries = components_name(vector.text)
+    index = symbol("k'")
+
+    def weight(place: Node) -> Node:
+        return call("exp", spanning("element", entries, place))
+
+    sums = {
+        rebuilt(node, [weight(index), index, *node.children[2:]])
+        for node in (*draft.nodes(*BINDERS), *setting.nodes(*BINDERS))
+        if substituted(node[0], {node[1].text: index}) == weight(index)
+        if node.kind == "total" or (node.text == "sum" and names(node[3]).isdisjoint(names(term)))
+    }
+    if len(sums) > 1:
+        return None
+    normaliser = sums.pop() if sums else spanning("total", "sum k", weight(index), index)
+    return Use(spanning("quotient", "", weight(places[0]), normaliser), "the softmax function")

@@ -1,0 +1,419 @@
+"""Densities that factorise: by stated independence, or by the Markov property.
+
+Every rule finds A, B and C with A independent of B given C, so that p(A, B, C) is
+p(A, C) p(B, C) / p(C). With every joint density split as far as it goes, equal ones look alike.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from derivations.checking.facts.chains import Chain
+from derivations.checking.facts.library.draft import Draft, Use
+from derivations.checking.facts.library.setting import Setting
+from derivations.checking.facts.library.variables import density, variable, variable_name
+from derivations.checking.latex.commands import GREEK
+from derivations.checking.latex.tree import Node, spanning
+from derivations.checking.terms.names import letter, plain
+from derivations.checking.terms.trees import (
+    ONE,
+    added,
+    letters_in,
+    multiplied,
+    names,
+    substituted,
+    symbol,
+)
+
+Variables = frozenset[Node]
+# An index as a sum: how often it holds each letter, with "" for its number.
+Index = Counter[str]
+
+_INDEXED = re.compile(r"(.*?)[_^]\{\(?([-+\w ]+)\)?\}")
+_NONE: Variables = frozenset()
+
+
+@dataclass(frozen=True)
+class Members:
+    """The members of a sequence from one index to another."""
+
+    sequence: str
+    first: Index
+    last: Index
+
+
+@dataclass(frozen=True)
+class Split:
+    first: Variables
+    given: Variables
+    origin: str
+    chain: Chain | None = None
+
+
+def factorised(draft: Draft, setting: Setting) -> Draft:
+    independence = Independence(draft, setting)
+    return draft.rewritten(independence.product).rewritten(independence.rule)
+
+
+class Independence:
+    def __init__(self, draft: Draft, setting: Setting) -> None:
+        self._draft, self._setting = draft, setting
+
+    def rule(self, term: Node, _: frozenset[str]) -> Use | None:
+        # A q is an approximation, which need not factorise as the model does.
+        if term.kind != "density" or letter(term.text) == "q":
+            return None
+        of, given = (frozenset(part.children) for part in term.children)
+        fixed = frozenset(own for own in given if self._is_parameter(own))
+        used: list[Split] = []
+        powers = self._factors(of | given, fixed, used)
+        powers.subtract(self._factors(given, fixed, used))
+        if not used:
+            return None
+        above, below = (
+            multiplied(
+                density(term.text, _ordered(part - fixed), _ordered(fixed))
+                for part, count in powers.items()
+                for _ in range(count * sign)
+            )
+            for sign in (1, -1)
+        )
+        origin = "; ".join(dict.fromkeys(split.origin for split in used))
+        value = above if below == ONE else spanning("quotient", "", above, below)
+        return Use(value, origin, used[0].chain, all(split.chain for split in used))
+
+    def needed(self, drawn: Node, conditions: Variables) -> Variables:
+        """The conditions on which a variable depends."""
+        for split in self._splits(conditions | {drawn}, _NONE):
+            if {drawn} in (split.first, (conditions | {drawn}) - split.first - split.given):
+                return split.given
+        return conditions
+
+    def _factors(self, joint: Variables, fixed: Variables, used: list[Split]) -> Counter[Variables]:
+        if not joint - fixed:
+            return Counter()
+        split = next(self._splits(joint - fixed, fixed), None) if len(joint - fixed) > 1 else None
+        if split is None:
+            return Counter([joint])
+        used.append(split)
+        given = split.given | fixed
+        # The state that a list ends with is one of its members already.
+        powers = self._factors(split.first | (given & joint), fixed, used)
+        powers.update(self._factors((joint - split.first) | given, fixed, used))
+        powers.subtract(self._factors(given, fixed, used))
+        return powers
+
+    def _splits(self, joint: Variables, fixed: Variables) -> Iterator[Split]:
+        for drawn in _ordered(joint):
+            yield from self._as_stated(drawn, joint, fixed)
+        for drawn in _ordered(joint):
+            yield from self._at_state(drawn, joint)
+
+    @cached_property
+    def _unknowns(self) -> frozenset[str]:
+        """The Greek letters that have a density somewhere in the chain."""
+        found = (*self._draft.nodes("density"), *self._setting.nodes("density"))
+        drawn = (own for node in found for own in node[0].children)
+        return frozenset(own.text for own in drawn if _is_greek(own))
+
+    def _is_parameter(self, drawn: Node) -> bool:
+        return drawn.text == r"\circ" or (_is_greek(drawn) and drawn.text not in self._unknowns)
+
+    def _as_stated(self, drawn: Node, joint: Variables, fixed: Variables) -> Iterator[Split]:
+        name = _source(drawn)
+        for spelt in (
+            dict.fromkeys([name, name.upper() if len(name) == 1 else name]) if name else ()
+        ):
+            for others, given, chain in self._stated(spelt, drawn):
+                held = frozenset(own for own in joint if own.text in given or _source(own) in given)
+                # To know that Z > 0 is not to know Z.
+                present = {variable_name(symbol(own.text)) for own in held | fixed}
+                rest = joint - held - {drawn}
+                if (
+                    not rest
+                    or drawn in held
+                    or not {variable_name(symbol(own)) for own in given} <= present
+                ):
+                    continue
+                if all(_source(own) in others and _are_apart(drawn, own) for own in rest):
+                    origin = "they are independent" + " given the condition" * bool(given)
+                    yield Split(frozenset([drawn]), held, origin, chain or self._setting.chain)
+
+    def _stated(
+        self, name: str, drawn: Node
+    ) -> Iterator[tuple[set[str], frozenset[str], Chain | None]]:
+        """What a variable is independent of, and given what."""
+        setting = self._setting
+        for whole in dict.fromkeys([name, drawn.text]):
+            for statement in setting.all_stated("independent-of", whole):
+                subjects = (statement.subject, *statement.terms)
+                if all(names(index) for own in subjects for index in own.children):
+                    yield (
+                        {_folded(own.text) for own in statement.terms},
+                        statement.given,
+                        statement.chain,
+                    )
+        for group in setting.scope.declarations.independent(name, setting.chain.item):
+            # Draws from a law whose parameter is random are independent only given it.
+            hidden = self._unknowns - group if _members(drawn) else frozenset()
+            for member in group:
+                if law := setting.stated("law", member):
+                    hidden |= setting.hidden_conditions(law)
+            yield set(map(_folded, group)), hidden, None
+
+    def _at_state(self, drawn: Node, joint: Variables) -> Iterator[Split]:
+        """Given a state, the past is independent of the future, and its emission of all else."""
+        members = _members(drawn)
+        if members is None or (model := self._chain_of(members.sequence)) is None:
+            return
+        sequences, chain = model
+        places = {own: _members(own) for own in joint - {drawn}}
+        if not all(place and place.sequence in sequences for place in places.values()):
+            return
+        now, is_list = members.last, drawn[0].kind == "span"
+        state = frozenset([self._last_of(drawn) if is_list else drawn])
+        future = {own for own, place in places.items() if place and _precedes(now, place.first)}
+        past = {
+            own
+            for own, place in places.items()
+            if place and (place.last == now or _precedes(place.last, now))
+        }
+        if future and (past or is_list) and future | past == places.keys():
+            yield Split(frozenset(past | ({drawn} if is_list else set())), state, _MARKOV, chain)
+        for own, place in places.items() if len(places) > 1 and not is_list else ():
+            is_emitted = place and place.sequence != members.sequence and place.first == now
+            if (
+                is_emitted
+                and own[0].kind != "span"
+                and all(_are_apart(own, other) for other in joint - {own})
+            ):
+                yield Split(frozenset([own]), state, _MARKOV, chain)
+
+    def _last_of(self, listed: Node) -> Node:
+        """The last member of a list, as the step itself would write it."""
+        span, members = listed[0], _members(listed)
+        value = substituted(span[0], {span[1].text: span[3]})
+        for own in self._draft.nodes("variable"):
+            place = _members(own)
+            if own[0] == value and members and place and place.first == members.last:
+                return own
+        return spanning("variable", listed.text.rpartition(",")[2], value)
+
+    def _chain_of(self, sequence: str) -> tuple[set[str], Chain | None] | None:
+        """If a sequence is a Markov chain: it and its emissions, and where that is said."""
+        setting = self._setting
+        found = (setting.stated("markov", own) for own in (sequence, sequence.upper()))
+        stated = next(filter(None, found), None)
+        links = [
+            (place, condition)
+            for node in (*self._draft.nodes("density"), *setting.nodes("density"))
+            if len(node[0].children) == len(node[1].children) == 1
+            if (place := _members(node[0][0])) and (condition := _members(node[1][0]))
+            if condition.sequence == sequence
+        ]
+        if setting.says("hidden-markov"):
+            emitted = {own.sequence for own, state in links if own.first == state.first == own.last}
+            has_steps = any(own.sequence == sequence for own, _ in links)
+            if len(emitted - {sequence}) == 1 and (stated or has_steps or emitted):
+                return {sequence, *emitted}, None
+            # What is observed of a hidden chain is no chain.
+            return ({sequence}, stated.chain) if stated else None
+        if stated or setting.supposes("markov-property"):
+            return {sequence}, stated.chain if stated else None
+        return None
+
+    def product(self, term: Node, _: frozenset[str]) -> Use | None:
+        """The density of a whole sample or path, as the product that the step writes for it."""
+        if term.kind != "density" or letter(term.text) == "q":
+            return None
+        for binder in self._draft.nodes("ranged"):
+            for single in (own for own in binder[0].walk() if own.kind == "density"):
+                if single.text == term.text and binder[1].text in names(single) and single != term:
+                    found = self._of_sample(term, single, binder) or self._of_path(
+                        term, single, binder
+                    )
+                    if found:
+                        return found
+        return None
+
+    def _of_sample(self, whole: Node, single: Node, binder: Node) -> Use | None:
+        index = binder[1]
+        if binder.text == "int" or binder[2] != ONE or binder[3].kind != "symbol":
+            return None
+        drawn, conditions = single[0].children, single[1].children
+        varying = [own for own in conditions if index.text in names(own)]
+        if not all(
+            own[0].kind == "element" and own[0].children == (index,) for own in (*drawn, *varying)
+        ):
+            return None
+        shared = set(conditions) - set(varying)
+        if not shared <= set(whole[1].children) or not self._unknowns <= {
+            own.text for own in shared
+        }:
+            return None
+        listed = [own for own in whole[1].children if own not in shared]
+        is_data = [letter(plain(own.text)) for own in whole[0].children] == ["D"] and not listed
+        if not is_data and not (
+            _collects(whole[0].children, drawn, binder) and _collects(listed, varying, binder)
+        ):
+            return None
+        sequence = drawn[0][0].text
+        found = [
+            own for name in (sequence, sequence.upper()) for own in self._stated(name, drawn[0])
+        ]
+        held = {variable_name(symbol(own.text)) for own in shared}
+        stated = [own for own in found if _folded(sequence) in own[0] and own[1] <= held]
+        if not (stated or self._setting.supposes("trait independent")):
+            return None
+        value = spanning("ranged", "prod", single, *binder.children[1:])
+        return Use(value, "the observations are independent", is_firm=bool(stated) and not is_data)
+
+    def _of_path(self, whole: Node, single: Node, binder: Node) -> Use | None:
+        """p(x₁, …, xₙ) = p(x₁) ∏ p(xₜ | xₜ₋₁)."""
+        if len(whole[0].children) != 1 or whole[0][0][0].kind != "span":
+            return None
+        span, members = whole[0][0][0], _members(whole[0][0])
+        model = self._chain_of(members.sequence) if members else None
+        shared = set(whole[1].children)
+        steps = [*single[0].children, *(own for own in single[1].children if own not in shared)]
+        places = [_members(own) for own in steps]
+        if not (model and members and shared <= set(single[1].children)) or len(steps) != 2:
+            return None
+        if not all(map(self._is_parameter, shared)) or len(single[0].children) != 1:
+            return None
+        index = _linear(binder[1])
+        before = _shifted(index, -1)
+        if places != [Members(members.sequence, own, own) for own in (index, before)]:
+            return None
+        first = variable(substituted(span[0], {span[1].text: span[2]}))
+        second = added(("+", span[2]), ("+", ONE))
+        later = spanning("ranged", "prod", single, binder[1], second, span[3])
+        value = multiplied([density(whole.text, [first], whole[1].children), later])
+        return Use(value, _MARKOV, model[1], is_firm=bool(model[1]))
+
+
+_MARKOV = "the Markov property"
+
+
+def _collects(
+    wholes: tuple[Node, ...] | list[Node], singles: tuple[Node, ...] | list[Node], binder: Node
+) -> bool:
+    """Whether these are the lists, vectors or matrices of those elements."""
+
+    def gathered(drawn: Node) -> str:
+        value = drawn[0]
+        if (
+            value.kind == "span"
+            and value[0].kind == "element"
+            and value.children[2:] == binder.children[2:]
+        ):
+            value = value[0]
+        elif value.kind != "symbol":
+            return ""
+        return _folded(plain(value.text))
+
+    wanted = sorted(_folded(plain(own[0].text)) for own in singles)
+    return sorted(map(gathered, wholes)) == wanted
+
+
+def _ordered(variables: Variables) -> list[Node]:
+    return sorted(variables, key=repr)
+
+
+def _folded(name: str) -> str:
+    return variable_name(symbol(name))
+
+
+def _is_greek(drawn: Node) -> bool:
+    return letter(drawn.text) in GREEK and not _members(drawn)
+
+
+def _source(drawn: Node) -> str:
+    """The one variable or sequence that a value or an event is about."""
+    if drawn[0].kind == "logic":
+        sources = {_source(own) for own in drawn[0].children}
+    elif drawn[0].kind == "relation":
+        values = (own for own in drawn[0].walk() if own.kind in ("symbol", "element"))
+        sources = {_folded(own.text) for own in values if letter(own.text).isupper()}
+    else:
+        members = _members(drawn)
+        sources = {members.sequence if members else _folded(drawn.text)}
+    return sources.pop() if len(sources) == 1 else ""
+
+
+def _members(drawn: Node) -> Members | None:
+    value = drawn[0]
+    if value.kind == "logic":
+        return _members(value[0]) if len(value.children) == 1 else None
+    if value.kind == "relation":
+        elements = [
+            own for own in value.walk() if own.kind == "element" and letter(own.text).isupper()
+        ]
+        is_one = len(elements) == 1 and len(elements[0].children) == 1
+        return _of_element(elements[0]) if is_one else None
+    if value.kind == "span":
+        if value[0].kind != "element" or value[0].children != (value[1],):
+            return None
+        first, last = _linear(value[2]), _linear(value[3])
+        return Members(_folded(value[0].text), first, last) if first and last else None
+    if parts := _INDEXED.fullmatch(drawn.text):
+        index: Index = Counter({"": 0})
+        for sign, word in re.findall(r"([-+]?)\s*(\w+)", parts[2]):
+            count = (int(word[:9]) if word.isdecimal() else 1) * (-1 if sign == "-" else 1)
+            index["" if word.isdecimal() else word] += count
+        is_plain = all(len(word) <= 1 for word in index)
+        return Members(_folded(parts[1]), index, index) if is_plain else None
+    return None
+
+
+def _of_element(element: Node) -> Members | None:
+    index = _linear(element[0])
+    return Members(_folded(element.text), index, index) if index else None
+
+
+def _linear(term: Node) -> Index:
+    """Empty if it is no sum of letters and whole numbers."""
+    index: Index = Counter({"": 0})
+    for part in term.children if term.kind == "sum" else added(("+", term)).children:
+        value, sign = part[0], -1 if part.text == "-" else 1
+        if value.kind == "symbol":
+            index[value.text] += sign
+        elif value.text.isdecimal():
+            index[""] += sign * int(value.text[:9])
+        else:
+            return Counter()
+    return index
+
+
+def _shifted(index: Index, by: int) -> Index:
+    return Counter({**index, "": index[""] + by})
+
+
+def _precedes(earlier: Index, later: Index) -> bool:
+    """Letters count steps, so n comes before n + m. The start of a chain comes before any t."""
+    gap = {key: later[key] - earlier[key] for key in (*earlier, *later, "")}
+    steps = [count for key, count in gap.items() if key and count]
+    if not steps:
+        return gap[""] > 0
+    is_start = set(+earlier) <= {""} and earlier[""] <= 1
+    return min(steps) > 0 and (gap[""] >= 0 or is_start)
+
+
+def _are_apart(first: Node, second: Node) -> bool:
+    """Whether two values or events surely speak of different variables."""
+    if not (_source(first) and _source(second)):
+        return False
+    if _source(first) != _source(second):
+        # In Pr(X = Y, Y = y) the first value holds the second variable.
+        return all(
+            _source(other) not in {_folded(own) for own in letters_in(one[0]) if own.isupper()}
+            for one, other in ((first, second), (second, first))
+        )
+    one, other = _members(first), _members(second)
+    if not (one and other):
+        return False
+    return _precedes(one.last, other.first) or _precedes(other.last, one.first)

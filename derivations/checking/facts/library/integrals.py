@@ -1,0 +1,119 @@
+"""Integrals that need no calculus: against a named density, or against Dirac's delta."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
+
+from derivations.checking.facts.domains import MINUS_INFINITY
+from derivations.checking.facts.library import catalogue
+from derivations.checking.facts.library.draft import Draft, Use
+from derivations.checking.facts.library.laws import law_of
+from derivations.checking.facts.library.setting import Setting
+from derivations.checking.facts.library.variables import spelling_of
+from derivations.checking.latex.tree import Node, spanning
+from derivations.checking.notation import densities
+from derivations.checking.terms.trees import (
+    INFINITY,
+    ZERO,
+    added,
+    call,
+    factors_of,
+    multiplied,
+    names,
+    substituted,
+    symbol,
+)
+
+_MEAN = call("E", symbol("X"))
+
+
+def integrated(draft: Draft, setting: Setting) -> Draft:
+    return draft.rewritten(partial(_integral, setting))
+
+
+def _integral(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
+    if term.kind not in ("total", "ranged") or term.text == "prod":
+        return None
+    factors = _with_delta(factors_of(term[0]), setting)
+    for at, factor in enumerate(factors):
+        if factor.kind == "function" and term[1].text in names(factor):
+            rest = multiplied([*factors[:at], *factors[at + 1 :]])
+            if use := _sifted(term, factor, rest, setting) or _averaged(term, factor, rest):
+                return use
+    return None
+
+
+def _with_delta(factors: Sequence[Node], setting: Setting) -> Sequence[Node]:
+    """`δ(x − c)` is read as a product, since δ is so often a number."""
+    for at, (first, second) in enumerate(pairwise(factors)):
+        if first == symbol(r"\delta") and second.kind == "sum" and setting.says("dirac"):
+            return [*factors[:at], spanning("function", first.text, second), *factors[at + 2 :]]
+    return factors
+
+
+def _sifted(term: Node, delta: Node, rest: Node, setting: Setting) -> Use | None:
+    """∫ δ(x − c) f(x) dx = f(c)."""
+    is_delta = spelling_of(delta).letter == r"\delta" and "_" not in delta.text
+    is_whole = term.children[2:] in ((), (MINUS_INFINITY, INFINITY))
+    if not (is_delta and is_whole and term.text.startswith("int") and len(delta.children) == 1):
+        return None
+    variable, argument = term[1], delta[0]
+    parts = argument.children if argument.kind == "sum" else added(("+", argument)).children
+    moving = [part for part in parts if variable.text in names(part)]
+    if len(moving) != 1 or moving[0][0] != variable or setting.definitions(delta.text):
+        return None
+    if term.kind == "total" and not _is_everywhere(term):
+        return None
+    if not (argument.kind == "sum" or setting.says("dirac")):
+        return None
+    others = [
+        ("+" if part.text != moving[0].text else "-", part[0])
+        for part in parts
+        if part is not moving[0]
+    ]
+    point = ZERO if not others else others[0][1] if [*others] == [("+", others[0][1])] else None
+    value = substituted(rest, {variable.text: point or added(*others)})
+    return Use(value, "Dirac's delta picks out one value", is_firm=setting.says("dirac"))
+
+
+def _averaged(term: Node, weight: Node, rest: Node) -> Use | None:
+    """A density integrates to one, and a linear function to its value at the mean."""
+    family, variable = densities.family_of(weight.text), term[1]
+    if family is None or weight[0] != variable:
+        return None
+    if any(variable.text in names(parameter) for parameter in weight.children[1:]):
+        return None
+    law = law_of(weight, None)
+    if term.kind == "ranged" and not (law and law.support == term.children[2:]):
+        return None
+    if term.kind == "total" and not _is_everywhere(term):
+        return None
+    if term.text.startswith("sum" if not family.domain.discrete else "int"):
+        return None
+    if variable.text not in names(rest):
+        return Use(rest, "a density integrates to one")
+    if law is None or _degree(rest, variable.text) != 1:
+        return None
+    (latex,) = (own for own in law.family.moments if catalogue.sides_of(own)[0] == _MEAN)
+    value = substituted(rest, {variable.text: law.value(latex)})
+    return Use(value, f"the mean of {law.name}", is_firm=law.is_firm)
+
+
+def _is_everywhere(total: Node) -> bool:
+    """A region with a plain letter for its name need not be the whole space."""
+    space = total.text.partition(" ")[2]
+    return space == total[1].text or space.startswith((r"\mathcal", r"\mathbb{R}^", r"\Theta"))
+
+
+def _degree(term: Node, name: str) -> int:
+    """Of a polynomial in one letter. Anything that is not linear has at least two."""
+    if name not in names(term):
+        return 0
+    degrees = [_degree(child, name) for child in term.children]
+    if term.kind == "symbol":
+        return 1
+    if term.kind in ("sum", "term", "transpose") or (term.kind == "quotient" and not degrees[1]):
+        return max(degrees)
+    return sum(degrees) if term.kind == "product" else 2

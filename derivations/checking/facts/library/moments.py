@@ -1,0 +1,239 @@
+"""The moments that the text states, or that a stated law gives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from derivations.checking.facts.library import catalogue
+from derivations.checking.facts.library.averages import Moment, subscript_of
+from derivations.checking.facts.library.distributions import law_given
+from derivations.checking.facts.library.draft import Draft, Use, is_moment
+from derivations.checking.facts.library.setting import Setting
+from derivations.checking.facts.library.statements import Statement
+from derivations.checking.latex.tree import Node, spanning
+from derivations.checking.terms.names import letter, plain
+from derivations.checking.terms.trees import (
+    NAMES_OF_VALUES,
+    ZERO,
+    call,
+    factors_of,
+    letters_in,
+    multiplied,
+    names,
+    substituted,
+    symbol,
+)
+
+_INDICES = tuple(map(symbol, "ijkl"))
+_STATED = {"mean": "E", "variance": "Var"}
+
+
+def with_moments(draft: Draft, setting: Setting) -> Draft:
+    if not draft.moments():
+        return draft
+    for rule in (_of_one_variable, _split):
+        draft = draft.rewritten(partial(rule, setting))
+    subjects = _averaged(draft)
+    random: set[str] = set()
+    for subject in subjects:
+        for pattern, use in _known(subject, draft, setting):
+            indices = frozenset(own.text for own in subject.children if own.kind == "symbol")
+            draft = draft.assuming(pattern, use, indices)
+            random.add(subject.text)
+    groups = tuple(dict.fromkeys(_independent(subjects, setting)))
+    for first, second, statement in _uncorrelated(subjects, setting):
+        use = Use(ZERO, "they are uncorrelated", statement.chain)
+        draft = draft.assuming(call("Cov", first, second), use)
+        random |= {first.text, second.text}
+    random = random.union(*groups)
+    proposal = replace(draft.proposal, random=frozenset(random), independent=groups)
+    return replace(draft, proposal=proposal)
+
+
+def _averaged(draft: Draft) -> list[Node]:
+    """The variables under the moments, each sequence with indices that stand for any."""
+    found: dict[Node, None] = {}
+    for term in draft.moments():
+        moment = Moment.of(term)
+        subscript = subscript_of(moment.label) if moment.label else None
+        named = {plain(name).lower() for name in subscript.variables} if subscript else set()
+        for node in (node for argument in moment.arguments for node in argument.walk()):
+            if node.kind in NAMES_OF_VALUES and (not named or plain(node.text).lower() in named):
+                is_any = any(map(names, node.children))
+                found[
+                    Node(node.kind, node.text, _INDICES[: len(node.children)]) if is_any else node
+                ] = None
+    general = {node.text for node in found if any(map(names, node.children))}
+    return [node for node in found if node.text not in general or any(map(names, node.children))]
+
+
+def _known(subject: Node, draft: Draft, setting: Setting) -> Iterator[tuple[Node, Use]]:
+    stated = {kind: setting.stated_of(kind, subject) for kind in ("law", *_STATED)}
+    if any(own and setting.hidden_conditions(own) for own in stated.values()):
+        return
+    found: dict[Node, Use] = {}
+    if (drawn := stated["law"]) and drawn.law and _is_under(drawn, draft):
+        for latex in drawn.law.family.moments:
+            pattern = substituted(catalogue.sides_of(latex)[0], {"X": subject})
+            if pattern[0] == subject or _is_wanted(pattern[0], draft):
+                origin, is_firm = f"a moment of {drawn.law.name}", drawn.law.is_firm
+                found[pattern] = Use(drawn.law.value(latex), origin, drawn.chain, is_firm)
+    if centred := subject.kind == "symbol" and setting.stated_of("centred", subject):
+        found[call("E", subject)] = Use(ZERO, f"${subject.text}$ is centred", centred.chain)
+    is_any = subject.kind == "element" and all(map(names, subject.children))
+    alike = setting.stated_of("identical", subject) if is_any else None
+    for kind, operator in _STATED.items():
+        pattern = call(operator, subject)
+        if statement := stated[kind]:
+            origin = f"the stated {kind} of ${subject.text}$"
+            found[pattern] = Use(statement.terms[0], origin, statement.chain)
+        elif alike and pattern not in found and not _has_stated_moment(subject, setting):
+            common = symbol(rf"\mathrm{{{kind}}}_{{{subject.text}}}")
+            found[pattern] = Use(common, "they are identically distributed", alike.chain)
+    yield from found.items()
+
+
+def _has_stated_moment(subject: Node, setting: Setting) -> bool:
+    """Whether an equation of the document gives one, as E[Xᵢ] = μ does."""
+    facts = setting.scope.equations.others(subject.text, setting.chain)
+    return any(fact.chain and is_moment(fact.pattern) and fact.parameters for fact in facts)
+
+
+def _is_under(statement: Statement, draft: Draft) -> bool:
+    """Whether the step's averages may be under the law that was stated."""
+    labels = (subscript_of(Moment.of(term).label or "x") for term in draft.moments())
+    laws = {letter(own.law) for own in labels if own and own.law}
+    return laws <= {letter(statement.density)}
+
+
+def _is_wanted(function: Node, draft: Draft) -> bool:
+    """Whether the step averages a logarithm, a reciprocal or a higher power of a variable."""
+    inside = [node for term in draft.moments() for node in term.walk()]
+    inside = [node for node in inside if not names(node).isdisjoint(letters_in(function))]
+    if function.kind == "power":
+        powers = [node[1] for node in inside if node.kind == "power" and node[1].text.isdecimal()]
+        is_squared = any(term.text != "E" for term in draft.moments()) and bool(powers)
+        return is_squared or any(int(own.text[:3]) >= int(function[1].text) for own in powers)
+    return any((node.kind, node.text) == (function.kind, function.text) for node in inside)
+
+
+def _of_one_variable(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
+    """E[X | θ] and Var[X | θ] under a conditional law, and E[exp(tX)]."""
+    if not is_moment(term) or term.text == "Cov":
+        return None
+    moment = Moment.of(term)
+    body = moment.arguments[0]
+    if moment.label or any(own.kind != "variable" for own in moment.given):
+        return None
+    if moment.given and body.kind in NAMES_OF_VALUES:
+        drawn = law_given(setting, body, moment.given)
+        for latex in drawn.law.family.moments if drawn and drawn.law else ():
+            if drawn and drawn.law and catalogue.sides_of(latex)[0] == call(term.text, symbol("X")):
+                origin = f"a moment of {drawn.law.name}"
+                return Use(drawn.law.value(latex), origin, drawn.chain, drawn.law.is_firm)
+    if term.text == "E" and (body.kind, body.text) == ("call", "exp"):
+        factors = factors_of(body[0])
+        moving = [own for own in factors if any(map(setting.is_random, names(own)))]
+        is_one = len(moving) == 1 and moving[0].kind in NAMES_OF_VALUES
+        drawn = law_given(setting, moving[0], moment.given) if is_one else None
+        rate = multiplied(own for own in factors if own not in moving)
+        if drawn and drawn.law and drawn.law.family.generating and _is_fixed(rate, setting):
+            value = drawn.law.value(drawn.law.family.generating, t=rate)
+            origin = f"the generating function of {drawn.law.name}"
+            return Use(value, origin, drawn.chain, drawn.law.is_firm)
+    return None
+
+
+def _moving(term: Node, setting: Setting) -> frozenset[str]:
+    """The names in a term that are not seen to be fixed."""
+    return frozenset(
+        name
+        for name in names(term) - setting.scope.vocabulary.indices
+        if setting.is_random(name)
+        or not (name in setting.unaveraged or setting.has(name, "constant"))
+    )
+
+
+def _is_fixed(term: Node, setting: Setting) -> bool:
+    return not _moving(term, setting) and not any(own.kind == "transpose" for own in term.walk())
+
+
+def _split(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
+    """E[f(A) g(B)] is a product, and Cov(f(A), g(B)) is zero, if A is independent of B."""
+    moment = Moment.of(term) if is_moment(term) and term.text != "Var" else None
+    if moment is None or moment.given:
+        return None
+    parts = factors_of(moment.arguments[0]) if term.text == "E" else moment.arguments
+    for cut in range(1, len(parts)):
+        first, second = multiplied(parts[:cut]), multiplied(parts[cut:])
+        if statement := _parts_them(_moving(first, setting), _moving(second, setting), setting):
+            rest = term.children[1:]
+            product = multiplied([call("E", first, *rest), call("E", second, *rest)])
+            return Use(
+                product if term.text == "E" else ZERO, "they are independent", statement.chain
+            )
+    return None
+
+
+def _parts_them(
+    first: frozenset[str], second: frozenset[str], setting: Setting
+) -> Statement | None:
+    for one, others in ((first, second), (second, first)):
+        if len(one) == 1 and others and one.isdisjoint(others):
+            for statement in setting.all_stated("independent-of", min(one)):
+                is_general = all(map(names, statement.subject.children)) and not statement.given
+                if is_general and others <= {own.text for own in statement.terms}:
+                    return statement
+    return None
+
+
+def _independent(subjects: list[Node], setting: Setting) -> Iterator[frozenset[str]]:
+    """The kernel takes a sequence as independent within itself, so that too must be stated."""
+    declared = partial(setting.scope.declarations.independent, item=setting.chain.item)
+    usable = {own.text for own in subjects if own.kind == "symbol" or declared(own.text)}
+    for name in sorted(usable):
+        for statement in setting.all_stated("independent-of", name):
+            is_general = all(names(index) for index in statement.subject.children)
+            for other in statement.terms if is_general and not statement.given else ():
+                if other.text in usable - {name} and all(map(names, other.children)):
+                    yield frozenset([name, other.text])
+
+
+def _uncorrelated(subjects: list[Node], setting: Setting) -> Iterator[tuple[Node, Node, Statement]]:
+    singles = [own for own in subjects if own.kind == "symbol"]
+    for at, first in enumerate(singles):
+        for kind in ("uncorrelated", "uncorrelated-with"):
+            for statement in setting.all_stated(kind, first.text):
+                for second in singles[at + 1 :]:
+                    if second in statement.terms and first == statement.subject:
+                        yield first, second, statement
+
+
+def as_moments(draft: Draft, setting: Setting) -> Draft:
+    """A sum against the density of a variable whose moments are known is an expectation."""
+
+    def rule(term: Node, _: frozenset[str]) -> Use | None:
+        if term.kind != "total":
+            return None
+        factors = factors_of(term[0])
+        weights = [node for node in term[0].walk() if node.kind == "density"]
+        if len(weights) != 1 or weights[0] not in factors or weights[0][1].children:
+            return None
+        variables = weights[0][0].children
+        if len(variables) != 1 or variables[0][0] != term[1]:
+            return None
+        found = (setting.stated(kind, variables[0].text) for kind in ("law", *_STATED))
+        statement = next(filter(None, found), None)
+        if statement is None or statement.subject.kind != "symbol":
+            return None
+        if statement.subject.text in names(term) or statement.density != weights[0].text:
+            return None
+        body = multiplied(own for own in factors if own != weights[0])
+        if not _is_fixed(spanning("total", "", body, term[1]), setting):
+            return None
+        value = call("E", substituted(body, {term[1].text: statement.subject}))
+        return Use(value, "an expectation is a sum against the density")
+
+    return draft.rewritten(rule)

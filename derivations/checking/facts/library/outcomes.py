@@ -1,0 +1,212 @@
+"""Variables with a few known values, and probabilities that follow from the stated ones."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import product
+from math import prod
+
+from derivations.checking.facts.library.draft import Draft, Use
+from derivations.checking.facts.library.independence import Independence
+from derivations.checking.facts.library.setting import Setting
+from derivations.checking.facts.library.statements import DOTS
+from derivations.checking.facts.library.variables import density, letter_of, space_of
+from derivations.checking.latex.tree import Node, spanning
+from derivations.checking.terms.trees import (
+    ONE,
+    ZERO,
+    added,
+    kinds,
+    multiplied,
+    names,
+    substituted,
+)
+
+_MAX_OUTCOMES = 12
+_MAX_DEPTH = 5
+_MAX_VARIABLES = 4
+
+Variables = frozenset[Node]
+
+
+def values_of(name: str, setting: Setting, draft: Draft) -> tuple[Node, ...]:
+    """All the values of a variable, if they are few and the text gives them."""
+    if values := setting.statements.tabled_values(name, setting.chain.item):
+        return values
+    for subject in letter_of(spanning("variable", name, ONE)):
+        if stated := setting.stated_of("values", subject):
+            return _written_out(stated.terms)
+        drawn = setting.stated_of("law", subject)
+        if drawn and drawn.law and drawn.law.family.is_discrete:
+            return _written_out((drawn.law.support[0], DOTS, drawn.law.support[1]))
+        if setting.stated_of("binary", subject):
+            taken = {own[0] for own in draft.nodes("variable") if own.text == name}
+            numbers = sorted((own for own in taken if not names(own)), key=repr)
+            return tuple(numbers) if len(numbers) == 2 else ()
+    return ()
+
+
+def _written_out(values: tuple[Node, ...]) -> tuple[Node, ...]:
+    if DOTS not in values:
+        return values if len(values) <= _MAX_OUTCOMES else ()
+    if not (values[0].text.isdecimal() and values[-1].text.isdecimal()):
+        return ()
+    numbers = range(int(values[0].text[:9]), int(values[-1].text[:9]) + 1)
+    return (
+        tuple(Node("number", str(own)) for own in numbers) if len(numbers) <= _MAX_OUTCOMES else ()
+    )
+
+
+def term_by_term(draft: Draft, setting: Setting) -> Draft:
+    """A sum over all of a few values is written out."""
+
+    def rule(term: Node, _: frozenset[str]) -> Use | None:
+        name = term.text.partition(" ")[2]
+        if term.kind != "total" or term.text != space_of(name):
+            return None
+        values = values_of(name, setting, draft)
+        cases = [("+", substituted(term[0], {term[1].text: value})) for value in values]
+        return Use(added(*cases), f"these are all the values of ${name}$") if cases else None
+
+    return draft.rewritten(rule)
+
+
+def by_total_probability(draft: Draft, setting: Setting) -> Draft:
+    """Each probability is summed from the joint ones of the variables that are split into cases."""
+    taken: dict[str, set[Node]] = {}
+    for drawn in draft.nodes("variable"):
+        taken.setdefault(drawn.text, set()).add(drawn[0])
+    found = {name: values_of(name, setting, draft) for name in sorted(taken)}
+    cases = {name: own for name, own in found.items() if own and taken[name] & set(own)}
+    if not cases or prod(map(len, cases.values())) > _MAX_OUTCOMES:
+        return draft
+
+    def joint(law: str, variables: tuple[Node, ...]) -> Node:
+        missing = [name for name in cases if all(own.text != name for own in variables)]
+        outcomes = product(
+            *([spanning("variable", own, value) for value in cases[own]] for own in missing)
+        )
+        return added(*(("+", density(law, [*variables, *more])) for more in outcomes))
+
+    def rule(term: Node, _: frozenset[str]) -> Use | None:
+        if term.kind != "density":
+            return None
+        of, given = (part.children for part in term.children)
+        value = spanning("quotient", "", joint(term.text, of + given), joint(term.text, given))
+        return Use(value, "the law of total probability")
+
+    return draft.rewritten(rule)
+
+
+def by_stated_probabilities(draft: Draft, setting: Setting) -> Draft:
+    """All the densities of a step in terms of those that the text gives, or none of them."""
+    found = draft.rewritten(_Inference(draft, setting).rule)
+    return draft if found.nodes("density") else found
+
+
+class _Inference:
+    """The product rule, complements, total probability and Bayes' rule, tried in that order."""
+
+    def __init__(self, draft: Draft, setting: Setting) -> None:
+        self._draft, self._setting = draft, setting
+        self._independence = Independence(draft, setting)
+        self._found: dict[tuple[Variables, Variables, int], Use | None] = {}
+        self._stated: dict[tuple[Variables, Variables], Use | None] = {}
+
+    def rule(self, term: Node, _: frozenset[str]) -> Use | None:
+        if (term.kind, term.text) != ("density", "p"):
+            return None
+        of, given = (frozenset(part.children) for part in term.children)
+        if len(of | given) > _MAX_VARIABLES:
+            return None
+        return next(filter(None, (self._value(of, given, own) for own in range(_MAX_DEPTH))), None)
+
+    def _value(self, of: Variables, given: Variables, depth: int) -> Use | None:
+        if (of, given, depth) not in self._found:
+            found = self._as_stated(of, given)
+            if found is None and depth:
+                found = next(filter(None, self._derived(of, given, depth - 1)), None)
+            self._found[of, given, depth] = found
+        return self._found[of, given, depth]
+
+    def _as_stated(self, of: Variables, given: Variables) -> Use | None:
+        if (of, given) not in self._stated:
+            self._stated[of, given] = next(self._statements(of, given), None)
+        return self._stated[of, given]
+
+    def _statements(self, of: Variables, given: Variables) -> Iterator[Use]:
+        term = density("p", _ordered(of), _ordered(given))
+        for statement in self._setting.tabled(min(own.text for own in of)):
+            if [frozenset(part.children) for part in statement.subject.children] == [of, given]:
+                yield Use(statement.terms[0], "the table", statement.chain)
+        for name in sorted(own for own in names(term) if own.endswith(")")):
+            for fact in self._setting.definitions(name):
+                value = term if fact.is_loose or fact.bindings(term) is None else fact(term)
+                if "density" not in kinds(value):
+                    yield Use(value, "a stated probability", fact.chain)
+
+    def _derived(self, of: Variables, given: Variables, depth: int) -> Iterator[Use | None]:
+        def combined(origin: str, build: object, *parts: tuple[Variables, Variables]) -> Use | None:
+            uses = []
+            for part in parts:
+                if (use := self._value(*part, depth)) is None:
+                    return None
+                uses.append(use)
+            origins = dict.fromkeys(
+                [origin, *(own for use in uses for own in use.origin.split("; "))]
+            )
+            return Use(build(*(use.value for use in uses)), "; ".join(origins), uses[0].chain)
+
+        for drawn in _ordered(of):
+            one, rest = frozenset([drawn]), of - {drawn}
+            if rest:
+                kept = self._independence.needed(drawn, rest | given)
+                yield combined("the product rule", _product, (one, kept), (rest, given))
+                yield combined("the product rule", _product, (rest, given | one), (one, given))
+            elif drawn[0] in (values := values_of(drawn.text, self._setting, self._draft)):
+                others = [_with_value(drawn.text, own) for own in values if own != drawn[0]]
+                yield combined("the complement", _rest, *((own, given) for own in others))
+        present = {own.text for own in of | given}
+        for name, values in self._cases.items():
+            if name not in present and len(present) < _MAX_VARIABLES:
+                parts = ((of | _with_value(name, value), given) for value in values)
+                yield combined("the law of total probability", _sum, *parts)
+        if given:
+            parts = (of | given, frozenset[Node]()), (given, frozenset[Node]())
+            yield combined("Bayes' rule", _quotient, *parts)
+
+    @cached_property
+    def _cases(self) -> dict[str, tuple[Node, ...]]:
+        """The variables with few values that the chain, or a table about its variables, holds."""
+        found = {
+            own.text for own in (*self._draft.nodes("variable"), *self._setting.nodes("variable"))
+        }
+        tabled = (own.subject for name in sorted(found) for own in self._setting.tabled(name))
+        found |= {own.text for term in tabled for own in term.walk() if own.kind == "variable"}
+        values = {name: values_of(name, self._setting, self._draft) for name in sorted(found)}
+        return {name: own for name, own in values.items() if own}
+
+
+def _ordered(variables: Variables) -> list[Node]:
+    return sorted(variables, key=repr)
+
+
+def _with_value(name: str, value: Node) -> Variables:
+    return frozenset([spanning("variable", name, value)])
+
+
+def _product(*factors: Node) -> Node:
+    return multiplied(factors)
+
+
+def _sum(*terms: Node) -> Node:
+    return added(*(("+", term) for term in terms)) if terms else ZERO
+
+
+def _rest(*terms: Node) -> Node:
+    return added(("+", ONE), *(("-", term) for term in terms))
+
+
+def _quotient(above: Node, below: Node) -> Node:
+    return spanning("quotient", "", above, below)

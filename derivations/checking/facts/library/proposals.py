@@ -1,0 +1,91 @@
+"""The few ways in which the library's results are put together for a step."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from derivations.checking.facts.chains import Chain
+from derivations.checking.facts.fact import Fact
+from derivations.checking.facts.library import (
+    averages,
+    distributions,
+    events,
+    functions,
+    independence,
+    information,
+    integrals,
+    moments,
+    outcomes,
+    samples,
+)
+from derivations.checking.facts.library.draft import Draft, Proposal
+from derivations.checking.facts.library.setting import Setting
+from derivations.checking.facts.library.statements import Statements
+from derivations.checking.latex.tree import Node
+from derivations.checking.terms.trees import MOMENTS, kinds
+
+if TYPE_CHECKING:
+    from derivations.checking.facts.scope import Scope
+
+# A step that holds none of these is plain algebra.
+_SUBJECTS = frozenset(["function", "density", "ranged", "total", *MOMENTS])
+
+
+class Library:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._statements = Statements(scope.chains, scope.vocabulary)
+        self._samples = samples.Samples(scope.chains)
+
+    def definitions(self, name: str, chain: Chain) -> list[Fact]:
+        """What a name means by convention, if the document does not define it."""
+        return self._samples.means(name, chain)
+
+    def proposals(self, sides: tuple[Node, Node], chain: Chain) -> Iterator[Proposal]:
+        """The likeliest first."""
+        if all(_SUBJECTS.isdisjoint(kinds(side)) for side in sides):
+            return
+        seen: set[object] = {(sides, 0, ())}
+        for draft in self._drafts(Draft(sides), Setting(self._scope, self._statements, chain)):
+            proposal = draft.proposal
+            if (key := (draft.sides, len(proposal.equations), proposal.independent)) not in seen:
+                seen.add(key)
+                yield proposal
+
+    def _drafts(self, draft: Draft, setting: Setting) -> Iterator[Draft]:
+        draft = events.simplified(draft, setting)
+        draft = functions.unfolded(draft, setting)
+        draft = integrals.integrated(draft, setting)
+        draft = samples.with_sample_variances(draft, setting, self._samples)
+        yield samples.with_constraints(moments.with_moments(draft, setting), setting, self._samples)
+
+        laws = {*information.laws_named(draft, setting), *averages.laws_named(draft)}
+        named = averages.with_one_name(distributions.as_densities(draft, setting, laws), setting)
+        summed = information.as_sums(named, setting)
+        if _needs_sums(summed):
+            summed = averages.as_sums(summed, setting)
+        summed = distributions.over_whole_ranges(summed, setting)
+        if not summed.nodes("density"):
+            yield events.by_distribution_function(summed, setting)
+            return
+        split = outcomes.term_by_term(summed, setting)
+        if (stated := outcomes.by_stated_probabilities(split, setting)) is not split:
+            yield stated
+        factorised = independence.factorised(split, setting)
+        cumulated = events.by_distribution_function(factorised, setting)
+        explicit = distributions.with_laws(cumulated, setting)
+        if not explicit.nodes("density"):
+            yield explicit
+        yield outcomes.by_total_probability(cumulated, setting)
+        yield explicit
+        averaged = moments.as_moments(distributions.over_whole_ranges(named, setting), setting)
+        if averaged.moments() != named.moments():
+            yield moments.with_moments(averaged, setting)
+
+
+def _needs_sums(draft: Draft) -> bool:
+    """Whether the moments of a step say more than the kernel's one average can."""
+    labels = {node.text for node in draft.nodes("label")}
+    is_worked_out = any(kinds(side).isdisjoint(MOMENTS) for side in draft.sides)
+    return bool(draft.nodes("density", "given")) or len(labels) > 1 or is_worked_out

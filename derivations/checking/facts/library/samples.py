@@ -1,0 +1,182 @@
+"""What is known of a sequence of numbers: its mean, its variance, and what it sums to."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+
+from derivations.checking.facts.chains import Chain
+from derivations.checking.facts.fact import Fact
+from derivations.checking.facts.library.draft import Draft, Use
+from derivations.checking.facts.library.setting import Setting
+from derivations.checking.facts.library.variables import spelling_of
+from derivations.checking.latex.tree import Node, spanning
+from derivations.checking.terms.trees import (
+    NAMES_OF_VALUES,
+    ONE,
+    ZERO,
+    added,
+    kinds,
+    multiplied,
+    names,
+    rebuilt,
+    substituted,
+    symbol,
+)
+
+_BAR = re.compile(r"\\bar\{(.*?)\}(?:_\{((?:\\circ|\\bullet|\\cdot|[,.])+)\})?")
+_INDICES = tuple(map(symbol, "ijkl"))
+# The sum over each index of an element, with nothing for its body.
+Extent = tuple[Node | None, ...]
+
+
+class Samples:
+    def __init__(self, chains: Sequence[Chain]) -> None:
+        self._chains = chains
+
+    def means(self, name: str, chain: Chain) -> list[Fact]:
+        """ȳ is the mean of all the yᵢⱼ, and ȳᵢ that over j."""
+        bar = _BAR.fullmatch(name)
+        extent = self.extent(bar[1], chain) if bar else None
+        if not (bar and extent):
+            return []
+        marks = re.findall(r"\\[a-z]+|\.", bar[2] or "")
+        if marks:
+            choices = [[mark == r"\circ" for mark in marks]] * (len(marks) == len(extent))
+        else:
+            choices = [[at < kept for at in range(len(extent))] for kept in range(len(extent))]
+        element = Node("element", bar[1], _INDICES[: len(extent)])
+        facts = []
+        for kept in choices:
+            indices = tuple(
+                index for index, is_kept in zip(_INDICES, kept, strict=False) if is_kept
+            )
+            sums = [own for own, is_kept in zip(extent, kept, strict=True) if not is_kept]
+            if sums and all(sums):
+                pattern = Node("element" if indices else "symbol", name, indices)
+                value = spanning("quotient", "", summed(element, sums), _count(sums))
+                parameters = frozenset(index.text for index in indices)
+                facts.append(Fact(pattern, value, None, parameters, origin="a bar is a mean"))
+        return facts
+
+    def extent(self, sequence: str, chain: Chain) -> Extent | None:
+        """How the section, or else the document, sums a sequence, if it does so in one way."""
+        by_section = self._extents.get(sequence, {})
+        found = by_section.get(chain.item.section) or set().union(*by_section.values())
+        if len({len(extent) for extent in found}) != 1:
+            return None
+        chosen: list[Node | None] = []
+        for options in zip(*found, strict=True):
+            sums = {own for own in options if own}
+            sums = {own for own in sums if own.kind == "ranged"} or sums
+            chosen.append(sums.pop() if len(sums) == 1 else None)
+        return tuple(chosen)
+
+    @cached_property
+    def _extents(self) -> dict[str, dict[int, set[Extent]]]:
+        found: dict[str, dict[int, set[Extent]]] = {}
+        for chain in self._chains:
+            for term in (row.term for row in chain.rows if row.term):
+                for element, extent in _summed_elements(term, {}):
+                    by_section = found.setdefault(element.text, {})
+                    by_section.setdefault(chain.item.section, set()).add(extent)
+        return found
+
+
+def _summed_elements(term: Node, around: dict[str, Node]) -> Iterator[tuple[Node, Extent]]:
+    if "element" not in kinds(term):
+        return
+    if term.kind == "element" and len(term.children) <= len(_INDICES):
+        indices = [index.text if index.kind == "symbol" else "" for index in term.children]
+        if all(indices) and len(set(indices)) == len(indices) and around.keys() & set(indices):
+            renamed = dict(zip(indices, _INDICES, strict=False))
+            yield term, tuple(_emptied(around.get(index), renamed) for index in indices)
+    elif _is_full_sum(term):
+        yield from _summed_elements(term[0], around | {term[1].text: term})
+    else:
+        for child in term.children:
+            yield from _summed_elements(child, around)
+
+
+def _is_full_sum(term: Node) -> bool:
+    """From 1 to a count, or over an index with no range."""
+    if term.kind == "total":
+        return term.text == f"sum {term[1].text}"
+    is_sum = (term.kind, term.text) == ("ranged", "sum")
+    return is_sum and term[2] == ONE and term[3].kind in (*NAMES_OF_VALUES, "number")
+
+
+def _emptied(binder: Node | None, renamed: dict[str, Node]) -> Node | None:
+    if binder is None:
+        return None
+    index = renamed[binder[1].text]
+    ends = (substituted(end, renamed) for end in binder.children[2:])
+    text = binder.text if binder.kind == "ranged" else f"sum {index.text}"
+    return Node(binder.kind, text, (ONE, index, *ends))
+
+
+def summed(body: Node, sums: Sequence[Node | None]) -> Node:
+    for binder in filter(None, reversed(sums)):
+        body = rebuilt(binder, [body, *binder.children[1:]])
+    return body
+
+
+def _count(sums: Sequence[Node | None]) -> Node:
+    last = sums[-1]
+    return summed(last[3], sums[:-1]) if last and last.kind == "ranged" else summed(ONE, sums)
+
+
+def with_sample_variances(draft: Draft, setting: Setting, samples: Samples) -> Draft:
+    if not setting.says("sample-variance"):
+        return draft
+    barred = {bar[1] for node in draft.nodes("symbol") if (bar := _BAR.fullmatch(node.text))}
+    return draft.rewritten(partial(_sample_variance, setting, samples, sorted(barred)))
+
+
+def _sample_variance(
+    setting: Setting, samples: Samples, barred: list[str], term: Node, _: frozenset[str]
+) -> Use | None:
+    """s, s_x and s_xy, with the divisor n − 1."""
+    spelling = spelling_of(term) if term.kind == "symbol" else None
+    if not (spelling and spelling.is_plain and spelling.letter in ("s", "S")):
+        return None
+    sequences = spelling.labels or barred[: len(barred) == 1]
+    extents = {samples.extent(name, setting.chain) for name in sequences}
+    if len(extents) != 1 or len(sequences) > 2 or setting.definitions(term.text):
+        return None
+    # With a capital, S_xy is a plain sum of squares.
+    extent = extents.pop()
+    if not (extent and len(extent) == 1 and extent[0]) or (len(sequences), spelling.letter) == (
+        2,
+        "S",
+    ):
+        return None
+    deviations = [
+        added(("+", Node("element", name, _INDICES[:1])), ("-", symbol(rf"\bar{{{name}}}")))
+        for name in (sequences[0], sequences[-1])
+    ]
+    divisor = added(("+", _count(extent)), ("-", ONE))
+    value = spanning("quotient", "", summed(multiplied(deviations), extent), divisor)
+    if len(sequences) == 1:
+        value = Node("power", "", (value, Node("quotient", "", (ONE, Node("number", "2")))))
+    return Use(value, "the sample variance", is_firm=False)
+
+
+def with_constraints(draft: Draft, setting: Setting, samples: Samples) -> Draft:
+    """Centred values sum to zero over the observations, and weights to one over the last index."""
+    if not draft.nodes("ranged", "total"):
+        return draft
+    for sequence in sorted({node.text for node in draft.nodes("element")}):
+        for kind, value in (("centred", ZERO), ("sum-to-one", ONE), ("one-hot", ONE)):
+            statement = setting.stated(kind, sequence)
+            extent = samples.extent(sequence, setting.chain) if statement else None
+            # A matrix may sum to one along its rows or along its columns.
+            if not (statement and extent) or (len(extent) > 1 and kind == "sum-to-one"):
+                continue
+            if binder := extent[0 if kind == "centred" else -1]:
+                pattern = summed(Node("element", sequence, _INDICES[: len(extent)]), [binder])
+                indices = names(pattern) & {index.text for index in _INDICES}
+                use = Use(value, f"the ${sequence}$ sum to {value.text}", statement.chain)
+                draft = draft.assuming(pattern, use, indices)
+    return draft

@@ -1,0 +1,169 @@
+"""The sentences of a document with their formulas, and the names that a phrase is about."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+from derivations.checking.facts.chains import Chain
+from derivations.checking.facts.items import Item, Reach
+from derivations.checking.language import cues, prose
+from derivations.checking.language.cues import FORMULA, Cue
+from derivations.checking.latex.tree import Node
+from derivations.checking.terms.trees import NAMED, NAMES_OF_VALUES, symbol
+
+MOMENT_CUES = ("mean", "variance", "covariance", "deviation")
+# The index with which a list such as X₁, …, Xₙ is spoken of.
+ANY_INDEX = symbol("i")
+_BLANK = "§"
+# A comma goes on with a list only if its "and" comes within so many characters.
+_LIST_TAIL = 12
+
+Formula = tuple[Chain, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Sentence:
+    text: str
+    formulas: tuple[Formula, ...]
+
+    @property
+    def chain(self) -> Chain:
+        return self.formulas[0][0]
+
+    @property
+    def item(self) -> Item:
+        return self.chain.item
+
+    @cached_property
+    def reach(self) -> Reach | None:
+        """What is said after "if" holds for the display that ends the sentence, if one does."""
+        last = self.formulas[-1][0].item
+        if not cues.find("case", self.text) or self.item.is_premise:
+            return last.supposed
+        return Reach(last.unit, last.displays_before) if last.is_display else None
+
+    def within(self, start: int, end: int) -> tuple[Formula, ...]:
+        return self.formulas[self.text.count(FORMULA, 0, start) : self.text.count(FORMULA, 0, end)]
+
+    def is_plain(self, cue: Cue) -> bool:
+        """Whether a phrase is neither denied, nor conditional, nor something to be shown."""
+        lead = self.text[: cue.end]
+        return not (
+            cues.find("hedge", lead)
+            or cues.find("goal", lead)
+            or cues.find("conditioning", self.text)
+            or (not self.text.isascii() and cues.find("hedge", self.text[cue.end : cue.end + 9]))
+        )
+
+    def ends_at(self, end: int) -> bool:
+        """Whether nothing that follows qualifies the statement that ends here."""
+        rest = self._blanked[end:].lstrip()
+        return not re.match(r"\w", rest) or bool(cues.opening("statement-end", rest))
+
+    def subjects(self, cue: Cue) -> list[Node]:
+        """The names before a phrase or, as in "a zero-mean error ε", those after it."""
+        return self.before(cue.start) or self.after(cue.end)
+
+    def before(self, start: int) -> list[Node]:
+        text = self._blanked
+        first = last = text.rfind(FORMULA, 0, start)
+        if last < 0 or not _is_about(text[last + 1 : start]):
+            return []
+        if cues.find("new-subject", text[last:start]):
+            return []
+        has_comma = False
+        while (earlier := text.rfind(FORMULA, 0, first)) >= 0 and self._are_linked(earlier, first):
+            # In "for r and s, H is" the list has ended before H.
+            is_comma = not cues.find("link", text[earlier:first])
+            if has_comma and not is_comma:
+                first = last
+                break
+            first, has_comma = earlier, has_comma or is_comma
+        lead = re.split(rf"[,;:、{FORMULA}]", text[:first])[-1]
+        if openings := cues.find_all("filler", lead):
+            starts = [cue.end for cue in openings if cues.alone("premise", cue.words)]
+            lead = lead[max(starts, default=0) :]
+        return [] if cues.find("derived-from", lead) else self._names(first, last)
+
+    def after(self, end: int) -> list[Node]:
+        text = self._blanked
+        first = last = text.find(FORMULA, end)
+        if first < 0 or not _is_about(gap := text[end:first]) or re.search("[,;:、]", gap):
+            return []
+        if cues.find("and", gap) or cues.find("derived-from", gap):
+            return []
+        while (later := text.find(FORMULA, last + 1)) >= 0 and self._are_linked(last, later):
+            is_comma = not cues.find("link", text[last:later])
+            if is_comma and not cues.find("link", text[later : later + _LIST_TAIL]):
+                break
+            last = later
+            if not is_comma:
+                break
+        return self._names(first, last)
+
+    def _are_linked(self, first: int, second: int) -> bool:
+        gap = self._blanked[first + 1 : second]
+        are_inline = not any(formula[0].item.is_display for formula in self.within(first, second))
+        is_link = not re.search(rf"[\w{_BLANK}]", gap) or bool(cues.alone("link", gap))
+        return is_link and are_inline and _BLANK not in gap and bool(self._names(first, first))
+
+    def _names(self, first: int, last: int) -> list[Node]:
+        return [name for formula in self.within(first, last + 1) for name in names_in(formula)]
+
+    @cached_property
+    def _blanked(self) -> str:
+        """The text without its moments, so that each of them finds the same subjects."""
+        text = self.text
+        for cue in (cue for kind in MOMENT_CUES for cue in cues.find_all(kind, self.text)):
+            text = text[: cue.start] + _BLANK * (cue.end - cue.start) + text[cue.end :]
+        return text
+
+
+def _is_about(words: str) -> bool:
+    return not re.search(r"[^\W\d]", prose.without("about", words))
+
+
+def names_in(formula: Formula) -> list[Node]:
+    """The names that a formula lists, draws or places in a set. X₁, …, Xₙ gives Xᵢ."""
+    found: list[Node] = []
+    has_dots = False
+    for chain in formula:
+        row = chain.rows[0]
+        if row.side.text == r"\dots":
+            has_dots = True
+        elif row.term is None or row.term.kind not in (*NAMED, "density"):
+            return []
+        else:
+            found.append(row.term)
+        if chain.relations:
+            if chain.relations[0].text not in (r"\sim", r"\in", ":"):
+                return []
+            break
+    if has_dots:
+        if any(len(name.children) > 1 or name.kind not in NAMES_OF_VALUES for name in found):
+            return []
+        stems = (name.text if name.children else name.text.partition("_")[0] for name in found)
+        found = [Node("element", stem, (ANY_INDEX,)) for stem in stems]
+    return list(dict.fromkeys(found))
+
+
+def sentences_of(chains: Sequence[Chain]) -> Iterator[Sentence]:
+    """Those that hold a formula."""
+    text, formulas = "", list[Formula]()
+    grouped = [tuple(found) for _, found in groupby(chains, key=lambda chain: chain.item.order)]
+    for formula, following in zip(grouped, [*grouped[1:], None], strict=False):
+        item = formula[0].item
+        if not formulas:
+            text = prose.sentences(item.before)[-1].replace(FORMULA, " ")
+        rest = "" if item.is_directive else item.words("rest")
+        text += FORMULA + rest.replace(FORMULA, " ")
+        formulas.append(formula)
+        later = following[0].item if following else None
+        goes_on = later and later.order == item.order + 1 and later.before.strip() == rest.strip()
+        if not goes_on or item.is_directive or (later and later.is_directive):
+            yield Sentence(text, tuple(formulas))
+            formulas = []

@@ -1,0 +1,88 @@
+"""Random variables, their densities, and the parts of a name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from derivations.checking.latex.tree import Node, spanning
+from derivations.checking.notation.ranges import AVERAGE
+from derivations.checking.terms.names import plain
+from derivations.checking.terms.trees import symbol
+
+_APPLIED = re.compile(r"\{(.*?)\}(?:_\{(\\cdot.*)\})?")
+_NAME = re.compile(r"(.*?)(?:_\{(.*?)\})?(\^\{.*\}|'+)?")
+_LETTER = re.compile(r"\\math[a-z]+\{[A-Za-z]\}|[A-Za-z]")
+_LAW_LETTER = re.compile(r"[pqPQ](?:_\{.*\})?(?:\^\{(?:\*|\\star|\\mathrm.*|\\text.*|\(.*\))\})?")
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """`f_{X|Y}(x | y)` has the letter f, the labels X and Y, and the separator `|`."""
+
+    letter: str
+    labels: tuple[str, ...]
+    separators: str
+    # Whether it has no other subscript, and no superscript.
+    is_plain: bool
+
+
+def base_name(term: Node) -> str:
+    """The name of a function as it would be written alone."""
+    applied = _APPLIED.fullmatch(term.text) if term.kind == "function" else None
+    return applied[1] if applied else term.text
+
+
+@lru_cache(maxsize=4096)
+def spelling_of(term: Node) -> Spelling:
+    applied = _APPLIED.fullmatch(term.text) if term.kind == "function" else None
+    separators = ((applied and applied[2]) or "").replace(r"\cdot", "").replace(" ", "")
+    parts = _NAME.fullmatch(base_name(term))
+    stem, lower, upper = parts.groups(default="") if parts else (term.text, "", "")
+    is_letters = not re.sub(r"[,| ]|\\mid", "", _LETTER.sub("", lower.replace(r"\mid", "")))
+    labels = _LETTER.findall(lower.replace(r"\mid", "")) if is_letters else []
+    labels = [plain(label) if label.startswith(r"\mathrm") else label for label in labels]
+    return Spelling(plain(stem), tuple(labels), separators, is_letters and not upper)
+
+
+def is_law_letter(name: str) -> bool:
+    """p, q, and the likes of q*. With a tilde or a hat it need not be normalised."""
+    return bool(_LAW_LETTER.fullmatch(name))
+
+
+def variable_name(term: Node) -> str:
+    """X and its value x name one variable."""
+    if term.kind == "element":
+        return f"{term.text}_{{{','.join(index.text for index in term.children)}}}"
+    return term.text.lower() if len(term.text) == 1 else term.text
+
+
+def variable(term: Node) -> Node:
+    return spanning("variable", variable_name(term), term)
+
+
+def letter_of(drawn: Node) -> Iterator[Node]:
+    """The terms that may be the variable whose value a density is taken at."""
+    if drawn[0].kind == "element" and variable_name(drawn[0]) == drawn.text:
+        yield drawn[0]
+    elif parts := re.fullmatch(r"(.*)_\{(\w)\}", drawn.text):
+        index = Node("number" if parts[2].isdecimal() else "symbol", parts[2])
+        yield Node("element", parts[1], (index,))
+    yield from map(symbol, dict.fromkeys([drawn.text.upper(), drawn.text][len(drawn.text) > 1 :]))
+
+
+def density(law: str, of: Iterable[Node], given: Iterable[Node] = ()) -> Node:
+    return spanning("density", law, *(spanning("variables", "", *part) for part in (of, given)))
+
+
+def space_of(name: str) -> str:
+    return f"{AVERAGE} {name}"
+
+
+def summed_over(body: Node, variables: Sequence[Node]) -> Node:
+    """The sum or integral over all the values of these variables."""
+    for drawn in reversed(variables):
+        body = spanning("total", space_of(drawn.text), body, drawn[0])
+    return body
