@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 
 from derivations.kernel.claim import Relation
-from derivations.kernel.replay.instances import Comparison
+from derivations.kernel.replay.instances import NAMED, Comparison
 from derivations.kernel.replay.records import (
     Premise,
     RangeCondition,
@@ -35,7 +35,8 @@ class Replay:
         for rewriting in rewritings:
             way, part = _descend(sides[rewriting.side], rewriting.position)
             self._check_scope(rewriting.premise, way)
-            self._check_factor(rewriting.premise, way)
+            self._check_averaged(rewriting)
+            self._check_factor(rewriting, part, way)
             conditions += self._conditions(rewriting, way)
             term = self._rewritten(part, rewriting)
             for parent, at in reversed(way):
@@ -51,53 +52,95 @@ class Replay:
         pattern = syntax.instance(premise.pattern, rewriting.bindings)
         value = syntax.instance(premise.value, rewriting.bindings)
         found = _selected(part, members, syntax) if members else part
-        comparison = Comparison(syntax, syntax.names(premise.value) - premise.parameters)
+        comparison = Comparison(syntax, self._held_fixed(premise))
         if pattern is None or value is None or not comparison.same(pattern, found):
             raise Rejected("a fact where its left side does not stand")
         return syntax.spliced(part, members, value) if members else value
 
-    def _check_scope(self, premise: Premise, way: _Way) -> None:
+    def _held_fixed(self, premise: Premise) -> frozenset[str]:
+        """The names that a density's formula is given. Those that it is a density of are not."""
         names = self.syntax.names
-        fixed = names(premise.pattern) - premise.parameters
-        if premise.is_abbreviation and premise.pattern.kind == "density":
+        subjects = (part.children[0] for part in _parts(premise.value) if part.kind == "density")
+        return names(premise.value).difference(premise.parameters, *map(names, subjects))
+
+    def _check_scope(self, premise: Premise, way: _Way) -> None:
+        names, pattern = self.syntax.names, premise.pattern
+        # In `x + 1 = y` it is y that abbreviates, so a bound y would capture it.
+        is_abbreviation = premise.is_abbreviation and (
+            pattern.kind in NAMED or premise.value.kind != "symbol"
+        )
+        fixed = names(pattern) - premise.parameters
+        if premise.is_abbreviation and pattern.kind == "density":
             fixed = frozenset()  # A density's formula holds for all values of its variables.
-        elif not premise.is_abbreviation:
+        elif not is_abbreviation:
             fixed |= names(premise.value) - premise.parameters
         for parent, at in way:
             binds = parent.kind in self.syntax.binders or parent.kind == "derivative"
             if binds and at == 1:
                 raise Rejected("a fact in place of a bound variable")
-            if binds and at == 0 and parent.children[1].text in fixed:
-                name = parent.children[1].text
+            if binds and at == 0 and (moved := self._moved(parent) & fixed):
+                name = min(moved)
                 raise Rejected(f"a fact about one value of `{name}` where `{name}` varies")
-            is_average = parent.kind == "call" and parent.text in self.syntax.averages
+            is_event = parent.kind == "variable" and parent.children[0].kind not in NAMED
+            is_average = is_event or self._is_average(parent)
             if is_average and premise.is_case and not fixed.isdisjoint(self.random):
                 raise Rejected("a fact about one outcome under an average over all")
 
-    def _check_factor(self, premise: Premise, way: _Way) -> None:
+    def _moved(self, operator: Term) -> frozenset[str]:
+        """A derivative in σ² moves σ, but one in xᵢ does not move i."""
+        variable = operator.children[1]
+        return frozenset([variable.text]) if variable.kind in NAMED else self.syntax.names(variable)
+
+    def _is_average(self, term: Term) -> bool:
+        return term.kind == "call" and term.text in self.syntax.averages
+
+    def _check_averaged(self, rewriting: Rewriting) -> None:
+        """With g(a) = E[aY], g(X) is X·E[Y]: the average does not reach what is put in for a."""
+        names, premise = self.syntax.names, rewriting.premise
+        random = {
+            name
+            for name, value in rewriting.bindings.items()
+            if name not in self.random and not names(value).isdisjoint(self.random)
+        }.difference(*map(names, filter(self._is_average, _parts(premise.pattern))))
+        for average in filter(self._is_average, _parts(premise.value)) if random else ():
+            if names(average) & random and (names(average) - premise.parameters) & self.random:
+                raise Rejected("a random value put into a mean, which would then average it")
+
+    def _check_factor(self, rewriting: Rewriting, part: Term, way: _Way) -> None:
         """Follow the unknown factor upwards. A logarithm makes it an unknown term."""
-        if premise.factor_free_of is None:
+        if (free_of := rewriting.premise.factor_free_of) is None:
             return
         names, is_term = self.syntax.names, False
-        is_kept = bool(self.varying) and self.varying <= premise.factor_free_of
+        # What the unknown is seen to rest on: the density's conditions, and what joins it later.
+        rests_on = frozenset().union(
+            *(names(value) for name, value in rewriting.bindings.items() if name not in free_of),
+            *map(names, part.children[1:] if part.kind == "density" else ()),
+        )
+        is_kept = bool(self.varying) and self.varying <= free_of
         for parent, at in reversed(way):
             others = [child for number, child in enumerate(parent.children) if number != at]
-            is_alone = all(names(other).isdisjoint(self.varying) for other in others)
             if (parent.kind, parent.text) == ("call", "log") and not is_term:
                 is_term = True
             elif parent.kind in ("sum", "term"):
                 is_kept &= is_term or not others
             elif parent.kind in ("product", "quotient"):
-                is_kept &= not is_term or (is_alone and (parent.kind == "product" or at == 0))
+                is_kept &= not is_term or parent.kind == "product" or at == 0
+                rests_on = rests_on.union(*map(names, others if is_term else ()))
             elif parent.kind == "power":
-                is_kept &= not is_term and at == 0 and is_alone
+                is_kept &= not is_term and at == 0
+                rests_on = rests_on.union(*map(names, others))
             elif parent.kind in ("ranged", "total"):
-                is_free = parent.children[1].text in premise.factor_free_of
-                is_kept &= at == 0 and (is_free or is_term or parent.text == "prod")
+                variable, is_product = parent.children[1].text, parent.text == "prod"
+                if is_term or is_product:  # The unknowns of all the terms are gathered into one.
+                    is_kept &= at == 0 and not (is_term and is_product)
+                    rests_on = (rests_on - {variable}).union(*map(names, parent.children[2:]))
+                else:
+                    is_kept &= at == 0 and variable in free_of - rests_on
             elif parent.kind == "call" and parent.text == "exp" and is_term:
                 is_term = False
             else:
                 is_kept &= is_term and (parent.kind, parent.text) == ("call", "E")
+        is_kept &= rests_on.isdisjoint(self.varying)
         wanted = Relation.UP_TO_CONSTANT if is_term else Relation.PROPORTIONAL
         if not (is_kept and self.relation is wanted):
             raise Rejected("a fact that holds only up to a factor, where that factor matters")
@@ -111,6 +154,12 @@ class Replay:
             if here is None:
                 raise Rejected("a fact whose range cannot be checked")
             yield RangeCondition(rewriting.premise, stated, here, around)
+
+
+def _parts(term: Term) -> Iterator[Term]:
+    yield term
+    for child in term.children:
+        yield from _parts(child)
 
 
 def _descend(term: Term, position: Sequence[int]) -> tuple[_Way, Term]:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from derivations.kernel.replay.records import Syntax, Term
 
+NAMED = ("symbol", "element", "function")
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -16,13 +18,11 @@ class Comparison:
 
     def same(self, ours: Term, theirs: Term, bound: Mapping[str, str] | None = None) -> bool:
         bound = bound or {}
-        if ours.kind == "symbol":
-            if ours.text in bound or theirs.text in bound.values():
-                return theirs.kind == "symbol" and bound.get(ours.text) == theirs.text
-            return ours == theirs
         if (radicand := _under_root(ours)) and self.same(radicand, theirs, bound):
             return True
-        if (ours.kind, ours.text) != (theirs.kind, theirs.text):
+        is_bound = ours.kind in NAMED and (ours.text in bound or theirs.text in bound.values())
+        text = bound.get(ours.text) if is_bound else ours.text
+        if (ours.kind, text) != (theirs.kind, theirs.text):
             return False
         if ours.kind == "density":
             return self._same_density(ours, theirs, bound)
@@ -32,6 +32,8 @@ class Comparison:
         if ours.kind not in self.syntax.binders:
             return all(self.same(*pair, bound) for pair in pairs)
         mine, other = pairs[1]
+        if not (mine.kind == other.kind == "symbol" or self.same(mine, other, bound)):
+            return False
         inner = {name: image for name, image in bound.items() if image != other.text}
         inner[mine.text] = other.text
         return self.same(*pairs[0], inner) and all(self.same(*pair, bound) for pair in pairs[2:])
@@ -54,7 +56,10 @@ class Comparison:
     def _same_variable(self, ours: Term, theirs: Term, bound: Mapping[str, str]) -> bool:
         """An element names its variable by its value; any other by its label."""
         value = ours.children[0]
-        is_named_alike = value.kind == "element" or ours.text == theirs.text
+        is_named_alike = ours.text == theirs.text or (
+            value.kind == "element"
+            and all(own.text.startswith(value.text) for own in (ours, theirs))
+        )
         return is_named_alike and self.same(value, theirs.children[0], bound)
 
 
