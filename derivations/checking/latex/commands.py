@@ -103,7 +103,8 @@ ACCENTS = commands("hat bar tilde dot ddot check breve underline")
 FONTS = commands("mathbf mathcal mathbb mathfrak mathrm")
 RELATIONS = commands(
     "propto approx sim le ge ne in notin equiv subset subseteq supset supseteq to ll gg succ"
-    " succeq prec preceq perp mapsto leftarrow gets doteq uparrow downarrow nearrow searrow"
+    " succeq prec preceq perp mapsto leftarrow gets doteq asymp lesssim gtrsim uparrow downarrow"
+    " nearrow searrow"
 ) | {"=", ":=", "=:", "<", ">"}
 CONNECTIVES = commands("implies iff Leftarrow forall exists wedge vee because") | {":"}
 PRODUCTS = commands("cdot times otimes odot oplus circ cap cup setminus") | {"/", "*"}

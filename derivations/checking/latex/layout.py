@@ -198,7 +198,7 @@ class _Cleaner:
 
     def _plain(self, token: Token) -> None:
         text, last = token.text, self.out[-1] if self.out else Token("", 0, 0)
-        if last.text + text in (":=", "=:") and last.end in (token.start, token.end):
+        if last.text and last.text + text in (":=", "=:") and last.end in (token.start, token.end):
             self.out[-1] = (token if text == "=" else last)._replace(text=last.text + text)
         elif text == "=" and last.text in _TYPED and last.end == token.start:
             self.out[-1] = last._replace(text=_TYPED[last.text], end=token.end)

@@ -26,7 +26,7 @@ _SPACES = (r"\,", r"\quad")
 _EXTREMA = [rf"\mathrm{{{name}}}" for name in ("min", "max", "argmin", "argmax", "sup", "inf")]
 _MARKS = ("*", "+", "-", r"\cdot", r"\circ", r"\dagger", r"\perp", ".")
 # As in the scripts of `x_{<i}`, `X_{:,j}` and `z_{\setminus l}`.
-_OPENING_MARKS = (*_MARKS, "<", ">", r"\le", r"\ge", r"\setminus", ":", "'")
+_OPENING_MARKS = (*_MARKS, "<", ">", r"\le", r"\ge", r"\setminus", r"\odot", ":", "'")
 
 
 def parse(tokens: Sequence[Token]) -> Node:

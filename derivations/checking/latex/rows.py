@@ -37,6 +37,8 @@ class Side:
     undefined: tuple[str, ...] = ()
     # A note at each bracket that had no partner. The tree is then a guess.
     repairs: tuple[Token, ...] = ()
+    # Whether it follows a `∼`, and so is a distribution.
+    is_law: bool = False
     # The trees of all the sides of its statement.
     company: tuple[Node, ...] = field(default=(), compare=False, repr=False)
 
@@ -79,7 +81,7 @@ def read_formula(text: str, macros: Macros) -> Formula:
     except LatexError as error:
         return _unreadable(tokens, error)
     cutter = _Cutter()
-    for row in _rows(layout.tokens):
+    for row in _rows(_without_system_brace(layout.tokens)):
         cutter.add_row(row)
     statements = tuple(draft.finish() for draft in cutter.drafts if not draft.is_blank)
     return Formula(statements, tuple(layout.labels), tuple(layout.misspelt_constants))
@@ -97,6 +99,16 @@ def _unreadable(tokens: list[Token], error: LatexError) -> Formula:
             relations.append(token)
     sides = (Side(None, error=error),) * (len(relations) + 1)
     return Formula((Statement(sides, tuple(relations)),))
+
+
+def _without_system_brace(tokens: list[Token]) -> list[Token]:
+    """Equations behind a brace are rows like any others, if nothing stands before it."""
+    start = next((at for at, token in enumerate(tokens) if token.kind == "begin"), 0)
+    is_alone = all(token.text in (*_BLANK, r"\implies", r"\iff") for token in tokens[:start])
+    if not tokens or tokens[start].text not in ("cases", "dcases") or not is_alone:
+        return tokens
+    end = pair(tokens).partners.get(start, len(tokens))
+    return [*tokens[:start], *tokens[start + 1 : end], *tokens[end + 1 :]]
 
 
 # A token, and whether it stands outside all brackets.
@@ -150,7 +162,11 @@ class _Draft:
         sides = [_side(tokens, self.remarks.get(at, "")) for at, tokens in enumerate(self.sides)]
         if len(sides) > 1:
             company = tuple(side.tree for side in sides if side.tree)
-            sides = [replace(side, company=company) for side in sides]
+            signs = ["", *(token.text for token in self.relations)]
+            sides = [
+                replace(side, company=company, is_law=sign == r"\sim")
+                for side, sign in zip(sides, signs, strict=True)
+            ]
         return Statement(tuple(sides), tuple(self.relations), self.lead.strip(), self.is_aside)
 
 
@@ -271,6 +287,12 @@ class _Cutter:
             return self.current.is_open or (side[-1].kind == "words" and row[at - 1][0] is side[-1])
         return after in table.PRODUCTS | {"+"}
 
+    def _is_conditioned(self, row: _Row, at: int) -> bool:
+        """Whether a comma stands among the conditions of `θ | y, n ∼ …`."""
+        bars = [token for token in self.current.sides[-1] if token.text in ("|", r"\mid")]
+        signs = (token.text for token, top in row[at:] if top and token.text in table.RELATIONS)
+        return len(bars) == 1 and not self.current.relations and next(signs, "") == r"\sim"
+
     def _separates(self, row: _Row, at: int) -> bool:
         token = row[at][0]
         if token.text == "," and _is_between_digits([own for own, _ in row], at):
@@ -279,6 +301,8 @@ class _Cutter:
             return not self._is_operand(row, at)
         if token.kind == "name":
             return _is_linking_word(row, at)
+        if token.text == "," and self._is_conditioned(row, at):
+            return False
         if token.text in table.CONNECTIVES or token.text in (",", ";"):
             return True
         if token.text == ".":
