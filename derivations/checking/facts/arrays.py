@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import replace
 
 from derivations.checking.facts.history import History
 from derivations.checking.facts.items import Item
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.shapes import Array, array_key
+from derivations.checking.terms.names import is_capital, letter
 from derivations.checking.terms.trees import ONE
-from derivations.kernel.matrices import STRUCTURES
 
 # The strongest first.
-_STRUCTURES = [
-    name
-    for name in ("positive-definite", "diagonal", "orthogonal", "symmetric")
-    if name in STRUCTURES
-]
+_STRUCTURES = ("positive-definite", "diagonal", "orthonormal-columns", "orthogonal", "symmetric")
 _GENERAL = "general"
 
 # Shapes are worked out for each section, and for each theorem by itself.
@@ -33,6 +29,7 @@ class Arrays:
         self.declared: dict[Region, dict[str, Array]] = {}
         self.numbers: dict[Region, set[str]] = {}
         self._structures: History[str] = History()
+        self._roles: History[str] = History()
 
     def note_number(self, item: Item, subject: Node) -> None:
         self.numbers.setdefault(region_of(item), set()).add(array_key(subject))
@@ -51,7 +48,7 @@ class Arrays:
     def note_structure(self, item: Item, subject: Node, traits: Set[str]) -> None:
         key = array_key(subject)
         structure = next((name for name in _STRUCTURES if name in traits), None)
-        if structure == "orthogonal" and "matrix" not in traits:
+        if structure == "orthogonal" and "matrix" not in traits and not is_capital(key):
             structure = None
         if structure == "symmetric" and self._structures.until(key, item) == ["positive-definite"]:
             return
@@ -64,10 +61,43 @@ class Arrays:
         ):
             self._structures.add(key, item, item.defined, _GENERAL)
 
+    def note_factors(self, item: Item, product: Node, says: Callable[[str], bool]) -> None:
+        """The factors of a decomposition have a structure by their role, unless one is stated."""
+        for factor, structure in _roles(product, says):
+            key = array_key(factor)
+            self.declared.setdefault(region_of(item), {}).setdefault(key, Array(is_stated=True))
+            self._roles.add(key, item, item.defined, structure)
+
     def with_structures(self, arrays: Mapping[str, Array], item: Item) -> dict[str, Array]:
         """Each array with the structure that is stated for it, before this item or just after."""
         found = {}
         for key, array in arrays.items():
             stated = self._structures.until(key, item) or self._structures.after(key, item)
+            role = self._roles.until(key, item)[:1]
+            if (role and stated[:1] in ([], [_GENERAL])) or role == ["orthonormal-columns"]:
+                # The thin U of an SVD is often called orthogonal.
+                stated = stated if stated and _is_square(array) and stated[0] != _GENERAL else role
             found[key] = replace(array, structure=stated[0]) if stated else array
         return found
+
+
+def _is_square(array: Array) -> bool:
+    return array.rows is not None and array.rows == array.columns
+
+
+def _roles(product: Node, says: Callable[[str], bool]) -> list[tuple[Node, str]]:
+    """`U D Vᵀ`, `Q Λ Qᵀ` and `Q R`, where the text names that decomposition."""
+    *factors, last = product.children if product.kind == "product" else (product,)
+    is_transposed = last.kind == "transpose"
+    factors.append(last[0] if is_transposed else last)
+    if not all(factor.kind == "symbol" and is_capital(factor.text) for factor in factors):
+        return []
+    structures: Sequence[str] = ()
+    if len(factors) == 3 and is_transposed and factors[0] == factors[2] != factors[1]:
+        is_named = says("eigenvalues") or says("singular-values")
+        structures = ("orthogonal", "diagonal") if is_named else ()
+    elif len(set(factors)) == 3 == len(factors) and is_transposed and says("singular-values"):
+        structures = ("orthonormal-columns", "diagonal", "orthogonal")
+    elif [letter(factor.text) for factor in factors] == ["Q", "R"] and says("qr"):
+        structures = ("orthonormal-columns",)
+    return list(zip(factors, structures, strict=False))

@@ -16,19 +16,19 @@ from derivations.checking.facts.library import Library
 from derivations.checking.facts.usage import Usage
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.lowering import Lowering
-from derivations.checking.notation.shapes import Array, array_key, infer_arrays, loosened
-from derivations.checking.terms.trees import MINUS_ONE, names
+from derivations.checking.notation.shapes import Array, Shapes, array_key
+from derivations.checking.terms.trees import names
 
 
 @dataclass
-class _Shapes:
-    """What is known of the shapes in one region, and a lowering for each choice of structures."""
+class _Region:
+    """What bears on the shapes in one region, and those shapes for each choice of structures."""
 
     equal: list[list[Node]]
     declared: dict[str, Array]
     numbers: set[str]
     last: Item
-    lowerings: dict[tuple[Array, ...], Lowering] = field(default_factory=dict)
+    shapes: dict[tuple[Array, ...], Shapes] = field(default_factory=dict)
 
 
 class Scope:
@@ -42,10 +42,15 @@ class Scope:
         for chain in self.chains:
             if chain.relations and not chain.item.is_assertion:
                 self._by_head.add(chain.head, chain.item, chain.item.derived, chain)
-        self._shapes = dict(self._regions())
+        for chain in self.chains:
+            value = chain.rows[1].term if chain.relations else None
+            if value and chain.head and chain.head.kind == "symbol":
+                says = partial(_is_said_near, chain.item)
+                self.declarations.arrays.note_factors(chain.item, value, says)
+        self._by_region = dict(self._regions())
         self.library = Library(self)
 
-    def _regions(self) -> Iterator[tuple[Region, _Shapes]]:
+    def _regions(self) -> Iterator[tuple[Region, _Region]]:
         regions: dict[Region, list[Chain]] = {}
         for chain in self.chains:
             regions.setdefault(region_of(chain.item), []).append(chain)
@@ -59,7 +64,7 @@ class Scope:
             equal = [terms for chain in chains for terms in _alike(chain)]
             used = {array_key(node) for terms in equal for term in terms for node in term.walk()}
             here = {name: declared[name] for name in sorted(used & declared.keys())}
-            yield region, _Shapes(equal, here, numbers, chains[-1].item)
+            yield region, _Region(equal, here, numbers, chains[-1].item)
 
     def first_use(self, name: str, chain: Chain) -> int:
         """The order of the first chain in reach that relates a name to anything."""
@@ -79,48 +84,34 @@ class Scope:
         return uses
 
     def declared_arrays(self, chain: Chain) -> dict[str, Array]:
-        shapes = self._shapes[region_of(chain.item)]
-        return self.declarations.arrays.with_structures(shapes.declared, chain.item)
+        region = self._by_region[region_of(chain.item)]
+        return self.declarations.arrays.with_structures(region.declared, chain.item)
 
-    def _usual(self, chain: Chain) -> Lowering:
-        shapes, declared = self._shapes[region_of(chain.item)], self.declared_arrays(chain)
-        if (key := tuple(declared.values())) not in shapes.lowerings:
-            arrays = infer_arrays(shapes.equal, declared, shapes.numbers)
-            shapes.lowerings[key] = Lowering(arrays, partial(self._defines, shapes.last))
-        return shapes.lowerings[key]
+    def _shapes(self, chain: Chain) -> Shapes:
+        region, declared = self._by_region[region_of(chain.item)], self.declared_arrays(chain)
+        if (key := tuple(declared.values())) not in region.shapes:
+            is_own = partial(self._defines, region.last)
+            region.shapes[key] = Shapes(region.equal, declared, region.numbers, is_own)
+        return region.shapes[key]
 
     def _defines(self, item: Item, function: str) -> bool:
         return bool(self.equations.own_functions.until(function, item))
 
     def arrays(self, chain: Chain) -> Mapping[str, Array]:
-        return self._usual(chain).arrays
+        return self._shapes(chain).arrays
 
     def latest_about(self, chain: Chain) -> Chain | None:
         """The last chain of an earlier formula that starts with the same term."""
         found = self._by_head.until(chain.head, chain.item, 8)
         return next((own for own in found if own.item is not chain.item), None)
 
-    def lowering(self, chain: Chain, terms: Sequence[Node]) -> Lowering:
-        """With the shapes of the section or, if the terms do not fit those, with their own."""
-        usual, declared = self._usual(chain), self.declared_arrays(chain)
-        if not usual.arrays or usual.fits(terms) or _inverts_oblong(terms, declared):
-            return usual
-        used = {array_key(node) for term in terms for node in term.walk()}
-        inside = {name: array for name, array in usual.arrays.items() if name in used}
-        others = {name: array for name, array in usual.arrays.items() if name not in used}
-        numbers = self._shapes[region_of(chain.item)].numbers
-        for known in loosened(inside, declared):
-            local = Lowering(others | infer_arrays([terms], known, numbers), usual.is_own)
-            if local.fits(terms):
-                return local
-        return usual
+    def lowering(self, chain: Chain, *groups: Sequence[Node]) -> Lowering:
+        """With the shapes of the section, as far as the terms of each group can then be equal."""
+        return self._shapes(chain).lowering(groups)
 
 
-def _inverts_oblong(terms: Sequence[Node], declared: Mapping[str, Array]) -> bool:
-    """The sizes of an n-by-p matrix are never forgotten to give it an inverse."""
-    powers = (node for term in terms for node in term.walk() if node.kind == "power")
-    arrays = (declared.get(array_key(own[0])) for own in powers if own[1] == MINUS_ONE)
-    return any(own and own.rows and own.columns and own.rows != own.columns for own in arrays)
+def _is_said_near(item: Item, kind: str) -> bool:
+    return item.cue(kind, "paragraph", "after") is not None
 
 
 def _alike(chain: Chain) -> Iterator[list[Node]]:

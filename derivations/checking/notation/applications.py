@@ -142,7 +142,8 @@ def _is_function(
         return True
     if spaced or (key not in known.applied and not is_upright):
         return False
-    is_lone = inside.kind == "number" or split_name(inside) is not None
+    unsigned = inside[0][0] if inside.kind == "sum" and len(inside.children) == 1 else inside
+    is_lone = unsigned.kind == "number" or split_name(unsigned) is not None
     usual = key in known.defined_functions or letter(stem) in _USUAL_FUNCTIONS or is_upright
     if is_lone and (key in known.named or key not in known.introduced):
         return key in known.defined_functions or not _multiplies(resolver, key)
@@ -150,6 +151,8 @@ def _is_function(
         return key in known.defined_functions or not _multiplies(resolver, key)
     if usual and stem not in ("p", "q") and group.text == "(" and key not in known.introduced:
         return (inside.kind != "sum") != resolver.prefers(f"`{key}(…)` is read the other way")
+    if inside.kind == "run" and group.text == "(" and key not in known.introduced:
+        return not _multiplies(resolver, key)
     return resolver.prefers(f"`{key}(…)` is a function")
 
 
@@ -163,11 +166,7 @@ def _application(
     stem, lower, upper = parts
     items = syntax.parts_of(group[0])
     separators = [item.text for item in items[1::2]]
-    if (
-        upper != EMPTY
-        and not resolver.is_decoration(upper)
-        and resolver.exponent(upper) != MINUS_ONE
-    ):
+    if upper != EMPTY and not resolver.is_decoration(upper) and not _is_negated(upper):
         inner = _application(resolver, head, (stem, lower, EMPTY), group, is_upright)
         return resolver.raised(head, inner, upper)
     parameter = _parameter(resolver, lower, items)
@@ -194,6 +193,12 @@ def _application(
         text, indices = text.replace(f"_{{{spell(lower)}}}", r"_{\circ}"), (parameter,)
     function = spanning("function", text, *arguments, *indices)
     return derivatives.at_argument(function, primes) if primes else function
+
+
+def _is_negated(upper: Node) -> bool:
+    """`f^{-1}` is an inverse, and `f^{-i}` leaves out a case."""
+    is_one_term = upper.kind == "sum" and len(upper.children) == 1 and upper[0].text == "-"
+    return is_one_term and (upper[0][0].text == "1" or syntax.is_letter(upper[0][0]))
 
 
 def _known(

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 from sympy import Expr
 
-from derivations.checking.terms.names import plain
+from derivations.checking.latex.tree import Node
+from derivations.checking.terms.names import function_name, plain, signature
 from derivations.errors import InputError
 from derivations.families import FAMILIES
 from derivations.families.domains import Kind
@@ -48,9 +49,16 @@ def family_of(function: str) -> Family | None:
     return family_named(parts[1]) if (parts := _DENSITY.fullmatch(function)) else None
 
 
+def count_of_covariances(function: Node) -> int:
+    """How many of a function's last arguments are covariances: a normal density has some."""
+    count = {"N": 1, "Normal": 1, "MVN": 1, "MN": 2}.get(signature(function.text)[0], 0)
+    is_named = r"\math" in function.text or "|" in function.text
+    return count if is_named and len(function.children) - count in (1, 2) else 0
+
+
 def density_function(family: str, count: int) -> str:
     """The name of `family(x | …)` with this many parameters."""
-    return f"{{{family}}}" + r"_{\cdot|" + ",".join([r"\cdot"] * count) + "}"
+    return function_name(family, ["|", *"," * (count - 1)])
 
 
 def has_open_convention(family: Family) -> bool:

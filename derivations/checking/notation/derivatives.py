@@ -18,7 +18,7 @@ from derivations.checking.notation.syntax import (
     scripts_of,
     unread,
 )
-from derivations.checking.terms.names import letter
+from derivations.checking.terms.names import letter, signature
 from derivations.checking.terms.trees import letters_in, names, replaced, symbol
 
 if TYPE_CHECKING:
@@ -46,20 +46,27 @@ def derivative(resolver: Resolver, items: Sequence[Node]) -> Found | None:
 
 
 def _gradient(resolver: Resolver, head: Node, items: Sequence[Node]) -> Found:
-    """With no variable, `∇f` is known only as a name, unless f has one letter for argument."""
+    """`∇f(x)` is taken in f's argument. Where that is not clear, `∇f` is known only as a name."""
     if head.kind == "script" and head[2].text != "2":
         raise unread(head, "a power of this operator")
-    mark = r"\nabla" if head.kind == "name" else r"\nabla^{2}"
+    order = 1 if head.kind == "name" else 2
     body, rest = resolver.factor(items)
     inner = body[0] if body.kind == "transpose" else body
     if inner.kind not in ("function", "symbol", "element"):
         raise LatexError("it is not clear which variable `\\nabla` is taken in", head.start)
-    is_of_one_letter = inner.kind == "function" and [own.kind for own in inner.children] == [
-        "symbol"
-    ]
-    if is_of_one_letter and head.kind == "name" and not resolver.vocabulary.has_gradients_at_points:
-        found = _nested(inner, [inner[0]])
+    group = brackets(items[1]) if inner.kind == "function" and len(items) > 1 else None
+    arguments = inner.children[: len(syntax.parts_of(group[0])[::2])] if group else ()
+    are_letters = len({*arguments}) == len(arguments) and all(
+        one.kind == "symbol" for one in arguments
+    )
+    is_defined = syntax.use_key(items[0]) in resolver.vocabulary.defined_functions
+    if len(arguments) == 1:
+        found = _nested(inner, [inner[0]] * order) if are_letters else at_argument(inner, order)
+    elif arguments and are_letters and is_defined and order == 1 and not signature(inner.text)[1]:
+        rows = (spanning("row", "", _nested(inner, [argument])) for argument in arguments)
+        found = spanning("block", "", *rows)
     else:
+        mark = r"\nabla" if order == 1 else r"\nabla^{2}"
         found = inner.become(inner.kind, f"{mark} {inner.text}", *inner.children)
     return found if inner is body else body.become("transpose", "", found), rest
 

@@ -22,6 +22,7 @@ class Signature(Enum):
     SAME = auto()
     # From columns of m and n entries, an m-by-n matrix.
     OUTER = auto()
+    DIAGONAL = auto()
     TO_COLUMN = auto()
     TO_MATRIX = auto()
 
@@ -51,6 +52,11 @@ def _growing(name: str, function: Callable[..., Expr], spellings: str, arity: in
         return function(*arguments, evaluate=all(value.is_Rational for value in arguments))
 
     return Function(name, lower, spellings, arity, grows=True)
+
+
+def _diagonal(entries: Expr) -> Expr:
+    is_row = matrices.shape(entries)[0] == 1
+    return matrices.Diagonal(matrices.transpose(entries) if is_row else entries)
 
 
 def _elementary(name: str) -> Function:
@@ -83,7 +89,7 @@ _ALL = (
     Function("Cov", nodes.Covariance, "Cov cov", 2, Signature.OUTER),
     Function("det", matrices.determinant, "det", 1, Signature.SQUARE_TO_NUMBER, False),
     Function("tr", matrices.trace, "tr Tr trace Trace", 1, Signature.SQUARE_TO_NUMBER, False),
-    Function("diag", matrices.Diagonal, "diag", signature=Signature.OUTER),
+    Function("diag", _diagonal, "diag Diag", signature=Signature.DIAGONAL),
     Function("vec", matrices.Vectorized, "vec", signature=Signature.TO_COLUMN),
     Function(r"\otimes", matrices.Kronecker, arity=2, signature=Signature.TO_MATRIX),
 )

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence, Set
-from contextlib import suppress
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache, partial, reduce
 from typing import Any
 
 import sympy
@@ -13,24 +12,33 @@ from sympy.core.symbol import Str
 
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation import densities, events
+from derivations.checking.notation.arrays import (
+    A_NUMBER,
+    FLIPPING,
+    Array,
+    array_key,
+    has_own_shape,
+    holds,
+    is_identity,
+)
 from derivations.checking.notation.functions import FUNCTIONS, Signature
-from derivations.checking.notation.shapes import Array, array_key, is_identity
+from derivations.checking.notation.sizes import Sizes, shapes_of
 from derivations.checking.terms.names import is_bold
-from derivations.checking.terms.trees import ELLIPSIS, kinds, names, substituted, symbol
+from derivations.checking.terms.trees import ELLIPSIS, IDENTITIES, kinds, names, rebuilt, symbol
 from derivations.kernel import matrices, nodes
 from derivations.kernel.claim import LimitExceeded, Unsupported
 from derivations.kernel.matrices import ShapeError, matmul, shape, transpose
-from derivations.kernel.trees import evaluated, replaced
+from derivations.kernel.trees import evaluated
 
 MAX_DIGITS = 20_000
 MAX_EXPONENT = 10_000
 MAX_FACTORIAL = 5_000
 
-# The size of an `I` with no subscript, until what it is added to or compared with settles it.
-_ANY_SIZE = sympy.Symbol(r"\mathrm{dim}_{I}", real=True)
+_BARE_ONES = Node("ones")
 _CONSTANTS = {"e": S.Exp1, "pi": S.Pi, "i": S.ImaginaryUnit, "oo": S.Infinity}
 _LINEAR = frozenset(["number", "symbol", "sum", "term", "product"])
 _CONNECTIVES = {"and": sympy.And, "or": sympy.Or, "not": partial(sympy.Not, evaluate=False)}
+_OF_ARRAYS = (Signature.DIAGONAL, Signature.TO_COLUMN, Signature.TO_MATRIX)
 _RANGED = {"sum": sympy.Sum, "prod": sympy.Product, "int": sympy.Integral}
 RELATIONS = {"<": sympy.Lt, ">": sympy.Gt, r"\le": sympy.Le, r"\ge": sympy.Ge, r"\ne": sympy.Ne}
 
@@ -46,15 +54,6 @@ def _sequence(name: str) -> sympy.IndexedBase:
     return sympy.IndexedBase(name, real=True)
 
 
-def _fitted(*values: Expr) -> list[Expr]:
-    """Give each bare `I` the size of the matrices that it stands beside."""
-    sizes = {size for value in values if not value.is_commutative for size in shape(value)[:1]}
-    if _ANY_SIZE not in sizes or len(sizes) != 2:
-        return list(values)
-    (size,) = sizes - {_ANY_SIZE}
-    return [replaced(value, {_ANY_SIZE: size}) for value in values]
-
-
 class Lowering:
     """`is_own` tells which functions the document defines, so that no standard meaning applies."""
 
@@ -64,10 +63,14 @@ class Lowering:
         self.arrays, self.is_own, self.by_scale = arrays, is_own, by_scale
         self._done: dict[Node, Expr] = {}
         self._known: list[Expr] = []
+        self._shapes = shapes_of(arrays)
+        self._spelt: dict[tuple[Node, ...], list[Node]] = {}
 
     def __call__(self, term: Node) -> Expr:
         """Raises `Unsupported`, or its kinds `ShapeError` and `LimitExceeded`."""
         if (found := self._done.get(term)) is None:
+            if self._is_unsized(term):
+                return self(self._spelt_out((term,))[0])
             method = getattr(self, "_" + term.kind, None)
             if method is None:
                 raise Unsupported(f"a {term.kind} here")
@@ -85,21 +88,24 @@ class Lowering:
         return other
 
     def sides(self, terms: Sequence[Node]) -> list[Expr]:
-        """Terms that should be equal. A bare `I` takes the first size with which they fit."""
-        try:
-            return _fitted(*map(self, terms))
-        except ShapeError:
-            found = [node for term in terms for node in term.walk()]
-            sizes = (self.arrays[key].rows for key in map(array_key, found) if key in self.arrays)
-            for size in dict.fromkeys(sizes) if any(map(is_identity, found)) else ():
-                identity = {
-                    own.text: Node("identity", "", (size,))
-                    for own in found
-                    if size and is_identity(own)
-                }
-                with suppress(ShapeError):
-                    return [self(substituted(term, identity)) for term in terms]
-            raise
+        """Terms that should be equal. What one leaves implied, such as a size, another may say."""
+        if all("extremum" in kinds(term) for term in terms) and len(terms) > 1:
+            terms = list(map(_over_any_domain, terms))
+        if self.arrays or any("ones" in kinds(term) for term in terms):
+            terms = self._spelt_out(tuple(terms))
+        return list(map(self, terms))
+
+    def _spelt_out(self, terms: tuple[Node, ...]) -> list[Node]:
+        if terms not in self._spelt:
+            self._spelt[terms] = Sizes(self._shapes).spelt_out(terms)
+        return self._spelt[terms]
+
+    def _is_unsized(self, term: Node) -> bool:
+        if "ones" in kinds(term) and any(node == _BARE_ONES for node in term.walk()):
+            return True
+        if not self.arrays or IDENTITIES.isdisjoint(names(term)):
+            return False
+        return any(is_identity(node) and node.text not in self.arrays for node in term.walk())
 
     def fits(self, terms: Sequence[Node]) -> bool:
         """Whether terms that should be equal can have one shape."""
@@ -136,7 +142,7 @@ class Lowering:
 
     def _array(self, term: Node) -> Any:
         array = self.arrays.get(array_key(term))
-        if array is None or array.rows is None or array.columns is None:
+        if array is None or array == A_NUMBER or array.rows is None or array.columns is None:
             return None
         rows, columns = (
             scalar(size.text) if size.kind == "symbol" else self.number(size)
@@ -145,8 +151,6 @@ class Lowering:
         return matrices.matrix(term.text, rows, columns, array.structure)
 
     def _symbol(self, term: Node) -> Expr:
-        if is_identity(term) and self.arrays and term.text not in self.arrays:
-            return matrices.Identity(_ANY_SIZE)
         return self._array(term) or scalar(term.text)
 
     def _element(self, term: Node) -> Expr:
@@ -161,7 +165,7 @@ class Lowering:
         return matrices.Identity(self.number(term[0]))
 
     def _ones(self, term: Node) -> Expr:
-        sizes = [self.number(size) for size in term.children] or [_ANY_SIZE]
+        sizes = [self.number(size) for size in term.children]
         return matrices.Ones(*[*sizes, S.One][:2])
 
     def _sum(self, term: Node) -> Expr:
@@ -171,7 +175,7 @@ class Lowering:
         ]
         if all(part.is_commutative for part in parts):
             return sympy.Add(*parts, evaluate=_is_simple(term, parts))
-        total = sympy.Add(*_fitted(*parts))
+        total = sympy.Add(*parts)
         shape(total)
         return total
 
@@ -179,9 +183,8 @@ class Lowering:
         factors = [self(factor) for factor in term.children]
         if all(factor.is_commutative for factor in factors):
             return _times(term, *factors)
-        factors = list(map(evaluated, factors))
-        kept = [factor for factor in factors if factor != matrices.Identity(_ANY_SIZE)]
-        return matmul(*(factors if all(factor.is_commutative for factor in kept) else kept))
+        # From the left, so that the second x of yᵀxx is not taken for a square.
+        return reduce(matmul, map(evaluated, factors))
 
     def _quotient(self, term: Node) -> Expr:
         below = self.number(term[1])
@@ -202,7 +205,9 @@ class Lowering:
         if exponent.is_Rational and exponent.q == 2:
             base, exponent = matrices.MatrixRoot(base), exponent * 2
         if not exponent.is_Integer:
-            raise Unsupported("this power of a matrix")
+            return matrices.Applied(
+                matrices.matrix(r"\mathrm{power}", *shape(base)), base, exponent
+            )
         return (matrices.inverse(base) if exponent < 0 else base) ** abs(exponent)
 
     def _transpose(self, term: Node) -> Expr:
@@ -222,8 +227,10 @@ class Lowering:
 
     def _entry(self, term: Node) -> Expr:
         value, places = self(term[0]), [self.number(place) for place in term.children[1:]]
-        if value.is_commutative or (len(places) == 1 and shape(value)[1] != 1):
+        if value.is_commutative or (len(places) == 1 and 1 not in shape(value)):
             raise ShapeError("an entry of something that has none")
+        if len(places) == 1 and shape(value)[0] == 1:
+            value = transpose(value)
         return matrices.Entry(value, *[*places, S.One][:2])
 
     def _block(self, term: Node) -> Expr:
@@ -231,17 +238,21 @@ class Lowering:
         return block.args[0][0] if shape(block) == matrices.SCALAR else block
 
     def _span(self, term: Node) -> Expr:
-        """A column, as the sum of its entries times unit vectors."""
-        body, (index, first, last) = self.number(term[0]), map(self.number, term.children[1:])
-        unit = matrices.vector(r"\mathrm{unit}", last - first + 1)
-        return sympy.Sum(body * unit(index - first + 1), (index, first, last))
+        """A list, as the sum of its entries times unit vectors."""
+        body, (index, first, last) = self(term[0]), map(self.number, term.children[1:])
+        unit = matrices.vector(r"\mathrm{unit}", last - first + 1)(index - first + 1)
+        placed = matmul(body, transpose(unit)) if term.text else matmul(unit, body)
+        return sympy.Sum(placed, (index, first, last))
 
     def _cases(self, term: Node) -> Expr:
         rows = [
             (self.number(row[0]), sympy.And(*map(self._condition, row.children[1:])))
             for row in term.children
         ]
-        return sympy.Piecewise(*rows, evaluate=False)
+        rows = [row for row in rows if row[1] is not S.false]
+        if not rows:
+            raise Unsupported("cases of which none applies")
+        return rows[0][0] if rows[0][1] is S.true else sympy.Piecewise(*rows, evaluate=False)
 
     def _condition(self, test: Node) -> Any:
         if test.kind == "variable" and test[0].kind in ("relation", "logic"):
@@ -252,22 +263,28 @@ class Lowering:
             )
         if test.kind == "logic":
             return _CONNECTIVES[test.text](*map(self._condition, test.children))
-        if not names(test):
-            raise Unsupported("a condition on numbers alone")
         if test.text == r"\in":
             members = test[0][0].children if test[0].kind == "block" else test.children[:1]
             inside = test.become("function", rf"\in {test[1].text}", *members, *test[1].children)
             return sympy.Gt(self(inside), 0, evaluate=False)
         kind = sympy.Eq if test.text == "=" else RELATIONS[test.text]
-        return kind(*map(self.number, test.children), evaluate=False)
+        operands = [evaluated(self.number(operand)) for operand in test.children]
+        return kind(*operands, evaluate=all(operand.is_Rational for operand in operands))
 
     def _indicator(self, term: Node) -> Expr:
-        return nodes.Indicator(self._condition(term[0]))
+        test = self._condition(term[0])
+        return S(int(bool(test))) if test in (S.true, S.false) else nodes.Indicator(test)
 
     def _extremum(self, term: Node) -> Expr:
-        return sympy.Function(
-            " ".join(part.text for part in (term, *term.children[1:])), real=True
-        )(self(term[0]))
+        body, variable, *domain = term.children
+        if any(part.kind == "element" and holds(variable, part) for part in body.walk()):
+            raise Unsupported("an extremum in a list of which only the members are shown")
+        name = " ".join(node.text for label in domain for node in label.walk())
+        return nodes.Extremum(self.number(body), self(variable), Str(term.text), Str(name))
+
+    def _slice(self, term: Node) -> Expr:
+        part = matrices.row_of if term.text == "row" else matrices.column_of
+        return part(self(term[0]), self.number(term[1]))
 
     def _call(self, term: Node) -> Expr:
         function = FUNCTIONS[term.text]
@@ -278,8 +295,8 @@ class Lowering:
             arguments = list(map(self, operands))
         else:
             arguments = [evaluated(self(operand)) for operand in operands]
-        takes_arrays = function.signature in (Signature.TO_COLUMN, Signature.TO_MATRIX)
-        if (takes_arrays or term.text == "diag") and any(own.is_commutative for own in arguments):
+        takes_arrays = function.signature in _OF_ARRAYS
+        if takes_arrays and any(own.is_commutative for own in arguments):
             raise ShapeError(f"`{term.text}` of a number")
         if function.grows and any(
             own.is_Rational and abs(own) > MAX_FACTORIAL for own in arguments
@@ -287,14 +304,6 @@ class Lowering:
             raise LimitExceeded(f"a factorial of more than {MAX_FACTORIAL}")
         if term.text == "exp":
             _check_power(S.One, arguments[0])
-        if term[-1].kind == "given" or term[len(term.children) - 2].kind == "given":
-            parts = (
-                self(own[0])
-                for child in term.children
-                if child.kind == "given"
-                for own in child.children
-            )
-            return sympy.Function(term.text + "_{|}", real=True)(*arguments, *parts)
         given = (child.children for child in term.children if child.kind == "given")
         return function.lower(*arguments, *(sympy.Tuple(*map(self._given, part)) for part in given))
 
@@ -309,8 +318,13 @@ class Lowering:
             test = term.become("relation", events.RELATIONS[term.text], *term.children)
             return events.probability("p", [test], [], self)
         arguments = [self(argument) for argument in term.children]
+        if (array := self._array(term)) is not None:
+            return matrices.Applied(array, *arguments)
+        if not has_own_shape(term) and not arguments[0].is_commutative:
+            sizes = shape(arguments[0])[:: -1 if term.text in FLIPPING else 1]
+            return matrices.Applied(matrices.matrix(term.text, *sizes), *arguments)
         if is_bold(term.text):
-            raise Unsupported("an unknown function whose values are vectors or matrices")
+            raise ShapeError("a bold function whose values are numbers")
         if self.is_standard(term):
             return sympy.exp(
                 self.distribution(term).log_density(evaluated(arguments[0])), evaluate=False
@@ -361,17 +375,34 @@ class Lowering:
             return self(term.become("derivative", "", body, variable[0])) / self(variable).diff(
                 inner
             )
-        if variable.kind not in ("symbol", "element"):
+        if variable.kind not in ("symbol", "element", "entry"):
             raise Unsupported("a derivative with respect to an expression")
-        if body.kind in ("symbol", "element") and body.text != variable.text:
+        value = self(body)
+        if body.kind in ("symbol", "element") and body.text not in names(variable):
             # Nobody writes dy/dx for a y that is free of x.
-            return nodes.Derivative(
-                sympy.Function(body.text, real=True)(*map(self, (variable, *body.children))),
-                self(variable),
+            arguments = list(map(self, (variable, *body.children)))
+            array = self._array(body)
+            value = (
+                sympy.Function(body.text, real=True)(*arguments)
+                if array is None
+                else matrices.Applied(array, *arguments)
             )
-        found = nodes.Derivative(self(body), self(variable))
+        found = nodes.Derivative(value, self(variable))
         shape(found)
         return found
+
+
+def _over_any_domain(term: Node) -> Node:
+    """Two extrema that are said to agree do so whatever their variable ranges over."""
+    if "extremum" not in kinds(term):
+        return term
+    term = rebuilt(term, map(_over_any_domain, term.children))
+    is_open = term.kind == "extremum" and len(term.children) == 2
+    return (
+        term.become("extremum", term.text, *term.children, Node("label", "any"))
+        if is_open
+        else term
+    )
 
 
 def _digits(value: Expr) -> int:

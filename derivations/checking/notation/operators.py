@@ -39,7 +39,6 @@ if TYPE_CHECKING:
 
 _OF_PRIORS = ("density", "function")
 _TOWARDS = {r"\to": "", r"\downarrow": "+", r"\searrow": "+", r"\uparrow": "-", r"\nearrow": "-"}
-_PENDING = True
 _TIMES = (r"\cdot", r"\times")
 
 
@@ -128,7 +127,7 @@ def _big(resolver: Resolver, operator: str, head: Node, items: Sequence[Node]) -
         signed = replace(signed, subjects=_only_index(resolver, items))
     if not signed.subjects or not items:
         raise unread(head, f"a {operator} with no index or no body")
-    variables = [resolver.variable(node) for node in ranges.variables_of(resolver, signed)]
+    variables = [resolver.variable(node) for node in ranges.variables_of(resolver, signed, items)]
     end = _end_of_body(resolver, signed, items)
     with resolver.binding(*variables):
         body, outside = resolver.product(items[:end]), ()
@@ -200,12 +199,7 @@ def _extremum(resolver: Resolver, head: Node, items: Sequence[Node]) -> Node:
     with resolver.binding(*named):
         body = resolver.product(items)
     is_plain = len(named) == len(signed.subjects) == 1 and not signed.filters
-    if (
-        _PENDING
-        or not is_plain
-        or named[0].kind not in ("symbol", "element")
-        or _hides(body, named[0])
-    ):
+    if not is_plain or named[0].kind not in ("symbol", "element") or _hides(body, named[0]):
         # It is no factor, so nothing may be taken out of it or multiplied through.
         return spanning("function", spell(head), body)
     body, variable = ranges.as_symbol(body, named[0])

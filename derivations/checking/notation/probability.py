@@ -183,6 +183,26 @@ def _name(value: Node, written: Node) -> str:
     return value.text if value.kind == "symbol" else ""
 
 
+def law(resolver: Resolver, tree: Node) -> Node | None:
+    """A distribution whose name would otherwise be read as something else."""
+    head, *rest = (item for item in items_of(tree) if item.text != r"\,")
+    stem, lower, upper = split_name(head) or ("", EMPTY, EMPTY)
+    group = syntax.brackets(rest[0]) if len(rest) == 1 else None
+    parameters = syntax.parts_of(group[0] if group else lower)
+    if (
+        (rest and not group)
+        or any(sign.text != "," for sign in parameters[1::2])
+        or EMPTY in parameters
+    ):
+        return None
+    name = {r"\chi2": "ChiSquared", r"\Gamma": "Gamma", "Beta": "Beta"}.get(
+        plain(stem) + upper.text
+    )
+    if name is None or (group and lower != EMPTY):
+        return None
+    return tree.become("function", rf"\mathrm{{{name}}}", *map(resolver.term, parameters[::2]))
+
+
 def moment(resolver: Resolver, name: str, parts: Sequence[Node], law: Node) -> Node:
     """`E[f | y]` or `Cov(a, b)`, with the subscript that says what is averaged over."""
     averaged, *conditioned = split_at(parts, ("|",))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import EMPTY, Node, spanning, spell
 from derivations.checking.notation import conditions, syntax
-from derivations.checking.notation.binders import Under, index_of
+from derivations.checking.notation.binders import Under, free_letters, index_of
 from derivations.checking.notation.syntax import unread
 from derivations.checking.terms.trees import (
     INFINITY,
@@ -36,7 +36,7 @@ _SUBSETS = ("A", "B", "C", "D", "E")
 _COUNTED = ("d", "j", "k", "l", "m", "n", "t")
 
 
-def variables_of(resolver: Resolver, signed: Under) -> list[Node]:
+def variables_of(resolver: Resolver, signed: Under, body: Sequence[Node]) -> list[Node]:
     """The syntax of what a sum runs over."""
     found: list[Node] = []
     for subject in signed.subjects:
@@ -44,7 +44,7 @@ def variables_of(resolver: Resolver, signed: Under) -> list[Node]:
             found += subject[0].children[::2]
         else:
             found.append(_running_index(resolver, signed, subject) or subject)
-    if len(found) == 1 and len(signed.span) == 2 and _is_over_pairs(resolver, signed):
+    if len(found) == 1 and len(signed.span) == 2 and _is_over_pairs(resolver, signed, body):
         found.append(signed.span[1])
     return found
 
@@ -55,13 +55,16 @@ def _running_index(resolver: Resolver, signed: Under, subject: Node) -> Node | N
     return None if index is None or resolver.has_value(index.text) else index
 
 
-def _is_over_pairs(resolver: Resolver, signed: Under) -> bool:
+def _is_over_pairs(resolver: Resolver, signed: Under, body: Sequence[Node]) -> bool:
     """`i ≠ j` and `i < j` run over both, if j is an index that has no value of its own."""
     sign, other = signed.span
     is_compared = sign.text in (r"\ne", "<", ">") and syntax.is_letter(signed.subjects[0])
     if not is_compared or other.text not in ("i", "j", "k", "l") or other.text in resolver.bound:
         return False
     is_fixed = other.text in resolver.context.free
+    held = {signed.subjects[0].text, other.text} & free_letters(syntax.run_of(body))
+    if len(held) < 2:
+        return not (held or is_fixed)
     return is_fixed == resolver.prefers(f"`{other.text}` is read the other way under the sum")
 
 

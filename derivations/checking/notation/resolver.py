@@ -38,6 +38,7 @@ from derivations.checking.notation.syntax import Found, split_name, unread
 from derivations.checking.notation.vocabulary import Vocabulary
 from derivations.checking.terms.names import is_bold, is_capital, letter, plain
 from derivations.checking.terms.trees import (
+    ANY_CONSTANT,
     ELLIPSIS,
     ONE,
     ZERO,
@@ -46,6 +47,7 @@ from derivations.checking.terms.trees import (
     depth,
     multiplied,
     names,
+    replaced,
     without_constant,
 )
 
@@ -66,6 +68,8 @@ _STEPS = ("m", "n", "s", "t")
 _A_HABIT = 3
 # A superscript such as `old` or `MAP`. The `ikx` of a phase is no word.
 _WORD = re.compile("old|new|[A-Z]{3,}|[b-z][a-z]*[aeiou][a-z]+[b-wz]")
+# The two readings of `±`.
+SIGNS = ("± is read as its upper sign", "± is read as its lower sign")
 _ENTRY = re.compile("[ijk],?[ijk]")
 _ENCLOSURES = {r"\lfloor": "floor", r"\lceil": "ceiling", r"\langle": "E"}
 
@@ -90,14 +94,25 @@ def resolve(side: Side, vocabulary: Vocabulary, others: frozenset[str] = frozens
         return Resolved(None, error=side.error)
     resolver = Resolver(vocabulary, others, side.company or (side.tree,))
     try:
-        term, has_constant = without_constant(resolver.term(side.tree))
+        term, has_constant = without_constant(_whole(resolver, side.tree, side.is_law))
         if depth(term) > _MAX_DEPTH:
             raise RecursionError
+        # Within a term, it is some number of which nothing is known.
+        term = replaced(term, ANY_CONSTANT, Node("function", CONSTANT, (ZERO,)))
     except RecursionError:
         return Resolved(None, error=LatexError("past the limit on nesting", side.start))
     except LatexError as error:
         return Resolved(None, False, frozenset(resolver.met), error)
     return Resolved(term, has_constant, frozenset(resolver.met))
+
+
+def _whole(resolver: Resolver, tree: Node, is_law: bool) -> Node:
+    """Only a whole side can be `θ | y`, or a distribution such as `Beta(a, b)` or `χ²ₖ`."""
+    if tree.kind == "list" and [sign.text for sign in tree.children[1::2] if sign.text != ","] == [
+        "|"
+    ]:
+        return probability.density(resolver, "p", tree.children, None) or resolver.term(tree)
+    return (is_law and probability.law(resolver, tree)) or resolver.term(tree)
 
 
 def _is_vector(term: Node) -> bool:
@@ -183,7 +198,7 @@ class Resolver:
         while pending:
             term = pending.pop(0)
             if term.text not in "+-":
-                raise LatexError(f"`{term.text}` stands for two values", term.start)
+                term = term.become("term", self._one_sign(term), term[0])
             if term[0].text != r"\dots":
                 self.is_in_sum = len(node.children) > 1
                 terms.append(term.become("term", term.text, self.term(term[0])))
@@ -200,6 +215,12 @@ class Resolver:
         if len(terms) == 1 and terms[0].text == "+":
             return terms[0][0]
         return node.become("sum", "", *terms)
+
+    def _one_sign(self, term: Node) -> str:
+        """`±` is read only by one who asks for each sign in turn."""
+        if self.others.isdisjoint(SIGNS):
+            raise LatexError(f"`{term.text}` stands for two values", term.start)
+        return "+" if (term.text == r"\pm") == (SIGNS[0] in self.others) else "-"
 
     def product(self, items: Sequence[Node]) -> Node:
         factors: list[Node] = []
@@ -332,10 +353,6 @@ class Resolver:
         )
         return (label, power) if is_power and is_label else None
 
-    def exponent(self, upper: Node) -> Node:
-        """A superscript's value. A transpose has none."""
-        return upper if self._is_transpose(upper) else self.term(upper)
-
     def is_decoration(self, upper: Node) -> bool:
         """Whether a superscript is part of a name."""
         if upper.kind == "group" and upper.text == "[":
@@ -343,7 +360,10 @@ class Resolver:
         if upper.kind == "group" and upper.text == "(":
             return upper[0].kind in ("name", "number") or not self.prefers("`^{(…)}` is a power")
         if upper.kind == "run":
-            return upper[0].text == r"\setminus" or _WORD.fullmatch(spell(upper)) is not None
+            return (
+                upper[0].text in (r"\setminus", r"\odot")
+                or _WORD.fullmatch(spell(upper)) is not None
+            )
         is_word = len(plain(upper.text)) > 1 and upper.text.startswith(r"\mathrm")
         marked = upper.text in _DECORATIONS or upper.text.startswith("'") or is_word
         return upper.kind == "words" or (upper.kind == "name" and marked)
@@ -355,6 +375,7 @@ class Resolver:
             lower.kind == "run" and len(set(lower.children)) > 1
         )
         is_indexed = stem in self.vocabulary.sequences and lower.text in self.vocabulary.indices
+        is_indexed = is_indexed or (stem == "I" and stem in self.vocabulary.totals)
         if plain(stem) == "I" and is_size and upper == EMPTY and not is_indexed:
             return node.become("identity", "", self.term(lower))
         if stem in (r"\mathbf{0}", r"\mathbf{1}", r"\mathbb{1}") or (stem, lower) == (
@@ -406,6 +427,7 @@ class Resolver:
         is_bound = any(
             own in self.bound and (own in known.indices or own in _STEPS) for own in letters
         )
+        is_bound = is_bound or _ENTRY.fullmatch(spell(lower)) is not None
         if lower == EMPTY or not (is_bound or stem in known.sequences):
             return spell(lower), []
         if lower.kind == "number":
@@ -539,7 +561,7 @@ class Resolver:
         is_line = len(rows) in (1, len(cells))
         if is_line and len(cells) > 2 and cells[-2].text == r"\dots":
             column = dots.whole_span(list(map(self.term, cells[:-2])), self.term(cells[-1]))
-            return column if len(rows) > 1 else node.become("transpose", "", column)
+            return node.become("span", "" if len(rows) > 1 else "row", *column.children)
         return node.become(
             "block", "", *(spanning("row", "", *map(self.term, row)) for row in rows)
         )

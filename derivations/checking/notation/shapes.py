@@ -1,356 +1,499 @@
-"""Which letters are vectors and matrices, and of what size, from declarations and from use."""
+"""Which letters are vectors and matrices, and of what size, from declarations and from use.
+
+A section settles what is usual for each letter. A step keeps to that as far as it makes sense,
+so a letter may be a vector in one place and a number in the next. What may be a matrix stays
+one, and so never commutes.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import count, pairwise
 
 from derivations.checking.latex.tree import Node
-from derivations.checking.terms.names import is_bold, letter, plain
-from derivations.checking.terms.names import is_capital as is_capital
-from derivations.checking.terms.trees import MINUS_ONE, ONE, kinds, names, symbol
+from derivations.checking.notation import densities
+from derivations.checking.notation.arrays import (
+    A_NUMBER,
+    Array,
+    array_key,
+    has_own_shape,
+    holds,
+    is_identity,
+)
+from derivations.checking.notation.lowering import Lowering
+from derivations.checking.notation.ranks import (
+    ARRAY,
+    COLUMN,
+    MATRIX,
+    NUMBER,
+    ROW,
+    Groups,
+    Ranks,
+    solve,
+)
+from derivations.checking.notation.sizes import Size, Sizes, unnamed
+from derivations.checking.terms.names import is_bold, is_capital, is_phrase, letter
+from derivations.checking.terms.trees import MINUS_ONE, ONE, factors_of, kinds
 
-# A size is a term if the document gives it, and otherwise any other key.
-Size = Hashable
-Shape = tuple[Size, Size] | None
+__all__ = ["Array", "Shapes", "array_key", "is_capital", "is_identity"]
 
 _SIGNS_OF_ARRAYS = frozenset(
-    ["transpose", "block", "identity", "ones", "norm", "entry", "tr", "det", "vec"]
+    [
+        "transpose",
+        "block",
+        "identity",
+        "ones",
+        "norm",
+        "entry",
+        "span",
+        "tr",
+        "det",
+        "vec",
+        "diag",
+        "extremum",
+        r"\otimes",
+    ]
 )
-_TAKE_MATRICES = ("tr", "det", "vec", r"\otimes")
-_USUALLY_SYMMETRIC = (*"CKPQRSUVW", r"\Sigma", r"\Lambda", r"\Psi", r"\Omega", r"\Gamma")
-_MAX_PASSES = 6
+# The letters that are taken for symmetric matrices where they are used as such.
+USUALLY_SYMMETRIC = (r"\Sigma", r"\Lambda")
+_MAX_PASSES = 3
 
 
-@dataclass(frozen=True)
-class Array:
-    """What is known of a vector or matrix. A size of None is open."""
+class Shapes:
+    """Those of one section. `groups` are lists of terms that are equal to each other."""
 
-    rows: Node | None = None
-    columns: Node | None = None
-    structure: str = "general"
-    # Whether the document states the structure, or the lack of one.
-    is_stated: bool = False
+    def __init__(
+        self,
+        groups: Groups,
+        declared: Mapping[str, Array],
+        numbers: Iterable[str],
+        is_own: Callable[[str], bool],
+    ) -> None:
+        self._is_own = is_own
+        nodes = [node for terms in groups for term in terms for node in term.walk()]
+        # The words of "an $n \times p$ matrix" are easily taken for the wrong letter's.
+        counts = set(_used_as_counts(nodes))
+        self.declared = declared = {name: declared[name] for name in declared if name not in counts}
+        self._stated_numbers = set(numbers)
+        self._numbers = {*self._stated_numbers, *_used_as_numbers(nodes)}
+        self._ranks = {name: _rank_of(name, array) for name, array in declared.items()}
+        self._surely_arrays = {*declared, *_used_as_arrays(nodes)}
+        fitting = self._learn(groups)
+        self._covariances = set(self._find_covariances(groups, nodes))
+        self.arrays: dict[str, Array] = {}
+        self.arrays = self._sized(fitting, self._ranks, is_loose=False)[0]
+        self._lowerings: dict[frozenset[tuple[str, Array]], Lowering] = {}
 
+    def lowering(self, groups: Groups) -> Lowering:
+        """For the groups of one step."""
+        is_plain = not (self._may_hold_arrays(groups) or (self.arrays and _holds_identity(groups)))
+        arrays = self.arrays if is_plain else self._solved(groups)
+        key = frozenset(arrays.items() - self.arrays.items()) | {
+            (name, A_NUMBER) for name in self.arrays.keys() - arrays.keys()
+        }
+        if key not in self._lowerings:
+            self._lowerings[key] = Lowering(arrays, self._is_own)
+        return self._lowerings[key]
 
-def array_key(term: Node) -> str:
-    """The elements of a sequence have a shape of their own: `x_i` may be a number, `x` not."""
-    return term.text + r"_{\circ}" * (term.kind == "element")
-
-
-def is_identity(term: Node) -> bool:
-    return term.kind == "symbol" and plain(term.text) == "I"
-
-
-def loosened(
-    inferred: Mapping[str, Array], declared: Mapping[str, Array]
-) -> Iterator[dict[str, Array]]:
-    """Less and less to start from. What may be a matrix stays one, so it never commutes."""
-    kept = {
-        name: declared.get(name, Array())
-        for name in inferred
-        if name in declared or is_capital(name)
-    }
-    yield kept
-    yield {
-        name: own
-        if own.rows == own.columns
-        else replace(own, rows=None, columns=ONE if own.columns == ONE else None)
-        for name, own in kept.items()
-    }
-
-
-def infer_arrays(
-    chains: Sequence[Sequence[Node]], declared: Mapping[str, Array], numbers: Iterable[str]
-) -> dict[str, Array]:
-    """`chains` are lists of terms that are equal to each other."""
-    terms = [term for chain in chains for term in chain]
-    inference = _Inference(declared, set(numbers))
-    nodes = [node for term in terms for node in term.walk()]
-    for node in nodes:
-        inference.note_numbers(node)
-    for node in nodes:
-        inference.note_arrays(node)
-    if not inference.arrays and all(_SIGNS_OF_ARRAYS.isdisjoint(kinds(term)) for term in terms):
-        return {}
-    for _ in range(_MAX_PASSES):
-        before = len(inference.arrays)
-        inference.start()
-        for chain in chains:
-            inference.alike(chain)
-        if len(inference.arrays) == before:
-            break
-    return inference.result()
-
-
-class _Inference:
-    def __init__(self, declared: Mapping[str, Array], numbers: set[str]) -> None:
-        self.declared, self.numbers = declared, numbers
-        self.arrays = dict.fromkeys(declared)
-        self.parents: dict[Size, Size] = {}
-        # Matrices that are transposed, and those used as only a symmetric one usually is.
-        self.transposed: set[str] = set()
-        # Names that are surely no numbers, and so have more than one row.
-        self.long = {name for name, own in declared.items() if own.columns == ONE != own.rows}
-        self.weights: set[str] = set()
-
-    def note_numbers(self, node: Node) -> None:
-        operands: Sequence[Node] = ()
-        if node.kind in ("ranged", "element", "identity", "ones"):
-            operands = node.children[1:] if node.kind == "ranged" else node.children
-        elif node.kind == "quotient" or (node.kind == "power" and node[1] != MINUS_ONE):
-            small = node.kind == "power" and not is_capital(node[0].text)
-            operands = node.children if small else node.children[1:]
-        elif node.kind == "call" and node.text in ("log", "gamma", "!"):
-            operands = node.children
-        self.numbers.update(array_key(own) for own in operands if own.kind in ("symbol", "element"))
-
-    def note_arrays(self, node: Node) -> None:
-        if node.kind in ("symbol", "element"):
-            if is_bold(node.text):
-                self.force(node)
-                self.long.add(array_key(node))
-        elif node.kind == "sum" and any(is_identity(part[0]) for part in node.children):
-            if any(
-                part[0].kind == "product" and sum(map(self.has_capital, part[0].children)) > 1
-                for part in node.children
-            ):
-                self.force(node)
-        elif node.kind == "power" and node[1] == MINUS_ONE and node[0].kind == "symbol":
-            if is_capital(node[0].text):
-                self.force(node[0])
-        elif node.kind == "bars" and letter(node[0].text) in (r"\Sigma", r"\Lambda"):
-            self.force(node[0])
-
-    def note_weights(self, terms: Sequence[Node]) -> None:
-        """Only a letter that is usually symmetric is taken to be so. A and B never are."""
-        self.weights.update(own.text for own in terms if letter(own.text) in _USUALLY_SYMMETRIC)
-
-    def start(self) -> None:
-        self.parents = {}
-        for name, array in self.declared.items():
-            for axis, size in enumerate((array.rows, array.columns)):
-                if size is not None:
-                    self.join((name, axis), size)
-            if array.structure != "general":
-                self.join((name, 0), (name, 1))
-
-    def find(self, size: Size) -> Size:
-        while size in self.parents:
-            size = self.parents[size]
-        return size
-
-    def join(self, first: Size, second: Size) -> None:
-        """Sizes that the document tells apart are never merged."""
-        first, second = self.find(first), self.find(second)
-        if isinstance(first, Node):
-            first, second = second, first
-        is_long = second == ONE and any(self.find((name, 0)) == first for name in self.long)
-        if first != second and not isinstance(first, Node) and not is_long:
-            self.parents[first] = second
-
-    def force(self, term: Node) -> None:
-        """This term is an array: find the letters that make it one."""
-        if term.kind in ("symbol", "element"):
-            is_word = term.text.startswith(r"\mathrm") and len(letter(term.text)) > 1
-            if not (is_word or is_identity(term) or array_key(term) in self.numbers):
-                self.arrays.setdefault(array_key(term))
-        elif term.kind == "sum":
-            for part in term.children:
-                self.force(part[0])
-        elif term.kind == "product" and not any(map(self.shape, term.children)):
-            able = [own for own in term.children if self.may_be_array(own)]
-            for factor in [own for own in able if self.has_capital(own)] or able[-1:]:
-                self.force(factor)
-        elif (
-            term.kind in ("quotient", "ranged", "total")
-            or (term.kind, term.text)
-            == (
-                "call",
-                "E",
-            )
-            or (term.kind == "power" and term[1] == MINUS_ONE and self.has_capital(term))
-        ):
-            self.force(term[0])
-
-    def may_be_array(self, term: Node) -> bool:
-        if term.kind in ("symbol", "element"):
-            return array_key(term) not in self.numbers
-        if term.kind == "sum":
-            return all(self.may_be_array(part[0]) for part in term.children)
-        if term.kind == "product":
-            return any(map(self.may_be_array, term.children))
-        inverse = term.kind == "power" and term[1] == MINUS_ONE and self.has_capital(term)
-        return inverse or ((term.kind, term.text) == ("call", "E") and self.may_be_array(term[0]))
-
-    def has_capital(self, term: Node) -> bool:
-        return any(is_capital(name) and name not in self.numbers for name in names(term))
-
-    def alike(self, terms: Sequence[Node]) -> Shape:
-        shapes = [self.shape(term) for term in terms]
-        found = next(filter(None, shapes), None)
+    def _solved(self, groups: Groups) -> dict[str, Array]:
+        found = self._solve(groups)
         if found is None:
-            return None
-        for term, shape in zip(terms, shapes, strict=True):
-            if shape:
-                self.join(shape[0], found[0])
-                self.join(shape[1], found[1])
-            elif "transpose" not in kinds(term):
-                self.force(term)
-        return found
+            return self.arrays
+        ranks = self._ranks | found
+        arrays, has_conflict = self._sized(groups, ranks, is_loose=False)
+        if has_conflict and not self._inverts_oblong(groups):
+            return self._sized(groups, ranks, is_loose=True)[0]
+        return arrays
 
-    def square(self, term: Node) -> Shape:
-        if shape := self.shape(term):
-            self.join(*shape)
-        return shape
+    def _may_hold_arrays(self, groups: Groups) -> bool:
+        terms = [term for terms in groups for term in terms]
+        if any(not _SIGNS_OF_ARRAYS.isdisjoint(kinds(term)) for term in terms):
+            return True
+        return any(
+            array_key(node) in self._ranks or _is_marked(node)
+            for term in terms
+            for node in term.walk()
+            if node.kind not in ("number", "term")
+        )
 
-    def shape(self, term: Node) -> Shape:
-        shape = self._shape(term)
-        return None if shape and self.find(shape[0]) == self.find(shape[1]) == ONE else shape
+    def _learn(self, groups: Groups) -> list[Sequence[Node]]:
+        """Find each letter's usual rank, and return the groups that keep to those."""
+        solved: dict[int, dict[str, int]] = {}
+        for _ in range(_MAX_PASSES):
+            before = dict(self._ranks)
+            for at, terms in enumerate(groups):
+                is_list = any(_is_tuple(term) for term in terms)
+                if is_list or (at in solved and self._keeps_to(solved[at])):
+                    continue
+                if self._may_hold_arrays([terms]) and (found := self._solve([terms], True)):
+                    solved[at] = found
+                    arrays = {name: rank for name, rank in found.items() if rank != NUMBER}
+                    self._ranks |= {
+                        name: rank
+                        for name, rank in arrays.items()
+                        if name not in self.declared and not _is_identity(name)
+                    }
+            if self._ranks == before:
+                break
+        return [groups[at] for at, found in sorted(solved.items()) if self._keeps_to(found)]
 
-    def _shape(self, term: Node) -> Shape:
-        match term.kind:
-            case "symbol" if is_identity(term):
-                return (size := object()), size
-            case "symbol" | "element":
-                key = array_key(term)
-                if key not in self.arrays:
-                    return None
-                if key not in self.declared and not is_capital(key) and key not in self.weights:
-                    self.join((key, 1), ONE)
-                return (key, 0), (key, 1)
-            case "identity":
-                return term[0], term[0]
-            case "ones":
-                return (*term.children, ONE)[:2] if term.children else (object(), ONE)  # type: ignore[return-value]
-            case "sum":
-                return self.alike([part[0] for part in term.children])
-            case "product":
-                return self._product(term.children)
-            case "transpose":
-                self.force(term[0])
-                self.transposed.add(array_key(term[0]))
-                shape = self.shape(term[0])
-                return shape and (shape[1], shape[0])
-            case "power" | "bars":
-                if self.has_capital(term[0]) and term.kind == "bars" and self.arrays:
-                    self.force(term[0])
-                if term.kind == "bars" or term[1] == MINUS_ONE:
-                    self.note_weights([term[0], *term[0].children])
-                shape = self.shape(term[0])
-                if shape and self.find(shape[1]) != ONE:
-                    self.join(*shape)
-                return shape if term.kind == "power" else None
-            case "ranged" if term.text == "sum" and term[2] == ONE:
-                for part in term[0].walk():
-                    if (
-                        part.kind == "element"
-                        and part.children == (term[1],)
-                        and part.text in self.arrays
-                    ):
-                        self.join((part.text, 0), term[3])
-            case "norm" | "entry":
-                self.force(term[0])
-            case "call":
-                return self._call(term)
-            case "derivative":
-                body, variable = map(self.shape, term.children)
-                return body or variable
-            case "block":
-                cells = [self.shape(cell) for row in term.children for cell in row.children]
-                counts = (Node("number", str(len(own.children))) for own in (term, term[0]))
-                return (object(), object()) if any(cells) else tuple(counts)  # type: ignore[return-value]
-            case "function" if r"\mathcal{N}" in term.text or r"\mathcal{MN}" in term.text:
-                self._normal(term.children, matrix=r"\mathcal{MN}" in term.text)
-                return None
-        shapes = [self.shape(child) for child in term.children]
-        return shapes[0] if term.kind in ("quotient", "ranged", "total", "at", "limit") else None
+    def _keeps_to(self, found: Mapping[str, int]) -> bool:
+        return all(
+            self._ranks.get(name, NUMBER) == rank or _is_identity(name)
+            for name, rank in found.items()
+        )
 
-    def _normal(self, arguments: Sequence[Node], matrix: bool) -> None:
-        """A normal density's value and mean are alike, and its covariances fit them."""
-        count = 1 + matrix
-        spreads = [self.square(own) for own in arguments[-count:]]
-        if matrix or any(spreads):
-            for own in arguments[:-count]:
-                self.force(own)
-        if shape := self.alike(arguments[:-count]):
-            for axis, (own, spread) in enumerate(zip(arguments[-count:], spreads, strict=True)):
-                self.force(own)
-                if spread:
-                    self.join(shape[axis], spread[0])
-                    self.weights.update(
-                        part.text for part in (own, *own.children) if is_capital(part.text)
-                    )
-            if not matrix:
-                self.join(shape[1], ONE)
-
-    def _call(self, term: Node) -> Shape:
-        if term.text in _TAKE_MATRICES:
-            for argument in term.children:
-                self.force(argument)
-        if term.text in ("tr", "det"):
-            self.square(term[0])
-            return None
-        first, *others = map(self.shape, term.children)
-        if not first:
-            return None
-        if term.text in ("Var", "Cov", "diag"):
-            self.join(first[1], ONE)
-            return first[0], (others[0] if others and others[0] else first)[0]
-        if term.text in ("vec", r"\otimes"):
-            return object(), ONE if term.text == "vec" else object()
-        if term.text in ("exp", "log") and "transpose" in kinds(term):
-            self.join(first[1], ONE)
-            self.join(first[0], ONE)
-        return first if term.text == "E" else None
-
-    def _product(self, factors: Sequence[Node]) -> Shape:
-        shapes = [self.shape(factor) for factor in factors]
-        if not any(shapes):
-            return None
-        chain: list[tuple[Size, Size]] = []
-        for at, (factor, shape) in enumerate(zip(factors, shapes, strict=True)):
-            wanted = bool(chain) and self.find(chain[-1][1]) != ONE
-            if not shape and self.may_be_array(factor) and "transpose" not in kinds(factor):
-                is_last = (
-                    at + 1 == len(factors)
-                    or not shapes[at + 1]
-                    or factors[at + 1].kind == "transpose"
+    def _solve(self, groups: Groups, only_strict: bool = False) -> dict[str, int] | None:
+        nodes = [node for terms in groups for term in terms for node in term.walk()]
+        named = {array_key(node): node for node in nodes if has_own_shape(node)}
+        counted = set(_used_as_numbers(nodes))
+        counted |= {
+            array_key(node[0])
+            for node in nodes
+            if node.kind == "power" and self._ranks.get(array_key(node[0])) == COLUMN
+        }
+        has_tuple = any(_is_tuple(term) for terms in groups for term in terms)
+        for is_strict in (True,) if only_strict else (False,) if has_tuple else (True, False):
+            wanted = set(self._wanted_by_form(nodes))
+            found = None
+            ranks = {
+                name: self._choices(node, wanted, counted, is_strict)[0]
+                for name, node in named.items()
+            }
+            for _ in range(_MAX_PASSES):
+                more = set(self._wanted_in_products(nodes, Ranks(ranks))) - wanted
+                if found is not None and not more:
+                    break
+                wanted |= more
+                choices = {
+                    name: self._choices(node, wanted, counted, is_strict)
+                    for name, node in named.items()
+                }
+                order = sorted(
+                    choices,
+                    key=lambda name: (
+                        name not in self._ranks,
+                        name not in self._numbers,
+                        name not in wanted,
+                    ),
                 )
-                if self.has_capital(factor) or (wanted and is_last):
-                    self.force(factor)
-                    shape = self.shape(factor)
-            if not shape:
-                continue
-            if chain:
-                self.join(chain[-1][1], shape[0])
-                if at + 1 < len(factors) and factors[at - 1] == Node(
-                    "transpose", "", (factors[at + 1],)
-                ):
-                    self.note_weights([factor])
-            chain.append(shape)
-            rows = [start for start, own in enumerate(chain) if self.find(own[0]) == ONE]
-            if rows and self.find(shape[1]) == ONE:
-                del chain[rows[-1] :]
-        return (chain[0][0], chain[-1][1]) if chain else None
+                if (
+                    attempt := solve(groups, {name: choices[name] for name in order}, is_strict)
+                ) is None:
+                    break
+                found = ranks = attempt
+            if found is not None:
+                return found
+        return None
 
-    def result(self) -> dict[str, Array]:
-        unnamed: dict[Size, Node] = {}
-        found = {}
-        for name in self.arrays:
-            if name not in self.declared and not is_capital(name):
-                self.join((name, 1), ONE)
-        for name in self.arrays:
-            rows, columns = (
-                size
-                if isinstance(size, Node)
-                else unnamed.setdefault(size, symbol(rf"\mathrm{{dim}}_{{{len(unnamed) + 1}}}"))
-                for size in (self.find((name, 0)), self.find((name, 1)))
+    def _choices(
+        self, node: Node, wanted: set[str], counted: set[str], is_strict: bool
+    ) -> list[int]:
+        """The ranks that a name may have, the likeliest first."""
+        name, is_upper = array_key(node), is_capital(node.text.lstrip("{"))
+        usual, stated = self._ranks.get(name), self.declared.get(name)
+        if is_identity(node) and not stated:
+            is_plain = not is_bold(node.text)
+            return (
+                [MATRIX, NUMBER][: 1 + is_plain]
+                if name in wanted or not is_plain
+                else [NUMBER, MATRIX]
             )
-            known = self.declared.get(name, Array())
-            structure = known.structure if rows == columns else "general"
-            if rows == columns and not known.is_stated and name in self.weights - self.transposed:
-                structure = "positive-definite"
-            if not rows == columns == ONE:
-                found[name] = Array(rows, columns, structure, known.is_stated)
-        return found
+        others = [MATRIX, COLUMN] if is_upper else [COLUMN]
+        others += [] if is_strict else [ROW] if is_upper else [ROW, MATRIX]
+        if node.text.startswith(r"\nabla"):
+            others = [MATRIX if "^{2}" in node.text else COLUMN]
+        arrays = list(dict.fromkeys([usual, *others] if usual else others))
+        if stated and usual and stated.columns is not None:
+            arrays = [usual]
+        if is_bold(node.text):
+            # Some write 𝐱ᵢ for an entry of 𝐱.
+            return [*arrays, NUMBER] if node.kind == "element" else arrays
+        if usual and is_upper and usual != COLUMN:
+            if name not in self._surely_arrays or len(node.children) > 1:
+                return [NUMBER, *arrays] if name in self._numbers else [usual, NUMBER, *arrays[1:]]
+            is_number = not stated and (name in counted or node.kind != "symbol")
+            return [*arrays, NUMBER] if is_number else arrays
+        if usual:
+            is_firm = name in wanted or (is_upper and name not in counted)
+            return arrays if is_firm else [arrays[0], NUMBER, *arrays[1:]]
+        if name in self._stated_numbers or is_phrase(name):
+            return [NUMBER] if is_strict else [NUMBER, *arrays]
+        return (
+            [*arrays, NUMBER] if name in wanted and name not in self._numbers else [NUMBER, *arrays]
+        )
+
+    def _wanted_by_form(self, nodes: Sequence[Node]) -> Iterator[str]:
+        """Capitals that are used as matrices mostly are, though a number could stand there."""
+        for node in nodes:
+            if _is_marked(node) and node.kind in ("power", "bars"):
+                yield array_key(node[0])
+            elif node.kind == "bars" and self._ranks and node[0].kind == "symbol":
+                yield from _capitals(node[0])
+            elif node.kind == "block" and len(node[0].children) > 1:
+                cells = [cell for row in node.children for cell in row.children if cell.text != "0"]
+                if all(any(_capitals(cell)) for cell in cells):
+                    yield from (name for cell in cells for name in _capitals(cell))
+            elif node.kind == "extremum":
+                if any(part.kind == "element" and holds(node[1], part) for part in node.walk()):
+                    yield array_key(node[1])
+            elif node.kind == "call" and node.text in ("tr", "det"):
+                yield from _capitals(node[0])
+            elif node.kind == "sum" and any(
+                is_identity(factors_of(part[0])[-1]) for part in node.children
+            ):
+                if self._ranks or _is_marked(node):
+                    yield from _capitals(node)
+            elif has_own_shape(node) and node.text.startswith(r"\nabla") and self._ranks:
+                yield array_key(node)
+
+    def _wanted_in_products(self, nodes: Sequence[Node], ranks: Ranks) -> Iterator[str]:
+        """Capitals beside an array, and the letter that a matrix or a row is applied to."""
+        for node in nodes:
+            if node.kind != "product":
+                continue
+            factors = [(factor, ranks.of(factor)) for factor in node.children]
+            for (left, before), (right, after) in pairwise(factors):
+                if before == NUMBER and after in (COLUMN, MATRIX):
+                    yield from _capitals(left)
+                if before == after == COLUMN:
+                    yield from (array_key(left), array_key(right))  # A dot product.
+                if before in (ROW, MATRIX):
+                    yield from _capitals(right)
+            if (
+                len(factors) > 1
+                and factors[-2][1] in (ROW, MATRIX)
+                and has_own_shape(last := factors[-1][0])
+            ):
+                is_known = array_key(last) in self._ranks
+                if (
+                    is_known
+                    or letter(last.text).isalpha()
+                    or letter(last.text) in (r"\beta", r"\theta", r"\mu", r"\phi")
+                ):
+                    yield array_key(last)
+
+    def _sized(
+        self, groups: Groups, ranks: Mapping[str, int], is_loose: bool
+    ) -> tuple[dict[str, Array], bool]:
+        """The arrays, and whether the groups go against a size that is stated."""
+        shapes: dict[str, tuple[Size, Size]] = {
+            name: (ONE if rank == ROW else (name, 0), ONE if rank == COLUMN else (name, 1))
+            for name, rank in ranks.items()
+            if rank != NUMBER and (name in self.declared or not _is_identity(name))
+        }
+        if shapes and ranks.get("I") == NUMBER:
+            shapes["I"] = ONE, ONE
+        sizes = Sizes(shapes)
+        _adopt(sizes, {} if is_loose else self.declared)
+        for name, array in self.declared.items():
+            if name in shapes and array.structure in _SQUARE:
+                sizes.join(*shapes[name])
+        sizes.has_conflict = False
+        groups = [sizes.with_parts(terms) for terms in groups]
+        for terms in groups:
+            sizes.oblong = {name for name in _with_gram_inverse(terms) if not self._is_square(name)}
+            sizes.alike(terms)
+        has_conflict = sizes.has_conflict
+        for terms in groups:
+            sizes.note_ranges(terms)
+        _adopt(sizes, self.arrays)
+        fresh = map(unnamed, count(2 * len(self.arrays) + 1))
+        found = {
+            name: self._array(name, sizes.term(rows, fresh), sizes.term(columns, fresh))
+            for name, (rows, columns) in shapes.items()
+        }
+        if not found and ranks.get("I", ranks.get(r"\mathbf{I}")) == MATRIX:
+            found[""] = A_NUMBER  # So that the identity is read as one.
+        return found, has_conflict
+
+    def _array(self, name: str, rows: Node, columns: Node) -> Array:
+        stated = self.declared.get(name, Array())
+        structure = stated.structure
+        if ONE in (rows, columns):
+            structure = "general"
+        elif rows != columns and structure in _SQUARE:
+            structure = "orthonormal-columns" if structure == "orthogonal" else "general"
+        if rows == columns != ONE and not stated.is_stated and name in self._covariances:
+            structure = "positive-definite"
+        return Array(rows, columns, structure, stated.is_stated)
+
+    def _is_square(self, name: str) -> bool:
+        stated = self.declared.get(name)
+        return bool(
+            stated
+            and (stated.structure in _SQUARE or (stated.rows and stated.rows == stated.columns))
+        )
+
+    def _inverts_oblong(self, groups: Groups) -> bool:
+        """The sizes of an n-by-p matrix are never forgotten to give it an inverse."""
+        nodes = (node for terms in groups for term in terms for node in term.walk())
+        stated = (self.declared.get(array_key(node[0])) for node in nodes if _is_inverse(node))
+        return any(own and own.rows and own.columns and own.rows != own.columns for own in stated)
+
+    def _find_covariances(self, groups: Groups, nodes: Sequence[Node]) -> Iterator[str]:
+        """Matrices that stand as a covariance or a precision, or have a letter that says so."""
+        spreads = [
+            term for terms in groups if any(own.text == "Var" for own in terms) for term in terms
+        ]
+        for node in nodes:
+            if node.kind == "function" and (number := densities.count_of_covariances(node)):
+                spreads += node.children[-number:]
+        for spread in spreads:
+            found = [
+                array_key(node)
+                for node in spread.walk()
+                if self._ranks.get(array_key(node), NUMBER) & ARRAY
+            ]
+            if (
+                len(found) == 1
+                and kinds(spread).isdisjoint(["Var", "E", "transpose"])
+                and _is_scaled(spread)
+            ):
+                yield found[0]
+        transposed = {array_key(node[0]) for node in nodes if node.kind == "transpose"}
+        for node in nodes:
+            weights = node.children[:1] if _is_inverse(node) or node.kind == "bars" else ()
+            if node.kind == "product":
+                triples = zip(node.children, node.children[1:], node.children[2:], strict=False)
+                weights = tuple(
+                    weight for left, weight, right in triples if left.children == (right,)
+                )
+            for part in (part for weight in weights for part in factors_of(weight)):
+                if letter(part.text) in USUALLY_SYMMETRIC and array_key(part) not in transposed:
+                    yield array_key(part)
+
+
+_SQUARE = ("symmetric", "positive-definite", "diagonal", "orthogonal")
+
+
+def _adopt(sizes: Sizes, arrays: Mapping[str, Array]) -> None:
+    """Take on these sizes, where they go against none that is there."""
+    for name, array in arrays.items():
+        for size, known in zip(
+            sizes.shapes.get(name, ()), (array.rows, array.columns), strict=False
+        ):
+            if known is not None and ONE not in (size, known):
+                sizes.join(size, known)
+
+
+def _rank_of(name: str, array: Array) -> int:
+    if ONE in (array.rows, array.columns):
+        return COLUMN if array.columns == ONE else ROW
+    is_matrix = array.columns is not None or array.structure != "general" or is_capital(name)
+    return MATRIX if is_matrix else COLUMN
+
+
+def _is_identity(name: str) -> bool:
+    return is_identity(Node("symbol", name))
+
+
+def _holds_identity(groups: Groups) -> bool:
+    return any(is_identity(node) for terms in groups for term in terms for node in term.walk())
+
+
+def _is_tuple(term: Node) -> bool:
+    """`(a, b)` may as well be a pair or an interval, and says nothing of shapes."""
+    return (term.kind == "block" and len(term.children) == 1) or (term.kind, term.text) == (
+        "span",
+        "row",
+    )
+
+
+def _is_inverse(node: Node) -> bool:
+    return node.kind == "power" and node[1] == MINUS_ONE
+
+
+def _is_scaled(term: Node) -> bool:
+    """Whether a term is one name, perhaps inverted or with factors."""
+    return "sum" not in kinds(term) or all(
+        node == MINUS_ONE or not any(is_capital(part.text) for part in node.walk())
+        for node in term.walk()
+        if node.kind == "sum"
+    )
+
+
+def _is_marked(node: Node) -> bool:
+    """Whether this alone suggests an array: bold type, `A⁻¹`, `|Σ|`, or `I + AB`."""
+    if has_own_shape(node):
+        return is_bold(node.text)
+    if _is_inverse(node):
+        return node[0].kind in ("symbol", "element") and is_capital(node[0].text)
+    if node.kind == "sum" and any(is_identity(part[0]) for part in node.children):
+        return any(len(set(_capitals(part[0]))) > 1 for part in node.children)
+    return node.kind == "bars" and letter(node[0].text) in USUALLY_SYMMETRIC
+
+
+def _capitals(term: Node) -> Iterator[str]:
+    """The capitals whose rank a term's own follows. `N` and an entry `A_ij` are numbers."""
+    if term.kind in ("symbol", "element"):
+        if is_capital(term.text) and letter(term.text) != "N" and len(term.children) < 2:
+            yield array_key(term)
+    elif term.kind in ("sum", "term", "product"):
+        yield from (name for part in term.children for name in _capitals(part))
+    elif term.kind in ("power", "quotient") or (term.kind, term.text) == ("call", "E"):
+        yield from _capitals(term[0])
+
+
+def _used_as_numbers(nodes: Iterable[Node]) -> Iterator[str]:
+    for node in nodes:
+        operands: Sequence[Node] = ()
+        if node.kind in ("element", "identity", "ones") or (
+            node.kind == "call" and node.text in ("gamma", "!")
+        ):
+            operands = node.children
+        elif node.kind in ("ranged", "quotient", "entry"):
+            operands = node.children[1:]
+        elif node.kind == "power":
+            may_be_matrix = (_is_inverse(node) and node[0].children) or any(_capitals(node[0]))
+            operands = node.children[1:] if may_be_matrix else node.children
+        elif node.kind == "sum" and any(
+            part[0].kind == "number" and part[0].text != "0" for part in node.children
+        ):
+            operands = node.children
+        pending = list(operands)
+        while pending:
+            operand = pending.pop()
+            if has_own_shape(operand):
+                yield array_key(operand)
+            elif operand.kind in ("sum", "term", "quotient") or (
+                operand.kind == "product" and "transpose" not in kinds(operand)
+            ):
+                pending += operand.children
+
+
+def _used_as_counts(nodes: Iterable[Node]) -> Iterator[str]:
+    for node in nodes:
+        if node.kind in ("element", "identity") or (node.kind == "ranged" and node.text != "int"):
+            parts = node.children[node.kind == "ranged" :]
+            yield from (
+                part.text for part in parts if part.kind == "symbol" and not is_bold(part.text)
+            )
+
+
+def _used_as_arrays(nodes: Iterable[Node]) -> Iterator[str]:
+    for node in nodes:
+        if (
+            node.kind in ("transpose", "norm", "entry")
+            or node.text in ("tr", "det")
+            or _is_marked(node)
+        ):
+            yield from _capitals(node[0]) if node.children else ()
+        if node.kind == "product" and sum(any(_capitals(factor)) for factor in node.children) > 1:
+            yield from _capitals(node)
+        elif node.kind == "product":
+            pairs = pairwise(node.children)
+            yield from (
+                name
+                for left, right in pairs
+                if left.kind == "transpose"
+                for name in _capitals(right)
+            )
+
+
+def _with_gram_inverse(terms: Iterable[Node]) -> Iterator[str]:
+    """Nobody inverts XᵀX if X itself has an inverse."""
+    nodes = (node for term in terms if "transpose" in kinds(term) for node in term.walk())
+    for gram in (node[0] for node in nodes if _is_inverse(node)):
+        if gram.kind == "product" and len(gram.children) == 2 and gram[0].children == (gram[1],):
+            yield array_key(gram[1])

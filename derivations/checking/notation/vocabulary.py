@@ -28,6 +28,11 @@ class Vocabulary:
     counts: set[str] = field(default_factory=set)
     # Letters with the subscript t, which are sequences once t is known to be an index.
     in_time: set[str] = field(default_factory=set)
+    # Letters with the subscript i, j or k, and with a digit. Those with both are sequences.
+    indexed: set[str] = field(default_factory=set)
+    numbered: set[str] = field(default_factory=set)
+    # Names such as `I_n` that stand for an integral or a sum.
+    totals: set[str] = field(default_factory=set)
     applied: set[str] = field(default_factory=set)
     defined_functions: set[str] = field(default_factory=set)
     # Those whose formula holds their argument, as that of a moment does not.
@@ -53,8 +58,6 @@ class Vocabulary:
     # How often a prime is used as only a transpose is, as in `X'X`, and how often `^\top` is.
     primed_squares: int = 0
     transposes: int = 0
-    # Whether `∇f` is taken at anything but a letter, as in `∇f(xₖ)`.
-    has_gradients_at_points: bool = False
     # Whether some integral comes with a `+ C`.
     has_plus_c: bool = False
     # Whether the prose says that logarithms are to base 2, or only speaks of bits.
@@ -132,6 +135,8 @@ class Vocabulary:
 
     def _define(self, left: Node, right: Node) -> None:
         items = syntax.items_of(left)
+        if left.kind == "script" and any(node.text in (r"\int", r"\sum") for node in right.walk()):
+            self.totals.add((split_name(left) or [""])[0])
         if len(items) == 3 and items[1].text == "*" and items[0].kind == items[2].kind == "name":
             if {items[0].text, items[2].text} <= binders.free_letters(right):
                 self.defined_operators.add("*")
@@ -161,6 +166,11 @@ class Vocabulary:
         letters = [own.text for own in node[1].walk() if own.kind == "name" and own.text.isalpha()]
         if parts and node[1].text == "t":
             self.in_time.add(parts[0])
+        if parts and (node[1].text in ("i", "j", "k") or node[1].text in ("1", "2")):
+            (self.numbered if node[1].kind == "number" else self.indexed).add(parts[0])
+            if parts[0] in self.indexed and parts[0] in self.numbered:
+                self.sequences.add(parts[0])
+                self.arities.add((parts[0], 1))
         if parts and not bound.isdisjoint(letters):
             self.sequences.add(parts[0])
             self.arities.add((parts[0], len(letters) if node[1].kind != "sum" else 1))
@@ -179,9 +189,6 @@ class Vocabulary:
         children = node.children[:1] if node.kind == "script" else node.children
         if node.kind == "script":
             children = tuple(child for child in node.children[2:] if child.text != "T")
-        for sign, after in zip(children, children[2:], strict=False):
-            if sign.text == r"\nabla" and (group := brackets(after)) and group[0].kind != "name":
-                self.has_gradients_at_points = True
         for child, after in zip(children, (*children[1:], EMPTY), strict=False):
             key = use_key(child)
             if (

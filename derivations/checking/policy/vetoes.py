@@ -12,8 +12,8 @@ import sympy
 from derivations.checking.facts.domains import MINUS_INFINITY
 from derivations.checking.facts.fact import Role
 from derivations.checking.latex.tree import Node
-from derivations.checking.notation.lowering import Lowering, scalar
-from derivations.checking.notation.shapes import Array, infer_arrays, is_capital
+from derivations.checking.notation.lowering import scalar
+from derivations.checking.notation.shapes import Array, Shapes, is_capital
 from derivations.checking.policy.rules import RuleList
 from derivations.checking.search.claims import Justification
 from derivations.checking.search.hypotheses import name_of_leaf
@@ -153,7 +153,7 @@ def _commuted_capitals(step: Obligation, justification: Justification) -> str | 
     size = Node("symbol", r"\mathrm{dim}")
     arrays = {**lower.arrays, **dict.fromkeys(capitals, Array(size, size, is_stated=True))}
     with suppress(Unsupported):
-        as_matrices = Lowering(infer_arrays([reading.sides], arrays, ()), lower.is_own)
+        as_matrices = Shapes([reading.sides], arrays, (), lower.is_own).lowering([reading.sides])
         left, right = as_matrices.sides(reading.sides)
         if agrees(replace(justification.claim, left=left, right=right, hypotheses=())) is False:
             return f"it holds only if {shown(capitals)} commute, and the text speaks of matrices"

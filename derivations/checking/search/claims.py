@@ -85,7 +85,10 @@ class Claims:
         self._probes: dict[Claim, Probe | None] = {}
 
     def lowering(self, reading: Reading) -> Lowering:
-        return self._lowering.with_scales if SCALE_READING in reading.others else self._lowering
+        lower = self._lowering
+        if lower.arrays and (reading.facts or reading.others) and not lower.fits(reading.sides):
+            lower = self.scope.lowering(self.chain, (reading.left, reading.right), reading.sides)
+        return lower.with_scales if SCALE_READING in reading.others else lower
 
     def is_standard(self, term: Node) -> bool:
         return self._lowering.is_standard(term)

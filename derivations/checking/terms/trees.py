@@ -17,9 +17,10 @@
 | `total` | the space | body, variable |
 | `at`, `limit` | a limit's side | body, variable, point |
 | `extremum` | min, max, argmin or argmax | body, variable, a domain's `label` if any |
-| `span` | | body, index, first, last: the list `x₁, …, xₙ` |
+| `span` | row, if it is one | body, index, first, last: the list `x₁, …, xₙ` |
 | `order` | O or o | the gauge |
 | `derivative` | | body, variable |
+| `slice` | row or column | matrix, index |
 | `block`, `cases` | | `row`s |
 | `identity`, `ones` | | sizes |
 """
@@ -32,7 +33,7 @@ from functools import lru_cache
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.terms.names import components_name
 
-_IDENTITIES = frozenset(["I", r"\mathbf{I}", r"\mathrm{I}"])
+IDENTITIES = frozenset(["I", r"\mathbf{I}", r"\mathrm{I}"])
 BINDERS = frozenset(["ranged", "total", "at", "limit", "extremum", "span"])
 # Kinds of which the kernel is not told all, so that a counterexample with them shows little.
 UNMODELLED = frozenset(["extremum", "span", "set", "logic", "given", "event"])
@@ -105,7 +106,7 @@ def names(term: Node) -> frozenset[str]:
 def quantities(term: Node) -> frozenset[str]:
     """The names of a term, less identity matrices and what only gives their size."""
     if "identity" not in kinds(term):
-        return names(term) - _IDENTITIES
+        return names(term) - IDENTITIES
     if term.kind == "identity":
         return frozenset()
     own = names(term).difference(*map(names, term.children))
