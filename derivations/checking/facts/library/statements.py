@@ -154,15 +154,15 @@ class Statements:
         drawn, given = self._around_bar(chain.rows[0].side.tree)
         subjects = drawn if given else _listed(formula)
         # In `X | a, b ~ …` the comma has parted the conditions.
-        if any(
-            r"\mid" in own.rows[0].side.text or "|" in own.rows[0].side.text for own in formula[:-1]
-        ):
-            parts = [self._around_bar(own.rows[0].side.tree) for own in formula]
-            start = max(at for at, (_, conditions) in enumerate(parts) if conditions)
-            subjects = parts[start][0]
-            given = [*parts[start][1], *(name for later, _ in parts[start + 1 :] for name in later)]
-        law = law_of(chain.rows[1].term, sentence)
+        starts = [at for at, own in enumerate(formula[:-1]) if _has_bar(own) and not own.relations]
         is_plain = not cues.find("hedge", sentence.text) and _is_exact(chain.relations[0].note)
+        if starts and not any(own.relations for own in formula[starts[-1] : -1]):
+            first, *rest = (
+                self._around_bar(own.rows[0].side.tree) for own in formula[starts[-1] :]
+            )
+            subjects, given = first[0], [*first[1], *(name for later, _ in rest for name in later)]
+            is_plain &= all(later for later, _ in rest)
+        law = law_of(chain.rows[1].term, sentence)
         if cues.find("conditioning", sentence.text) and not given:
             is_plain = False
         conditions = frozenset(map(variable_name, given))
@@ -293,6 +293,10 @@ def _listed(formula: Formula) -> list[Node]:
     """The names of the list that ends with a formula's last chain."""
     start = max((at + 1 for at, chain in enumerate(formula[:-1]) if chain.relations), default=0)
     return names_in(formula[start:])
+
+
+def _has_bar(chain: Chain) -> bool:
+    return any(bar in chain.rows[0].side.text for bar in ("|", r"\mid"))
 
 
 def _is_exact(note: str) -> bool:
