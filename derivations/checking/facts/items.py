@@ -116,6 +116,11 @@ class Item:
             cues.closing("goal", self.words("clause")) or cues.opening("goal-after", self._rest)
         )
 
+    @cached_property
+    def is_imposed(self) -> bool:
+        """Whether its sentence sets an equation up. What "let" introduces ends with one formula."""
+        return bool(self.cue("imposing", "clause" if self.cue("naming") else "sentence"))
+
     def place(self, start: int, end: int | None = None) -> Place:
         return place_in(self.passage, start, end)
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
-from derivations.checking.document import Document, Kind, Passage
+from derivations.checking.document import Block, BlockKind, Document, Kind, Passage
 from derivations.checking.facts import directives
 from derivations.checking.facts.items import Item, Reach, place_in
-from derivations.checking.facts.units import Nesting, with_reaches
+from derivations.checking.facts.units import Nesting, Part, with_reaches
 from derivations.checking.findings import Diagnostic
 from derivations.checking.language import cues, prose
 from derivations.checking.latex.macros import Macros
@@ -21,8 +21,20 @@ from derivations.errors import InputError
 
 _MAX_PROSE = 600
 _MAX_WHERE_CLAUSE = 15
-_LABEL = re.compile(r"\\label\{([^}]*)\}")
-_PROOF_OF = re.compile(r"\s*\[[^\]]*ref\{([^}]*)\}")
+# What the start and the end of a block amount to. A theorem lasts until the end of its proof.
+_STARTS = {
+    BlockKind.THEOREM: "theorem",
+    BlockKind.EXERCISE: "exercise",
+    BlockKind.EXAMPLE: "exercise",
+    BlockKind.PROOF: "proof",
+    BlockKind.SOLUTION: "proof",
+}
+_ENDS = {
+    BlockKind.THEOREM: "stated",
+    BlockKind.EXAMPLE: "proved",
+    BlockKind.PROOF: "proved",
+    BlockKind.SOLUTION: "proved",
+}
 
 
 @dataclass(frozen=True)
@@ -57,14 +69,18 @@ class _Reader:
         # For each formula: its item but for the words after it, those words, and its part.
         self.drafts: list[partial[Item]] = []
         self.afters: list[str] = []
-        self.parts: list[int] = []
+        self.parts: list[Part] = []
         self.ignores: list[Passage] = []
         self._formulas: dict[tuple[str, int], Formula] = {}
         self._displays = 0
+        self._blocks: tuple[Block, ...] = ()
+        self._has_opened = False
         self._paragraph = self._before = ""
         self._in_statement = self._asserts = self._follows_display = self._is_claimed = False
 
     def read(self, passage: Passage) -> None:
+        if passage.within != self._blocks:
+            self._enter(passage.within)
         match passage.kind:
             case Kind.PROSE:
                 self._prose(passage)
@@ -97,7 +113,7 @@ class _Reader:
                 is_claimed=self._is_claimed and is_display,
             )
         )
-        self._before, self._follows_display = "", is_display
+        self._before, self._follows_display, self._has_opened = "", is_display, False
         self._paragraph += cues.FORMULA
         if is_display:
             self._displays += 1
@@ -141,35 +157,53 @@ class _Reader:
         self._note(".\n\n")
         self._paragraph = self._before = ""
 
+    def _enter(self, blocks: tuple[Block, ...]) -> None:
+        ended = [block for block in reversed(self._blocks) if block not in blocks]
+        started = [block for block in blocks if block not in self._blocks]
+        self._blocks = blocks
+        for block in ended:
+            # Markdown closes a numbered item before a display that is not indented.
+            if block.kind is BlockKind.ITEM and not self.nesting.part.is_numbered:
+                self.nesting.part = Part()
+            elif block.kind in _ENDS:
+                self._landmark(_ENDS[block.kind])
+        for block in started:
+            if block.kind is BlockKind.ITEM:
+                if block.name == "numbered" or all(own.name != "numbered" for own in blocks):
+                    self.nesting.open_part(is_numbered=block.name == "numbered")
+            elif block.kind in _STARTS:
+                self._landmark(_STARTS[block.kind])
+                self.nesting.return_to(block.cites)
+                self.nesting.label(block.label)
+        if any(block.kind is not BlockKind.FOOTNOTE for block in (*ended, *started)):
+            self._note("\n\n")
+
     def _prose(self, passage: Passage) -> None:
-        text, start, opens = passage.text, 0, False
+        text, start = passage.text, 0
         starts_line = passage.source.text[passage.start - 1 : passage.start] in ("", "\n")
         for mark in prose.landmarks(text, starts_line=starts_line):
             self._note(prose.cleaned(text[start : mark.start]) + "\n\n")
             start = mark.end
             if mark.kind == "part":
-                self.nesting.part = next(self.nesting.numbers)
-            elif mark.kind != "bullet":
+                self.nesting.open_part(is_numbered=True)
+            else:
                 self._landmark(mark.kind)
-                opens = True
-            if mark.kind == "proof" and (proved := _PROOF_OF.match(text, mark.end)):
-                self.nesting.return_to(proved[1])
         words = prose.cleaned(text[start:])
         if self._in_statement:
-            for label in _LABEL.findall(text[start:]):
-                self.nesting.label(label)
-            self._follow_statement(words, opens)
+            self._follow_statement(words, self._has_opened)
         self._note(words)
         self._follows_display = self._follows_display and not words.strip()
+        self._has_opened = self._has_opened and not words.strip()
 
     def _landmark(self, kind: str) -> None:
         self._in_statement = self._asserts = kind == "theorem"
+        self._has_opened = True
         if kind in ("theorem", "exercise"):
             self.nesting.open(is_theorem=True)
         elif kind == "proved":
             self.nesting.close()
         else:
-            self.nesting.part = 0
+            self.nesting.part = Part()
 
     def _note(self, words: str) -> None:
         self._paragraph = (self._paragraph + words)[-_MAX_PROSE:]

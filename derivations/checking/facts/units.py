@@ -24,13 +24,21 @@ class _Level:
     is_theorem: bool = False
 
 
+@dataclass(frozen=True)
+class Part:
+    """An item of a list, or a lettered part. Number 0 is the text outside any."""
+
+    number: int = 0
+    is_numbered: bool = False
+
+
 class Nesting:
     """The headings, the theorem and the part that are open."""
 
     def __init__(self) -> None:
         self.numbers = count(1)
         self._levels: list[_Level] = []
-        self.part = 0
+        self.part = Part()
         self._labelled: dict[str, list[_Level]] = {}
 
     @property
@@ -52,7 +60,8 @@ class Nesting:
 
     def restart(self) -> None:
         """Nothing that the document has said holds any longer."""
-        self._levels, self.part = [_Level(depth, next(self.numbers)) for depth in (-1, 0)], 0
+        self._levels = [_Level(depth, next(self.numbers)) for depth in (-1, 0)]
+        self.part = Part()
 
     def open(self, depth: int = _RUN_IN, *, is_theorem: bool = False) -> None:
         """A section starts afresh, but an exercise may use what its section supposes."""
@@ -63,10 +72,14 @@ class Nesting:
 
     def close(self, depth: int = _RUN_IN) -> None:
         self._levels = [level for level in self._levels if level.depth < depth]
-        self.part = 0
+        self.part = Part()
+
+    def open_part(self, *, is_numbered: bool) -> None:
+        self.part = Part(next(self.numbers), is_numbered)
 
     def label(self, name: str) -> None:
-        self._labelled[name] = list(self._levels)
+        if name:
+            self._labelled[name] = list(self._levels)
 
     def return_to(self, name: str) -> None:
         """A proof that stands apart from its theorem."""
@@ -117,28 +130,47 @@ def _leads_to_display(items: Sequence[Item], start: Item) -> bool:
     return False
 
 
-def _supposing_parts(items: Sequence[Item], parts: Sequence[int]) -> set[int]:
+def _supposing_parts(items: Sequence[Item], parts: Sequence[Part]) -> set[Part]:
     """The parts that suppose something and then use it. A mere list of assumptions is no unit."""
-    supposing: set[int] = set()
-    found: set[int] = set()
+    supposing: set[Part] = set()
+    found: set[Part] = set()
     for item, part in zip(items, parts, strict=True):
         if item.is_display:
             found |= supposing & {part}
         elif _is_value(item) or _opens_case(item) or cues.opening("premise", item.sentence):
             supposing.add(part)
-    return found - {0}
+    return {part for part in found if part.is_numbered}
 
 
-def with_reaches(items: Sequence[Item], parts: Sequence[int], numbers: Iterator[int]) -> list[Item]:
+def _rival_parts(items: Sequence[Item], parts: Sequence[Part]) -> Iterator[Part]:
+    """Items of one list that give one name different values, and so are its cases."""
+    stated: dict[str, tuple[Statement, Part]] = {}
+    for item, part in zip(items, parts, strict=True):
+        if not part.number:
+            stated.clear()
+            continue
+        for statement in item.formula.statements:
+            if [token.text for token in statement.relations] != ["="]:
+                continue
+            earlier, other = stated.setdefault(statement.sides[0].text, (statement, part))
+            differs = other != part and earlier.sides[1].text != statement.sides[1].text
+            if differs and (sets_value(earlier) or sets_value(statement)):
+                yield from (part, other)
+
+
+def with_reaches(
+    items: Sequence[Item], parts: Sequence[Part], numbers: Iterator[int]
+) -> list[Item]:
     """Put each item in its part and its case, and say how far what it states will hold."""
-    units = _supposing_parts(items, parts)
+    rivals = set(_rival_parts(items, parts))
+    units = _supposing_parts(items, parts) | rivals
     clauses = {at for item in items for at in range(item.order + 1, item.reach + 1)}
     placed: list[Item] = []
     case: Unit = ()
     around: Unit = ()
     is_aside = False
     for item, part in zip(items, parts, strict=True):
-        unit = (*item.unit, part) if part in units else item.unit
+        unit = (*item.unit, part.number) if part in units else item.unit
         is_new_sentence = prose.ends_sentence(item.before) or not placed or placed[-1].is_display
         if unit != around or (is_aside and is_new_sentence) or cues.find("next-case", item.before):
             case, is_aside = (), False
@@ -154,7 +186,7 @@ def with_reaches(items: Sequence[Item], parts: Sequence[int], numbers: Iterator[
         if item.is_directive:
             placed.append(replace(item, unit=unit, derived=item.defined, supposed=item.defined))
             continue
-        is_local = unit != item.unit and (bool(case) or item.is_display)
+        is_local = unit != item.unit and (bool(case) or item.is_display or part in rivals)
         escapes = not opens and item.cue("defining")
         placed.append(
             replace(

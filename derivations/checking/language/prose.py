@@ -9,12 +9,15 @@ from functools import cache, lru_cache
 from derivations.checking.language import cues
 from derivations.checking.language.cues import Cue
 
-_MARKUP = re.compile(r"\]\([^()\s]*\)|<br\s*/?>|\\(?:emph|textbf|textit|noindent|item)\b|[\[\]*_~]")
+_MARKUP = re.compile(
+    r"\]\([^()\s]*\)|<br\s*/?>|\\begin\{[^}]*\}(?:\[[^\]]*\])?|\\(?:end|label)\{[^}]*\}"
+    r"|^(?:[:`]{3}|:\w+:).*|\\(?:emph|textbf|textit|noindent|item)\b|[\[\]*_~]",
+    re.MULTILINE,
+)
 # A full stop after a lone letter, as in "i.i.d.", ends a sentence only before a capital.
 _SENTENCE_END = re.compile(r"(?<!\.\w)[.!?](?=\s|$)|(?<=\.d)\.(?=\s+[A-Z])|[。．]|\n\s*\n")
 _REFERENCE = re.compile(r"\\(?:eq|c|C|auto)?ref\{([^}]*)\}|\((\d+(?:\.\d+)*[a-z]?)\)")
-_PART = r"^[ \t>*_]*\(?(?:[a-h]|[ivx]{1,4}|\d{1,2})\)|^[ \t>*_]*\d{1,2}\.(?=\s)|\\item\b"
-_BULLET = r"^[ \t>]*[-+*](?=\s)"
+_PART = r"^[ \t>*_]*\(?(?:[a-h]|[ivx]{1,4}|\d{1,2})\)"
 _TITLE_END = r"[ \d.]*(?:\([^)]*\))?[*_]*[:.*：]"
 TITLES = ("theorem", "exercise", "proof")
 
@@ -57,21 +60,18 @@ def title_of(heading: str) -> str:
 def _landmarks() -> re.Pattern[str]:
     words = cues.phrases()
     marks = {
-        kind: rf"\\begin\{{(?:{words[kind]})\*?\}}|\{{(?:prf:)?(?:{words[kind]})\}}"
-        rf"|^[^\w\n]{{0,6}}(?:{words[kind]})(?:{_TITLE_END}|(?<![a-z])(?=[\s\d]))"
+        kind: rf"^[^\w\n]{{0,6}}(?:{words[kind]})(?:{_TITLE_END}|(?<![a-z])(?=[\s\d]))"
         for kind in TITLES
     }
     marks["exercise"] += r"|^\*\*\d+[.)]"
-    marks["stated"] = rf"\\end\{{(?:{words['theorem']})\*?\}}"
-    marks["proved"] = rf"\\end\{{(?:proof|example|solution)\}}|\\qed\b|∎|{words['proof-end']}"
+    marks["proved"] = rf"\\qed\b|∎|{words['proof-end']}"
     marks["part"] = rf"{_PART}|^[^\w\n]{{0,6}}(?:{words['part']})"
-    marks["bullet"] = _BULLET
     whole = "|".join(f"(?P<{kind}>{mark})" for kind, mark in marks.items())
     return re.compile(whole, re.IGNORECASE | re.MULTILINE)
 
 
 def landmarks(text: str, *, starts_line: bool) -> Iterator[Cue]:
-    """Where a theorem, an exercise, a proof, a lettered part or a bullet starts or ends."""
+    """Where words, not markup, start or end a theorem, an exercise, a proof or a part."""
     lead = "" if starts_line else "x"
     for mark in _landmarks().finditer(lead + text):
         yield Cue(str(mark.lastgroup), mark[0], mark.start() - len(lead), mark.end() - len(lead))

@@ -64,9 +64,7 @@ def new_name(step: Obligation) -> Ruling | None:
 def _is_imposed(step: Obligation) -> bool:
     item = step.chain.item
     is_one_of_several = sum(bool(found.relations) for found in item.formula.statements) > 1
-    # What "let" introduces ends with the next inline formula.
-    is_said = item.cue("imposing", "clause" if item.cue("naming") else "sentence")
-    return len(step.chain.relations) == 1 and bool(is_one_of_several or is_said)
+    return len(step.chain.relations) == 1 and (is_one_of_several or item.is_imposed)
 
 
 def _own_readings(candidates: Candidates) -> list[Reading]:

@@ -20,7 +20,7 @@ _TELLING_SIZE = 10
 def _inline_slip(step: Obligation, candidates: Candidates) -> Ruling | None:
     """A sign or a number makes an identity of an inline equation that nothing sets up."""
     item, reading = step.chain.item, step.readings[0]
-    if item.opens_case or item.is_premise or (step.is_first and item.cue("imposing", "clause")):
+    if item.opens_case or item.is_premise or (step.is_first and item.is_imposed):
         return None
     if size(reading.left) + size(reading.right) <= _TELLING_SIZE or ZERO in reading.sides:
         return None

@@ -125,7 +125,8 @@ def _without_inverse(step: Obligation, justification: Justification) -> str | No
     }
     item, declared = step.chain.item, step.scope.declarations
     for base in (term[0] if term.kind == "transpose" else term for term in inverted):
-        name = base.text
+        if not (name := base.text) or base.kind != "symbol":
+            continue
         if declared.has(name, "singular", item):
             return f"it inverts {shown([name])}, which is said to be singular"
         array = step.scope.declared_arrays(step.chain).get(name)
