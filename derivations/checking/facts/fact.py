@@ -67,13 +67,12 @@ class Fact:
             variables = self.pattern[0]
             free_of = names(variables) | {variable.text for variable in variables.children}
         is_case = bool(self.chain and self.chain.item.opens_case and not names(self.value))
-        is_abbreviation = self.role is Role.DEFINED
         return Premise(
             self.pattern,
             self.value,
             self.parameters,
             self.conditions,
-            is_abbreviation,
+            self._is_abbreviation,
             is_case,
             free_of,
         )
@@ -99,6 +98,13 @@ class Fact:
         values: Bindings = {}
         return values if self._matcher.fits(self.pattern, term, values) else None
 
+    @property
+    def _is_abbreviation(self) -> bool:
+        """Read backwards, y := x would be captured by a sum over y."""
+        return self.role is Role.DEFINED and (
+            not self.is_reversed or self.pattern.kind == "density"
+        )
+
     @cached_property
     def _done(self) -> dict[Node, Node]:
         return {}
@@ -116,7 +122,7 @@ class Fact:
     @cached_property
     def _fixed(self) -> frozenset[str]:
         """The names that must not vary where the fact is used."""
-        if self.role is not Role.DEFINED:
+        if not self._is_abbreviation:
             return (names(self.pattern) | names(self.value)) - self.parameters
         return frozenset() if self.pattern.kind == "density" else self._needed
 

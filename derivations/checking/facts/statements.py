@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from derivations.checking.facts.chains import EQUALS, Chain, applied_to, density_in, exponential
+from derivations.checking.facts.chains import EQUALS, Chain, density_in, exponential
 from derivations.checking.facts.fact import Fact, Role, indices_of, is_name, name_of, named
 from derivations.checking.facts.instances import root
-from derivations.checking.latex.tree import Node, spanning
-from derivations.checking.notation import densities
+from derivations.checking.latex.tree import Node
 from derivations.checking.terms.names import components_name, letter
 from derivations.checking.terms.trees import MINUS_ONE, kinds, names, quantities
 
@@ -69,7 +68,6 @@ def _equations(chain: Chain, fixed: frozenset[str]) -> Iterator[Fact]:
         for one, other in dict.fromkeys(backward):
             if one != other and names(one):
                 yield Fact(one, other, chain, _general_indices(one, other, fixed), is_reversed=True)
-    yield from _moments(chain, fixed)
 
 
 def _equal_runs(chain: Chain) -> list[list[Node]]:
@@ -82,23 +80,6 @@ def _equal_runs(chain: Chain) -> list[list[Node]]:
     if chain.continues and chain.head and runs[0] and density_in(chain.head) is None:
         runs[0].insert(0, chain.head)
     return [run for run in runs if len(run) > 1]
-
-
-def _moments(chain: Chain, fixed: frozenset[str]) -> Iterator[Fact]:
-    """The mean and the variance that `X ~ N(μ, σ²)` gives."""
-    head = chain.head
-    if not (
-        head
-        and head.kind in ("symbol", "element")
-        and chain.relations[:1]
-        and chain.relations[0].text == r"\sim"
-    ):
-        return
-    law = applied_to(head, chain.rows[1].term)
-    family = densities.family_of(law.text) if law else None
-    if law and family and family.name == "Normal" and len(law.children) == 3:
-        for moment, value in zip(("E", "Var"), law.children[1:], strict=True):
-            yield from _oriented(spanning("call", moment, head), value, chain, fixed)
 
 
 def _loose(chain: Chain) -> Iterator[Fact]:
