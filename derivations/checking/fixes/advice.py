@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 
 from derivations.checking import findings
@@ -11,7 +10,6 @@ from derivations.checking.facts.chains import Row, read_row
 from derivations.checking.fixes.edits import Edit, Slip
 from derivations.checking.fixes.fixes import Repair
 from derivations.checking.fixes.spelling import Rewording, balanced, rewordings
-from derivations.checking.latex.macros import Macros
 from derivations.checking.latex.rows import Formula, read_formula
 from derivations.checking.latex.tree import Node
 
@@ -54,7 +52,7 @@ def _verified(repair: Repair) -> Rewording | None:
     source = row.item.passage.text
     rows = (row, *suspect.claims.chain.rows)
     for rewording in dict.fromkeys(rewordings(repair.edit, source, rows)):
-        formula = read_formula(rewording.made_in(source), getattr(row.item, "macros", Macros()))
+        formula = read_formula(rewording.made_in(source), row.item.macros)
         term = _term_in(formula, row, repair)
         if term and (term == repair.edit.term or suspect.mended(term)):
             return rewording
@@ -69,7 +67,7 @@ def _term_in(formula: Formula, row: Row, repair: Repair) -> Node | None:
     changed = [(one, other) for one, other in zip(old, new, strict=False) if one.text != other.text]
     if len(old) != len(new) or len(changed) != 1 or changed[0][0] is not row.side:
         return None
-    vocabulary = repair.suspect.claims.scope.vocabulary
+    vocabulary = repair.suspect.claims.scope.usage.vocabulary_at(row.item)
     return read_row(row.item, changed[0][1], vocabulary, repair.reading.others).term
 
 
@@ -97,7 +95,3 @@ def _around(edit: Edit, source: str) -> tuple[int, int] | None:
 
 def _quoted(text: str) -> str:
     return f"`{' '.join(text.split())}`"
-
-
-def advice(repair: Repair) -> str:
-    return re.sub(" in place of `[^`]*`", "", suggestion(repair).help)

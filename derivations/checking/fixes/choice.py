@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from derivations.checking.facts.chains import Row
 from derivations.checking.facts.fact import Fact
-from derivations.checking.fixes.edits import Slip
-from derivations.checking.fixes.fixes import Repair, Suspect
+from derivations.checking.fixes.edits import Part
+from derivations.checking.fixes.fixes import Proposal, Repair, Suspect
 from derivations.checking.fixes.proposals import any_edit, small_edits, typing_slips
 from derivations.checking.latex.tree import Node
 from derivations.checking.search.claims import Claims
@@ -18,7 +19,6 @@ from derivations.checking.search.readings import Reading
 from derivations.checking.terms.trees import size
 
 _MAX_REPAIRS, _MAX_FRESH = 3, 12
-_SLIGHT = (Slip.LETTER, Slip.SQUARE, Slip.INVERSE, Slip.LOGARITHM, Slip.TWO, Slip.TRANSPOSE)
 
 
 def editable(step: Obligation) -> tuple[Row | None, Row]:
@@ -56,9 +56,11 @@ def chosen_fix(step: Obligation, reading: Reading, found: Repair | None = None) 
     return replace(repairs[0], is_safe=is_safe)
 
 
-def ranked(suspect: Suspect, found: Repair | None = None) -> list[Repair]:
+def ranked(
+    suspect: Suspect, found: Repair | None = None, propose: Proposal = any_edit
+) -> list[Repair]:
     """The edits that mend a row, the one that its author most likely meant first."""
-    repairs = list(islice(suspect.repairs(any_edit), _MAX_REPAIRS))
+    repairs = list(islice(suspect.repairs(propose), _MAX_REPAIRS))
     if found and found.row is suspect.row:
         repairs = [*(own for own in repairs if own.edit.term != found.edit.term), found]
     known = set(suspect.other.walk())
@@ -70,9 +72,11 @@ def ranked(suspect: Suspect, found: Repair | None = None) -> list[Repair]:
     return sorted(repairs, key=cost)
 
 
-def best_among(suspects: Iterable[Suspect]) -> Repair | None:
+def best_among(suspects: Iterable[Suspect], propose: Proposal = any_edit) -> Repair | None:
     """The slightest edit to any of these rows, the first of them if it is a tie."""
-    repairs = sorted((repair for suspect in suspects for repair in ranked(suspect)), key=_extent)
+    repairs = sorted(
+        (repair for suspect in suspects for repair in ranked(suspect, None, propose)), key=_extent
+    )
     return replace(repairs[0], is_safe=_stands_out(repairs)) if repairs else None
 
 
@@ -83,8 +87,7 @@ def _extent(repair: Repair) -> int:
         # A minus where no sign is written is one more mark: (x + m)² was not meant as (−x + m)².
         written = repair.row.item.passage.text[edit.target.start]
         return int(edit.target.kind == "term" and written not in "+-−")
-    is_coefficient = edit.new is None and edit.target.kind == "number"
-    return 1 if edit.slip in _SLIGHT or is_coefficient else 2
+    return 1 if edit.is_slight else 2
 
 
 def _stands_out(repairs: list[Repair]) -> bool:
@@ -122,24 +125,33 @@ def _may_break(step: Obligation, repair: Repair, at: int) -> bool:
 
 def _doubtful_facts(claims: Claims, reading: Reading) -> Iterator[Repair]:
     """The slip may lie in a formula that the step uses, if nothing has checked that."""
-    for suspect in suspects_among(claims, reading, reading.facts):
-        if not any(
-            fact.chain and fact.value is suspect.term and claims.ledger.is_settled(fact.chain)
-            for fact in reading.facts
-            if fact.chain and fact.chain.order < claims.chain.order
-        ):
-            yield from islice(suspect.repairs(small_edits), 1)
+    unchecked = (
+        own for own in reading.facts if own.chain and not claims.ledger.is_settled(own.chain)
+    )
+    for suspect in suspects_among(claims, reading, unchecked):
+        yield from islice(suspect.repairs(small_edits), 1)
 
 
 def suspects_among(claims: Claims, reading: Reading, facts: Iterable[Fact]) -> Iterator[Suspect]:
     """The rows that give these facts of a reading their values."""
     for fact in facts:
-
-        def reading_with(value: Node, fact: Fact = fact) -> Reading:
-            changed = replace(fact, value=value)
-            used = tuple(changed if other is fact else other for other in reading.facts)
-            return replace(reading, facts=used, known=None)
-
         for row in fact.chain.rows if fact.chain else ():
-            if row.term is fact.value:
-                yield Suspect(claims, reading, row, fact.value, reading.left, reading_with)
+            # The value may be a root or an inverse of the row, as that of σ is in `σ² = …`.
+            for part in islice(_first_operands(Part(fact.value)), 4):
+                if part.node is row.term:
+                    reading_with = partial(_with_value, reading, fact, part)
+                    yield Suspect(
+                        claims, reading, row, part.node, reading.left, reading_with, False
+                    )
+
+
+def _first_operands(part: Part) -> Iterator[Part]:
+    yield part
+    if part.node.kind in ("power", "call"):
+        yield from _first_operands(part.child(0))
+
+
+def _with_value(reading: Reading, fact: Fact, part: Part, term: Node) -> Reading:
+    changed = replace(fact, value=part.replaced(term))
+    used = tuple(changed if other is fact else other for other in reading.facts)
+    return replace(reading, facts=used, known=None)

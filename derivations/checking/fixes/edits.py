@@ -28,7 +28,7 @@ TWO = Node("number", "2")
 HALF = Node("quotient", "", (ONE, TWO))
 # Parts that stand for one value, so that a square or an inverse may have been lost from them.
 _WHOLES = (*NAMES_OF_VALUES, "sum", "norm", "bars", "call", "function", "density", "entry")
-_UNEDITED = ("adopted", "label", "given", "identity", "ones")
+_UNEDITED = ("adopted", "label", "given", "identity", "ones", "order")
 _VALUES = (*_WHOLES, "number", "constant", "product", "quotient", "power", "transpose", "ranged")
 _MAX_DIGITS = 5
 
@@ -52,6 +52,9 @@ class Slip(StrEnum):
     LIMIT = "a limit"
     TRANSPOSE = "a transpose"
     ORDER = "the order of two factors"
+
+
+_SLIGHT = (Slip.LETTER, Slip.SQUARE, Slip.INVERSE, Slip.LOGARITHM, Slip.TWO, Slip.TRANSPOSE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +127,12 @@ class Edit:
     def is_one_character(self) -> bool:
         is_digit = self.new is not None and self.new.kind == self.target.kind == "number"
         return self.slip is Slip.SIGN or (self.slip is Slip.NUMBER and is_digit)
+
+    @property
+    def is_slight(self) -> bool:
+        """Whether it changes one character or one mark, such as a square."""
+        is_coefficient = self.new is None and self.target.kind == "number"
+        return self.is_one_character or is_coefficient or self.slip in _SLIGHT
 
     @cached_property
     def term(self) -> Node:
@@ -281,7 +290,7 @@ def _runs(part: Part) -> Iterator[Part]:
 
 
 def squares(part: Part) -> Iterator[Edit]:
-    if _may_be_raised(part) or (part.node.kind == "number" and part.role != "power"):
+    if _may_be_raised(part) or ((_whole_number(part.node) or 0) > 1 and part.role != "power"):
         yield Edit(Slip.SQUARE, part, _power(part.node, TWO))
 
 
@@ -336,9 +345,13 @@ def logarithms(part: Part) -> Iterator[Edit]:
     node = part.node
     if (node.kind, node.text) == ("call", "log"):
         yield Edit(Slip.LOGARITHM, part, node[0])
-    elif node.kind != "term" and (
-        part.role in ("", "term", "product", "quotient")
-        or (part.role in ("ranged", "total", "call", "derivative") and not part.at)
+    elif (
+        node.kind != "term"
+        and node not in (ZERO, ONE)
+        and (
+            part.role in ("", "term", "product", "quotient")
+            or (part.role in ("ranged", "total", "call", "derivative") and not part.at)
+        )
     ):
         yield Edit(Slip.LOGARITHM, part, Node("call", "log", (node,)))
     for run in _runs(part):

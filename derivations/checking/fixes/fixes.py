@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 
 from derivations.checking.facts.chains import Row
 from derivations.checking.fixes.edits import Edit, Slip
-from derivations.checking.fixes.screen import Screen
+from derivations.checking.fixes.screen import EQUALITIES, Screen
 from derivations.checking.latex.tree import Node
 from derivations.checking.search.claims import Claims, Justification
 from derivations.checking.search.readings import Reading
@@ -38,6 +38,8 @@ class Suspect:
     other: Node
     # The reading with another term in this one's place.
     reading_with: Callable[[Node], Reading]
+    # Whether a part that `other` has letter for letter is taken to be right.
+    keeps_copies: bool = True
 
     @classmethod
     def side(cls, claims: Claims, reading: Reading, row: Row, *, is_left: bool) -> Suspect:
@@ -47,7 +49,14 @@ class Suspect:
         return cls(claims, reading, row, right, left, lambda new: reading.between(left, new))
 
     def mended(self, term: Node) -> Justification | None:
-        return self.claims.mended(self.reading, self.reading_with(term))
+        edited = self.reading_with(term)
+        if edited.relation in EQUALITIES:
+            return self.claims.mended(self.reading, edited)
+        try:
+            found = self.claims.decide(edited) if self.claims.screen(edited) else None
+        except Unsupported:
+            return None
+        return found if found and found.outcome.accepted else None
 
     def repairs(self, propose: Proposal) -> Iterator[Repair]:
         try:
@@ -60,6 +69,8 @@ class Suspect:
             return
 
     def _screened(self, edits: Iterable[Edit]) -> Iterator[Edit]:
+        if self.reading.relation not in EQUALITIES:
+            return islice(edits, _MAX_PROBED)
         if self.claims.probe(self.reading) is None:
             return takewhile(lambda edit: edit.slip in _BLIND, islice(edits, _MAX_BLIND))
         if (screen := _screen(self.claims, self.reading)) is None:
@@ -116,9 +127,3 @@ def find_fix(
         if row is not None
     )
     return next(filter(None, (suspect.repair(propose) for suspect in suspects)), None)
-
-
-def any_edit(suspect: Suspect) -> Iterable[Edit]:
-    from derivations.checking.fixes import proposals
-
-    return proposals.any_edit(suspect)

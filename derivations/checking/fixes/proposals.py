@@ -52,7 +52,7 @@ def small_edits(suspect: Suspect) -> Iterator[Edit]:
 def _is_plainly_squared(suspect: Suspect, edit: Edit) -> bool:
     """A letter may be binary or idempotent, unless its own row squares it too."""
     if edit.target.kind in NAMES_OF_VALUES or edit.target.kind == "function":
-        return edit.new in suspect.term.walk() and not _is_averaged(edit.part)
+        return edit.new in set(suspect.term.walk()) and not _is_averaged(edit.part)
     return not _holds_array(suspect, edit.target) or edit.target.kind in ("norm", "bars", "call")
 
 
@@ -148,12 +148,17 @@ def any_edit(suspect: Suspect) -> Iterator[Edit]:
     )
 
 
+def coefficient_edits(suspect: Suspect) -> Iterator[Edit]:
+    changes = edits.signs, edits.digits, edits.twos, edits.shifts, edits.squares, edits.numbers
+    return edits_of(_parts(suspect), *changes)
+
+
 def omissions(suspect: Suspect) -> Iterator[Edit]:
     return edits_of(_parts(suspect), edits.omissions)
 
 
 def _parts(suspect: Suspect) -> list[Part]:
-    return parts_of(suspect.term, suspect.other)
+    return parts_of(suspect.term, suspect.other if suspect.keeps_copies else None)
 
 
 def _letters(suspect: Suspect) -> list[Node]:

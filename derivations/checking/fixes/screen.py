@@ -19,15 +19,15 @@ from derivations.checking.latex.tree import Node
 from derivations.checking.notation.lowering import Lowering, scalar
 from derivations.checking.notation.shapes import is_identity
 from derivations.checking.search.readings import Reading
-from derivations.checking.terms.trees import INFINITY, factors_of, kinds, names
+from derivations.checking.terms.trees import INFINITY, MOMENTS, kinds, names, symbol
 from derivations.kernel.claim import Relation, Undefined, Unsupported
 from derivations.kernel.decide import Probe
-from derivations.kernel.points.evaluate import compiled
 
+EQUALITIES = (Relation.EQUAL, Relation.UP_TO_CONSTANT, Relation.PROPORTIONAL)
 # A number, or a matrix.
 Value = Any
 _NO_VALUE = (ArithmeticError, ValueError, TypeError, Undefined, Unsupported)
-_FUNCTIONS: dict[str, Callable[[float], float]] = {
+_FUNCTIONS: dict[str, Callable[..., Value]] = {
     "log": math.log,
     "exp": math.exp,
     "sin": math.sin,
@@ -63,21 +63,22 @@ class _Cases:
 class Screen:
     def __init__(self, probe: Probe, lower: Lowering, reading: Reading) -> None:
         self._probe, self._lower, self._relation = probe, lower, reading.relation
-        count = len(probe.search.witnesses)
+        count = len(probe.sides)
         self._cases = _Cases(list(range(count)), [{}] * count)
         self._spare = _MAX_KERNEL_VALUES
+        self._lowered: set[Node] = set()
         has_integral = any("int" in kinds(side) for side in reading.sides)
         self._tolerance = _TOLERANCE_OF_INTEGRALS if has_integral else _TOLERANCE
 
     @classmethod
     def of(cls, probe: Probe, lower: Lowering, reading: Reading) -> Screen | None:
         """None unless floating point finds the values that the kernel found, and their gap."""
-        if reading.relation not in (Relation.EQUAL, Relation.UP_TO_CONSTANT, Relation.PROPORTIONAL):
+        if reading.relation not in EQUALITIES:
             return None
         screen = cls(probe, lower, reading)
         try:
             for at, side in enumerate(reading.sides):
-                known = [sides[at] for _, sides in probe.search.witnesses]
+                known = [sides[at] for sides in probe.sides]
                 if known[0] is not None:
                     pairs = zip(screen._values(side, screen._cases), known, strict=True)
                     if not all(screen._are_close(ours, _rough(own)) for ours, own in pairs):
@@ -123,8 +124,12 @@ class Screen:
         if kind == "ranged" and (term.text == "int" or _is_finite(term)):
             return self._gathered(term, cases)
         operation = _FUNCTIONS.get(term.text) if kind == "call" else _OPERATIONS.get(kind)
-        if operation is None or (self._lower.arrays and not _is_sized(term)):
-            return self._from_kernel(term, cases)
+        if self._lower.arrays and (is_identity(term) or kind == "identity"):
+            return [1.0] * len(cases.bound)
+        if operation is None and kind in ("function", "call") and term.text not in MOMENTS:
+            return self._applied(term, cases)
+        if operation is None:
+            return self._from_kernel(term, cases.bound, cases)
         operands = [self._values(child, cases) for child in term.children]
         if kind == "term":
             return [-value for value in operands[0]] if term.text == "-" else operands[0]
@@ -170,31 +175,36 @@ class Screen:
         is_negative = end.kind == "sum" and end[0].text == "-"
         return [-math.inf if is_negative else math.inf] * len(cases.bound)
 
-    def _from_kernel(self, term: Node, cases: _Cases) -> list[Value]:
+    def _applied(self, term: Node, cases: _Cases) -> list[Value]:
+        """A function of numbers is lowered once, whatever its arguments are edited to."""
+        arguments = [self._values(child, cases) for child in term.children]
+        if not all(isinstance(value, float) for values in arguments for value in values[:1]):
+            return self._from_kernel(term, cases.bound, cases)
+        blanks = [symbol(rf"\mathrm{{argument}}_{{{at}}}") for at in range(len(arguments))]
+        bound = [
+            {blank.text: value for blank, value in zip(blanks, values, strict=True)}
+            for values in zip(*arguments, strict=True)
+        ]
+        return self._from_kernel(Node(term.kind, term.text, tuple(blanks)), bound, cases)
+
+    def _from_kernel(
+        self, term: Node, values: list[dict[str, float]], cases: _Cases
+    ) -> list[Value]:
         if self._spare < 0:
             raise Unsupported("too many values")
-        self._spare -= _COST_OF_LOWERING
-        function, found = compiled(self._lower(term)), []
-        for at, bound in zip(cases.witnesses, cases.bound, strict=True):
-            world = self._probe.search.witnesses[at][0]
+        self._spare -= _COST_OF_LOWERING * (term not in self._lowered)
+        self._lowered.add(term)
+        expression, found = self._lower(term), []
+        for at, bound in zip(cases.witnesses, values, strict=True):
             exact = {scalar(name): fmpq(*own.as_integer_ratio()) for name, own in bound.items()}
-            world.evaluations = 0
-            try:
-                with world.changed(bound=exact, finest=None):
-                    found.append(_rough(function(world)))
-            finally:
-                self._spare -= 1 + world.evaluations // 4
+            value, spent = self._probe.value(expression, at, exact)
+            self._spare -= 1 + spent // 4
+            found.append(_rough(value))
         return found
 
 
 def _is_finite(term: Node) -> bool:
     return all(INFINITY not in end.walk() for end in term.children[2:])
-
-
-def _is_sized(term: Node) -> bool:
-    """A bare `I` takes its size from the terms beside it, which only the lowering works out."""
-    operands = (own[0] if own.kind == "term" else own for own in term.children)
-    return not any(is_identity(factor) for own in operands for factor in factors_of(own))
 
 
 def _counting(low: float, high: float) -> list[tuple[float, float]]:
@@ -231,13 +241,13 @@ def _size(value: Value) -> float:
 
 
 def _add(left: Value, right: Value) -> Value:
-    """The number zero is also the zero matrix."""
+    """Beside a matrix, a number stands for that multiple of the identity."""
     if type(left) is type(right):
         return left + right
     number, matrix = (left, right) if isinstance(left, float) else (right, left)
-    if number:
-        raise Undefined("a number is added to a matrix")
-    return matrix
+    if number and matrix.nrows() != matrix.ncols():
+        raise Undefined("a number is added to a matrix that is not square")
+    return matrix + number if number else matrix
 
 
 def _multiply(left: Value, right: Value) -> Value:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from derivations.checking.facts.chains import Chain, applied_to, density_in, exponential
-from derivations.checking.facts.fact import Fact
+from derivations.checking.facts.fact import Fact, named
 from derivations.checking.latex.tree import Node
 from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import (
@@ -44,6 +44,11 @@ def stated_density(chain: Chain, *, loosely: bool = False) -> tuple[Node, Node] 
     return density, value if density is chain.head else exponential(value)
 
 
+def is_approximation(density: Node) -> bool:
+    """A q is fitted to the model's densities, and is none of them."""
+    return letter(density.text) == "q"
+
+
 class Model:
     """The factors stated so far. A variable that is given a new factor loses its old one."""
 
@@ -56,7 +61,7 @@ class Model:
         elif (stated := stated_density(chain)) and not chain.item.is_assertion:
             # Inline math recalls a factor more often than it replaces one.
             is_new = chain.item.is_display or self.factors.keys().isdisjoint(names(stated[0]))
-            if is_new and not self.is_result(*stated):
+            if is_new and not (is_approximation(stated[0]) or self.is_result(*stated)):
                 self._add(*stated, chain)
 
     def _add(self, density: Node, value: Node, chain: Chain) -> None:
@@ -137,8 +142,10 @@ def is_normalised(value: Node, of: frozenset[str]) -> bool:
     """Whether a formula is a product of named densities, one for each variable."""
     found: list[str] = []
     for factor in factors_of(value):
+        while (factor.kind, factor.text) == ("ranged", "prod"):
+            factor = factor[0]
         if factor.kind != "function" or "|" not in factor.text:
             return False
         count = factor.text.rpartition("_{")[2].partition("|")[0].count(r"\cdot")
-        found += [own.text for own in factor.children[:count]]
+        found += [(named(own) or own).text for own in factor.children[:count]]
     return sorted(found) == sorted(of)

@@ -1,17 +1,27 @@
-"""Where the checks of stated results come in, before and after the search for a proof."""
+"""Where the checks of results come in, before and after the search for a proof."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cached_property
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.scope import Scope
+from derivations.checking.results.densities import StatedResult
+from derivations.checking.results.expansions import Expansion, has_remainder
+from derivations.checking.results.laws import Law, law_of
 from derivations.checking.results.model import Model, stated_density
-from derivations.checking.results.results import StatedResult, is_parameter
+from derivations.checking.results.numbers import Figures, has_decimals, result_in
+from derivations.checking.results.parameters import StatedLaw
+from derivations.checking.results.solving.premises import stated_by
+from derivations.checking.results.solving.solving import Solving, imposed
 from derivations.checking.results.theorems import Theorems
-from derivations.checking.rulings import Ruling, ruled
+from derivations.checking.rulings import Ruling
 from derivations.checking.search.obligation import Obligation
+from derivations.checking.search.readings import Reading
 from derivations.checking.search.search import Candidates
+from derivations.checking.terms.trees import names
+from derivations.kernel.claim import Relation, Verdict
 
 
 class Results:
@@ -21,45 +31,99 @@ class Results:
     """
 
     def __init__(self, scope: Scope) -> None:
-        self._theorems = Theorems(scope)
-        self._models: dict[Chain, Model] = {}
+        self._scope, self._theorems = scope, Theorems(scope)
+        self._checked: dict[Law, StatedLaw] = {}
+        self._figures: dict[tuple[Chain, int], Ruling | None] = {}
+
+    @cached_property
+    def _models(self) -> dict[Chain, Model]:
         # A theorem starts from the document's model, and keeps what it adds to itself.
-        latest = {0: Model()}
-        for chain in scope.chains:
+        found, latest = {}, {0: Model()}
+        for chain in self._scope.chains:
             model = latest.setdefault(chain.item.theorem, Model(latest[0].factors))
-            self._models[chain] = Model(model.factors)
+            found[chain] = Model(model.factors)
             model.take_in(chain)
+        return found
+
+    @cached_property
+    def _laws(self) -> dict[Chain, Law]:
+        """The law that a chain states, or else the first one of which it defines a parameter."""
+        chains = self._scope.chains
+        found: dict[Chain, Law] = {}
+        for chain in chains:
+            if chain not in found and (law := law_of(chains, chain)):
+                found |= {own: law for own in (chain, *law.parameters) if own not in found}
+        return found
 
     def before_search(self, step: Obligation) -> Ruling | None:
-        return self._stated_result(step) if step.is_first and step.chain.item.is_display else None
+        if step.is_first and (found := self._of_law(step)):
+            return found
+        left, right, sign = step.left.term, step.right.term, step.token.text
+        if left is None or right is None or sign in (r"\sim", r"\propto"):
+            return None
+        if sign == "=" and has_remainder(right) and names(right):
+            return self._expansion(step)
+        if sign == "=" and not names(left) | names(right) and has_decimals(left, right):
+            return self._of_figures(step, step.readings)
+        conclusion = stated_by(step.chain) if step.is_first else None
+        if conclusion and (found := Solving(step, conclusion).ruling()):
+            return found
+        return self._approximation(step) if sign == r"\approx" and step.readings else None
 
     def instead_of_definition(self, step: Obligation) -> Ruling | None:
         """For a first step whose left side is a new name, such as `ln p(θ | D) = … + const.`"""
-        stated = stated_density(step.chain, loosely=True)
-        model = self._models[step.chain]
-        return StatedResult(step.claims, model, *stated, is_loose=True).ruling() if stated else None
+        if (stated := stated_density(step.chain, loosely=True)) is None:
+            return None
+        law = Law(step.chain, *stated, None, ())
+        return StatedResult(step.claims, self._models[step.chain], law, is_loose=True).ruling()
 
     def after_search(self, step: Obligation, candidates: Candidates) -> Ruling | None:
         """For a step that was not accepted as it stands."""
-        return None
+        readings = dict.fromkeys(filter(None, (*candidates.closest()[:2], candidates.unfolded)))
+        with_digits = [
+            reading
+            for reading in readings
+            if reading.relation is Relation.EQUAL and not reading.equations
+            if has_decimals(*reading.sides) or (not reading.names and result_in(reading.right))
+        ]
+        return (with_digits and self._of_figures(step, with_digits)) or imposed(step)
 
     def assertion(self, step: Obligation) -> Ruling:
         """For what a theorem asserts, if its premises alone neither prove nor refute it."""
         return self._theorems.ruling(step)
 
-    def _stated_result(self, step: Obligation) -> Ruling | None:
-        """The definitions of a result's parameters stand or fall with it."""
-        stated, model = stated_density(step.chain), self._models[step.chain]
-        ruling = StatedResult(step.claims, model, *stated).ruling() if stated else None
-        if not ruling or not ruling.justification:
-            return ruling
-        sound = ruling.fix.justification if ruling.fix else ruling.justification
-        covers = []
-        for fact in sound.reading.facts if sound.outcome.accepted else ():
-            if not fact.chain:
-                continue
-            if ruling.fix and ruling.fix.row is fact.chain.rows[-1]:
-                covers.append((fact.chain, ruling))
-            elif is_parameter(fact, step.chain) and fact.chain.item is step.chain.item:
-                covers.append((fact.chain, ruled(sound, against=ruling.against)))
-        return replace(ruling, covers=tuple(covers))
+    def _of_law(self, step: Obligation) -> Ruling | None:
+        if (law := self._laws.get(step.chain)) is None:
+            return None
+        if law not in self._checked:
+            self._checked[law] = StatedLaw(step.ledger, self._models[law.chain], law)
+        if step.chain in law.parameters:
+            return self._checked[law].of_parameter(step.chain)
+        return self._checked[law].of_statement()
+
+    def _expansion(self, step: Obligation) -> Ruling | None:
+        plain = [reading for reading in step.readings if reading.relation is Relation.EQUAL]
+        return Expansion(step, plain[0]).ruling() if plain else None
+
+    def _approximation(self, step: Obligation) -> Ruling | None:
+        usual = step.readings[0]
+        if usual.relation is not Relation.EQUAL:
+            return None
+        if names(usual.right) and not has_decimals(usual.right):
+            return self._expansion(step)
+        if not usual.names:
+            return self._of_figures(step, step.readings)
+        return self._of_figures(step, [step.search.unfolded(usual)])
+
+    def _of_figures(self, step: Obligation, readings: list[Reading]) -> Ruling | None:
+        """A wrong number spoils the step out of it too, under the same diagnostic."""
+        ruling = Figures(step).ruling(readings)
+        if ruling and ruling.verdict is Verdict.REFUTED and step.at:
+            step.ledger.justification(step.chain, step.at - 1)
+            previous = self._figures.get((step.chain, step.at - 1))
+            if previous and previous.verdict is Verdict.REFUTED:
+                around = list(step.readings_of(step.chain.rows[step.at - 1], step.right))
+                if (found := Figures(step).ruling(around)) and found.accepted:
+                    ruling = replace(ruling, cause=previous, fix=None)
+        self._figures[step.chain, step.at] = ruling
+        return ruling

@@ -14,9 +14,11 @@ from derivations.checking.facts.fact import Fact, name_of
 from derivations.checking.fixes.choice import best_among, suspects_among
 from derivations.checking.fixes.fixes import Repair, Suspect
 from derivations.checking.latex.tree import Node
+from derivations.checking.results.laws import Law
 from derivations.checking.results.model import (
     Factor,
     Model,
+    is_approximation,
     is_normalised,
     variables,
 )
@@ -24,7 +26,7 @@ from derivations.checking.rulings import Ruling, ruled, unknown
 from derivations.checking.search.claims import Claims
 from derivations.checking.search.naming import shown
 from derivations.checking.search.readings import Reading, by_scale
-from derivations.checking.search.search import ProofSearch
+from derivations.checking.search.search import USUAL, ProofSearch
 from derivations.checking.terms.trees import (
     INFINITY,
     ONE,
@@ -33,6 +35,7 @@ from derivations.checking.terms.trees import (
     kinds,
     multiplied,
     names,
+    quantities,
     substituted,
 )
 from derivations.kernel.claim import Relation, Unsupported, Verdict
@@ -52,13 +55,12 @@ class _Source:
 
 
 class StatedResult:
-    def __init__(
-        self, claims: Claims, model: Model, density: Node, value: Node, *, is_loose: bool = False
-    ) -> None:
-        self.claims, self.model, self.density, self.value = claims, model, density, value
+    def __init__(self, claims: Claims, model: Model, law: Law, *, is_loose: bool = False) -> None:
+        self.claims, self.law, self.density, self.value = claims, law, law.density, law.value
+        self.model = Model() if is_approximation(law.density) else model
         self.chain, self.is_loose = claims.chain, is_loose
-        self.search = ProofSearch(claims, looks_ahead=True)
-        self.of, self.given = variables(density)
+        self.search = ProofSearch(claims, law.definitions, looks_ahead=True)
+        self.of, self.given = variables(law.density)
 
     def ruling(self) -> Ruling | None:
         """None if neither the model nor an earlier chain says what the density is."""
@@ -98,8 +100,14 @@ class StatedResult:
             unmodelled = frozenset(name for name in self.given if not self.model.factor(name))
             with suppress(Unsupported):
                 if reading := self._from_model(factors, normalised):
-                    yield _Source(reading, against, unmodelled)
-        if fact and derived and fact.is_loose and fact.chain and not ledger.is_faulty(fact.chain):
+                    # The model does not tell a sequence from its members.
+                    is_single = "prod" not in kinds(self.value)
+                    yield _Source(reading, against, unmodelled, may_refute=is_single)
+        if kernel := self.law.kernel:
+            if normalised and not ledger.is_faulty(kernel.chain):
+                reading = Reading(kernel.value, self.value, Relation.PROPORTIONAL, self.of)
+                yield _Source(reading, f"the kernel on line {kernel.chain.line}")
+        elif fact and derived and fact.is_loose and fact.chain and not ledger.is_faulty(fact.chain):
             yield derived
 
     def _derived(self, normalised: bool) -> tuple[Fact | None, _Source | None]:
@@ -210,7 +218,7 @@ class StatedResult:
         other = None if self.claims.scope.usage.says("rate") else by_scale(reading)
         for own in (own for own in (reading, other) if own and self.claims.can_build(own)):
             found = self.claims.decide(own)
-            if found.outcome.accepted and own.varying and (cut := self._truncated()):
+            if found.outcome.accepted and own.varying and (cut := truncated(self.claims, self.law)):
                 return unknown(f"the stated domain of {shown(cut)} cuts this density short")
             if found.outcome.accepted:
                 return ruled(found, against)
@@ -221,6 +229,10 @@ class StatedResult:
             or not source.may_refute
         ):
             return unknown(f"it could not be held against {against}", justification)
+        if found_there := self.search.run([reading], USUAL).accepted:
+            return ruled(found_there, against)
+        if "total" in kinds(self.value):
+            return unknown(f"its integral may have another range than in {against}", justification)
         if strangers := self._strangers(reading, source.unmodelled):
             return unknown(f"{against} says nothing of {shown(strangers)}", justification)
         if cue := self.chain.item.cue("other-model"):
@@ -229,18 +241,6 @@ class StatedResult:
                 justification,
             )
         return replace(ruled(justification, against), fix=self._fix(reading))
-
-    def _truncated(self) -> list[str]:
-        """The variables for which the family's own constant may be the wrong one."""
-        found = []
-        for name in sorted(self.of):
-            stated, whole = self._declared_range(name), range_of(name, self.value)
-            ends = zip(stated, whole, strict=True) if stated and whole else ()
-            if any(
-                end != own and INFINITY not in end.walk() and not names(own) for end, own in ends
-            ):
-                found.append(name)
-        return found
 
     def _strangers(self, reading: Reading, unmodelled: frozenset[str]) -> frozenset[str]:
         """The names that could mean anything, as far as the left side goes."""
@@ -261,15 +261,13 @@ class StatedResult:
         opaque = {node.text for node in shaping} - standard
         standard |= {node.text for node in parts} - opaque
         singles = {own.text for own in free_elements(right) - free_elements(left)}
-        return ((names(right) | unmodelled) - names(left) - standard) | opaque | singles
+        return ((quantities(right) | unmodelled) - names(left) - standard) | opaque | singles
 
     def _fix(self, reading: Reading) -> Repair | None:
         """An edit to the definition of one of the result's parameters, or to the result itself."""
-        parameters = [fact for fact in reading.facts if is_parameter(fact, self.chain)]
-        suspects = [
-            *suspects_among(self.claims, reading, parameters),
-            Suspect.side(self.claims, reading, self.chain.rows[1], is_left=False),
-        ]
+        suspects = list(suspects_among(self.claims, reading, self.law.facts_in(reading)))
+        if self.law.has_step:
+            suspects.append(Suspect.side(self.claims, reading, self.chain.rows[1], is_left=False))
         return best_among(suspects) if self.claims.probe(reading) else None
 
 
@@ -282,3 +280,20 @@ def is_parameter(fact: Fact, result: Chain) -> bool:
         and len(chain.rows) == 2
         and fact.value is chain.rows[1].term
     )
+
+
+def truncated(claims: Claims, law: Law) -> list[str]:
+    """The variables whose stated domain makes the family's own constant the wrong one."""
+    items = [claims.item, *([law.kernel.chain.item] if law.kernel else [])]
+    found = []
+    for name in sorted(variables(law.density)[0]):
+        whole = range_of(name, law.value) or ()
+        domains = (claims.scope.declarations.domain(name, item) for item in items)
+        if any(
+            end != own and INFINITY not in end.walk() and not names(own)
+            for domain in domains
+            if domain and not domain.is_integer
+            for end, own in zip(domain.ends(name), whole, strict=False)
+        ):
+            found.append(name)
+    return found

@@ -1,0 +1,206 @@
+"""Decimals, after `=` or `\\approx`, are checked to the digits that are written."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from derivations.checking.facts.fact import named
+from derivations.checking.fixes.edits import Edit, Slip, digits, parts_of
+from derivations.checking.fixes.fixes import Repair, Suspect
+from derivations.checking.latex.tree import Node
+from derivations.checking.results.shared import hesitation, resting_on
+from derivations.checking.rulings import Ruling, ruled, unknown
+from derivations.checking.search.claims import Claims, Justification
+from derivations.checking.search.obligation import Obligation
+from derivations.checking.search.readings import Reading
+from derivations.checking.terms.trees import call, factors_of, kinds, multiplied, names, rebuilt
+from derivations.kernel import nodes
+from derivations.kernel.claim import Relation, Unsupported, Verdict
+
+_PER_CENT = Node("number", "0.01")
+# A result may be meant in per cent, thousands, millions or billions.
+_UNITS = (100, 10**3, 10**6, 10**9)
+_CIRCULAR = ("sin", "cos", "tan")
+# How far off a round number, such as 2500 or 0.25, may be after `\approx`.
+_LOOSE = 0.15
+# For how many displays a value that was given to a letter is sure to be meant.
+_FRESH = 2
+
+
+def has_decimals(*terms: Node) -> bool:
+    return any(node.kind == "number" and "." in node.text for term in terms for node in term.walk())
+
+
+def result_in(term: Node) -> Node | None:
+    """The number that a side consists of, but for a sign, a per cent sign or a power of ten."""
+    while term.kind in ("sum", "term") and len(term.children) == 1:
+        term = term[0]
+    first, *rest = factors_of(term)
+    are_scales = all(
+        own == _PER_CENT or (own.kind == "power" and own[0].text == "10" and not names(own))
+        for own in rest
+    )
+    return first if first.kind == "number" and are_scales else None
+
+
+def to_digits(claims: Claims, reading: Reading, result: Node | None, *, roughly: bool) -> Reading:
+    """A reading's sides, in which each decimal and the `result` stand for what rounds to them.
+
+    `roughly`, the zeros that end a whole result are no digits.
+    """
+    lower = claims.lowering(reading)
+
+    def marked(node: Node) -> Node:
+        if node.kind == "number" and ("." in node.text or node is result):
+            digits = node.text.rstrip("0") if roughly and "." not in node.text else node.text
+            zeros = len(node.text) - len(digits) if digits else 0
+            return lower.adopt(nodes.rounded(f"{digits}e{zeros}" if zeros else node.text), set())
+        if node.kind == "element" or (node.kind == "power" and names(node[0])):
+            return rebuilt(node, [marked(node[0]), *node.children[1:]])
+        if node.kind == "product" and node[-1] == _PER_CENT and node[-2].kind == "number":
+            return multiplied([*map(marked, node.children[:-1]), _PER_CENT])
+        return rebuilt(node, map(marked, node.children))
+
+    left, right = map(marked, reading.sides)
+    return Reading(left, right, Relation.ROUNDED, others=reading.others)
+
+
+class Figures:
+    """A step whose sides come to numbers, some of them rounded."""
+
+    def __init__(self, step: Obligation) -> None:
+        self._step, self._claims = step, step.claims
+        self._is_rough = step.token.text == r"\approx"
+
+    def ruling(self, readings: Sequence[Reading]) -> Ruling | None:
+        """None if there are no digits to go by, or if the sides differ but may rest on a fact."""
+        failed: list[tuple[Reading, Justification]] = []
+        for reading in readings:
+            if (found := self._decided(reading)) is None:
+                continue
+            if found.outcome.accepted and self._has_digits(reading):
+                return ruled(found)
+            if found.outcome.accepted:
+                return unknown("it holds only to the nearest whole number")
+            if self._has_digits(reading):
+                failed.append((reading, found))
+        for reading, found in failed:
+            if found.outcome.verdict is Verdict.UNKNOWN and not reading.names:
+                return unknown(found.outcome.method, found)
+        for reading, found in failed:
+            if found.outcome.verdict is Verdict.REFUTED and self._is_a_sum_done(reading):
+                if excuse := self._excuse(reading, found):
+                    return unknown(excuse, found, why="differs")
+                fix = self._fix(reading, found)
+                return replace(ruled(found), fix=fix, rule="wrong-digits")
+        return None
+
+    def _decided(self, reading: Reading) -> Justification | None:
+        try:
+            has_number = has_decimals(*reading.sides) or result_in(reading.sides[1])
+            if not (has_number and self._claims.is_replayable(reading)):
+                return None
+            if has_decimals(*reading.sides) and self._claims.screen(reading):
+                exact = self._claims.decide(reading)
+                if exact.outcome.accepted:
+                    return exact
+            return resting_on(self._claims.decide(self._rounded(reading)), reading)
+        except Unsupported:
+            return None
+
+    def _rounded(self, reading: Reading) -> Reading:
+        return to_digits(self._claims, reading, result_in(reading.sides[1]), roughly=self._is_rough)
+
+    def _has_digits(self, reading: Reading) -> bool:
+        return self._is_rough or has_decimals(*reading.sides)
+
+    def _is_a_sum_done(self, reading: Reading) -> bool:
+        """Whether the step works out numbers that are all written, in it or just before it."""
+        item = self._step.chain.item
+        if reading.names:
+            return False
+        if self._is_rough and result_in(reading.right) is None:
+            return False
+        # A lone name takes a new value.
+        if reading.facts and (named(reading.left) and reading.left.kind != "function"):
+            return False
+        return all(
+            source.item.section == item.section
+            and (fact.parameters or item.displays_before - source.item.displays_before <= _FRESH)
+            for fact in reading.facts
+            if (source := fact.chain)
+        )
+
+    def _excuse(self, reading: Reading, found: Justification) -> str:
+        step = self._step
+        if words := hesitation(step.chain.item):
+            return words
+        for words, other in self._other_meanings(reading):
+            found_there = self._decided(other)
+            if found_there and found_there.outcome.verdict is not Verdict.REFUTED:
+                return words
+        result, values = result_in(reading.right), _values(found)
+        if self._is_rough and result and values:
+            is_round = "." not in result.text or result.text[-1] in "05" or result_in(reading.left)
+            if is_round and abs(values[0] - values[1]) <= _LOOSE * abs(values[0]):
+                return "it is near, but not right to the digits written"
+        return ""
+
+    def _other_meanings(self, reading: Reading) -> Iterator[tuple[str, Reading]]:
+        left, right = reading.sides
+        plain = Reading(left, right, others=reading.others)
+        for unit in (Node("number", str(own)) for own in _UNITS):
+            for scaled in (multiplied([left, unit]), Node("quotient", "", (left, unit))):
+                yield "its sides may be in different units", plain.between(scaled, right)
+        if r"\log" in self._step.left.side.text + self._step.right.side.text:
+            for base in ("2", "10"):
+                sides = (_to_base(side, Node("number", base)) for side in (left, right))
+                yield f"it holds if `log` is to base {base}", plain.between(*sides)
+        if not (kinds(left) | kinds(right)).isdisjoint(_CIRCULAR):
+            yield "it holds if angles are in degrees", plain.between(*map(_in_degrees, plain.sides))
+
+    def _fix(self, reading: Reading, found: Justification) -> Repair | None:
+        """The result, to as many digits. It is never safe: the slip may be in what went in."""
+        result, values = result_in(reading.right), _values(found)
+        if result is None or values is None or values[0] * values[1] <= 0:
+            return None
+        value = Decimal(result.text) * Decimal(values[0] / values[1])
+        significant = len(result.text.replace(".", "").lstrip("0"))
+        places = len(result.text.partition(".")[2])
+        if places and value < 1:
+            places = max(places, min(significant, 2) - 1 - value.adjusted())
+        text = f"{value:.{places}f}"
+        new = Node("number", text.removeprefix("0") if result.text[0] == "." else text)
+        suspect = Suspect(
+            self._claims,
+            self._rounded(reading),
+            self._step.right,
+            reading.right,
+            reading.left,
+            lambda term: self._rounded(reading.between(reading.left, term)),
+        )
+        parts = parts_of(reading.right)
+        in_exponent = (edit for part in parts if part.node is not result for edit in digits(part))
+        anew = (Edit(Slip.NUMBER, part, new) for part in parts if part.node is result)
+        return suspect.repair(lambda _: [*in_exponent, *anew])
+
+
+def _values(found: Justification) -> tuple[float, float] | None:
+    point = found.outcome.counterexample[0]
+    are_numbers = all(side.is_Number and side.is_finite for side in (point.left, point.right))
+    return (float(point.left), float(point.right)) if are_numbers else None
+
+
+def _to_base(term: Node, base: Node) -> Node:
+    term = rebuilt(term, (_to_base(child, base) for child in term.children))
+    is_log = (term.kind, term.text) == ("call", "log")
+    return Node("quotient", "", (term, call("log", base))) if is_log else term
+
+
+def _in_degrees(term: Node) -> Node:
+    if term.kind == "call" and term.text in _CIRCULAR:
+        turned = multiplied([term[0], Node("constant", "pi")])
+        return call(term.text, Node("quotient", "", (turned, Node("number", "180"))))
+    return rebuilt(term, map(_in_degrees, term.children))

@@ -1,0 +1,1 @@
+"""Equations and inequalities that follow from the one before, on the way to a solution."""

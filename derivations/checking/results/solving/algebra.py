@@ -1,0 +1,149 @@
+"""Putting a solution back, and eliminating a letter, on terms. Nothing here decides anything."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from derivations.checking.fixes.edits import HALF, TWO
+from derivations.checking.latex.tree import Node
+from derivations.checking.results.solving.premises import Equation, plain_forms
+from derivations.checking.terms.trees import (
+    BINDERS,
+    MINUS_ONE,
+    MOMENTS,
+    NAMES_OF_VALUES,
+    ONE,
+    ZERO,
+    added,
+    free_elements,
+    kinds,
+    multiplied,
+    names,
+    rebuilt,
+    substituted,
+)
+
+_OPAQUE = ("function", "density", "derivative", "total", "limit", "extremum")
+
+
+def put_back(premise: Equation, solution: Equation) -> Equation | None:
+    """The premise, with the solution in place of its unknown. None if that cannot be written."""
+    unknown, value = solution.unknown, solution.right
+    if unknown is None:
+        return None
+    if solution.left.kind == "power":
+        degree = solution.left[1]
+        value = Node("power", "", (value, HALF if degree == TWO else _ratio(ONE, degree)))
+    left, right = (_with_value(side, unknown, value) for side in (premise.left, premise.right))
+    return premise.between(left, right) if left and right else None
+
+
+def _with_value(term: Node, unknown: Node, value: Node) -> Node | None:
+    if unknown.text not in names(term):
+        return term
+    if unknown.kind == "symbol":
+        if any(own.kind == "element" and own.text == unknown.text for own in term.walk()):
+            return None
+        if "derivative" in kinds(term):
+            return Node("at", "", (term, unknown, value))
+        return substituted(term, {unknown.text: value})
+    if term == unknown:
+        return value
+    # The other elements, which a sum or a derivative reaches, may be this one too.
+    is_bound = term.kind in BINDERS and term[1].text in names(unknown) | names(value)
+    if is_bound or term.kind == "derivative" or (term.kind, term.text) == ("element", unknown.text):
+        return None
+    children = [_with_value(child, unknown, value) for child in term.children]
+    return rebuilt(term, filter(None, children)) if all(children) else None
+
+
+def _ratio(above: Node, below: Node) -> Node:
+    return Node("quotient", "", (above, below))
+
+
+def in_letters_of(premise: Equation, wanted: frozenset[str]) -> Equation:
+    """A solution marks its unknown, as θ̂ or θ*, where the premise has plain θ."""
+    renaming: dict[str, str] = {}
+    for name in sorted(wanted - premise.names):
+        plain = (own for own in plain_forms(name) if own in premise.names - wanted)
+        if (found := next(plain, None)) and found not in renaming:
+            renaming[found] = name
+    return renamed(premise, renaming)
+
+
+def renamed(equation: Equation, renaming: dict[str, str]) -> Equation:
+    def visit(term: Node) -> Node:
+        if names(term).isdisjoint(renaming):
+            return term
+        children = tuple(map(visit, term.children))
+        if term.kind in NAMES_OF_VALUES:
+            return term.become(term.kind, renaming.get(term.text, term.text), *children)
+        return rebuilt(term, children)
+
+    variable = equation.slope_in and visit(equation.slope_in)
+    return replace(equation.between(visit(equation.left), visit(equation.right)), slope_in=variable)
+
+
+def degree_in(term: Node, name: str) -> int:
+    """0 or 1 if a term is written as constant or linear in a name, and otherwise more."""
+    if name not in names(term):
+        return 0
+    degrees = [degree_in(child, name) for child in term.children]
+    if term.kind in NAMES_OF_VALUES:
+        return 1 + 2 * any(degrees)
+    if term.kind in ("sum", "term", "transpose") or (term.kind, term.text) == ("ranged", "sum"):
+        return max(degrees)
+    if term.kind == "product" or (term.kind == "quotient" and not degrees[1]):
+        return sum(degrees)
+    return 2
+
+
+def is_one_to_one(term: Node, name: str) -> bool:
+    """Whether a name stands in a term once, under operations that can each be undone."""
+    inner = [at for at, child in enumerate(term.children) if name in names(child)]
+    if not inner:
+        return term.kind in NAMES_OF_VALUES and term.text == name
+    if term.kind == "power":
+        can_be_undone = inner == [1] or term[1] in (HALF, MINUS_ONE)
+    else:
+        is_arithmetic = term.kind in ("sum", "term", "product", "quotient")
+        can_be_undone = is_arithmetic or (term.kind == "call" and term.text in ("exp", "log"))
+    return len(inner) == 1 and can_be_undone and is_one_to_one(term[inner[0]], name)
+
+
+def eliminated(system: Sequence[Equation], kept: frozenset[str]) -> Equation | None:
+    """One equation that follows from a system, once each other letter is solved for and put in."""
+    gaps = [equation.gap for equation in system]
+    while len(gaps) > 1:
+        choices = (
+            (gap, name)
+            for gap in gaps
+            for name in sorted(names(gap) - kept)
+            if degree_in(gap, name) == 1 and Node("symbol", name) in gap.walk()
+            if any(name in names(other) for other in gaps if other is not gap)
+        )
+        if (choice := next(choices, None)) is None:
+            return None
+        gap, name = choice
+        at_zero, at_one = (substituted(gap, {name: number}) for number in (ZERO, ONE))
+        value = _ratio(at_zero, added(("+", at_zero), ("-", at_one)))
+        gaps = [substituted(other, {name: value}) for other in gaps if other is not gap]
+    return system[0].between(gaps[0], ZERO)
+
+
+def denominators(term: Node) -> list[Node]:
+    """Those that no sum or integral binds a letter of."""
+    found = (node[1] for node in term.walk() if node.kind == "quotient")
+    return [below for below in found if names(below) and names(below) <= names(term)]
+
+
+def opaque_parts(equation: Equation) -> set[Node]:
+    """The parts that only another fact could tie to the letters: f(x), E[X], x₀ and the like."""
+    whole = multiplied([equation.left, equation.right])
+    found = {
+        node
+        for node in whole.walk()
+        if node.kind in _OPAQUE or (node.kind == "call" and node.text in MOMENTS)
+    }
+    return found | free_elements(whole)

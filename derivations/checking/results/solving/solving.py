@@ -1,0 +1,372 @@
+"""The ruling on an equation that may follow from those before it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from itertools import groupby, islice
+
+from derivations.checking.facts.chains import ORDER_SIGNS, Chain
+from derivations.checking.facts.fact import is_name, name_of, named
+from derivations.checking.fixes.choice import best_among
+from derivations.checking.fixes.edits import Slip
+from derivations.checking.fixes.fixes import Repair
+from derivations.checking.language import cues, prose
+from derivations.checking.results.shared import hesitation, resting_on
+from derivations.checking.results.solving import premises
+from derivations.checking.results.solving.algebra import (
+    eliminated,
+    in_letters_of,
+    opaque_parts,
+    renamed,
+)
+from derivations.checking.results.solving.factors import essential_names
+from derivations.checking.results.solving.inference import Inference
+from derivations.checking.results.solving.premises import Equation, Link
+from derivations.checking.rulings import Ruling, given, ruled, unknown
+from derivations.checking.search.claims import Claims
+from derivations.checking.search.obligation import Obligation
+from derivations.checking.search.readings import Reading
+from derivations.checking.search.search import THOROUGH, ProofSearch
+from derivations.checking.terms.trees import ZERO, free_elements, kinds, letters_in, names
+from derivations.kernel.claim import Unsupported, Verdict
+
+_MAX_PREMISES, _MAX_SYSTEM, _MAX_DEPTH = 4, 3, 4
+_IMPOSED = "an equation that is imposed or being solved"
+
+
+def imposed(step: Obligation) -> Ruling | None:
+    """In `∂L/∂θ = … = 0`, and in any `… = 0` that is then solved, the zero is a demand."""
+    chain, chains, sides = step.chain, step.scope.chains, (step.left.term, step.right.term)
+    if step.token.text != "=" or ZERO not in sides or not any(own and names(own) for own in sides):
+        return None
+    following = (premises.stated_by(own) for own in chains[chain.order + 1 : chain.order + 6])
+    conclusion, variable = next(filter(None, following), None), premises.variable_of(chain)
+    if conclusion is None:
+        return None
+    solved_for = premises.plain_forms(conclusion.unknown.text) if conclusion.unknown else []
+    is_solved = premises.has_arrow(conclusion.chain) or (variable and variable.text in solved_for)
+    return given(_IMPOSED) if is_solved else None
+
+
+def _name_at_head(chain: Chain) -> str:
+    name = named(chain.head)
+    return name_of(name) if name else ""
+
+
+class Solving:
+    def __init__(self, step: Obligation, conclusion: Equation) -> None:
+        self._step, self._conclusion, self._ledger = step, conclusion, step.ledger
+        self._setting = premises.setting_of(step.scope.chains, conclusion)
+
+    def ruling(self) -> Ruling | None:
+        """None if the equation neither follows nor surely fails to."""
+        if self._setting.link is Link.NONE and not self._conclusion.unknown:
+            return None
+        tried: list[list[Inference]] = []
+        for premise in islice(self._premises(), _MAX_PREMISES):
+            with suppress(Unsupported):
+                inferences = list(self._inferences(premise))
+                if found := next(filter(None, map(self._accepted, inferences)), None):
+                    return found
+                tried.append(inferences)
+        with suppress(Unsupported):
+            return self._failure([own for own in tried if own])
+        return None
+
+    def _premises(self) -> Iterator[Equation]:
+        """Each on its own, the nearest first, and then a system of them."""
+        is_inequality = self._conclusion.sign in ORDER_SIGNS
+        for chain in self._setting.earlier:
+            for premise in self._read_off(chain):
+                premise = self._in_own_letters(premise)
+                if (premise.sign in ORDER_SIGNS) == is_inequality and self._bears_on_it(premise):
+                    if self._system and premise.chain is self._system[-1].chain:
+                        yield from filter(None, [eliminated(self._system, self._conclusion.names)])
+                    yield premise
+
+    def _read_off(self, chain: Chain) -> Iterator[Equation]:
+        setting, unknown = self._setting, self._conclusion.unknown
+        forms = premises.plain_forms(unknown.text) if unknown else []
+        variable, has_zero = premises.variable_of(chain), ZERO in (row.term for row in chain.rows)
+        if has_zero:
+            yield from (replace(own, slope_in=variable) for own in premises.equations_of(chain))
+        elif variable and (variable.text in forms or setting.link >= Link.INFERENCE):
+            yield from premises.set_to_zero(chain, variable, at_head=self._ledger.is_faulty(chain))
+        elif (name := _name_at_head(chain)) and name not in self._names:
+            # A formula for a name that the conclusion lacks: a score, or a function to optimise.
+            last = chain.rows[-1].term
+            found = [own for own in last.walk() if own.text in forms] if last else []
+            if setting.says_zero:
+                yield from premises.set_to_zero(chain, ZERO)
+            if found and found[0].kind == "symbol" and (setting.says_zero or setting.says_optimum):
+                yield from premises.stationary(chain, found[0])
+        elif setting.link > Link.NONE:
+            yield from premises.equations_of(chain)
+
+    @cached_property
+    def _names(self) -> frozenset[str]:
+        """Those of the conclusion, with and without their hats."""
+        return frozenset(
+            own for name in self._conclusion.names for own in premises.plain_forms(name)[:2]
+        )
+
+    def _in_own_letters(self, premise: Equation) -> Equation:
+        """Another unknown that was found before has its hat, and so its value."""
+        premise = in_letters_of(premise, self._conclusion.names)
+        definitions = self._step.search.definitions
+        found = {
+            name: marked
+            for name in sorted(letters_in(premise.gap) - self._conclusion.names)
+            for marked in (rf"\hat{{{name}}}", f"{name}^{{*}}")
+            if premise.slope_in and definitions(marked) and not definitions(name)
+        }
+        return renamed(premise, found)
+
+    def _bears_on_it(self, premise: Equation) -> bool:
+        conclusion = self._conclusion
+        if conclusion.unknown:
+            is_slope = (
+                premise.slope_in is not None and premise.slope_in.text == conclusion.unknown.text
+            )
+            return is_slope or (conclusion.unknown.text in premise.names and self._setting.link > 0)
+        shared = conclusion.names & premise.names
+        return bool(shared) and all(map(self._step.search.definitions, conclusion.names - shared))
+
+    @cached_property
+    def _system(self) -> list[Equation]:
+        """The equations of the nearest display that has several, less those that follow."""
+        if self._conclusion.sign != "=" or self._setting.link is Link.NONE:
+            return []
+        for _, chains in groupby(self._setting.earlier, key=lambda chain: chain.item.order):
+            stated = (
+                premise
+                for chain in chains
+                if len(chain.relations) == 1 and not self._follows(chain)
+                for premise in premises.equations_of(chain)
+                if premise.sign == "="
+            )
+            found = [in_letters_of(premise, self._conclusion.names) for premise in stated]
+            if 1 < len(found) <= _MAX_SYSTEM:
+                return found
+        return []
+
+    def _follows(self, chain: Chain) -> bool:
+        return premises.has_arrow(chain) or self._ledger.justification(chain, 0) is not None
+
+    def _inferences(self, premise: Equation) -> Iterator[Inference]:
+        """As written; with the names unfolded that do not hide the unknown; and with all."""
+        step, conclusion = self._step, self._conclusion
+        rows = [step.left, step.right]
+        claims = (
+            step.claims
+            if premise.names <= conclusion.names
+            else Claims(step.ledger, step.chain, rows)
+        )
+        search = ProofSearch(claims, step.search.cited)
+        reading = search.exposed(Reading(premise.gap, conclusion.gap))
+        readings = [reading]
+        for is_thorough in (False, True):
+            for _ in range(_MAX_DEPTH):
+                wanted = {
+                    own for own in reading.names if self._may_unfold(own, premise, is_thorough)
+                }
+                reading = search.unfolded(reading, wanted)
+            readings.append(reading)
+        for unfolded in dict.fromkeys(readings):
+            if claims.is_replayable(unfolded):
+                before = premise.between(*unfolded.between(premise.left, premise.right).sides)
+                after = conclusion.between(
+                    *unfolded.between(conclusion.left, conclusion.right).sides
+                )
+                yield Inference(claims, before, after, unfolded)
+
+    def _may_unfold(self, name: str, premise: Equation, is_thorough: bool) -> bool:
+        unknown, facts = self._conclusion.unknown, self._step.search.definitions(name)
+        if not facts or (unknown and name == unknown.text):
+            return False
+        if any(fact.chain is premise.chain for fact in facts):
+            return False
+        forms = premises.plain_forms(unknown.text)[:2] if unknown else []
+        return is_thorough or names(facts[0].value).isdisjoint(forms)
+
+    def _accepted(self, inference: Inference) -> Ruling | None:
+        premise, conclusion = inference.premise, self._conclusion
+        is_one_of_several = premises.is_alternative(self._step.scope.chains, conclusion.chain)
+        needs_only_a_root = bool(premise.slope_in) or is_one_of_several or conclusion.sign != "="
+        try:
+            found = inference.is_open and inference.proof(needs_only_a_root=needs_only_a_root)
+            # An identity owes nothing to the premise, and is left to the usual rules.
+            if found and inference.is_idle:
+                return None
+        except Unsupported:
+            return None
+        if not found:
+            return None
+        if self._rests_on_a_slip(premise):
+            ruling = unknown(f"it rests on line {premise.chain.line}, where a step fails")
+            return replace(ruling, is_discredited=True)
+        is_set_to_zero = premise.slope_in and ZERO in (conclusion.left, conclusion.right)
+        if is_set_to_zero and not premises.has_arrow(conclusion.chain):
+            return given(_IMPOSED)
+        return ruled(resting_on(found, inference.unfolded), self._against(premise))
+
+    def _rests_on_a_slip(self, premise: Equation) -> bool:
+        is_head = premise.slope_in is not None and "derivative" in kinds(premise.left)
+        return not is_head and self._ledger.is_faulty(premise.chain)
+
+    def _against(self, premise: Equation) -> str:
+        chains = [premise.chain]
+        if self._is_from_system(premise):
+            chains = [own.chain for own in self._system]
+        lines = sorted({chain.line for chain in chains})
+        where = f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}"
+        if premise.slope_in is None:
+            return where
+        head = premise.chain.head
+        is_function = head is not None and is_name(head) and premise.slope_in != ZERO
+        return f"{'the slope of ' * is_function}{where}, set to zero"
+
+    def _is_from_system(self, premise: Equation) -> bool:
+        is_first = bool(self._system) and premise.chain is self._system[0].chain
+        return is_first and premise.right == ZERO and not self._system[0].names <= premise.names
+
+    def _failure(self, tried: list[list[Inference]]) -> Ruling | None:
+        """The conclusion is held against the nearest premise that has its names."""
+        for inferences in tried:
+            premise = inferences[0].premise
+            if self._rests_on_a_slip(premise):
+                continue
+            if not all(inference.is_open for inference in inferences[:2]):
+                return None
+            if not inferences[0].is_inequality and any(
+                own.may_lose_a_root() for own in inferences[:2]
+            ):
+                return self._lost_root(inferences[0])
+            for inference in reversed(inferences[:2]):
+                if found := self._slip(inference):
+                    return found
+            if not self._system:
+                return None
+        return None
+
+    def _lost_root(self, inference: Inference) -> Ruling | None:
+        found = inference.substituted
+        if found is None or not found.outcome.accepted or self._setting.link < Link.INFERENCE:
+            return None
+        return unknown(
+            f"it solves line {inference.premise.chain.line}, but may not be the only root"
+        )
+
+    def _slip(self, inference: Inference) -> Ruling | None:
+        step, conclusion = self._step, inference.conclusion
+        if hesitation(step.chain.item) or cues.find("inexact", self._setting.words):
+            return None
+        if not opaque_parts(conclusion) <= opaque_parts(inference.premise):
+            return None
+        unknown = conclusion.unknown
+        wanted = frozenset([unknown.text]) if unknown else conclusion.names
+        essential = essential_names(inference.claims, inference.premise, wanted)
+        if not conclusion.names <= essential | inference.premise.names or not essential:
+            return None
+        firmness = self._firmness(inference, essential)
+        if firmness is Link.NONE:
+            return None
+        fix = best_among(inference.suspects(self._conclusion))
+        if not self._is_evident(inference, essential, firmness, fix):
+            return None
+        found = inference.counterexample()
+        if found is None and fix and not inference.is_inequality:
+            found = inference.claims.refute(fix.reading)
+        if found is None or found.outcome.verdict is not Verdict.REFUTED:
+            return None
+        if step.readings and step.search.run(step.readings, THOROUGH).accepted:
+            return None
+        ruling = ruled(resting_on(found, inference.unfolded), self._against(inference.premise))
+        return replace(ruling, fix=fix and replace(fix, is_safe=False), rule="does-not-follow")
+
+    def _firmness(self, inference: Inference, essential: frozenset[str]) -> Link:
+        """SOLVING if the conclusion is surely meant to follow from this premise alone."""
+        setting, premise, conclusion = self._setting, inference.premise, self._conclusion
+        link, is_solution = setting.link, bool(conclusion.unknown and not premise.unknown)
+        if premise.slope_in is not None and ZERO not in (row.term for row in premise.chain.rows):
+            if setting.says_zero and premise.slope_in != ZERO:
+                return Link.INFERENCE if is_name(premise.chain.rows[0].term or ZERO) else link
+            is_marked = (
+                bool(conclusion.unknown)
+                and conclusion.unknown not in set(premise.chain.rows[0].term.walk())
+                if premise.chain.rows[0].term
+                else False
+            )
+            is_meant = (
+                setting.says_zero or setting.says_optimum or (is_marked and link >= Link.INFERENCE)
+            )
+            return Link.INFERENCE if is_meant else Link.NONE
+        is_nearest = premise.chain is setting.earlier[0]
+        is_next = is_nearest and self._follows(premise.chain)
+        if link is Link.ROW:
+            is_alone = len(essential) == 1 and is_nearest and (is_solution or is_next)
+            if is_solution and (premise.slope_in or self._is_from_system(premise)):
+                return Link.INFERENCE
+            link = Link.SOLVING if is_alone else Link.INFERENCE if is_next else Link.NONE
+        elif (
+            link is Link.INFERENCE and is_solution and (is_nearest or self._is_from_system(premise))
+        ):
+            link = Link.SOLVING
+        is_alone = len(essential) == 1 or not self._has_other_grounds(inference, essential)
+        return link if is_alone else min(link, Link.INFERENCE)
+
+    def _has_other_grounds(self, inference: Inference, essential: frozenset[str]) -> bool:
+        """Whether the text appeals to something else, or has another equation in these letters."""
+        words = f"{self._setting.words} {self._step.token.note} {self._step.right.side.remark}"
+        if cues.find("appealing", words) or prose.references(words):
+            return True
+        premise = inference.premise
+        used = {premise.chain, *(fact.chain for fact in inference.unfolded.facts)}
+        used |= {own.chain for own in self._system if self._is_from_system(premise)}
+        run = [premise.chain]
+        for chain in self._setting.earlier:
+            # The rows that led to the premise say nothing else.
+            if (
+                chain.order < run[-1].order
+                and chain.item is run[-1].item
+                and self._follows(run[-1])
+            ):
+                run.append(chain)
+        return any(
+            len(other.names & essential) > (not other.unknown) and other.sign == "="
+            for chain in self._setting.earlier
+            if chain not in used and chain not in run and not self._ledger.is_settled(chain)
+            if not premises.variable_of(chain)
+            and not (chain.head and chain.head.kind in ("function", "density"))
+            for other in premises.equations_of(chain)
+            if other.names <= essential
+        )
+
+    def _is_evident(
+        self, inference: Inference, essential: frozenset[str], firmness: Link, fix: Repair | None
+    ) -> bool:
+        """A fact from elsewhere would take a letter away, or be one about a matrix."""
+        conclusion = inference.conclusion
+        is_closed = essential <= conclusion.names and (
+            free_elements(inference.premise.gap) <= free_elements(conclusion.gap)
+            or all(
+                own.text not in essential
+                for own in free_elements(inference.premise.gap) - free_elements(conclusion.gap)
+            )
+        )
+        has_arrays = not conclusion.names.isdisjoint(
+            inference.claims.lowering(inference.unfolded).arrays
+        )
+        if inference.is_inequality and is_closed and inference.is_turned_wrongly():
+            return True
+        is_plain = not (has_arrays or inference.is_inequality or conclusion.sign != "=")
+        if firmness is Link.SOLVING and is_closed and (is_plain or len(essential) == 1):
+            return True
+        if fix is None or (has_arrays and fix.edit.slip in (Slip.TRANSPOSE, Slip.ORDER)):
+            return False
+        if firmness is Link.SOLVING:
+            return is_closed or fix.edit.slip in (Slip.FACTOR, Slip.TERM)
+        return is_closed and (fix.edit.is_slight or bool(conclusion.unknown))
