@@ -17,6 +17,7 @@ from derivations.checking.facts.phrases import Group
 from derivations.checking.language import cues, prose
 from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import EMPTY, Node, spell
+from derivations.checking.notation import densities
 from derivations.checking.notation.resolver import Resolver
 from derivations.checking.notation.shapes import is_capital, is_identity
 from derivations.checking.notation.vocabulary import Vocabulary
@@ -221,6 +222,9 @@ class Declarations:
 
     def _drawn(self, subject: Node, law: Node | None, note: str) -> None:
         self._describe([subject], {"random"} | prose.traits(note) & {"independent", "dependent"})
+        if law and law.kind == "function" and not densities.family_named(law.text):
+            parameters = [part for part in law.children if part.kind == "symbol"]
+            self._describe(parameters, {"parameter"})
         if density := applied_to(subject, law):
             self.domains.note_density(self._item, density)
             if support_of(density) == Domain():

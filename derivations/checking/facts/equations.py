@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 
 from derivations.checking.facts.chains import EQUALS, Chain, density_in
 from derivations.checking.facts.declarations import Declarations
@@ -192,6 +192,13 @@ def has_arrow(chain: Chain) -> bool:
     return any(arrow in chain.statement.lead for arrow in _ARROWS)
 
 
+def _follows_arrow(chain: Chain) -> bool:
+    """Whether an arrow stands anywhere before a chain in its formula."""
+    statements = chain.item.formula.statements
+    before = takewhile(lambda statement: statement is not chain.statement, statements)
+    return has_arrow(chain) or any(arrow in own.lead for own in before for arrow in _ARROWS)
+
+
 def may_use(chain: Chain, source: Chain) -> bool:
     """Whether a step of `chain` may rest on `source`, if that reaches it."""
     if source is chain or source is chain.continues or _is_to_be_shown(chain, source):
@@ -199,7 +206,7 @@ def may_use(chain: Chain, source: Chain) -> bool:
     if source.order < chain.order or source.item is not chain.item:
         return True
     # Later rows of a display explain its names, unless they go on to solve it.
-    if has_arrow(source) or source.head == chain.head:
+    if _follows_arrow(source) or source.head == chain.head:
         return False
     are_names = all(head is not None and is_name(head) for head in (chain.head, source.head))
     has_lead = bool(source.statement.lead.strip("\\ "))

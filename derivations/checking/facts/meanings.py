@@ -38,14 +38,26 @@ class Meanings:
         return self._renewals.until(name, item, 3)
 
     def is_named_again(self, name: str, source: Item, item: Item) -> bool:
-        """Whether a later unit says "let x be …" of a name, or "call it x"."""
-        return source.unit != item.unit and any(
-            source.reach < mention.order < item.order
-            and mention.unit != source.unit
-            and mention.cue("naming", "clause")
-            and not cues.opening("where", mention.sentence)
-            for mention in self._mentions.until(name, item, 4)
-        )
+        """Whether a later unit says "let x be …" of a name, or this sentence "for any x"."""
+        start = item.order - item.sentence.count(cues.FORMULA)
+        for mention in self._mentions.until(name, item, 4):
+            if not source.reach < mention.order < item.order:
+                continue
+            if mention.order >= start and source.order < start and _is_quantified(mention):
+                return True
+            is_apart = source.unit not in (item.unit, mention.unit)
+            if is_apart and _is_naming(mention) and not cues.opening("where", mention.sentence):
+                return True
+        return False
+
+
+def _is_naming(mention: Item) -> bool:
+    return bool(mention.cue("naming", "clause") or cues.opening("naming-after", mention.after))
+
+
+def _is_quantified(mention: Item) -> bool:
+    """Whether a name is said to be any quantity of its kind, as in "for any matrices A and B"."""
+    return bool(cues.closing("quantifier", mention.words("clause")))
 
 
 def _replaces(fact: Fact, chain: Chain, old: Fact) -> bool:

@@ -56,7 +56,7 @@ def refuted(
     if justification is None or found.conditional:
         return None
     is_claimed = step.chain.item.is_claimed
-    if not is_claimed and (held := HOLDBACKS.first(Suspicion(step, reading, is_small))):
+    if not is_claimed and (held := HOLDBACKS.first(Suspicion(step, reading, fix, is_small))):
         ruling = differing(step, justification, held.answer.reason, held.answer.missing)
         is_suspect = is_small and held.rule.is_cue
         ruling = replace(ruling, rule=held.rule.id, is_discredited=held.rule.is_cue)
@@ -76,11 +76,17 @@ def small_slip(step: Obligation, readings: Sequence[Reading]) -> Ruling | None:
     return _mended_by(step, near, small_edits)
 
 
+def _works_out_the_unread(reading: Reading) -> bool:
+    """Whether a function or a density goes, and none comes in its place."""
+    left, right = (names - reading.unmatched_letters for names in reading.quantities)
+    return left > right
+
+
 def larger_slip(step: Obligation, readings: Sequence[Reading]) -> Ruling | None:
     near = [
         reading
         for reading in readings
-        if len(reading.unmatched_letters) <= 1
+        if len(reading.unmatched_letters) <= 1 and not _works_out_the_unread(reading)
         if not (reading.equations or reading.shifts_indices or reading.is_guess)
     ]
     return None if hints.cites_the_unread(step) else _mended_by(step, near[:2], larger_edits)

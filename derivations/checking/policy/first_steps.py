@@ -107,7 +107,10 @@ def _restated(step: Obligation, candidates: Candidates) -> Ruling | None:
         if not (named(reading.left) and name_of(reading.left) in names(reading.right))
     ]
     matched = [reading for reading in readings if not reading.unmatched]
-    return evidence.small_slip(step, matched) or evidence.larger_slip(step, readings)
+    found = evidence.small_slip(step, matched) or evidence.larger_slip(step, readings)
+    # A short formula with another operator in it is a variation on the first.
+    is_variation = found and found.fix and not found.fix.edit.is_slight
+    return None if is_variation and size(step.readings[0].right) <= 3 * _TELLING_SIZE else found
 
 
 @FIRST_STEPS.add("bayes-rule")
@@ -179,18 +182,9 @@ def _about_a_name(step: Obligation, _: Candidates) -> Ruling | None:
 
 
 @FIRST_STEPS.add("follows-on")
-def _follows_on(step: Obligation, candidates: Candidates) -> Ruling | None:
+def _follows_on(step: Obligation, _: Candidates) -> Ruling | None:
     """What stands after an arrow is an equation, not an identity."""
-    if not has_arrow(step.chain):
-        return None
-    follows = [
-        reading
-        for reading in candidates.failed
-        if any(
-            fact.chain and fact.chain.order == step.chain.order - 1 for fact in reading.equations
-        )
-    ]
-    return evidence.small_slip(step, follows[:1]) or given("an equation")
+    return given("an equation") if has_arrow(step.chain) else None
 
 
 @FIRST_STEPS.add("all-but-an-identity")

@@ -18,7 +18,7 @@ from derivations.checking.terms.trees import names
 
 HINTS: RuleList[[Obligation, Reading], str] = RuleList()
 
-_ESTIMATE = re.compile(r"\\(?:hat|bar|tilde)\b")
+ESTIMATE = re.compile(r"\\(?:hat|bar|tilde)\b")
 # A number, a label, a proper name, or words in a script that is not read.
 _CITATION = re.compile(r"\\\w*ref|\d|[A-Z]|[^\x00-\x7f]")
 
@@ -132,7 +132,7 @@ def _said_elsewhere(step: Obligation, reading: Reading) -> str | None:
     """An estimate has a definition somewhere, and an equation that was not used may matter."""
     chain, used = step.chain, {fact.chain for fact in (*reading.facts, *reading.equations)}
     for name in dict.fromkeys(node.text for node in _letters(reading)):
-        if _ESTIMATE.match(name) and name not in reading.varying:
+        if ESTIMATE.match(name) and name not in reading.varying:
             return f"{shown([name])} is not defined"
         sources = step.scope.equations.mentions(name, chain)
         for fact in (*step.search.others(name), *step.search.definitions(name)):

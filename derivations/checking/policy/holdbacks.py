@@ -4,27 +4,37 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from derivations.checking.fixes.fixes import Repair
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.applications import EXTREMUM
 from derivations.checking.policy.conjectures import saving_conjecture
+from derivations.checking.policy.hints import ESTIMATE
 from derivations.checking.policy.rules import RuleList
 from derivations.checking.search.naming import shown
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
 from derivations.checking.search.search import USUAL, ProofSearch
 from derivations.checking.terms.names import letter
-from derivations.checking.terms.trees import MOMENTS, UNMODELLED, kinds, names, outside_moments
+from derivations.checking.terms.trees import (
+    MOMENTS,
+    UNMODELLED,
+    ZERO,
+    kinds,
+    names,
+    outside_moments,
+)
 from derivations.kernel.claim import Relation
 
 
 @dataclass(frozen=True)
 class Suspicion:
-    """A step, a reading under which it fails, and whether a sign or a number mends it."""
+    """A step, a reading under which it fails, its fix, and whether that is a sign or a number."""
 
     step: Obligation
     reading: Reading
+    fix: Repair | None = None
     is_small: bool = False
 
     def nodes(self) -> Iterator[Node]:
@@ -43,27 +53,60 @@ HOLDBACKS: RuleList[[Suspicion], Holdback] = RuleList()
 # After so many displays, a letter in another section may have a new meaning.
 _FAR = 25
 _TWO_PLACES = re.compile(r"_\{(\d\d|[ijk]{2})\}")
+_MODULO = r"\mathrm{mod}"
 _NUMBERED = re.compile(r"_\{\d\}")
 
 
-@HOLDBACKS.add("rounded")
-def _rounded(suspicion: Suspicion) -> Holdback | None:
-    """Numbers that agree to the digits written are no slip."""
-    reading = suspicion.reading
+@HOLDBACKS.add("equation-for-zero")
+def _equation_for_zero(suspicion: Suspicion) -> Holdback | None:
+    """Whatever is set to a bare number is one edit from true, if the edit may bring in letters."""
+    fix = suspicion.fix
+    if fix and not names(fix.suspect.term) and names(fix.edit.term):
+        return Holdback("it may be an equation that is set up, not derived")
+    return None
 
-    def decimals(term: Node) -> list[str]:
-        return [node.text for node in term.walk() if node.kind == "number" and "." in node.text]
 
-    if reading.names or not (decimals(reading.left) or decimals(reading.right)):
+@HOLDBACKS.add("name-from-elsewhere")
+def _name_from_elsewhere(suspicion: Suspicion) -> Holdback | None:
+    """A new name that would fit into the row before stands for that part of it."""
+    fix, step = suspicion.fix, suspicion.step
+    if fix is None or fix.row is not step.left:
         return None
-    claim = suspicion.step.claims.build(reading).claim
-    if not (claim.left.is_number and claim.right.is_number and claim.left.is_commutative):
+    new = names(fix.edit.term) - names(fix.suspect.term)
+    new = new.difference(*(names(row.term) for row in step.chain.rows[: step.at] if row.term))
+    estimates = [name for name in new if ESTIMATE.match(name)]
+    return Holdback(f"{shown(estimates)} is not defined") if estimates else None
+
+
+@HOLDBACKS.add("mended-by-vanishing")
+def _mended_by_vanishing(suspicion: Suspicion) -> Holdback | None:
+    """Nobody writes a row that cancels to nothing. Such a fix shows a misreading of the other."""
+    fix = suspicion.fix
+    if fix is None or not (names(fix.suspect.term) and names(fix.suspect.other)):
         return None
-    digits = decimals(reading.right)
-    shares = (10.0 ** -len(text.partition(".")[2]) / (float(text) or 1) for text in digits)
-    allowed = max(shares) * abs(complex(claim.right)) if digits else float(claim.right.is_Integer)
-    is_close = abs(complex(claim.left - claim.right)) < allowed * (1 + 1e-9 * bool(digits))
-    return Holdback("it holds only to the digits that are written") if is_close else None
+    mended = fix.justification.reading
+    vanishes = suspicion.step.claims.screen(mended.between(fix.edit.term, ZERO))
+    is_equation = mended.relation is Relation.EQUAL
+    return Holdback("one side is zero as it was read") if is_equation and vanishes else None
+
+
+@HOLDBACKS.add("hidden-dependence")
+def _hidden_dependence(suspicion: Suspicion) -> Holdback | None:
+    """A step that is true as it stands may not mean a letter as another section defines it."""
+    step, reading = suspicion.step, suspicion.reading
+    sources = [fact.chain for fact in reading.facts if fact.chain]
+    far = [source for source in sources if source.item.section != step.chain.item.section]
+    if far and step.claims.screen(replace(reading, facts=(), known=None)):
+        return Holdback(f"it holds unless line {far[0].line} is still meant")
+    return None
+
+
+@HOLDBACKS.add("congruence")
+def _congruence(suspicion: Suspicion) -> Holdback | None:
+    """In a chain that takes a remainder, `=` may be a congruence."""
+    if any(row.term and _MODULO in names(row.term) for row in suspicion.step.chain.rows):
+        return Holdback("it may hold only modulo a number")
+    return None
 
 
 @HOLDBACKS.add("constant-of-integration")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from derivations.checking.facts.fact import named
+from derivations.checking.facts.fact import Fact, named
+from derivations.checking.facts.items import Item
 from derivations.checking.policy import evidence
 from derivations.checking.policy.rules import RuleList
 from derivations.checking.rulings import Ruling
@@ -16,6 +17,11 @@ INLINE: RuleList[[Obligation, Candidates], Ruling] = RuleList()
 _TELLING_SIZE = 10
 
 
+def _is_at_hand(fact: Fact, item: Item) -> bool:
+    """Running text uses its letters loosely, so only what was just said is held against it."""
+    return fact.chain is None or item.displays_before - fact.chain.item.displays_before <= 1
+
+
 @INLINE.add("inline-slip")
 def _inline_slip(step: Obligation, candidates: Candidates) -> Ruling | None:
     """A sign or a number makes an identity of an inline equation that nothing sets up."""
@@ -24,7 +30,12 @@ def _inline_slip(step: Obligation, candidates: Candidates) -> Ruling | None:
         return None
     if size(reading.left) + size(reading.right) <= _TELLING_SIZE or ZERO in reading.sides:
         return None
-    plain = [found for found in candidates.closest() if not (found.unmatched or found.equations)]
+    plain = [
+        found
+        for found in candidates.closest()
+        if not (found.unmatched or found.equations)
+        if all(_is_at_hand(fact, item) for fact in found.facts)
+    ]
     return evidence.small_slip(step, plain[:1])
 
 

@@ -183,7 +183,8 @@ def _is_set_to_zero(step: Obligation) -> bool:
 
 
 def _missing_constant(step: Obligation, justification: Justification) -> tuple[str, str] | None:
-    if justification.reading.relation is Relation.UP_TO_CONSTANT and not step.right.has_constant:
+    is_loose = justification.reading.relation is Relation.UP_TO_CONSTANT
+    if is_loose and not step.with_constant(step.right).has_constant:
         return "missing-const", "`+ const.` is missing from this row"
     return None
 

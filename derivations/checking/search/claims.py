@@ -20,7 +20,6 @@ from derivations.checking.search.dependence import check_averages, with_dependen
 from derivations.checking.search.extents import Extents
 from derivations.checking.search.hypotheses import (
     Hypotheses,
-    hidden_by_squares,
     leaves_by_name,
     surely_needs,
 )
@@ -179,7 +178,7 @@ class Claims:
         if is_cheap and (outcome := decide(claim, may_test=False)).accepted:
             return Justification(reading, claim, outcome)
         narrowed = decide(built.narrowed)
-        if narrowed.accepted and (doubted := hidden_by_squares(claim, signs)):
+        if narrowed.accepted and (doubted := self._hypotheses.hidden_by_squares(claim, signs)):
             signs = tuple(sign for sign in signs if sign not in doubted)
             outcome = decide(claim := _assuming(claim, signs))
             if outcome.accepted or outcome.needs:

@@ -25,6 +25,7 @@ _SIGN_MATTERS = (
 )
 # Spreads, precisions and counts, which are positive by convention.
 _POSITIVE_LETTERS = (r"\sigma", r"\tau", r"\lambda", r"\nu", "s", "n", "N")
+_LOCATIONS = (r"\mu", r"\theta", r"\xi", r"\rho")
 _SUBSCRIPTED = (sympy.Indexed, matrices.Member, matrices.Entry)
 
 
@@ -117,6 +118,27 @@ class Hypotheses:
             if self.declarations.domain(name_of_leaf(leaf), self.item) is None:
                 yield from _positive(leaf, whole)
 
+    def hidden_by_squares(
+        self, claim: Claim, signs: tuple[sympy.Basic, ...]
+    ) -> tuple[sympy.Basic, ...]:
+        """|x| and √(x²) have a value for either sign of x, so nothing suggests that x > 0."""
+        doubted: set[Any] = set()
+        for part in (part for side in (claim.left, claim.right) for part in parts_of(side)):
+            if isinstance(part, sympy.Abs):
+                doubted.update(leaf for leaf in leaves(part) if name_of_leaf(leaf)[0].islower())
+            elif part.is_Pow and part.exp.is_Rational and part.exp.q == 2:
+                squares = (own for own in parts_of(part.base) if own.is_Pow and own.exp.is_even)
+                squared = (leaf for square in squares for leaf in leaves(square))
+                doubted.update(leaf for leaf in squared if not self._is_scale(name_of_leaf(leaf)))
+        return tuple(sign for sign in signs if not doubted.isdisjoint(leaves(sign)))
+
+    def _is_scale(self, name: str) -> bool:
+        """A spread, a count, or a Greek parameter of a law that is not its location."""
+        if letter(name) in _POSITIVE_LETTERS or name.startswith(r"\mathrm"):
+            return True
+        is_greek = name.startswith("\\") and letter(name) not in _LOCATIONS
+        return is_greek and self.declarations.has(name, "parameter", self.item)
+
 
 def surely_needs(claim: Claim, signs: tuple[sympy.Basic, ...]) -> bool:
     """Whether a name with an open sign is by itself the argument of a logarithm or a root."""
@@ -127,24 +149,6 @@ def surely_needs(claim: Claim, signs: tuple[sympy.Basic, ...]) -> bool:
         if isinstance(own, sympy.log) or (own.is_Pow and own.exp.is_Rational and own.exp.q > 1)
     )
     return not {own.args[0] for own in needing}.isdisjoint(sign.args[0] for sign in signs)
-
-
-def hidden_by_squares(claim: Claim, signs: tuple[sympy.Basic, ...]) -> tuple[sympy.Basic, ...]:
-    """|x| and √(x²) have a value for either sign of x, so nothing suggests that x is positive."""
-    doubted: set[Any] = set()
-    for part in (part for side in (claim.left, claim.right) for part in parts_of(side)):
-        if isinstance(part, sympy.Abs):
-            doubted.update(leaf for leaf in leaves(part) if name_of_leaf(leaf)[0].islower())
-        elif part.is_Pow and part.exp.is_Rational and part.exp.q == 2:
-            squares = (inner for inner in parts_of(part.base) if inner.is_Pow and inner.exp.is_even)
-            doubted.update(
-                leaf
-                for square in squares
-                for leaf in leaves(square)
-                if letter(name_of_leaf(leaf)) not in _POSITIVE_LETTERS
-                if not name_of_leaf(leaf).startswith(r"\mathrm")
-            )
-    return tuple(sign for sign in signs if not doubted.isdisjoint(leaves(sign)))
 
 
 @lru_cache(maxsize=4096)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from derivations.checking.facts.chains import Chain, Row, read_row
+from derivations.checking.facts.chains import Chain, Row, density_in, read_row
 from derivations.checking.language import prose
 from derivations.checking.search import integrals
 from derivations.checking.search.claims import Claims
@@ -15,9 +15,11 @@ from derivations.checking.search.naming import shown
 from derivations.checking.search.readings import Reading, by_scale
 from derivations.checking.search.search import QUICK, ProofSearch
 from derivations.checking.search.variables import Choice, varying_choices
+from derivations.checking.terms.trees import names, symbol
 from derivations.kernel.claim import Relation
 
 _MAX_AMBIGUITIES = 4
+_CONSTANTS = (symbol("C"), symbol("c"))
 _RELATIONS = {
     r"\propto": Relation.PROPORTIONAL,
     "<": Relation.LESS,
@@ -50,6 +52,7 @@ class Obligation:
 
     def readings_of(self, left: Row, right: Row) -> Iterator[Reading]:
         """The usual reading, then one for each ambiguity read the other way."""
+        left, right = self.with_constant(left), self.with_constant(right)
         has_constant = left.has_constant or right.has_constant
         relation = _RELATIONS.get(self.token.text, Relation.EQUAL)
         if has_constant and relation is Relation.EQUAL:
@@ -69,6 +72,19 @@ class Obligation:
                 yield from (reading for _, *rest in forms for reading in rest)
                 for usual, *_ in forms:
                     yield from integrals.readings(self.scope, self.chain.item, usual)
+
+    def with_constant(self, row: Row) -> Row:
+        """After a log density, a last `+ C` that nothing defines is a `+ const.`"""
+        term, head = row.term, self.chain.head
+        if not (term and term.kind == "sum" and head and head.kind == "call" and density_in(head)):
+            return row
+        *kept, last = term.children
+        is_letter = last.text == "+" and last[0] in _CONSTANTS and kept
+        if not is_letter or any(last[0].text in names(part) for part in kept):
+            return row
+        if self.search.definitions(last[0].text):
+            return row
+        return replace(row, term=term.become("sum", "", *kept), has_constant=True)
 
     def parametrised(self, reading: Reading) -> list[Reading]:
         """By rate or by scale, as the text says. If it says neither or both, by each in turn."""
@@ -92,6 +108,7 @@ class Obligation:
                 else row
                 for row in (left, right)
             )
+            one, other = self.with_constant(one), self.with_constant(other)
             yield from ((one, other, others), (one, right, others), (left, other, others))
 
     def varying(self) -> list[Choice]:

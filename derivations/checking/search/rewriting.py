@@ -146,7 +146,8 @@ class Rewriter:
         name = name_of(fact.pattern)
         if name in self._depends_on(fact):
             # N = ∑ₖ Nₖ and Nₖ = ∑ₙ γₙₖ only describe each other.
-            if fact.pattern.kind == "symbol" and kinds(fact.value) <= ARITHMETIC:
+            is_written = name in names(reading.left) ^ names(reading.right)
+            if is_written and fact.pattern.kind == "symbol" and kinds(fact.value) <= ARITHMETIC:
                 self.circle = name
             return None
         return reading.using(fact)

@@ -12,7 +12,7 @@ from derivations.checking.search.claims import Justification
 from derivations.checking.search.hypotheses import name_of_leaf
 from derivations.checking.search.readings import Reading
 from derivations.checking.search.rewriting import Rewriter, differentiated_in
-from derivations.checking.terms.trees import kinds, names
+from derivations.checking.terms.trees import kinds, quantities
 from derivations.kernel.claim import Unsupported, Verdict
 from derivations.kernel.matrices import MatrixSymbol, shape
 from derivations.kernel.trees import leaves
@@ -225,14 +225,16 @@ class ProofSearch(Rewriter):
         for fact in self.facts_for(reading):
             if fact.is_loose or fact.conditions or is_name(fact.pattern) or fact in reading.facts:
                 continue
-            if (fact.chain and self.claims.ledger.is_settled(fact.chain)) or is_name(fact.value):
+            if is_name(fact.value) and quantities(fact.value):
                 continue
-            own = (names(fact.pattern) | names(fact.value)) - fact.parameters
+            own = (quantities(fact.pattern) | quantities(fact.value)) - fact.parameters
             pair = frozenset([fact.pattern, fact.value])
             is_abstract = "density" in kinds(fact.pattern) | kinds(fact.value)
             # To the kernel an equation holds for one value of each name, and so has no derivative.
             is_moved = not own.isdisjoint(moving) and "derivative" not in kinds(fact.pattern)
-            if len(own - present) <= (fact in self.cited) and not (is_abstract or is_moved):
+            if len(own - present) > (fact in self.cited) or is_abstract or is_moved:
+                continue
+            if not (fact.chain and self.claims.ledger.is_settled(fact.chain)):
                 rank = (
                     fact not in self.cited,
                     -len(own & reading.unmatched),
