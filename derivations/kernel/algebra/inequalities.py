@@ -40,7 +40,7 @@ from derivations.kernel.algebra.variables import (
 )
 from derivations.kernel.claim import LimitExceeded, Undefined, Unsupported
 
-MAX_GOALS, _MAX_DEPTH, _MAX_TERMS = 250, 5, 60
+MAX_GOALS, _MAX_STEPS, _MAX_DEPTH, _MAX_TERMS = 250, 5_000, 5, 60
 
 
 def is_nonnegative(gap: Scalar, is_strict: bool, lemmas: Callable[[], list[Scalar]]) -> bool:
@@ -74,7 +74,8 @@ class _Goals:
 
     def shows(self, goal: Scalar, is_strict: bool, depth: int) -> bool:
         goal = whole = settle(goal)
-        if self.left <= 0 or (depth and len(goal.num) > _MAX_TERMS):
+        is_costly = len(goal.num) > _MAX_TERMS or goal.ring.steps > _MAX_STEPS
+        if self.left <= 0 or (depth and is_costly):
             return False
         self.left -= 1
         if is_within(goal, POSITIVE if is_strict else NONNEGATIVE):
@@ -90,6 +91,8 @@ class _Goals:
         if unsure:
             goal = goal.ring.product(unsure) * known
         for tactic in self.TACTICS:
+            if goal.ring.steps > _MAX_STEPS:
+                break
             # Sines are smooth only with the denominators that their normal form has.
             is_periodic = tactic is _Goals.by_slope and any(
                 a.kind is HALF_TANGENT for a in whole.atoms

@@ -15,7 +15,9 @@ from derivations.kernel.claim import LimitExceeded, Undefined, Unsupported
 
 MAX_TERMS = 20_000
 MAX_EXPONENT = 2_000
-MAX_STEPS = 40_000
+MAX_STEPS = 150_000
+# Looking at a term takes longer in a ring with more generators.
+_GENERATORS_A_STEP = 64
 
 # A sign is the set of signs that a value may have, as bits.
 NEGATIVE, ZERO, POSITIVE = 1, 2, 4
@@ -128,10 +130,11 @@ class Ring:
             self._whole[value] = Scalar(self, self.context.constant(value), self.unit)
         return self._whole[value]
 
-    def spend(self) -> None:
-        self.steps += 1
+    def spend(self, steps: int = 1) -> None:
+        """A step is a rewriting, or a look at one term. No proof is bounded by a clock."""
+        self.steps += steps
         if self.steps > MAX_STEPS:
-            raise LimitExceeded(f"more than {MAX_STEPS} rewriting steps")
+            raise LimitExceeded(f"more than {MAX_STEPS} steps of algebra")
 
     def intern(self, kind: Kind, *args: Any, leaf: Any = None, shape: Any = None) -> Atom:
         if (atom := self.interned.get((kind, *args))) is not None:
@@ -146,6 +149,7 @@ class Ring:
             if len(self.generators) == self.size:
                 raise OutOfGenerators
             atom.value = Scalar(self, self.context.gen(len(self.generators)), self.unit)
+            vars(atom.value).update(atoms=(atom,), constant=None)
             self.generators.append(atom)
         self.interned[kind, *args] = atom
         return atom
@@ -326,6 +330,7 @@ class Scalar:
     def atoms(self) -> tuple[Atom, ...]:
         if self.num.is_constant() and self.den.is_one():
             return ()
+        self.ring.spend(self.ring.size // _GENERATORS_A_STEP + 1)
         degrees = self.num.degrees()
         if not self.den.is_one():
             degrees = map(max, degrees, self.den.degrees())
@@ -346,6 +351,7 @@ class Scalar:
         if len(self.num) == 1 and self.den.is_one() and len(self.atoms) == 1:
             power = int(self.num.total_degree())
             return ((self.num.leading_coefficient(), ((self.atoms[0], power),)),)
+        self.ring.spend(len(self.num) * (self.ring.size // _GENERATORS_A_STEP + 1))
         return tuple(
             (
                 number,

@@ -47,6 +47,7 @@ def _finite(expr: Any, compiled: Compiler) -> Compiled:
         # An inner range that has run out is empty. Free ends are taken to be in order.
         if high < low - 1 and outer.isdisjoint(world.bound):
             raise Undefined("a range that runs backwards")
+        world.spend(0, ahead=high - low + 1)
         terms = world.each(term, index, map(fmpq, range(low, high + 1)))
         if is_product:
             return reduce(numbers.multiply, terms, fmpq(1))

@@ -66,8 +66,14 @@ def _extreme(direction: int) -> Callable[..., Any]:
     return lambda *args: reduce(lambda a, b: b if sign(b - a) == direction else a, args)
 
 
+def _square(value: Any) -> Any:
+    if len(set(numbers.size(value))) > 1:
+        raise matrices.ShapeError("a matrix that must be square is not")
+    return as_matrix(value)
+
+
 def _trace(value: Any) -> Any:
-    value = as_matrix(value)
+    value = _square(value)
     return sum((value[at, at] for at in range(value.nrows())), fmpq(0))
 
 
@@ -137,14 +143,14 @@ FUNCTIONS: dict[type, Callable[..., Any]] = {
     ),
     matrices.Unit: _unit,
     matrices.Transpose: lambda value: as_matrix(value).transpose(),
-    matrices.Inverse: numbers.inverse,
-    matrices.MatrixRoot: numbers.matrix_root,
+    matrices.Inverse: lambda value: numbers.inverse(_square(value)),
+    matrices.MatrixRoot: lambda value: numbers.matrix_root(_square(value)),
     matrices.Diagonal: _diagonal,
     matrices.Kronecker: _kronecker,
     matrices.Vectorized: _vectorized,
     matrices.Inner: _trace,
     matrices.Trace: _trace,
-    matrices.Determinant: lambda value: as_matrix(value).det(),
+    matrices.Determinant: lambda value: _square(value).det(),
     matrices.Entry: _entry,
 }
 CONSTANTS: dict[sympy.Basic, Callable[[], Any]] = {

@@ -80,9 +80,10 @@ class World:
         is_shared = source == SHARED
         return self.outcome_counts.get(source if is_shared else source[0], 4 if is_shared else 3)
 
-    def spend(self) -> None:
-        self.evaluations += 1
-        if self.evaluations > MAX_EVALUATIONS:
+    def spend(self, terms: int = 1, ahead: int = 0) -> None:
+        """Terms that are sure to come may be told `ahead`, so as not to start on too many."""
+        self.evaluations += terms
+        if self.evaluations + ahead > MAX_EVALUATIONS:
             raise LimitExceeded(f"more than {MAX_EVALUATIONS} terms to evaluate at one point")
 
     def at(self, function: Callable[[World], Any], variable: Any, value: Any) -> Any:
