@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from derivations.checking.document import Place
 from derivations.checking.facts.items import Item
+from derivations.checking.language import cues
 from derivations.checking.latex.lexer import LatexError, Token
 from derivations.checking.latex.rows import Side, Statement
 from derivations.checking.latex.tree import Node, spanning
@@ -78,7 +79,7 @@ def chains_of(items: Sequence[Item], vocabulary_at: Callable[[Item], Vocabulary]
                 rows[0] = _broken(rows[0])
             if statement is item.formula.statements[-1] and following and _goes_on(item, following):
                 rows[-1] = _broken(rows[-1])
-            is_headless = not (at or rows[0].side.text or rows[0].error)
+            is_headless = not (at or rows[0].error or _has_head(rows[0].side))
             continues = last if is_headless and item.is_display else None
             if continues:
                 rows[0] = continues.rows[-1]
@@ -92,6 +93,13 @@ def chains_of(items: Sequence[Item], vocabulary_at: Callable[[Item], Vocabulary]
             ):
                 last = chains[-1]
     return chains
+
+
+def _has_head(side: Side) -> bool:
+    """Words such as "right-hand side" are a head too. "Hence" and a reason in brackets are not."""
+    words = side.remark.strip()
+    is_link = words.startswith(("(", "[", "（")) or cues.opening("consequence", words)
+    return bool(side.text or (any(map(str.isalpha, words)) and not is_link))
 
 
 def _goes_on(item: Item, following: Item) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from derivations.checking.facts.domains import relation
 from derivations.checking.facts.fact import Fact, Role
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.shapes import is_capital
@@ -13,6 +14,7 @@ from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.trees import (
     MOMENTS,
+    NAMES_OF_VALUES,
     ONE,
     ZERO,
     added,
@@ -41,7 +43,7 @@ def saving_conjecture(step: Obligation, reading: Reading) -> str | None:
     declared, item = step.scope.declarations, step.chain.item
     letters = letters_in(reading.sides[0]) | letters_in(reading.sides[1])
     open_names = sorted(name for name in letters if not declared.is_generic(name, item))
-    sources = (_of_parts, _of_totals, _of_matrices, _of_moments)
+    sources = (_of_parts, _of_totals, _of_matrices, _of_moments, _of_signs)
     found = (guess for source in sources for guess in source(step, reading, open_names))
     for guess in islice(found, _MAX_TRIED):
         try:
@@ -129,3 +131,17 @@ def _of_moments(step: Obligation, reading: Reading, open_names: list[str]) -> It
                 yield _supposing(reading, f"{written} = 0", mean, ZERO)
             square = call("E", Node("power", "", (node[0], _TWO)))
             yield _supposing(reading, rf"\mathrm{{E}}[{name}^2] = {written}", square, mean)
+
+
+def _of_signs(_: Obligation, reading: Reading, open_names: list[str]) -> Iterator[Conjecture]:
+    """In a case distinction, all letters but its subject are positive."""
+    if all(kinds(side).isdisjoint(["cases", "max", "min"]) for side in reading.sides):
+        return
+    letters = [
+        node for node in _nodes(reading) if node.kind in NAMES_OF_VALUES and node.text in open_names
+    ]
+    for subject in open_names:
+        if others := [node for node in letters if node.text != subject]:
+            premises = tuple(relation(">", node, ZERO) for node in others)
+            written = ", ".join(dict.fromkeys(f"{node.text} > 0" for node in others))
+            yield Conjecture(written, replace(reading, premises=(*reading.premises, *premises)))

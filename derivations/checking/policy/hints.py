@@ -114,6 +114,8 @@ def _unknown_function(step: Obligation, reading: Reading) -> str | None:
 @HINTS.add("guessed")
 def _guessed(step: Obligation, reading: Reading) -> str | None:
     """A shape or a convention that was guessed may be the fault."""
+    if reading.is_guess and reading.varying:
+        return "it is not said what the constant is free of: write “as a function of $x$” before it"
     if reading.is_guess:
         return "it fails under a standard result that may not apply"
     arrays = step.claims.lowering(reading).arrays

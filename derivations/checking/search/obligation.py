@@ -126,4 +126,4 @@ class Obligation:
 
 def with_choice(reading: Reading, choice: Choice) -> Reading:
     unsaid = f"as a function of {shown(choice.variables)} alone" if choice.is_unlikely else ""
-    return replace(reading, varying=choice.variables, unsaid=unsaid)
+    return replace(reading, varying=choice.variables, unsaid=unsaid, is_guess=choice.is_guess)

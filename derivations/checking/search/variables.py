@@ -20,12 +20,17 @@ class Choice:
     variables: frozenset[str]
     # Whether the text speaks against it, so that it may excuse a step but not prove one.
     is_unlikely: bool = False
+    # Whether the text gives no hint, so that a failure shows little.
+    is_guess: bool = False
 
 
 def varying_choices(scope: Scope, chain: Chain) -> list[Choice]:
-    """The likeliest first. None at all if the document gives no hint."""
+    """The likeliest first. With no hint, a constant is free of every letter that is left."""
     terms = [row.term for row in chain.rows if row.term]
     written = frozenset().union(*(letters_in(term) for term in terms if term is not chain.head))
+    if not (hinted := _hinted(scope, chain, terms)):
+        left = letters_in(terms[-1]) if terms else frozenset()
+        return [Choice(left, is_guess=True)] if left else []
     return [
         replace(
             choice,
@@ -33,7 +38,7 @@ def varying_choices(scope: Scope, chain: Chain) -> list[Choice]:
                 *(_tied(scope, chain, name, written) for name in choice.variables)
             ),
         )
-        for choice in _hinted(scope, chain, terms)
+        for choice in hinted
     ]
 
 
