@@ -9,9 +9,9 @@ from itertools import islice
 
 from derivations.checking.facts.chains import Row
 from derivations.checking.facts.fact import Fact
-from derivations.checking.fixes.edits import Part
+from derivations.checking.fixes.edits import Part, Slip
 from derivations.checking.fixes.fixes import Proposal, Repair, Suspect
-from derivations.checking.fixes.proposals import any_edit, small_edits, typing_slips
+from derivations.checking.fixes.proposals import any_edit, holds_array, small_edits, typing_slips
 from derivations.checking.latex.tree import Node
 from derivations.checking.search.claims import Claims
 from derivations.checking.search.obligation import Obligation
@@ -87,7 +87,8 @@ def _extent(repair: Repair) -> int:
         # A minus where no sign is written is one more mark: (x + m)² was not meant as (−x + m)².
         written = repair.row.item.passage.text[edit.target.start]
         return int(edit.target.kind == "term" and written not in "+-−")
-    return 1 if edit.is_slight else 2
+    is_matrix_squared = edit.slip is Slip.SQUARE and holds_array(repair.suspect, edit.target)
+    return 1 if edit.is_slight and not is_matrix_squared else 2
 
 
 def _stands_out(repairs: list[Repair]) -> bool:

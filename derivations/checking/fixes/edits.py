@@ -244,6 +244,7 @@ def numbers(part: Part) -> Iterator[Edit]:
     """Any other small number, or two digits the other way round."""
     if (value := _whole_number(part.node)) is not None and not _is_limit(part):
         others = {*range(2, 13), int(str(value)[::-1]), value * 10, value * value, value + 10}
+        others |= {0, 1} if part.role in ("", "term") else set()
         for other in sorted(others - {value - 1, value, value + 1}):
             yield Edit(Slip.NUMBER, part, Node("number", str(other)))
 
@@ -290,7 +291,8 @@ def _runs(part: Part) -> Iterator[Part]:
 
 
 def squares(part: Part) -> Iterator[Edit]:
-    if _may_be_raised(part) or ((_whole_number(part.node) or 0) > 1 and part.role != "power"):
+    is_number = part.node.kind == "number" and part.node not in (ZERO, ONE)
+    if _may_be_raised(part) or (is_number and part.role != "power"):
         yield Edit(Slip.SQUARE, part, _power(part.node, TWO))
 
 
@@ -458,7 +460,7 @@ def _raised_further(part: Part, factor: Node) -> Iterator[Edit]:
 def lost_terms(terms: Sequence[Node]) -> Change:
     def change(part: Part) -> Iterator[Edit]:
         is_last = part.parent is not None and part.role == "sum" and part.node is part.parent[-1]
-        if is_last or (not part.role and part.node.kind != "sum"):
+        if is_last or (not part.role and part.node.kind not in ("sum", "number")):
             last = part.node if is_last else _term("+", part.node)
             for term in terms:
                 yield from (Edit(Slip.TERM, part, _sum(last, _term(sign, term))) for sign in "+-")

@@ -53,7 +53,7 @@ def _is_plainly_squared(suspect: Suspect, edit: Edit) -> bool:
     """A letter may be binary or idempotent, unless its own row squares it too."""
     if edit.target.kind in NAMES_OF_VALUES or edit.target.kind == "function":
         return edit.new in set(suspect.term.walk()) and not _is_averaged(edit.part)
-    return not _holds_array(suspect, edit.target) or edit.target.kind in ("norm", "bars", "call")
+    return not holds_array(suspect, edit.target) or edit.target.kind in ("norm", "bars", "call")
 
 
 def larger_edits(suspect: Suspect) -> Iterator[Edit]:
@@ -99,9 +99,9 @@ def _could_be_a_fact(suspect: Suspect, edit: Edit) -> bool:
     target = edit.target
     if edit.slip is Slip.FACTOR and (edit.new is None or edit.new in target.children[:1]):
         dropped = target[1] if edit.new else target
-        return not kinds(dropped).isdisjoint(_COMPOUND) or _holds_array(suspect, dropped)
+        return not kinds(dropped).isdisjoint(_COMPOUND) or holds_array(suspect, dropped)
     is_power = edit.slip in (Slip.SQUARE, Slip.EXPONENT, Slip.ROOT)
-    return is_power and _holds_array(suspect, target)
+    return is_power and holds_array(suspect, target)
 
 
 def _is_weight(edit: Edit) -> bool:
@@ -191,10 +191,10 @@ def _borrowed(suspect: Suspect, role: str) -> list[Node]:
 
 
 def _scalars(suspect: Suspect, terms: Iterable[Node]) -> list[Node]:
-    return [term for term in terms if not _holds_array(suspect, term)]
+    return [term for term in terms if not holds_array(suspect, term)]
 
 
-def _holds_array(suspect: Suspect, term: Node) -> bool:
+def holds_array(suspect: Suspect, term: Node) -> bool:
     arrays = suspect.claims.lowering(suspect.reading).arrays
     return bool(arrays) and any(array_key(node) in arrays for node in term.walk())
 

@@ -99,17 +99,15 @@ def degree_in(term: Node, name: str) -> int:
     return 2
 
 
-def is_one_to_one(term: Node, name: str) -> bool:
-    """Whether a name stands in a term once, under operations that can each be undone."""
+def peeled(term: Node, name: str) -> Node:
+    """The least part that holds every use of a name, under operations that can each be undone."""
     inner = [at for at, child in enumerate(term.children) if name in names(child)]
-    if not inner:
-        return term.kind in NAMES_OF_VALUES and term.text == name
     if term.kind == "power":
         can_be_undone = inner == [1] or term[1] in (HALF, MINUS_ONE)
     else:
         is_arithmetic = term.kind in ("sum", "term", "product", "quotient")
         can_be_undone = is_arithmetic or (term.kind == "call" and term.text in ("exp", "log"))
-    return len(inner) == 1 and can_be_undone and is_one_to_one(term[inner[0]], name)
+    return peeled(term[inner[0]], name) if len(inner) == 1 and can_be_undone else term
 
 
 def eliminated(system: Sequence[Equation], kept: frozenset[str]) -> Equation | None:

@@ -35,7 +35,7 @@ def _factors(expression: sympy.Expr, way: int) -> list[sympy.Expr]:
 def essential_names(claims: Claims, equation: Equation, wanted: frozenset[str]) -> frozenset[str]:
     """An equation's names, less those of the factors that hold none of the `wanted` ones."""
     gap = difference(claims.build(Reading(equation.left, equation.right)).narrowed)
-    if gap is None or not gap.is_commutative:
+    if gap is None or not gap.is_commutative or gap.is_number:
         return equation.names
     found = (names_in(factor) for factor in _factors(gap, 1))
     return frozenset().union(*(own for own in found if not own.isdisjoint(wanted)))
@@ -45,9 +45,9 @@ def is_linear_in(claims: Claims, equation: Equation, unknown: Node) -> bool:
     """Whether an equation in numbers is linear once its fractions are cleared."""
     reading = Reading(equation.left, equation.right)
     gap, leaf = difference(claims.build(reading).narrowed), claims.lowering(reading)(unknown)
-    if gap is None:
+    if gap is None or not isinstance(leaf, sympy.Symbol | sympy.Indexed):
         return False
-    above = sympy.Mul(*(own for own in sympy.Mul.make_args(gap) if own.as_base_exp()[1] != -1))
+    above = sympy.fraction(sympy.together(gap))[0]
     return bool(above.is_polynomial(leaf)) and sympy.degree(above, leaf) == 1
 
 

@@ -14,7 +14,7 @@ from derivations.checking.results.numbers import has_decimals, result_in, to_dig
 from derivations.checking.results.solving.algebra import (
     degree_in,
     denominators,
-    is_one_to_one,
+    peeled,
     put_back,
 )
 from derivations.checking.results.solving.factors import Multiple, as_multiple, is_linear_in
@@ -30,6 +30,7 @@ _RELATIONS = {
     r"\le": Relation.AT_MOST,
     r"\ge": Relation.AT_LEAST,
 }
+_SOME_VALUE = Node("symbol", r"\mathrm{value}")
 _TURNED = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le"}
 
 
@@ -53,13 +54,16 @@ class Inference:
     def is_open(self) -> bool:
         """Whether the premise says something. Anything solves an identity."""
         reading = Reading(self.premise.left, self.premise.right)
-        return self.claims.can_build(reading) and self.claims.probe(reading) is not None
+        if not self.claims.can_build(reading):
+            return False
+        return self.is_inequality or self.claims.probe(reading) is not None
 
     @property
     def is_idle(self) -> bool:
         """Whether the conclusion holds without the premise."""
         reading = Reading(self.conclusion.left, self.conclusion.right)
-        return not self.is_inequality and bool(self.claims.screen(reading))
+        is_likely = not self.is_inequality and self.claims.screen(reading)
+        return bool(is_likely) and self.claims.decide(reading).outcome.accepted
 
     @cached_property
     def substituted(self) -> Justification | None:
@@ -110,13 +114,17 @@ class Inference:
             is_reversible = self.conclusion.left == unknown or not is_equivalence(
                 self.conclusion.chain
             )
+            core = peeled(self.premise.gap, unknown.text)
             return is_reversible and (
-                is_linear
-                or is_one_to_one(self.premise.gap, unknown.text)
-                or is_linear_in(self.claims, self.premise, unknown)
+                is_linear or core == unknown or is_linear_in(self.claims, self._at(core), unknown)
             )
         first = next(node for node in value.walk() if node.kind not in ("sum", "term", "product"))
         return is_linear and first.kind == "power" and first[1] == MINUS_ONE
+
+    def _at(self, core: Node) -> Equation:
+        """The premise, or that the part of it which holds the unknown has some one value."""
+        is_whole = core.kind == "sum" and core == self.premise.gap
+        return self.premise if is_whole else self.premise.between(core, _SOME_VALUE)
 
     def _implied(self, premise: Equation, conclusion: Equation) -> Justification | None:
         """Points that meet an equation may all be special ones, so only a proof counts."""
@@ -145,6 +153,13 @@ class Inference:
             return True
         return bool(self.claims.screen(_given(self.conclusion, self.premise)))
 
+    def moved_bound(self) -> Justification | None:
+        """Equivalent inequalities have their sides meet at the same points."""
+        if not is_equivalence(self.conclusion.chain):
+            return None
+        reading = _put_back(replace(self.premise, sign="="), replace(self.conclusion, sign="="))
+        return self.claims.refute(reading) if reading else None
+
     def is_turned_wrongly(self) -> bool:
         """Whether an inequality is a multiple of the one before, but points the wrong way."""
         multiple = self._multiple
@@ -164,7 +179,7 @@ class Inference:
             premises = (*reading.premises, *self._unsaid_signs())
             if found := self.claims.refute(replace(reading, premises=premises)):
                 return found
-        return None
+        return self.moved_bound()
 
     def _unsaid_signs(self) -> Iterator[Node]:
         """A text that multiplies an inequality by a letter takes that to be positive."""

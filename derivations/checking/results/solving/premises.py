@@ -210,9 +210,9 @@ def variable_of(chain: Chain) -> Node | None:
     return None
 
 
-def set_to_zero(chain: Chain, variable: Node, *, at_head: bool = False) -> Iterator[Equation]:
-    """That what a chain works out is zero: its last row, or else its head."""
-    term = chain.head if at_head else chain.rows[-1].term
+def set_to_zero(chain: Chain, variable: Node, at: int = -1) -> Iterator[Equation]:
+    """That what a chain works out is zero, as this row writes it."""
+    term = chain.rows[at].term if at else chain.head
     if term and all(token.text == "=" for token in chain.relations):
         yield Equation(term, "=", ZERO, chain, variable)
 

@@ -14,6 +14,7 @@ from derivations.checking.fixes.choice import best_among
 from derivations.checking.fixes.edits import Slip
 from derivations.checking.fixes.fixes import Repair
 from derivations.checking.language import cues, prose
+from derivations.checking.latex.tree import Node
 from derivations.checking.results.shared import hesitation, resting_on
 from derivations.checking.results.solving import premises
 from derivations.checking.results.solving.algebra import (
@@ -30,10 +31,11 @@ from derivations.checking.search.claims import Claims
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
 from derivations.checking.search.search import THOROUGH, ProofSearch
-from derivations.checking.terms.trees import ZERO, free_elements, kinds, letters_in, names
+from derivations.checking.terms.trees import ZERO, free_elements, kinds, letters_in, names, size
 from derivations.kernel.claim import Unsupported, Verdict
 
 _MAX_PREMISES, _MAX_SYSTEM, _MAX_DEPTH = 4, 3, 4
+_MAX_SIZE, _MAX_ROWS = 200, 8
 _IMPOSED = "an equation that is imposed or being solved"
 
 
@@ -42,13 +44,18 @@ def imposed(step: Obligation) -> Ruling | None:
     chain, chains, sides = step.chain, step.scope.chains, (step.left.term, step.right.term)
     if step.token.text != "=" or ZERO not in sides or not any(own and names(own) for own in sides):
         return None
-    following = (premises.stated_by(own) for own in chains[chain.order + 1 : chain.order + 6])
-    conclusion, variable = next(filter(None, following), None), premises.variable_of(chain)
-    if conclusion is None:
-        return None
-    solved_for = premises.plain_forms(conclusion.unknown.text) if conclusion.unknown else []
-    is_solved = premises.has_arrow(conclusion.chain) or (variable and variable.text in solved_for)
+    variable, later = premises.variable_of(chain), chains[chain.order + 1 : chain.order + _MAX_ROWS]
+    stated = list(filter(None, map(premises.stated_by, later)))
+    if stated and premises.has_arrow(stated[0].chain):
+        return given(_IMPOSED)
+    unknowns = (premises.plain_forms(own.unknown.text) for own in stated if own.unknown)
+    is_solved = variable and any(variable.text in forms for forms in unknowns)
     return given(_IMPOSED) if is_solved else None
+
+
+def _letters(term: Node) -> set[tuple[str, str]]:
+    """N and Nₖ are told apart."""
+    return {(node.kind, node.text) for node in term.walk() if node.text in names(term)}
 
 
 def _name_at_head(chain: Chain) -> str:
@@ -94,15 +101,17 @@ class Solving:
         if has_zero:
             yield from (replace(own, slope_in=variable) for own in premises.equations_of(chain))
         elif variable and (variable.text in forms or setting.link >= Link.INFERENCE):
-            yield from premises.set_to_zero(chain, variable, at_head=self._ledger.is_faulty(chain))
+            # What follows a slip in a derivative is held against the derivative itself.
+            rows = (0, 1) if self._ledger.is_faulty(chain) else (-1,)
+            yield from (own for at in rows for own in premises.set_to_zero(chain, variable, at))
         elif (name := _name_at_head(chain)) and name not in self._names:
             # A formula for a name that the conclusion lacks: a score, or a function to optimise.
             last = chain.rows[-1].term
             found = [own for own in last.walk() if own.text in forms] if last else []
-            if setting.says_zero:
-                yield from premises.set_to_zero(chain, ZERO)
             if found and found[0].kind == "symbol" and (setting.says_zero or setting.says_optimum):
                 yield from premises.stationary(chain, found[0])
+            if setting.says_zero:
+                yield from premises.set_to_zero(chain, ZERO)
         elif setting.link > Link.NONE:
             yield from premises.equations_of(chain)
 
@@ -121,7 +130,8 @@ class Solving:
             name: marked
             for name in sorted(letters_in(premise.gap) - self._conclusion.names)
             for marked in (rf"\hat{{{name}}}", f"{name}^{{*}}")
-            if premise.slope_in and definitions(marked) and not definitions(name)
+            if premise.slope_in or self._setting.link is Link.SOLVING
+            if definitions(marked) and not definitions(name)
         }
         return renamed(premise, found)
 
@@ -154,47 +164,52 @@ class Solving:
         return []
 
     def _follows(self, chain: Chain) -> bool:
-        return premises.has_arrow(chain) or self._ledger.justification(chain, 0) is not None
+        return premises.has_arrow(chain) or self._ledger.is_settled(chain)
 
     def _inferences(self, premise: Equation) -> Iterator[Inference]:
-        """As written; with the names unfolded that do not hide the unknown; and with all."""
+        """As written, and then with the names unfolded that keep the two apart."""
         step, conclusion = self._step, self._conclusion
-        rows = [step.left, step.right]
-        claims = (
-            step.claims
-            if premise.names <= conclusion.names
-            else Claims(step.ledger, step.chain, rows)
-        )
+        rows = [*premise.chain.rows, step.left, step.right]
+        claims = Claims(step.ledger, step.chain, rows)
         search = ProofSearch(claims, step.search.cited)
-        reading = search.exposed(Reading(premise.gap, conclusion.gap))
-        readings = [reading]
-        for is_thorough in (False, True):
-            for _ in range(_MAX_DEPTH):
-                wanted = {
-                    own for own in reading.names if self._may_unfold(own, premise, is_thorough)
-                }
-                reading = search.unfolded(reading, wanted)
-            readings.append(reading)
-        for unfolded in dict.fromkeys(readings):
+        readings = [reading := search.exposed(Reading(premise.gap, conclusion.gap))]
+        # A solution that holds a name takes it to be fixed, though it may hide the unknown.
+        if any(name_of(fact.pattern) in conclusion.names for fact in reading.facts):
+            return
+        for _ in range(_MAX_DEPTH):
+            following = search.unfolded(reading, set(self._to_unfold(reading, premise)))
+            if following is reading or sum(map(size, following.sides)) > _MAX_SIZE:
+                break
+            reading = following
+        for unfolded in dict.fromkeys([*readings, reading]):
             if claims.is_replayable(unfolded):
-                before = premise.between(*unfolded.between(premise.left, premise.right).sides)
-                after = conclusion.between(
-                    *unfolded.between(conclusion.left, conclusion.right).sides
+                before, after = (
+                    own.between(*unfolded.between(own.left, own.right).sides)
+                    for own in (premise, conclusion)
                 )
                 yield Inference(claims, before, after, unfolded)
 
-    def _may_unfold(self, name: str, premise: Equation, is_thorough: bool) -> bool:
-        unknown, facts = self._conclusion.unknown, self._step.search.definitions(name)
-        if not facts or (unknown and name == unknown.text):
-            return False
-        if any(fact.chain is premise.chain for fact in facts):
-            return False
-        forms = premises.plain_forms(unknown.text)[:2] if unknown else []
-        return is_thorough or names(facts[0].value).isdisjoint(forms)
+    def _to_unfold(self, reading: Reading, premise: Equation) -> Iterator[str]:
+        """Functions, and each name that one side lacks or that stands for such a name."""
+        unknown, (before, after) = self._conclusion.unknown, map(_letters, reading.sides)
+        odd = {name for _, name in before ^ after}
+        for name in sorted(reading.names):
+            facts = self._step.search.definitions(name)
+            if not facts or (unknown and name == unknown.text):
+                continue
+            if any(fact.chain is premise.chain for fact in facts):
+                continue
+            value = names(facts[0].value) - facts[0].parameters
+            is_fixed = unknown and not value.isdisjoint(premises.plain_forms(unknown.text)[:2])
+            is_applied = facts[0].pattern.kind in ("function", "density")
+            if is_applied or name in odd or (value & odd and not is_fixed):
+                yield name
 
     def _accepted(self, inference: Inference) -> Ruling | None:
         premise, conclusion = inference.premise, self._conclusion
-        is_one_of_several = premises.is_alternative(self._step.scope.chains, conclusion.chain)
+        is_one_of_several = conclusion.chain.rows[1].term is None or premises.is_alternative(
+            self._step.scope.chains, conclusion.chain
+        )
         needs_only_a_root = bool(premise.slope_in) or is_one_of_several or conclusion.sign != "="
         try:
             found = inference.is_open and inference.proof(needs_only_a_root=needs_only_a_root)
@@ -217,6 +232,11 @@ class Solving:
         is_head = premise.slope_in is not None and "derivative" in kinds(premise.left)
         return not is_head and self._ledger.is_faulty(premise.chain)
 
+    def _may_refute(self, premise: Equation) -> bool:
+        is_slope = premise.slope_in and premises.variable_of(premise.chain)
+        is_early = premise.left in (premise.chain.head, premise.chain.rows[1].term)
+        return bool(is_slope and is_early) or not self._rests_on_a_slip(premise)
+
     def _against(self, premise: Equation) -> str:
         chains = [premise.chain]
         if self._is_from_system(premise):
@@ -235,10 +255,10 @@ class Solving:
 
     def _failure(self, tried: list[list[Inference]]) -> Ruling | None:
         """The conclusion is held against the nearest premise that has its names."""
-        for inferences in tried:
-            premise = inferences[0].premise
-            if self._rests_on_a_slip(premise):
-                continue
+        sound = [own for own in tried if self._may_refute(own[0].premise)]
+        for inferences in sound:
+            if not (self._system or inferences[0].premise.chain is sound[0][0].premise.chain):
+                return None
             if not all(inference.is_open for inference in inferences[:2]):
                 return None
             if not inferences[0].is_inequality and any(
@@ -248,8 +268,6 @@ class Solving:
             for inference in reversed(inferences[:2]):
                 if found := self._slip(inference):
                     return found
-            if not self._system:
-                return None
         return None
 
     def _lost_root(self, inference: Inference) -> Ruling | None:
@@ -307,6 +325,7 @@ class Solving:
         is_nearest = premise.chain is setting.earlier[0]
         is_next = is_nearest and self._follows(premise.chain)
         if link is Link.ROW:
+            is_next |= is_nearest and self._ends_in_a_formula(essential)
             is_alone = len(essential) == 1 and is_nearest and (is_solution or is_next)
             if is_solution and (premise.slope_in or self._is_from_system(premise)):
                 return Link.INFERENCE
@@ -317,6 +336,14 @@ class Solving:
             link = Link.SOLVING
         is_alone = len(essential) == 1 or not self._has_other_grounds(inference, essential)
         return link if is_alone else min(link, Link.INFERENCE)
+
+    def _ends_in_a_formula(self, essential: frozenset[str]) -> bool:
+        """Rows that end in a solution with all of their letters rearrange one equation."""
+        chain = self._conclusion.chain
+        later = self._step.scope.chains[chain.order : chain.order + _MAX_ROWS]
+        last = premises.stated_by([own for own in later if own.item is chain.item][-1])
+        is_solved = last and last.unknown and last.chain is not chain
+        return bool(last and is_solved and last.names == essential)
 
     def _has_other_grounds(self, inference: Inference, essential: frozenset[str]) -> bool:
         """Whether the text appeals to something else, or has another equation in these letters."""
@@ -360,7 +387,8 @@ class Solving:
         has_arrays = not conclusion.names.isdisjoint(
             inference.claims.lowering(inference.unfolded).arrays
         )
-        if inference.is_inequality and is_closed and inference.is_turned_wrongly():
+        is_bound = inference.is_inequality and is_closed
+        if is_bound and (inference.is_turned_wrongly() or inference.moved_bound()):
             return True
         is_plain = not (has_arrays or inference.is_inequality or conclusion.sign != "=")
         if firmness is Link.SOLVING and is_closed and (is_plain or len(essential) == 1):
