@@ -68,14 +68,18 @@ def _equation_for_zero(suspicion: Suspicion) -> Holdback | None:
 
 @HOLDBACKS.add("name-from-elsewhere")
 def _name_from_elsewhere(suspicion: Suspicion) -> Holdback | None:
-    """A new name that would fit into the row before stands for that part of it."""
+    """A new name stands for something, if the fix only deletes it or puts it in the row before."""
     fix, step = suspicion.fix, suspicion.step
-    if fix is None or fix.row is not step.left:
+    if fix is None:
         return None
-    new = names(fix.edit.term) - names(fix.suspect.term)
-    new = new.difference(*(names(row.term) for row in step.chain.rows[: step.at] if row.term))
-    estimates = [name for name in new if ESTIMATE.match(name)]
-    return Holdback(f"{shown(estimates)} is not defined") if estimates else None
+    before, after = names(fix.suspect.term), names(fix.edit.term)
+    is_later = fix.row is not step.left
+    changed = before - after if is_later else after - before
+    earlier = step.chain.rows[: step.at + is_later]
+    new = changed.difference(*(names(row.term) for row in earlier if row.term))
+    is_deleted = is_later and fix.edit.new is None
+    undefined = [name for name in new if is_deleted or (not is_later and ESTIMATE.match(name))]
+    return Holdback(f"{shown(undefined)} is not defined") if undefined else None
 
 
 @HOLDBACKS.add("mended-by-vanishing")
