@@ -1,50 +1,59 @@
-"""Checking one document: a verdict for every step, and a diagnostic for every wrong row."""
+"""Checking one document, formula by formula.
+
+Nothing passes from one formula to the next but the standing of its chains. So what was decided of a
+formula can be kept over an edit, or be taken from another worker.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from itertools import groupby
+from collections.abc import Iterator
 from typing import Any
 
-from derivations.checking import explanations
-from derivations.checking.document import Document, Passage, Place
-from derivations.checking.facts.chains import Chain, is_step
-from derivations.checking.facts.items import place_in
+from derivations.checking.document import Document, Place
+from derivations.checking.facts.chains import Chain
+from derivations.checking.facts.items import Item
 from derivations.checking.facts.outline import outline_of
 from derivations.checking.facts.scope import Scope
-from derivations.checking.findings import Diagnostic, Findings, Step
-from derivations.checking.options import Options
-from derivations.checking.policy.judge import Judge
-from derivations.checking.rulings import unknown
-from derivations.kernel.claim import Verdict
+from derivations.checking.findings import (
+    Decided,
+    Diagnostic,
+    Exchange,
+    Findings,
+    Provisional,
+    Standing,
+)
+from derivations.checking.hearing import Docket, Hearing
+from derivations.checking.memo import Memo, Recollection
+from derivations.checking.options import Options, Watch
 
 __all__ = ["Options", "check_document"]
+
+# A formula that waits for one in another worker's hands decides that one too. Past this depth it
+# guesses, and is decided again if the guess was wrong.
+_MAX_DEPTH = 3
 
 
 def check_document(
     document: Document,
     options: Options,
     *,
-    watch: Callable[[Place], object] | None = None,
+    watch: Watch = lambda place: None,
     memo: dict[Any, Any] | None = None,
+    exchange: Exchange | None = None,
 ) -> Findings:
-    """`watch` is told the place of each step before work on it starts.
+    """The caller keeps `memo` from one version of the document to the next.
 
     Raises `InputError` if a setting in `options` cannot be read.
     """
-
-    def before_step(place: Place) -> str | None:
-        if watch and place not in options.give_up:
-            watch(place)
-        return options.give_up.get(place)
-
-    outline = outline_of(document, options)
-    run = _Run(Judge(Scope(outline.items), before_step), options)
-    for _, chains in groupby(run.judge.scope.chains, key=lambda chain: chain.item.order):
-        run.read(list(chains))
-    diagnostics = sorted([*outline.problems, *run.diagnostics()], key=_position)
-    return Findings(document.path, tuple(run.steps), tuple(diagnostics))
+    kept = None if memo is None else memo.setdefault(Memo, Memo())
+    outline = outline_of(document, options, kept.formulas if kept else {})
+    run = _Run(Scope(outline.items), options, watch)
+    if exchange:
+        run.share(exchange)
+    decided = list(run.in_order(kept))
+    found = [*outline.problems, *(own for formula in decided for own in formula.diagnostics)]
+    steps = tuple(step for formula in decided for step in formula.steps)
+    return Findings(document.path, steps, tuple(sorted(found, key=_position)))
 
 
 def _position(diagnostic: Diagnostic) -> tuple[str, int, int, int]:
@@ -53,79 +62,72 @@ def _position(diagnostic: Diagnostic) -> tuple[str, int, int, int]:
 
 
 class _Run:
-    def __init__(self, judge: Judge, options: Options) -> None:
-        self.judge, self.options = judge, options
-        self.steps: list[Step] = []
-        self._warnings: list[Diagnostic] = []
-        # By the identity of the ruling that found the fault.
-        self._errors: dict[int, Diagnostic] = {}
-        self._accounts: dict[int, list[Place]] = {}
+    def __init__(self, scope: Scope, options: Options, watch: Watch) -> None:
+        self._scope, self._options, self._tell = scope, options, watch
+        self._place: Place | None = None
+        self._docket = Docket(scope, self._standing_of)
+        self._chains: dict[Item, list[Chain]] = {}
+        for chain in scope.chains:
+            self._chains.setdefault(chain.item, []).append(chain)
+        self._items = list(self._chains)
+        self._numbers = {item: number for number, item in enumerate(self._items)}
+        self._known: dict[int, Provisional] = {}
+        # Those of each formula that is being decided, the innermost last.
+        self._premises: list[dict[int, Standing]] = [{}]
 
-    def read(self, chains: list[Chain]) -> None:
-        item = chains[0].item
-        needed: set[Passage] = set()
-        first = len(self.steps)
-        for chain in chains:
-            for at in range(len(chain.relations)):
-                if is_step(chain, at):
-                    self._step(chain, at, needed)
-        self.steps[first:] = sorted(
-            self.steps[first:], key=lambda step: (step.place.line, step.place.column)
-        )
-        for token in item.formula.misspelt_constants:
-            message = f"`{token.text}` was read as `const.`"
-            self._warn("misspelt-const", message, item.place(token.start, token.end))
-        for token in item.formula.repairs if item.is_display else ():
-            self._warn("unbalanced-bracket", token.text, item.place(token.start, token.end))
-        for ignore in (own for own in item.ignores if own not in needed):
-            place = place_in(ignore, len(ignore.text) - len(ignore.text.lstrip()), len(ignore.text))
-            self._warn("unused-ignore", "this `ignore` is no longer needed", place)
+    def share(self, exchange: Exchange) -> None:
+        decided: dict[int, Provisional] = {}
+        while True:
+            numbers, others = exchange(len(self._items), decided)
+            self._known |= others
+            if not numbers:
+                return
+            decided = {own: self._known.get(own) or self._decide(own) for own in numbers}
 
-    def _step(self, chain: Chain, at: int, needed: set[Passage]) -> None:
-        place = chain.step_place(at)
-        ignore = _ignore_for(chain, at)
-        ruling = self.judge.rule(chain, at)
-        is_listed = chain.item.is_display and chain.relations[at].text != r"\sim"
-        if not (is_listed or ruling.accepted or ruling.verdict is Verdict.REFUTED):
-            return
-        if ignore and (ruling.warning or ruling.verdict in (Verdict.REFUTED, Verdict.UNKNOWN)):
-            needed.add(ignore)
-            ruling = replace(unknown("ignored: " + " ".join(ignore.text.split()[1:])), why=None)
-        is_explained = place.line == self.options.explain
-        self.steps.append(explanations.step_of(self.judge.scope, chain, at, ruling, is_explained))
-        if ruling.verdict is Verdict.UNKNOWN and ruling.fix:
-            self._warnings.append(explanations.suspicion_of(chain, at, ruling, ruling.fix))
-        if ruling.warning:
-            self._warn(*ruling.warning, place)
-        if ruling.verdict is Verdict.REFUTED and ruling.justification:
-            fault = id(ruling.cause or ruling)
-            self._accounts.setdefault(fault, []).append(place)
-            if fault not in self._errors:
-                self._errors[fault] = explanations.error_of(
-                    chain, at, ruling, ruling.justification, ()
-                )
+    def in_order(self, memo: Memo | None) -> Iterator[Decided]:
+        recollection = Recollection(memo, self._scope, self._chains) if memo else None
+        for number, item in enumerate(self._items):
+            known = self._known.get(number)
+            if known is None or not all(
+                self._standing_of(self._scope.chains[order]) == standing
+                for order, standing in known.premises
+            ):
+                known = self._decide(number, None if self._is_explained(item) else recollection)
+            yield known.decided
 
-    def _warn(self, code: str, message: str, place: Place) -> None:
-        self._warnings.append(Diagnostic("warning", code, message, place))
+    def _watch(self, place: Place | None) -> bool | None:
+        self._place = place
+        return self._tell(place)
 
-    def diagnostics(self) -> Iterator[Diagnostic]:
-        yield from self._warnings
-        for fault, error in self._errors.items():
-            yield replace(error, steps=tuple(self._accounts[fault]))
+    def _is_explained(self, item: Item) -> bool:
+        if (line := self._options.explain) is None:
+            return False
+        return item.place(0).line <= line <= item.place(len(item.passage.text)).line
 
+    def _decide(self, number: int, recollection: Recollection | None = None) -> Provisional:
+        item = self._items[number]
+        chains = self._chains[item]
 
-def _ignore_for(chain: Chain, at: int) -> Passage | None:
-    """An `ignore` before a display covers all of it; one inside covers the row that it ends."""
-    item = chain.item
-    for ignore in item.ignores:
-        offset = ignore.start - item.passage.start
-        if ignore.source is not item.passage.source or offset < 0:
-            return ignore
-        starts = sorted(token.start for own in item.formula.statements for token in own.relations)
-        line = place_in(ignore, 0).line
-        on_line = [start for start in starts if item.place(start).line == line]
-        covered = on_line or [start for start in starts if start > offset][:1]
-        # The step out of an ignored row rests on it too.
-        if any(token.start in covered for token in chain.relations[max(at - 1, 0) : at + 1]):
-            return ignore
-    return None
+        def hear(docket: Docket) -> Decided:
+            return Hearing(docket, chains, self._options, self._watch).decided()
+
+        self._premises.append({})
+        try:
+            if recollection and any(chain.relations for chain in chains):
+                decided = recollection.decided(item, self._docket, hear)
+            else:
+                decided = hear(self._docket)
+        finally:
+            premises = self._premises.pop()
+        self._known[number] = Provisional(decided, tuple(premises.items()))
+        return self._known[number]
+
+    def _standing_of(self, chain: Chain) -> Standing:
+        number, standing = self._numbers[chain.item], Standing(is_settled=True)
+        if number not in self._known and len(self._premises) <= _MAX_DEPTH:
+            waiting = self._place
+            self._decide(number)
+            self._watch(waiting)
+        if known := self._known.get(number):
+            standing = known.decided.standings[chain.order - self._chains[chain.item][0].order]
+        return self._premises[-1].setdefault(chain.order, standing)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
@@ -114,6 +114,41 @@ class Diagnostic:
     rule: str | None = None
     counterexample: Counterexample | None = None
     fix: Fix | None = None
+
+
+@dataclass(frozen=True)
+class Standing:
+    """All that later formulas may know of the rulings on a chain."""
+
+    # Whether all of its steps were accepted.
+    is_settled: bool
+    wrong_rows: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True)
+class Decided:
+    """What was found in one formula."""
+
+    steps: tuple[Step, ...]
+    diagnostics: tuple[Diagnostic, ...]
+    # One for each of its chains.
+    standings: tuple[Standing, ...]
+    # False if it was shaped by a limit on time or by an accident.
+    is_whole: bool = True
+
+
+@dataclass(frozen=True)
+class Provisional:
+    """A formula that was decided out of turn, when a document is shared between workers."""
+
+    decided: Decided
+    # What it took the standing of earlier chains to be, by their order.
+    premises: tuple[tuple[int, Standing], ...]
+
+
+# Given how many formulas there are and those just decided, by their numbers. Returns the ones to
+# decide next, and what the other workers have decided meanwhile.
+Exchange = Callable[[int, dict[int, Provisional]], tuple[range, dict[int, Provisional]]]
 
 
 @dataclass(frozen=True)

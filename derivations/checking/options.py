@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from derivations.checking.document import Place
+
+# Told the place of a step before work on it starts, and None when a formula is done. It then
+# returns whether any work on that formula was interrupted.
+Watch = Callable[[Place | None], bool | None]
 
 
 @dataclass(frozen=True)
@@ -18,5 +22,3 @@ class Options:
     explain: int | None = None
     # Watched places to leave alone, each with the limit that it passed.
     give_up: Mapping[Place, str] = field(default_factory=dict)
-    # (k, n): rule only on the k-th of n parts of the document's steps, counting from 0.
-    share: tuple[int, int] = (0, 1)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from derivations.checking.facts.chains import Chain
 from derivations.checking.findings import Cause
 from derivations.checking.fixes.fixes import Repair
 from derivations.checking.search.claims import Justification
@@ -30,8 +29,6 @@ class Ruling:
     comment: str | None = None
     # Whether it was seen to fail with nothing to explain that, and so is no premise.
     is_discredited: bool = False
-    # Later definitions that stand or fall with this step, each with the ruling on it.
-    covers: tuple[tuple[Chain, Ruling], ...] = ()
 
     @property
     def accepted(self) -> bool:

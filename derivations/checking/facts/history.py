@@ -26,6 +26,9 @@ class History(Generic[Entry]):
         self._by_unit.setdefault(key, {}).setdefault(reach.unit, []).append(record)
         self._all.setdefault(key, []).append(record)
 
+    def keys(self) -> list[Hashable]:
+        return list(self._all)
+
     def until(self, key: Hashable, item: Item, count: int = 1) -> list[Entry]:
         """The last entries in reach of an item, its "where" clause included, the latest first."""
         if not (units := self._by_unit.get(key)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -43,8 +43,9 @@ class Outline:
     problems: list[Diagnostic]
 
 
-def outline_of(document: Document, options: Options) -> Outline:
-    reader = _Reader()
+def outline_of(document: Document, options: Options, formulas: dict[Hashable, Formula]) -> Outline:
+    """`formulas` holds those that were read before, perhaps in another version of the document."""
+    reader = _Reader(formulas, hash(options.macros))
     for text in options.macros:
         if error := directives.error_in(read_formula(text, reader.macros)):
             raise InputError(f"the macro setting `{text}` cannot be read: {error}")
@@ -63,7 +64,7 @@ def outline_of(document: Document, options: Options) -> Outline:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, formulas: dict[Hashable, Formula], preamble: int) -> None:
         self.macros, self.nesting = Macros(), Nesting()
         self.problems: list[Diagnostic] = []
         # For each formula: its item but for the words after it, those words, and its part.
@@ -71,7 +72,8 @@ class _Reader:
         self.afters: list[str] = []
         self.parts: list[Part] = []
         self.ignores: list[Passage] = []
-        self._formulas: dict[tuple[str, int], Formula] = {}
+        # The same formulas come again and again. `_preamble` hashes all that has defined macros.
+        self._formulas, self._preamble = formulas, preamble
         self._displays = 0
         self._blocks: tuple[Block, ...] = ()
         self._has_opened = False
@@ -88,6 +90,7 @@ class _Reader:
                 self._heading(passage)
             case Kind.MACROS:
                 read_formula(passage.text, self.macros)
+                self._preamble = hash((self._preamble, passage.text))
             case Kind.DIRECTIVE:
                 try:
                     self._directive(passage)
@@ -96,15 +99,20 @@ class _Reader:
             case _:
                 self._math(passage)
 
+    def _formula(self, text: str) -> Formula:
+        key = text, self._preamble, self.macros.definitions
+        formula = self._formulas.pop(key, None) or read_formula(text, self.macros)
+        if self.macros.definitions == key[2]:
+            self._formulas[key] = formula
+        else:
+            self._preamble = hash(key)
+        return formula
+
     def _math(self, passage: Passage) -> None:
-        # The same short formulas come again and again.
-        key = passage.text, self.macros.definitions
-        if key not in self._formulas:
-            self._formulas[key] = read_formula(passage.text, self.macros)
         is_display = passage.kind is Kind.DISPLAY
         self.drafts.append(
             partial(
-                self._draft(passage, self._formulas[key]),
+                self._draft(passage, self._formula(passage.text)),
                 is_assertion=self._in_statement and self._asserts,
                 is_premise=self._in_statement and not self._asserts,
                 paragraph=self._paragraph,

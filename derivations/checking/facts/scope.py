@@ -66,21 +66,21 @@ class Scope:
             here = {name: declared[name] for name in sorted(used & declared.keys())}
             yield region, _Region(equal, here, numbers, chains[-1].item)
 
-    def first_use(self, name: str, chain: Chain) -> int:
-        """The order of the first chain in reach that relates a name to anything."""
+    def first_use(self, name: str, chain: Chain) -> Chain:
+        """The first chain in reach that relates a name to anything."""
         earlier = self._uses.until(name, chain.item, len(self.chains))
-        return earlier[-1] if earlier else chain.order
+        return earlier[-1] if earlier else chain
 
     @cached_property
-    def _uses(self) -> History[int]:
-        uses: History[int] = History()
+    def _uses(self) -> History[Chain]:
+        uses: History[Chain] = History()
         seen: set[tuple[str, Reach]] = set()
         for chain in (chain for chain in self.chains if chain.relations):
             item = chain.item
             for name in frozenset().union(*(names(row.term) for row in chain.rows if row.term)):
                 if (name, item.derived) not in seen:
                     seen.add((name, item.derived))
-                    uses.add(name, item, item.derived, chain.order)
+                    uses.add(name, item, item.derived, chain)
         return uses
 
     def declared_arrays(self, chain: Chain) -> dict[str, Array]:

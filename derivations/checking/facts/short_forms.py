@@ -15,10 +15,10 @@ _PLAIN = {"symbol", "power", "number"}
 Definitions = Callable[[str], list[Fact]]
 
 
-def short_forms(name: str, chain: Chain, definitions: Definitions, first_use: int) -> list[Fact]:
+def short_forms(name: str, chain: Chain, definitions: Definitions, first_use: Chain) -> list[Fact]:
     """For a name with no definition: ℓ where ℓ(μ) is defined, and J(θ) where J is.
 
-    `first_use` is the order of the first chain whose rows hold the name.
+    `first_use` is the first chain whose rows hold the name.
     """
     is_function = name.startswith("{") and name.endswith("}")
     if is_function:
@@ -27,7 +27,7 @@ def short_forms(name: str, chain: Chain, definitions: Definitions, first_use: in
     facts = definitions(f"{{{name}}}")
     return list(
         _without_arguments(
-            name, [fact for fact in facts if fact.chain and fact.chain.order < first_use]
+            name, [fact for fact in facts if fact.chain and fact.chain.order < first_use.order]
         )
     )
 

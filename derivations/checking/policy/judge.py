@@ -10,6 +10,7 @@ from derivations.checking.facts.chains import ORDER_SIGNS, Chain, is_step
 from derivations.checking.facts.conditions import is_condition
 from derivations.checking.facts.fact import Fact, name_of, named
 from derivations.checking.facts.scope import Scope
+from derivations.checking.findings import Standing
 from derivations.checking.policy import comparisons, evidence, first_steps, inline
 from derivations.checking.policy.undecided import undecided, unread
 from derivations.checking.results.stages import Results
@@ -25,10 +26,20 @@ _NO_CLAIM = given("no claim")
 
 
 class Judge:
-    """`watch` is told of each step before work on it, and returns a reason to leave it alone."""
+    """Rules on the steps of one formula, and is told how the chains before them stand.
 
-    def __init__(self, scope: Scope, watch: Callable[[Place], str | None]) -> None:
-        self.scope, self._results, self._watch = scope, Results(scope), watch
+    `watch` is told of each step before work on it, and returns a reason to leave it alone.
+    """
+
+    def __init__(
+        self,
+        scope: Scope,
+        results: Results,
+        standing_of: Callable[[Chain], Standing],
+        watch: Callable[[Place], str | None],
+    ) -> None:
+        self.scope, self._results = scope, results
+        self._standing_of, self._watch = standing_of, watch
         self._rulings: dict[tuple[Chain, int], Ruling] = {}
         # The chains whose steps are being ruled on, the innermost last.
         self._asking: list[Chain] = []
@@ -46,9 +57,13 @@ class Judge:
         ruling = self.rule(chain, at)
         return ruling.justification if ruling.accepted else None
 
+    def standing(self, chain: Chain) -> Standing:
+        steps = len(chain.relations)
+        is_settled = all(self.rule(chain, at).accepted for at in range(steps))
+        return Standing(is_settled, frozenset(self._astray(chain, steps)))
+
     def is_settled(self, chain: Chain) -> bool:
-        steps = range(len(chain.relations))
-        return self._is_earlier(chain) and all(self.rule(chain, at).accepted for at in steps)
+        return self._is_earlier(chain) and self._standing_of(chain).is_settled
 
     def is_faulty(self, chain: Chain) -> bool:
         return len(chain.relations) in self._wrong_rows(chain)
@@ -56,8 +71,8 @@ class Judge:
     def _is_earlier(self, chain: Chain) -> bool:
         return bool(chain.relations) and chain.order < self._asking[-1].order
 
-    def _wrong_rows(self, chain: Chain) -> set[int]:
-        return self._astray(chain, len(chain.relations)) if self._is_earlier(chain) else set()
+    def _wrong_rows(self, chain: Chain) -> frozenset[int]:
+        return self._standing_of(chain).wrong_rows if self._is_earlier(chain) else frozenset()
 
     def _astray(self, chain: Chain, steps: int) -> set[int]:
         """The rows from a slip in the first so many steps up to where the chain recovers."""
@@ -90,11 +105,7 @@ class Judge:
         if limit := self._watch(chain.step_place(at)):
             return unknown(limit, why="lost")
         try:
-            ruling = self._ruling(Obligation(self, chain, at))
-            for other, covered in ruling.covers:
-                is_wrong = covered.verdict is Verdict.REFUTED
-                self._rulings[other, 0] = replace(covered, cause=ruling) if is_wrong else covered
-            return self._unless_tainted(ruling)
+            return self._unless_tainted(self._ruling(Obligation(self, chain, at)))
         except OutOfTime as limit:
             return unknown(str(limit), why="lost")
         except LimitExceeded as error:

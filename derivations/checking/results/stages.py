@@ -24,16 +24,17 @@ from derivations.checking.terms.trees import names
 from derivations.kernel.claim import Relation, Verdict
 
 
-class Results:
-    """Each method gives a ruling, or None to leave the step to the usual rules.
-
-    Steps may be asked about in any order: what is known of earlier ones comes from their ledger.
-    """
+class ResultIndex:
+    """What the whole document says that bears on the result in one chain."""
 
     def __init__(self, scope: Scope) -> None:
-        self._scope, self._theorems = scope, Theorems(scope)
-        self._checked: dict[Law, StatedLaw] = {}
-        self._figures: dict[tuple[Chain, int], Ruling | None] = {}
+        self._scope, self.theorems = scope, Theorems(scope)
+
+    def model_at(self, chain: Chain) -> Model:
+        return self._models[chain]
+
+    def law_at(self, chain: Chain) -> Law | None:
+        return self._laws.get(chain)
 
     @cached_property
     def _models(self) -> dict[Chain, Model]:
@@ -55,6 +56,18 @@ class Results:
                 found |= {own: law for own in (chain, *law.parameters) if own not in found}
         return found
 
+
+class Results:
+    """Each method gives a ruling, or None to leave the step to the usual rules.
+
+    Each formula gets its own. What is known of earlier steps comes from their ledger.
+    """
+
+    def __init__(self, index: ResultIndex) -> None:
+        self._index = index
+        self._checked: dict[Law, StatedLaw] = {}
+        self._figures: dict[tuple[Chain, int], Ruling | None] = {}
+
     def before_search(self, step: Obligation) -> Ruling | None:
         if step.is_first and (found := self._of_law(step)):
             return found
@@ -75,7 +88,9 @@ class Results:
         if (stated := stated_density(step.chain, loosely=True)) is None:
             return None
         law = Law(step.chain, *stated, None, ())
-        return StatedResult(step.claims, self._models[step.chain], law, is_loose=True).ruling()
+        return StatedResult(
+            step.claims, self._index.model_at(step.chain), law, is_loose=True
+        ).ruling()
 
     def after_search(self, step: Obligation, candidates: Candidates) -> Ruling | None:
         """For a step that was not accepted as it stands."""
@@ -90,13 +105,13 @@ class Results:
 
     def assertion(self, step: Obligation) -> Ruling:
         """For what a theorem asserts, if its premises alone neither prove nor refute it."""
-        return self._theorems.ruling(step)
+        return self._index.theorems.ruling(step)
 
     def _of_law(self, step: Obligation) -> Ruling | None:
-        if (law := self._laws.get(step.chain)) is None:
+        if (law := self._index.law_at(step.chain)) is None:
             return None
         if law not in self._checked:
-            self._checked[law] = StatedLaw(step.ledger, self._models[law.chain], law)
+            self._checked[law] = StatedLaw(step.ledger, self._index.model_at(law.chain), law)
         if step.chain in law.parameters:
             return self._checked[law].of_parameter(step.chain)
         return self._checked[law].of_statement()

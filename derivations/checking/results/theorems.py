@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.scope import Scope
 from derivations.checking.fixes.fixes import find_fix
 from derivations.checking.fixes.proposals import larger_edits, omissions, small_edits
@@ -24,10 +25,13 @@ class Theorems:
             if chain.relations and all(token.text == "=" for token in chain.relations)
         }
 
+    def end_of_proof(self, chain: Chain) -> Chain | None:
+        return self._ends.get((chain.item.theorem, chain.head))
+
     def ruling(self, step: Obligation) -> Ruling:
         """For an assertion that its premises alone do not prove."""
         chain = step.chain
-        end = self._ends.get((chain.item.theorem, chain.head))
+        end = self.end_of_proof(chain)
         if end is None or end.order < chain.order or len(chain.relations) > 1:
             return given("what a theorem asserts")
         last = end.rows[-1]

@@ -14,13 +14,23 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Self
 
 from derivations.checking.document import Place
 from derivations.checking.runner.recovery import Reply, persevere
-from derivations.checking.runner.worker import Answer, Cancelled, Failure, Request, cause_of_death
+from derivations.checking.runner.sharing import Board, Deal
+from derivations.checking.runner.worker import (
+    Answer,
+    Cancelled,
+    Failure,
+    Offer,
+    Request,
+    Turn,
+    cause_of_death,
+)
 
 WORKER_CODE = """
 import gc
@@ -74,6 +84,15 @@ class _Seat:
     documents: set[str] = field(default_factory=set)
 
 
+@dataclass(frozen=True)
+class _Job:
+    request: Request
+    on_step: Callable[[], None]
+    cancellation: Cancellation
+    board: Board | None = None
+    is_helper: bool = False
+
+
 class Pool:
     """Up to `jobs` workers, started when they are needed. Leaving the block ends them all."""
 
@@ -102,35 +121,58 @@ class Pool:
             self._bury(process)
 
     def submit(
-        self, request: Request, on_step: Callable[[], None], cancellation: Cancellation
+        self,
+        request: Request,
+        on_step: Callable[[], None],
+        cancellation: Cancellation,
+        board: Board | None = None,
     ) -> Future[Answer]:
-        """The future raises `Cancelled` if the work was stopped."""
-        return self._threads.submit(self._check, request, on_step, cancellation)
+        """The future raises `Cancelled` if the work was stopped. Helpers may join a `board`."""
+        return self._threads.submit(self._check, _Job(request, on_step, cancellation, board))
 
-    def _check(
-        self, request: Request, on_step: Callable[[], None], cancellation: Cancellation
-    ) -> Answer:
-        def ask(request: Request) -> tuple[Reply, Place | None]:
-            if cancellation.is_set:
-                raise Cancelled
-            if seat.process is None or seat.process.poll() is not None:
-                seat.process = self._start()
-            reply, place = _ask(seat.process, request, on_step, cancellation)
-            if isinstance(reply, Failure):
-                self._bury(seat.process)  # its state is no longer to be trusted
-            return reply, place
+    def assist(self, request: Request, on_step: Callable[[], None], board: Board) -> None:
+        """Have a worker help with a submitted request, once it has nothing else to do."""
+        self._threads.submit(self._help, _Job(request, on_step, Cancellation(), board, True))
 
+    def _help(self, job: _Job) -> None:
+        # An accident needs no remedy here: the document's own worker will meet it too.
+        if job.board and job.board.wants_help:
+            with self._seat_for(job.request) as seat, suppress(Cancelled):
+                self._attempt(job, seat, job.request)
+
+    def _check(self, job: _Job) -> Answer:
+        request = job.request
         if not request.remember or request.options.explain:
-            with self._seat_for(request) as seat:
-                return persevere(request, ask)
+            return self._persevere(job)
         path, digest = request.document.path, hashlib.sha256(pickle.dumps(request)).digest()
         if (last := self._answers.get(path)) and last[0] == digest:
             return last[1]
-        with self._seat_for(request) as seat:
-            answer = persevere(request, ask)
+        answer = self._persevere(job)
         if answer.repeatable:
             self._answers[path] = digest, answer
         return answer
+
+    def _persevere(self, job: _Job) -> Answer:
+        with self._seat_for(job.request) as seat:
+            answer = persevere(job.request, partial(self._attempt, job, seat))
+        if job.board is None:
+            return answer
+        job.board.close()
+        return replace(answer, repeatable=answer.repeatable and job.board.is_whole)
+
+    def _attempt(self, job: _Job, seat: _Seat, request: Request) -> tuple[Reply, Place | None]:
+        if job.cancellation.is_set:
+            raise Cancelled
+        if seat.process is None or seat.process.poll() is not None:
+            seat.process = self._start()
+        # With a passage left out, the formulas have other numbers.
+        is_whole = len(request.document.passages) == len(job.request.document.passages)
+        board = job.board if is_whole else None
+        with board.dealer(is_helper=job.is_helper) if board else nullcontext() as deal:
+            reply, place = _ask(seat.process, replace(request, is_shared=bool(deal)), job, deal)
+        if isinstance(reply, Failure):
+            self._bury(seat.process)  # its state is no longer to be trusted
+        return reply, place
 
     @contextmanager
     def _seat_for(self, request: Request) -> Iterator[_Seat]:
@@ -183,28 +225,30 @@ class Pool:
 
 
 def _ask(
-    process: Process, request: Request, on_step: Callable[[], None], cancellation: Cancellation
+    process: Process, request: Request, job: _Job, deal: Deal | None
 ) -> tuple[Reply, Place | None]:
-    """The worker's reply, and the last place that it reached."""
+    """The worker's reply, and the step that it was at."""
     assert process.stdout
     place = None
     try:
         _send(process, request)
-        while isinstance(reply := pickle.load(process.stdout), Place):
-            if place is None:  # only now is it sure to be listening
-                cancellation.attach(process)
-            place = reply
-            on_step()
+        while isinstance(reply := pickle.load(process.stdout), Place | Offer | None):
+            if isinstance(reply, Offer):
+                assert deal
+                _send(process, deal(reply))
+            elif place := reply:
+                job.cancellation.attach(process)  # only now is it sure to be listening
+                job.on_step()
     except (EOFError, OSError, pickle.UnpicklingError):
         reply = cause_of_death(process.wait(), request)
     finally:
-        cancellation.detach(process)
+        job.cancellation.detach(process)
     if isinstance(reply, Cancelled):
         raise reply
     return reply, place
 
 
-def _send(process: Process, message: Request | Cancelled) -> None:
+def _send(process: Process, message: Request | Turn | Cancelled | None) -> None:
     assert process.stdin
     process.stdin.write(pickle.dumps(message))
     process.stdin.flush()

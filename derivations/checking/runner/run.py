@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from derivations.checking.runner.discovery import (
 )
 from derivations.checking.runner.pool import Cancellation, Pool, available_cores
 from derivations.checking.runner.settings import Settings
+from derivations.checking.runner.sharing import Board
 from derivations.checking.runner.worker import Answer, Request
 from derivations.checking.sources import Loaded, Project, load, may_include
 from derivations.errors import InputError
@@ -32,6 +34,8 @@ from derivations.errors import InputError
 PathLike = str | os.PathLike[str]
 # Told, from any thread, by what share of the whole the work has just advanced.
 Progress = Callable[[float], None]
+# About as many steps as are decided in the time that it takes to start a worker.
+_SIGNS_A_HELPER = 80
 
 
 def check(*paths: PathLike, jobs: int | None = None, cache: bool = False) -> Report:
@@ -149,27 +153,41 @@ class Run:
         total = sum(sizes.values())
         results: dict[Target, Checked | InputError] = {}
         pending: dict[Target, tuple[_Unchecked, Future[Answer]]] = {}
+        helpers: list[Callable[[], None]] = []
         # The longest first, so that no worker is left alone with one at the end.
         for target in sorted(targets, key=sizes.__getitem__, reverse=True):
             opened = self._open(target)
             if isinstance(opened, _Unchecked):
-                pending[target] = opened, self._submit(target, opened, sizes[target] / total)
+                job, wanted = self._submit(target, opened, sizes[target] / total)
+                pending[target] = opened, job
+                helpers += wanted
             else:
                 results[target] = opened
                 self.progress(sizes[target] / total)
+        for submit_helper in helpers:
+            submit_helper()
         for target, (unchecked, job) in pending.items():
             results[target] = self._close(target, unchecked, job.result())
         return _merged([results[target] for target in targets])
 
-    def _submit(self, target: Target, opened: _Unchecked, share: float) -> Future[Answer]:
+    def _submit(
+        self, target: Target, opened: _Unchecked, share: float
+    ) -> tuple[Future[Answer], list[Callable[[], None]]]:
+        """Also returns a call for each helper that the document could keep busy."""
         passages = opened.loaded.document.passages
         # Only the worker can tell which of these signs are steps.
         signs = 1 + sum(own.text.count("=") for own in passages if own.kind is Kind.DISPLAY)
         parts = iter([share / signs] * signs)
-        request = self._request(opened.loaded, target.settings)
-        job = self.pool.submit(request, lambda: self.progress(next(parts, 0)), self.cancellation)
+
+        def on_step() -> None:
+            self.progress(next(parts, 0))
+
+        request, board = self._request(opened.loaded, target.settings), Board()
+        # A worker remembers only what it has decided itself.
+        helpers = 0 if self.remember else min(self.pool.jobs - 1, signs // _SIGNS_A_HELPER)
+        job = self.pool.submit(request, on_step, self.cancellation, board if helpers else None)
         job.add_done_callback(lambda _: self.progress(sum(parts)))
-        return job
+        return job, [partial(self.pool.assist, request, on_step, board)] * helpers
 
     def _request(self, loaded: Loaded, settings: Settings) -> Request:
         options = Options(

@@ -22,7 +22,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from derivations.checking.document import Document, Place
-from derivations.checking.findings import Findings
+from derivations.checking.findings import Findings, Provisional
 from derivations.checking.options import Options
 from derivations.errors import InputError, OutOfTime
 
@@ -46,6 +46,24 @@ class Request:
     memory_mb: int
     # Keep what was decided, since the document will come again with few changes.
     remember: bool = False
+    # Ask which formulas to decide, since other workers have the same document.
+    is_shared: bool = False
+
+
+@dataclass(frozen=True)
+class Offer:
+    """From a worker that shares a document of so many formulas: those that it has just decided."""
+
+    count: int
+    decided: dict[int, Provisional]
+
+
+@dataclass(frozen=True)
+class Turn:
+    """The reply to an offer: the formulas to decide next, and those that others have decided."""
+
+    numbers: range
+    others: dict[int, Provisional]
 
 
 @dataclass(frozen=True)
@@ -75,11 +93,16 @@ class _Worker:
         self._replies = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)  # what a library prints must not end up among the replies
         self._requests: SimpleQueue[Request] = SimpleQueue()
+        # None dismisses a worker that was only helping.
+        self._turns: SimpleQueue[Turn | None] = SimpleQueue()
         self._memo_of: Callable[[str], dict[Any, Any]] = lru_cache(_DOCUMENTS_REMEMBERED)(
             lambda path: {}
         )
         self._request: Request | None = None
-        self._cancelled = self._interrupted = False
+        self._place: Place | None = None
+        self._seconds_between_steps = 0.0
+        self._cancelled = False
+        self._interruptions = self._interruptions_told = 0
 
     def serve(self) -> None:
         if sys.platform != "win32":
@@ -97,26 +120,36 @@ class _Worker:
         try:
             while True:
                 message = pickle.load(messages)
-                self._cancelled = isinstance(message, Cancelled)
-                if not self._cancelled:
+                if isinstance(message, Request):
+                    self._cancelled = False
                     self._requests.put(message)
-                elif sys.platform != "win32":
-                    signal.setitimer(signal.ITIMER_VIRTUAL, _PARTING_SECONDS)
+                elif not isinstance(message, Cancelled):
+                    self._turns.put(message)
+                else:
+                    self._cancelled = True
+                    if sys.platform != "win32":
+                        signal.setitimer(signal.ITIMER_VIRTUAL, _PARTING_SECONDS)
         finally:
             os._exit(0)  # the parent is gone
 
     def _reply_to(self, request: Request) -> Answer | Failure | Cancelled:
         document = request.document
-        takes_memo = "memo" in self._check_document.__code__.co_varnames
-        memo = {"memo": self._memo_of(document.path)} if request.remember and takes_memo else {}
         _limit_memory(request.memory_mb)
         lengths = [len(passage.text) for passage in document.passages]
         reading = _SECONDS_PER_PASSAGE * len(lengths) + _SECONDS_PER_CHARACTER * sum(lengths)
-        _allow(request.step_seconds + reading)
-        self._request, self._interrupted = request, False
+        self._seconds_between_steps = request.step_seconds + reading
+        _allow(self._seconds_between_steps)
+        self._request, self._place = request, None
+        self._interruptions = self._interruptions_told = 0
         try:
             try:
-                found = self._check_document(document, request.options, watch=self._watch, **memo)
+                found = self._check_document(
+                    document,
+                    request.options,
+                    watch=self._watch,
+                    memo=self._memo_of(document.path) if request.remember else None,
+                    exchange=self._exchange if request.is_shared else None,
+                )
             finally:
                 self._request = None
                 _allow(0)
@@ -131,18 +164,35 @@ class _Worker:
         except Exception as error:
             traceback.print_exc()
             return Failure(f"internal error, please report it: {error!r:.200}")
-        return Answer(found, repeatable=not self._interrupted)
+        return Answer(found, repeatable=not self._interruptions)
 
-    def _watch(self, place: Place) -> None:
+    def _watch(self, place: Place | None) -> bool:
         assert self._request
-        _allow(self._request.step_seconds)  # first, so that no interruption cuts the message short
+        # First, so that no interruption cuts the message short.
+        _allow(self._request.step_seconds if place else self._seconds_between_steps)
         if self._cancelled:
             raise Cancelled
-        self._send(place)
+        if place != self._place:
+            self._place = place
+            self._send(place)
+        told = self._interruptions_told
+        self._interruptions_told = told if place else self._interruptions
+        return self._interruptions > told
+
+    def _exchange(
+        self, count: int, decided: dict[int, Provisional]
+    ) -> tuple[range, dict[int, Provisional]]:
+        _allow(0)
+        self._send(Offer(count, decided))
+        if (turn := self._turns.get()) is None:
+            self._cancelled = True
+            raise Cancelled
+        _allow(self._seconds_between_steps)
+        return turn.numbers, turn.others
 
     def _interrupt(self, *_: object) -> None:
         if self._request:
-            self._interrupted = True
+            self._interruptions += 1
             raise Cancelled if self._cancelled else OutOfTime(_time_limit(self._request))
 
     def _send(self, message: object) -> None:

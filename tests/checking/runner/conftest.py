@@ -27,7 +27,7 @@ ACCIDENTS = {
     "raise": lambda: 1 / 0,
 }
 
-def check_document(document, options, watch, memo=None):
+def check_document(document, options, watch, memo, exchange):
     with open(".checked", "a") as log:
         print(document.path, file=log)
     print("noise on standard output", flush=True)
