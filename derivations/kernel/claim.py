@@ -60,6 +60,9 @@ class Claim:
     definitions: tuple[Definition, ...] = ()
     # Where an expansion is taken: a point, or infinity.
     towards: Expr = S.Zero
+    # The unknown functions and sequences, by name, of which nothing is said that could make them
+    # unruly. They are taken to be smooth, and their integrals and series to converge absolutely.
+    regular: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

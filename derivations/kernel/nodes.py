@@ -63,7 +63,12 @@ class Total(Binder):
     """`Total(body, x, space)`: the sum or integral over all of a space that is only named.
 
     `space` is a `Str`. Totals over different names are unrelated. The variable may be a matrix.
+    A space whose name begins with `sum` is discrete. No space is random.
     """
+
+
+def is_discrete(space: Any) -> bool:
+    return isinstance(space, Str) and space.name.startswith("sum")
 
 
 class At(Binder):

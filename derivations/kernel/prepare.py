@@ -44,7 +44,9 @@ def prepared(claim: Claim) -> Claim:
                 varying |= leaves(equation) - _sizes(equation)
     ordered = tuple(sorted(varying, key=str))
     facts = tuple(dict.fromkeys(hypotheses))
-    return Claim(left, right, claim.relation, ordered, facts, towards=plain(claim.towards))
+    return Claim(
+        left, right, claim.relation, ordered, facts, (), plain(claim.towards), claim.regular
+    )
 
 
 def _varying(leaf: Any, plain: Any) -> frozenset[Any]:

@@ -42,13 +42,8 @@ class Average:
     @property
     def keeps_signs(self) -> bool:
         """An integral from right to left does not."""
-        return all(
-            span.measure != INTEGRAL
-            or span.low is None
-            or span.high is None
-            or is_within(span.high - span.low, NONNEGATIVE)
-            for span in map(range_of, self.variables)
-        )
+        spans = map(range_of, self.variables)
+        return all(span.measure != INTEGRAL or span.is_ordered for span in spans)
 
 
 def recombined(value: Scalar) -> Iterator[tuple[Average, Scalar, Scalar]]:

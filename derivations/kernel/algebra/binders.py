@@ -22,6 +22,7 @@ from derivations.kernel.algebra.ring import (
     Atom,
     Kind,
     Scalar,
+    atoms_within,
     free_in,
     show,
 )
@@ -95,29 +96,47 @@ def _bind_nested(variables: Variables, body: Scalar) -> Scalar:
     return closed(variables, body)
 
 
-def may_exchange(variables: Variables) -> bool:
+def may_exchange(variables: Variables, body: Scalar) -> bool:
     """Finite sums commute with anything; totals are taken to converge absolutely."""
     spans = [range_of(variable) for variable in variables]
     limits = [span for span in spans if not span.is_finite_sum]
     return (
         len(variables) <= MAX_MERGED
         and all(span.free.isdisjoint(variables) for span in spans)
-        and (len(limits) < 2 or not any(isinstance(span.measure, str) for span in limits))
+        and (len(limits) < 2 or converges_absolutely(variables, body))
+    )
+
+
+def converges_absolutely(variables: Variables, body: Any) -> bool:
+    """Whether a claim takes it so: of a total, or of regular data with no pole beside it."""
+    limits = [own for own in variables if isinstance(range_of(own).measure, str)]
+    if not (limits := [own for own in limits if not range_of(own).is_finite_sum]):
+        return True
+    if not isinstance(body, Scalar):
+        return False
+    data = [atom for atom in atoms_within(body) if atom.kind.is_data and on(*limits)(atom)]
+    poles = (atom for atom in body.denominator.atoms if not atom.is_regular)
+    endless = (own for own in limits if None in (range_of(own).low, range_of(own).high))
+    return (
+        bool(data)
+        and all(atom.is_regular for atom in data)
+        and not any(map(on(*limits), poles))
+        and all(any(map(on(variable), data)) for variable in endless)
     )
 
 
 def open_binders(
     part: Scalar,
     variables: Variables,
-    allowed: Callable[[Variables], bool],
+    allowed: Callable[[Variables, Scalar], bool],
     taken: frozenset[Any] = frozenset(),
 ) -> tuple[Variables, Scalar]:
     """Write a product of binders as one binder's body, for as many of them as is allowed."""
     for atom, count in part.terms[0][1]:
         for _ in range(count if atom.kind is BINDER else 0):
             inner, body = opened(atom, part.free | {*variables} | taken)
-            if allowed(variables + inner):
-                variables, part = variables + inner, part / atom.value * body
+            if allowed(variables + inner, whole := part / atom.value * body):
+                variables, part = variables + inner, whole
     return variables, part
 
 

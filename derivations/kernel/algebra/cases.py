@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import sympy
 
 from derivations.kernel import nodes
+from derivations.kernel.algebra.binders import bind
 from derivations.kernel.algebra.functions import DELTA, SYMBOL, delta
 from derivations.kernel.algebra.powers import (
     EXP,
@@ -30,8 +31,17 @@ from derivations.kernel.algebra.ring import (
     atoms_within,
     show,
 )
-from derivations.kernel.algebra.signs import is_integer, is_within, sign
-from derivations.kernel.algebra.variables import BOUND, assume_in_range, range_of, substitute
+from derivations.kernel.algebra.signs import is_integer, is_within, negated, sign
+from derivations.kernel.algebra.variables import (
+    BOUND,
+    INTEGRAL,
+    Range,
+    assume_in_range,
+    bound,
+    polynomial_in,
+    range_of,
+    substitute,
+)
 from derivations.kernel.claim import Undefined
 
 _MAX_SWITCHES = 4
@@ -93,7 +103,7 @@ def _open_atoms(value: Scalar) -> Iterator[Atom]:
     """The atoms of a form, and those that stand inside its elementary functions."""
     for atom in value.atoms:
         yield atom
-        if atom.kind in (EXP, LOG, PARITY, *_SWITCHES):
+        if atom.kind in (EXP, LOG, PARITY, *SWITCHES):
             yield from _open_atoms(atom.args[0])
 
 
@@ -102,7 +112,7 @@ def without_averages(value: Scalar) -> Scalar:
     ring, symbols = value.ring, {}
     for atom in _open_atoms(value):
         if (
-            atom.kind not in (EXP, LOG, PARITY, *_SWITCHES)
+            atom.kind not in (EXP, LOG, PARITY, *SWITCHES)
             and has_average(atom)
             and atom not in symbols
         ):
@@ -115,10 +125,10 @@ def without_averages(value: Scalar) -> Scalar:
 
 def in_each_case(value: Scalar, holds: Callable[[Scalar], bool]) -> bool:
     """Whether `holds` is true for each sign of the innermost thing that `value` switches on."""
-    if not any(atom.kind in _SWITCHES for atom in _open_atoms(value)):
+    if not any(atom.kind in SWITCHES for atom in _open_atoms(value)):
         return False
     value = without_averages(value)
-    switches = [atom for atom in _open_atoms(value) if atom.kind in _SWITCHES]
+    switches = [atom for atom in _open_atoms(value) if atom.kind in SWITCHES]
     if not switches:
         return holds(value)
     tested = min(switches, key=lambda atom: atom.order).args[0]
@@ -135,6 +145,32 @@ def in_each_case(value: Scalar, holds: Callable[[Scalar], bool]) -> bool:
     return True
 
 
+def integral_by_cases(variable: Atom, body: Scalar) -> Scalar:
+    """The integral, cut where the body is known to switch inside the range."""
+    ring, span = body.ring, range_of(variable)
+    switches = [atom for atom in _open_atoms(body) if atom.kind in SWITCHES]
+    for tested in dict.fromkeys(atom.args[0] for atom in switches):
+        if len(line := polynomial_in(tested, variable) or []) != 2:
+            continue
+        root, rate = -line[0] / line[1], sign(line[1])
+        below, above = Range(INTEGRAL, span.low, root), Range(INTEGRAL, root, span.high)
+        if rate not in (POSITIVE, NEGATIVE) or not (below.is_ordered and above.is_ordered):
+            continue
+        total = ring.zero
+        for piece, mask in ((below, negated(rate)), (above, rate)):
+            alike = [atom for atom in switches if atom.args[0] == tested]
+            inner = bound(ring, piece, body.free)
+            values = {**_switched(alike, mask), variable: inner.value}
+            total += integral_by_cases(inner, substitute(body, values, everywhere=True))
+        return total
+    return bind((variable,), body)
+
+
+def _switched(switches: list[Atom], mask: int) -> dict[Atom, Scalar]:
+    on = {STEP: POSITIVE, DELTA: ZERO, IS_NEGATIVE: NEGATIVE}
+    return {atom: atom.ring.number(int(on[atom.kind] == mask)) for atom in switches}
+
+
 def is_zero_in_each_case(value: Scalar, depth: int = _MAX_SWITCHES) -> bool:
     return not (value := settle(value)) or (
         depth > 0 and in_each_case(value, lambda case: is_zero_in_each_case(case, depth - 1))
@@ -144,9 +180,7 @@ def is_zero_in_each_case(value: Scalar, depth: int = _MAX_SWITCHES) -> bool:
 def _in_case(
     value: Scalar, tested: Scalar, switches: list[Atom], mask: int, holds: Callable[[Scalar], bool]
 ) -> bool:
-    ring = value.ring
-    on = {STEP: POSITIVE, DELTA: ZERO, IS_NEGATIVE: NEGATIVE}
-    values = {atom: ring.number(int(on[atom.kind] == mask)) for atom in switches}
+    values = _switched(switches, mask)
     if mask != ZERO:
         with supposing(tested, mask):
             return holds(substitute(value, values, everywhere=True))
@@ -170,4 +204,4 @@ STEP = Kind(
     is_indicator=True,
     is_continuous=False,
 )
-_SWITCHES = (STEP, DELTA, IS_NEGATIVE)
+SWITCHES = (STEP, DELTA, IS_NEGATIVE)

@@ -73,7 +73,7 @@ def _show_element(_: Ring, leaf: Any, orders: tuple[int, ...], *indices: Scalar)
     return result
 
 
-def _derive_element(
+def derive_element(
     derive: Derive, ring: Ring, leaf: Any, orders: tuple[int, ...], *indices: Scalar
 ) -> Scalar:
     slopes = {at: inner for at, index in enumerate(indices) if (inner := derive(index))}
@@ -234,8 +234,9 @@ ELEMENT = Kind(
     _show_element,
     sign=lambda _, leaf, orders, *__: ANY if any(orders) else declared_sign(leaf),
     is_integer=lambda ring, leaf, *_: is_declared_integer(ring, leaf),
-    derive=_derive_element,
+    derive=derive_element,
     is_data=True,
+    is_regular=lambda ring, leaf, *_: hasattr(leaf, "law") or leaf.name in ring.regular,
     is_continuous=False,
 )
 GAMMA = Kind(

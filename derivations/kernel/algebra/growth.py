@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
-from derivations.kernel.algebra.functions import ERF, HALF_TANGENT, SYMBOL, erf
+from sympy import IndexedBase
+
+from derivations.kernel.algebra.functions import ELEMENT, ERF, HALF_TANGENT, SYMBOL, erf
 from derivations.kernel.algebra.powers import EXP, LOG, exp, log, power, settle
 from derivations.kernel.algebra.ring import (
     NEGATIVE,
@@ -21,10 +25,13 @@ from derivations.kernel.algebra.variables import (
     bound,
     on,
     polynomial_in,
+    slope,
     split,
     substitute,
 )
 from derivations.kernel.claim import Undefined, Unsupported
+
+_MAX_SLOPES = 4
 
 
 @dataclass(frozen=True)
@@ -66,22 +73,36 @@ def limit(value: Scalar, variable: Atom, point: Scalar | None, side: int) -> Sca
     ring = value.ring
     name = variable.args[1] if variable.kind is SYMBOL else variable
     if point is not None and _is_continuous(value, name):
-        try:
-            if settle(substitute(value.denominator, {name: point})):
-                return substitute(value, {name: point})
-        except Undefined:
-            pass
+        with suppress(Undefined):
+            if (found := _by_continuity(value, variable, {name: point})) is not None:
+                return found
     far = bound(ring, Range(INTEGRAL, ring.one), value.free | (point.free if point else {*()}))
     moved = far.value * side if point is None else point + ring.number(side) / far.value
     return _at_infinity(substitute(value, {name: moved}), far)
 
 
+def _by_continuity(value: Scalar, variable: Atom, point: dict[Any, Scalar]) -> Scalar | None:
+    """The value at the point, by l'Hôpital's rule as long as that is 0/0."""
+    above, below = value.numerator, value.denominator
+    for _ in range(_MAX_SLOPES):
+        if settle(substitute(below, point)):
+            return substitute(above, point) / substitute(below, point)
+        if settle(substitute(above, point)):
+            break
+        above, below = slope(above, variable), slope(below, variable)
+    return None
+
+
 def _is_continuous(value: Scalar, name: object) -> bool:
     return all(
-        atom.kind.is_continuous or atom.kind is HALF_TANGENT
+        atom.kind.is_continuous or atom.kind is HALF_TANGENT or is_smooth_function(atom)
         for atom in atoms_within(value)
         if name in atom.free
     )
+
+
+def is_smooth_function(atom: Atom) -> bool:
+    return atom.kind is ELEMENT and atom.is_regular and not isinstance(atom.args[1], IndexedBase)
 
 
 def _leading(value: Scalar, far: Atom) -> tuple[int, Scalar]:

@@ -40,7 +40,7 @@ from derivations.kernel.algebra.variables import (
 )
 from derivations.kernel.claim import LimitExceeded, Undefined, Unsupported
 
-MAX_GOALS, _MAX_STEPS, _MAX_DEPTH, _MAX_TERMS = 250, 5_000, 5, 60
+MAX_GOALS, _MAX_STEPS, _MAX_DEPTH, _MAX_TERMS = 250, 7_000, 5, 60
 
 
 def is_nonnegative(gap: Scalar, is_strict: bool, lemmas: Callable[[], list[Scalar]]) -> bool:

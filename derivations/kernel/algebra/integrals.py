@@ -16,7 +16,7 @@ from derivations.kernel.algebra.functions import (
     gamma,
     polygamma,
 )
-from derivations.kernel.algebra.growth import Term, as_term, limit
+from derivations.kernel.algebra.growth import Term, as_term, is_smooth_function, limit
 from derivations.kernel.algebra.powers import EXP, LOG, exp, is_zero, log, power, settle
 from derivations.kernel.algebra.ring import (
     NONZERO,
@@ -220,11 +220,14 @@ def _beta_prime(variable: Atom, a: Scalar, term: Term, base: Scalar) -> Scalar |
 def is_smooth(value: Scalar, variable: Atom) -> bool:
     """Whether nothing in `value` has a pole or a jump inside the variable's range."""
     atoms = [atom for atom in atoms_within(value) if variable in atom.free and atom is not variable]
-    if any(atom.kind not in (EXP, LOG, ERF, HALF_TANGENT) for atom in atoms):
+    if not all(
+        atom.kind in (EXP, LOG, ERF, HALF_TANGENT) or is_smooth_function(atom) for atom in atoms
+    ):
         return False
     if any(a.kind is HALF_TANGENT for atom in atoms for a in atoms_within(atom.args)):
         return False
-    risky = [value.denominator, *(atom.args[0].denominator for atom in atoms)]
+    arguments = (own for atom in atoms for own in atom.args if isinstance(own, Scalar))
+    risky = [own.denominator for own in (value, *arguments)]
     risky += [atom.args[0] for atom in atoms if atom.kind is LOG]
     # tan(θ/2) has poles, which sines and cosines, of degree 0 in it, do not inherit.
     for atom in (atom for atom in atoms if atom.kind is HALF_TANGENT):

@@ -32,7 +32,7 @@ from derivations.kernel.algebra.ring import (
     atoms_within,
     show,
 )
-from derivations.kernel.algebra.signs import assume
+from derivations.kernel.algebra.signs import assume, is_integer
 from derivations.kernel.algebra.traces import tidy, trace
 from derivations.kernel.algebra.words import (
     TRANSPOSED,
@@ -49,9 +49,9 @@ from derivations.kernel.algebra.words import (
     shape_of,
     transpose,
 )
-from derivations.kernel.claim import Improper, Undefined
+from derivations.kernel.claim import Improper, Undefined, Unsupported
 
-_MAX_COFACTORS = 4
+_MAX_COFACTORS, _MAX_POWER = 4, 16
 Table = list[list[Scalar]]
 
 
@@ -106,6 +106,23 @@ def _new_inverse(value: Matrix) -> Matrix:
         note_if_diagonal(ring.interned[INVERSE, value])
         add_relation(value @ result - one, bool)
         add_relation(result @ value - one, bool)
+    return result
+
+
+def matrix_power(value: Matrix, count: Scalar) -> Matrix:
+    """Of a power whose exponent is a letter, it is only used that it commutes with its base."""
+    whole = int(count.constant_term)
+    if not is_integer(count) or abs(whole) > _MAX_POWER:
+        raise Unsupported("this power of a matrix")
+    if count == whole:
+        return product(value.shape[0], [inverse(value) if whole < 0 else value] * abs(whole))
+    if whole > 0:
+        return value @ matrix_power(value, count - 1)
+    # Aⁿ⁻¹ is not A⁻¹Aⁿ, since A may have no inverse.
+    result = new_letter(POWER, value.shape, value := _prepared(value), count)
+    following = matrix_power(value, count + 1) if whole else result @ value
+    for zero in (value @ result - following, result @ value - following):
+        add_relation(zero, lambda own: own.constant is not None)
     return result
 
 
@@ -308,6 +325,13 @@ INVERSE = Kind(
     derive=lambda derive, value: inverse(value) @ derive(value) @ inverse(value) * -1,
     transpose=lambda value: inverse(transpose(value)),
     keeps_diagonal=True,
+)
+POWER = Kind(
+    "a power of a matrix",
+    matrix_power,
+    lambda value, count: show(value) ** show(count),
+    transpose=lambda value, count: matrix_power(transpose(value), count),
+    is_continuous=False,
 )
 IS_REFLECTION = Kind(
     "an orientation",

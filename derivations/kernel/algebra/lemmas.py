@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Any
 
 import sympy
@@ -24,7 +24,16 @@ from derivations.kernel.algebra.ring import ANY, NONNEGATIVE, NONPOSITIVE, POSIT
 from derivations.kernel.algebra.signs import is_within
 from derivations.kernel.algebra.traces import trace
 from derivations.kernel.algebra.translate import Translator
-from derivations.kernel.algebra.variables import INTEGRAL, Range, bound, slope
+from derivations.kernel.algebra.variables import (
+    INTEGRAL,
+    SUM,
+    Range,
+    bound,
+    range_of,
+    slope,
+    substitute,
+    unknown,
+)
 from derivations.kernel.algebra.words import Matrix, identity, product, transpose
 from derivations.kernel.claim import Undefined, Unsupported
 from derivations.kernel.trees import contains, evaluated, parts_of, replaced
@@ -52,7 +61,9 @@ def lemmas_for(translate: Translator, *sides: sympy.Expr) -> list[Scalar]:
     families = [
         *(rule(one) for one in written for rule in (_termwise, _jensen, _markov)),
         *(_cauchy_schwarz(*pair) for pair in combinations(written, 2)),
+        *(_wider(*pair) for pair in permutations(written, 2)),
         _variances(translate, parts),
+        _extremes(translate, parts),
         _inner_products(translate, parts),
     ]
     lemmas: list[Scalar] = []
@@ -194,6 +205,54 @@ def _cauchy_schwarz(first: _Written, second: _Written) -> Iterator[Scalar]:
             yield average(a) * average(b) - average(middle) ** 2 * number
 
 
+def _wider(wide: _Written, narrow: _Written) -> Iterator[Scalar]:
+    """What lies between a range and one inside it has the sign of its terms."""
+    if len(wide.average.variables) != 1 or len(narrow.average.variables) != 1:
+        return
+    [variable], [other] = wide.average.variables, narrow.average.variables
+    outer, inner, ring = range_of(variable), range_of(other), variable.ring
+    if outer == inner or outer.measure != inner.measure or outer.measure not in (SUM, INTEGRAL):
+        return
+    step, body, rims = int(outer.measure == SUM), wide.under.scalar(wide.body), []
+    for far, near, way in ((outer.low, inner.low, 1), (outer.high, inner.high, -1)):
+        if far == near:
+            continue
+        if near is None or (far is not None and not is_within((near - far) * way, NONNEGATIVE)):
+            return
+        low, high = (far, near - step * way)[::way]
+        rim = bound(ring, Range(outer.measure, low, high), body.free)
+        rims.append(substitute(body, {variable: rim.value}))
+    for way in (1, -1):
+        if all(is_within(rim * way, NONNEGATIVE) for rim in rims):
+            within = narrow.average(substitute(body, {variable: other.value}))
+            yield (wide.average(body) - within) * way
+
+
+def _extremes(translate: Translator, parts: list[sympy.Basic]) -> Iterator[Scalar]:
+    """A maximum is taken somewhere, and is no less than the value where another is taken.
+
+    Over all numbers, it is also no less than the value at any letter.
+    """
+    found = [part for part in parts if isinstance(part, nodes.Extremum) and not part.is_location]
+    found = [part for part in found if part.variable.is_commutative][:_MAX_PARTS]
+    letters = [part for part in parts if part.is_Symbol][:_MAX_PARTS]
+
+    def lead(extreme: nodes.Extremum, place: Scalar) -> Scalar:
+        value = translate.under({extreme.variable: place}).scalar(extreme.body)
+        return (translate.scalar(extreme) - value) * (1 if extreme.is_greatest else -1)
+
+    def domain(extreme: nodes.Extremum) -> Range:
+        return range_of(translate.opened(extreme)[0])
+
+    for extreme in found:
+        place = unknown(translate.ring, translate.ring.zero)
+        yield -lead(extreme, place)
+        yield from (lead(other, place) for other in found if domain(other) == domain(extreme))
+        is_free = domain(extreme).sign == ANY and not extreme.variable.is_integer
+        if is_free and not extreme.args[3].name:
+            yield from (lead(extreme, translate.scalar(letter)) for letter in letters)
+
+
 def _variances(translate: Translator, parts: list[sympy.Basic]) -> Iterator[Scalar]:
     """Var X ≥ 0, and Cov(X, Y)² ≤ Var X · Var Y."""
     bodies = [
@@ -234,3 +293,4 @@ def _inner_products(translate: Translator, parts: list[sympy.Basic]) -> Iterator
         for x, y in combinations(vectors[:_MAX_PARTS], 2):
             if x.shape == y.shape:
                 yield dot(x, x) * dot(y, y) - dot(x, y) ** 2
+                yield from (dot(x, x) + dot(y, y) + dot(x, y) * way for way in (2, -2))

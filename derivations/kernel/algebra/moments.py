@@ -1,4 +1,4 @@
-"""Expectations: linear, exchanged with finite sums, and split over independent factors.
+"""Expectations: linear, exchanged with sums, and split over independent factors.
 
 What is given, and all that is made of it, leaves a conditional expectation. The tower rule takes
 an inner one away: E[h·E[Y | X]] = E[h·Y] if h is known once X is.
@@ -14,7 +14,13 @@ import sympy
 
 from derivations.kernel import nodes
 from derivations.kernel.algebra.applied import APPLIED
-from derivations.kernel.algebra.binders import BINDER, bind, linear, open_binders
+from derivations.kernel.algebra.binders import (
+    BINDER,
+    bind,
+    converges_absolutely,
+    linear,
+    open_binders,
+)
 from derivations.kernel.algebra.functions import DELTA, ELEMENT, SYMBOL, delta
 from derivations.kernel.algebra.letters import SYMBOL_LETTER
 from derivations.kernel.algebra.powers import EXP, exp
@@ -119,16 +125,21 @@ def sifted(index: Atom, part: Scalar) -> Scalar | None:
         if atom.kind is EXPECTATION and count == 1 and not atom.args[1]:
             rest, body = part / atom.value, atom.args[0]
             has_delta = any(inner.kind is DELTA and index in inner.free for inner in body.atoms)
-            if has_delta and _is_fixed_sum((index,)) and not is_random(rest):
+            if (
+                has_delta
+                and range_of(index).is_finite_sum
+                and _may_leave_mean((index,), body)
+                and not is_random(rest)
+            ):
                 inside = bind((index,), rest * body)
                 if not any(inner.kind is BINDER for inner in inside.atoms):
                     return expectation(inside)
     return None
 
 
-def _is_fixed_sum(variables: tuple[Atom, ...]) -> bool:
-    spans = map(range_of, variables)
-    return all(span.is_finite_sum and not is_random((span.low, span.high)) for span in spans)
+def _may_leave_mean(variables: tuple[Atom, ...], body: Any) -> bool:
+    ends = tuple((span.low, span.high) for span in map(range_of, variables))
+    return not is_random(ends) and converges_absolutely(variables, body)
 
 
 def _of_term(part: Scalar, given: Given) -> Scalar:
@@ -136,7 +147,7 @@ def _of_term(part: Scalar, given: Given) -> Scalar:
     if part == 1:
         return part
     ring.spend()
-    variables, body = open_binders(part, (), _is_fixed_sum, free_in(given))
+    variables, body = open_binders(part, (), _may_leave_mean, free_in(given))
     if variables:
         return bind(variables, expectation(body, given))
     if (value := _by_tower(part, given)) is not None:
@@ -252,7 +263,7 @@ def _random_extent(is_open: Callable[[Atom], bool], word: Word) -> tuple[int, bo
 def _of_matrix_term(given: Given, term: Matrix) -> Matrix:
     [(word, coefficient)] = term.terms.items()
     found = with_binder_opened(word, free_in(given))
-    if found and _is_fixed_sum(found[0]) and coefficient == 1:
+    if found and _may_leave_mean(*found) and coefficient == 1:
         return bind(found[0], expectation(found[1], given))
     for at, atom in enumerate(word):
         others = (word[:at], word[at + 1 :], coefficient, given)

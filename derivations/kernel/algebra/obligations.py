@@ -52,12 +52,7 @@ def at_the_ends(value: Scalar, mask: int) -> list[Condition] | None:
     # An integral does not see its ends, so a zero may lie there.
     end_mask = mask | ZERO if span.measure == INTEGRAL else mask
     inwards = NONNEGATIVE if mask & POSITIVE else NONPOSITIVE
-    is_ordered = (
-        span.measure == SUM
-        or span.low is None
-        or span.high is None
-        or is_within(span.high - span.low, NONNEGATIVE)
-    )
+    is_ordered = span.measure == SUM or span.is_ordered
     needed = [(slope, NONZERO)] if end_mask != mask else []
     for end, other, harmless in (
         (span.low, span.high, negated(inwards)),

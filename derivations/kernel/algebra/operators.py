@@ -10,7 +10,7 @@ import sympy
 
 from derivations.kernel import matrices, nodes
 from derivations.kernel.algebra import extrema, functions, gradients, growth, moments, powers, words
-from derivations.kernel.algebra.ring import ANY, Atom, Ring, Scalar, free_in
+from derivations.kernel.algebra.ring import ANY, Atom, Ring, Scalar, atoms_within, free_in
 from derivations.kernel.algebra.variables import (
     differentiate,
     may_be_random,
@@ -34,7 +34,16 @@ def limit(translate: Translator, body: Any, name: Any, point: Any, side: Any) ->
     found = [growth.limit(value, variable.atoms[0], target, own) for own in sides]
     if not powers.is_zero(found[0] - found[-1]):
         raise Unsupported("a limit whose two sides may differ")
+    # A function is taken to be continuous only where its derivative is spoken of.
+    sloped = {atom.args[1] for atom in _functions_in(found[0]) if any(atom.args[2])}
+    moving = (atom for atom in _functions_in(value) if not atom.free.isdisjoint(variable.free))
+    if any(atom.args[1] not in sloped for atom in moving):
+        raise Unsupported("the limit of an unknown function")
     return found[0]
+
+
+def _functions_in(value: Scalar) -> Iterator[Atom]:
+    return filter(growth.is_smooth_function, atoms_within(value))
 
 
 def derivative(translate: Translator, body: Any, name: Any) -> Any:
@@ -78,9 +87,9 @@ def _plain_derivative(translate: Translator, body: Any, name: Any) -> Any:
         raise Unsupported("a derivative in this variable")
     if atom is not None and name not in translate.values and name not in others:
         return slope(translate(body), atom)
-    free = unknown(ring, at)
-    value = slope(translate.under({name: free}, learns=False)(body), free.atoms[0])
-    return substitute(value, {free.atoms[0].args[1]: at})
+    place = unknown(ring, at)
+    value = slope(translate.under({name: place}, learns=False)(body), place.atoms[0])
+    return substitute(value, {place.atoms[0].args[1]: at})
 
 
 def _variable(translate: Translator, name: Any, others: frozenset[Any]) -> Atom | None:

@@ -20,6 +20,7 @@ from derivations.kernel.algebra import (
     sums,
     words,
 )
+from derivations.kernel.algebra.cases import SWITCHES
 from derivations.kernel.algebra.hypotheses import learn
 from derivations.kernel.algebra.letters import PART
 from derivations.kernel.algebra.powers import IS_NEGATIVE, settle
@@ -45,7 +46,7 @@ RING_SIZES = (40, 100, 240, 800)
 _CLOSED_FORMS = {
     SUM: (contractions.contracted, sums.closed_form, moments.sifted),
     INTEGRAL: (integrals.closed_form,),
-    None: (densities.marginal,),
+    None: (densities.marginal, sums.sifted_in_space),
 }
 Result = TypeVar("Result")
 
@@ -69,7 +70,7 @@ def _has_entries(claim: Claim) -> bool:
 def _in_ring(claim: Claim, work: Callable[[Ring], Result], uses_entries: bool) -> Result:
     for size in RING_SIZES:
         ring = Ring(size, _CLOSED_FORMS, applied.change_along)
-        ring.uses_entries = uses_entries
+        ring.uses_entries, ring.regular = uses_entries, claim.regular
         try:
             learn(ring, claim.hypotheses, frozenset(claim.varying))
             ring.conditions.clear()
@@ -115,6 +116,11 @@ def _stages(ring: Ring, claim: Claim) -> Iterator[None]:
     def learnt_signs_late() -> bool:
         return IS_NEGATIVE in kinds() and bool(ring.conditions)
 
+    def cut_ranges() -> bool:
+        sides = sympy.Tuple(claim.left, claim.right)
+        ring.cuts_ranges = contains(sides, sympy.Integral) and not kinds().isdisjoint(SWITCHES)
+        return ring.cuts_ranges
+
     def evaluate_integrals() -> bool:
         ring.evaluates_integrals = True
         return contains(claim.left, sympy.Integral) or contains(claim.right, sympy.Integral)
@@ -130,6 +136,7 @@ def _stages(ring: Ring, claim: Claim) -> Iterator[None]:
 
     for strengthen in (
         learnt_signs_late,
+        cut_ranges,
         evaluate_integrals,
         lambda: words.complete(ring, bool),
         write_out_entries,

@@ -53,6 +53,8 @@ class Kind:
     is_mean: bool = False
     # Whether the value is free to choose at each argument, as a sequence's or a function's is.
     is_data: bool = False
+    # Of data: whether the claim takes it to be smooth, and to die out where it is summed.
+    is_regular: Callable[..., bool] = lambda *_: False
     # Of letters: the transpose, if it is no new letter; and the weight in the order of words.
     transpose: Callable[..., Any] = lambda *_: None
     weight: int = 1
@@ -76,6 +78,10 @@ class Atom:
 
     def __repr__(self) -> str:
         return str(show(self))
+
+    @property
+    def is_regular(self) -> bool:
+        return self.kind.is_regular(*self.args)
 
 
 class Ring:
@@ -113,9 +119,11 @@ class Ring:
         self.integers: set[Any] = set()
         self.random: set[Any] = set()
         self.independent: list[frozenset[Any]] = []
-        self.spaces: dict[str, Any] = {}
+        self.regular: frozenset[str] = frozenset()
+        # The space that a density's variable, or a free index, was taken to lie in.
+        self.spaces: dict[Any, Any] = {}
         self.on_new_element: Callable[[Any, tuple[Scalar, ...]], None] = lambda *_: None
-        self.evaluates_integrals = False
+        self.cuts_ranges = self.evaluates_integrals = False
         # Whether products are written out in entries. If not, sums of entries become products.
         self.uses_entries = False
         # The length of each one-hot vector, by leaf and outer indices; and whether it is used.

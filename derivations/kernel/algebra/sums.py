@@ -7,9 +7,13 @@ peeled until it reads 1..N. Polynomial, geometric, binomial and exponential sums
 from __future__ import annotations
 
 import itertools
+import re
+from typing import Any
 
+import sympy
 from flint import fmpq
 
+from derivations.kernel import nodes
 from derivations.kernel.algebra.binders import BINDER, bind
 from derivations.kernel.algebra.functions import DELTA, ELEMENT, GAMMA, SYMBOL, gamma
 from derivations.kernel.algebra.powers import (
@@ -29,9 +33,11 @@ from derivations.kernel.algebra.ring import (
     Atom,
     Scalar,
     atoms_within,
+    show,
 )
 from derivations.kernel.algebra.signs import is_integer, is_within, require
 from derivations.kernel.algebra.variables import (
+    BOUND,
     SUM,
     Range,
     bound,
@@ -97,6 +103,34 @@ def _sifted(index: Atom, part: Scalar) -> Scalar | None:
             ):
                 return _at(index, part / atom.value**count, where)
     return None
+
+
+def sifted_in_space(index: Atom, part: Scalar) -> Scalar | None:
+    """The same over a named space. A free index is meant to lie in it, and then in no other."""
+    ring, span = part.ring, range_of(index)
+    if not nodes.is_discrete(span.measure) or span.shape is not None:
+        return None
+    for atom, count in part.terms[0][1]:
+        if atom.kind is DELTA and len(line := polynomial_in(atom.args[0], index) or []) == 2:
+            if (other := (-line[0] / line[1]).as_atom) is None:
+                continue
+            if other.kind is SYMBOL and _may_lie_in(other, span.measure):
+                count_of = sympy.KroneckerDelta(show(index), show(other), evaluate=False)
+                total = nodes.Total(count_of, show(index), span.measure)
+                ring.provisos.append(sympy.Eq(total, 1, evaluate=False))
+            elif other.kind is not BOUND or range_of(other).measure != span.measure:
+                continue
+            return _at(index, part / atom.value**count, other.value)
+    return None
+
+
+def _may_lie_in(letter: Atom, space: Any) -> bool:
+    """Not in a space that is named after it, as the neighbours of i are."""
+    ring, symbol = letter.args
+    words = re.findall(r"\\?[A-Za-z]+", space.name)[1:]
+    if not symbol.is_Symbol or symbol in ring.random or (symbol.name in words and words[1:]):
+        return False
+    return bool(ring.spaces.setdefault(letter, space) == space)
 
 
 def _falling(value: Scalar, count: int) -> Scalar:

@@ -61,7 +61,6 @@ MASKS = {
     "!=": NONZERO,
     "==": ZERO,
 }
-_MAX_MATRIX_POWER = 16
 _IMAGINARY = type(sympy.I)
 _TRIGONOMETRIC: dict[type, Callable[[Scalar, Scalar], Scalar]] = {
     sympy.cos: lambda cosine, _: cosine,
@@ -229,10 +228,7 @@ class Translator:
     def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> Any:
         value, count = self(base), self._real(exponent)
         if isinstance(value, Matrix):
-            if count.integer is None or abs(count.integer) > _MAX_MATRIX_POWER:
-                raise Unsupported("this power of a matrix")
-            value = inverses.inverse(value) if count.integer < 0 else value
-            return words.product(value.shape[0], [value] * abs(count.integer))
+            return inverses.matrix_power(value, count)
         if count.integer is None:
             self._real(base)
         if not is_integer(count):
@@ -343,6 +339,8 @@ class Translator:
     def _ranged(self, expr: Any) -> Any:
         variable, under, body, direction = self.opened(expr)
         value = under(body)
+        if self.ring.cuts_ranges and isinstance(expr, sympy.Integral) and isinstance(value, Scalar):
+            return cases.integral_by_cases(variable, value) * direction
         if not isinstance(expr, sympy.Product):
             return bind((variable,), value) * direction
         is_finite = range_of(variable).is_finite_sum

@@ -52,6 +52,10 @@ class Range:
         return free_in((self.low, self.high, self.shape))
 
     @property
+    def is_ordered(self) -> bool:
+        return self.low is None or self.high is None or is_within(self.high - self.low, NONNEGATIVE)
+
+    @property
     def is_finite_sum(self) -> bool:
         return self.measure == SUM and self.low is not None and self.high is not None
 
@@ -71,8 +75,7 @@ def bound(ring: Ring, span: Range, taken: frozenset[Any]) -> Atom:
 
 def assume_in_range(variable: Atom, span: Range) -> None:
     low, high = span.low, span.high
-    is_ordered = low is None or high is None or is_within(high - low, NONNEGATIVE)
-    if span.measure == SUM or is_ordered:
+    if span.measure == SUM or span.is_ordered:
         mask = NONNEGATIVE if span.measure == SUM else POSITIVE
         if low is not None:
             assume(variable.value - low, mask)

@@ -148,7 +148,7 @@ def _power(expr: sympy.Pow) -> Compiled:
         if isinstance(value, numbers.MATRICES):
             times = whole(count)
             value = numbers.inverse(value) if times < 0 else value
-            return reduce(numbers.multiply, [value] * dimension(fmpq(abs(times))))
+            return value ** (times and dimension(fmpq(abs(times))))
         # A negative base has no real power, even where a real exponent happens to be whole.
         is_allowed = scope <= world.integers or isinstance(value, acb) or not value < 0
         if isinstance(count, fmpq) and count.q == 1 and is_allowed:

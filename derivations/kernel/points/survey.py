@@ -135,6 +135,8 @@ class Survey:
     def _sizes(self) -> dict[Any, int]:
         cap = _COSTLY if contains(self.whole, facts.Random, sympy.Integral) else _PLAIN
         sizes: dict[Any, int] = {}
+        for power in (part for part in self.parts(sympy.Pow) if not part.is_commutative):
+            sizes |= dict.fromkeys(leaves(power.exp), _DIMENSION)
         for part in self.parts(sympy.Sum, sympy.Product, *_SIZED):
             if type(part) in _SIZED:
                 ends, largest = list(matrices.shape(part)), _DIMENSION
@@ -148,10 +150,12 @@ class Survey:
     def _domains(self, hypotheses: tuple[sympy.Basic, ...]) -> dict[Any, Domain]:
         sizes = self._sizes()
         indices = {at for part in self.parts(*_SUBSCRIPTED) for at in part.args[1:]}
+        indices |= self._picked()
         # In μ[z[n]], every z is an index.
         indices |= {at.base for at in indices if type(at) is sympy.Indexed}
         integers = {leaf for f in hypotheses if type(f) is facts.IsInteger for leaf in f.args}
         integers |= indices | sizes.keys()
+        has_ranges = bool(sizes) or contains(self.whole, nodes.Total)
         shapes = (part.args[1:3] for part in self.parts(matrices.MatrixSymbol))
         dimensions = {leaf for shape in shapes for size in shape for leaf in leaves(size)}
         return {
@@ -159,11 +163,23 @@ class Survey:
                 leaf,
                 leaf in integers,
                 sizes.get(leaf),
-                leaf in indices and leaf not in sizes and bool(sizes),
+                leaf in indices and leaf not in sizes and has_ranges,
                 leaf in dimensions,
             )
             for leaf in leaves(self.whole)
             if isinstance(leaf, (sympy.Symbol, sympy.IndexedBase))
+        }
+
+    def _picked(self) -> set[Any]:
+        """The letters that pick one term of a sum over a named space, by being equal to its own."""
+        return {
+            side
+            for total in self.parts(nodes.Total)
+            if nodes.is_discrete(total.args[2])
+            for test in parts_like(total.body, sympy.Eq, sympy.KroneckerDelta)
+            if total.variable in test.args
+            for side in test.args
+            if side.is_Symbol
         }
 
     def _sort(self, fact: Any) -> None:

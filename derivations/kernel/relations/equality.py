@@ -8,6 +8,7 @@ from typing import Any
 from flint import arb
 
 from derivations.kernel.algebra.powers import is_zero, settle
+from derivations.kernel.algebra.rearranging import is_rearrangement
 from derivations.kernel.algebra.ring import Ring, Scalar
 from derivations.kernel.algebra.translate import Translator
 from derivations.kernel.algebra.vanishing import difference_of, vanishes
@@ -83,7 +84,7 @@ EQUAL = RelationRecord(
     "=",
     "=",
     _compare_values,
-    lambda ring, claim: vanishes(difference_of(ring, claim)),
+    lambda ring, claim: vanishes(difference_of(ring, claim)) or is_rearrangement(ring, claim),
     difference_of,
     needs_values=True,
 )
