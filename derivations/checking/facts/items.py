@@ -6,9 +6,10 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Literal
 
-from derivations.checking.document import Kind, Passage, Place
+from derivations.checking.document import BlockKind, Kind, Passage, Place
 from derivations.checking.language import cues, prose
 from derivations.checking.language.cues import FORMULA, Cue
 from derivations.checking.latex.macros import Macros
@@ -72,6 +73,13 @@ class Item:
     @property
     def is_directive(self) -> bool:
         return self.passage.kind is Kind.DIRECTIVE
+
+    @cached_property
+    def division(self) -> tuple[int, ...]:
+        """Its section, and the outermost numbered item or slide that it stands in."""
+        blocks = self.passage.within
+        found = (own for own in blocks if own.kind is BlockKind.FRAME or own.name == "numbered")
+        return self.section, *(block.number for block in islice(found, 1))
 
     @property
     def sentence(self) -> str:

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
-from derivations.checking.document import Block, BlockKind
 from derivations.checking.facts.equations import has_arrow
 from derivations.checking.facts.fact import name_of, named
-from derivations.checking.facts.items import Item
 from derivations.checking.fixes.fixes import find_fix
 from derivations.checking.fixes.proposals import any_edit
 from derivations.checking.latex.tree import Node
@@ -69,11 +67,6 @@ def _is_imposed(step: Obligation) -> bool:
     return len(step.chain.relations) == 1 and (is_one_of_several or item.is_imposed)
 
 
-def _frame(item: Item) -> list[Block]:
-    """The slide that it stands on, if any."""
-    return [block for block in item.passage.within if block.kind is BlockKind.FRAME]
-
-
 def _own_readings(candidates: Candidates) -> list[Reading]:
     """Those that put in no mere value and solve no equation."""
     return [
@@ -103,7 +96,7 @@ def _restated(step: Obligation, candidates: Candidates) -> Ruling | None:
     if latest is None or latest.item.section != item.section:
         return None
     is_definition = len(latest.relations) == 1 and named(latest.head) is not None
-    is_at_hand = latest.item.is_display and _frame(latest.item) == _frame(item)
+    is_at_hand = latest.item.is_display and latest.item.division == item.division
     if is_definition and not (is_at_hand or goes_on or item.cue("inference")):
         return None
     readings = [

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from derivations.checking.fixes.edits import Slip
 from derivations.checking.fixes.fixes import Repair
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.applications import EXTREMUM
@@ -16,7 +17,7 @@ from derivations.checking.search.naming import shown
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
 from derivations.checking.search.search import USUAL, ProofSearch
-from derivations.checking.terms.names import letter
+from derivations.checking.terms.names import letter, plain
 from derivations.checking.terms.trees import (
     MOMENTS,
     UNMODELLED,
@@ -51,7 +52,7 @@ class Holdback:
 HOLDBACKS: RuleList[[Suspicion], Holdback] = RuleList()
 
 # After so many displays, a letter in another section may have a new meaning.
-_FAR = 25
+_FAR, _FAR_FOR_WEAK_EVIDENCE = 25, 4
 _TWO_PLACES = re.compile(r"_\{(\d\d|[ijk]{2})\}")
 _MODULO = r"\mathrm{mod}"
 _NUMBERED = re.compile(r"_\{\d\}")
@@ -99,7 +100,7 @@ def _hidden_dependence(suspicion: Suspicion) -> Holdback | None:
     """A step that is true as it stands may not mean a letter as another section defines it."""
     step, reading = suspicion.step, suspicion.reading
     sources = [fact.chain for fact in reading.facts if fact.chain]
-    far = [source for source in sources if source.item.section != step.chain.item.section]
+    far = [source for source in sources if source.item.division != step.chain.item.division]
     if far and step.claims.screen(replace(reading, facts=(), known=None)):
         return Holdback(f"it holds unless line {far[0].line} is still meant")
     return None
@@ -127,16 +128,30 @@ def _new_constant(suspicion: Suspicion) -> Holdback | None:
 
 @HOLDBACKS.add("far-definition")
 def _far_definition(suspicion: Suspicion) -> Holdback | None:
-    """A definition from far back in another section may speak of other things."""
+    """A definition from far back, in another section or exercise, may speak of other things."""
     item = suspicion.step.chain.item
     for fact in suspicion.reading.facts:
         source = fact.chain
-        if source is None or source.item.section == item.section or source.item.is_directive:
+        if source is None or source.item.division == item.division or source.item.is_directive:
             continue
-        is_far = item.displays_before - source.item.displays_before > _FAR
+        distance = item.displays_before - source.item.displays_before
+        is_far = distance > (_FAR if suspicion.is_small else _FAR_FOR_WEAK_EVIDENCE)
         if is_far and fact.pattern.kind != "density" and fact not in suspicion.step.search.cited:
             return Holdback(f"it does not agree with line {source.line}, which is far away")
     return None
+
+
+@HOLDBACKS.add("another-font")
+def _another_font(suspicion: Suspicion) -> Holdback | None:
+    """A letter that is bold in one place and not in another is untidy, but no error of algebra."""
+    edit = suspicion.fix.edit if suspicion.fix else None
+    if not (edit and edit.new and edit.slip is Slip.LETTER):
+        return None
+    old, new = edit.target.text, edit.new.text
+    is_font = old != new and plain(old) == plain(new)
+    return (
+        Holdback(f"it holds if {shown([old])} is one quantity in both fonts") if is_font else None
+    )
 
 
 @HOLDBACKS.add("unmodelled")

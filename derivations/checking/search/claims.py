@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import filterfalse
 
 import sympy
 
@@ -254,6 +256,10 @@ class Claims:
         claim = Claim(
             left, right, reading.relation, varying, tuple(dict.fromkeys([*stated, *in_range]))
         )
+        if _is_costly(claim):
+            # A name with a formula may have a pole, and is unfolded instead.
+            definitions = partial(self.scope.equations.definitions, chain=self.chain)
+            claim = replace(claim, regular=frozenset(filterfalse(definitions, reading.names)))
         if reading.towards:
             claim = replace(claim, towards=self.lowering(reading).number(reading.towards))
         return Built(claim, tuple(self._hypotheses.open_signs(whole)), in_range)

@@ -50,8 +50,10 @@ def _hinted(scope: Scope, chain: Chain, terms: list[Node]) -> list[Choice]:
     is_near = bool(said) and stated[0][0].displays_before >= item.displays_before
     if density := density_in(head):
         of, given = map(_free, density.children)
-        is_said = is_near and said[0].variables <= of | given
-        return said if is_said else _of_density(scope, chain, of, given)
+        if is_near and said[0].variables <= of | given:
+            return said
+        earlier = [replace(own, is_unlikely=True) for own in said if own.variables < of]
+        return [*_of_density(scope, chain, of, given), *earlier]
     inner = head[0] if head and (head.kind, head.text) == ("call", "log") else head
     if is_near or not (inner and inner.kind == "function"):
         # A later sentence that names another letter may have turned to that.
