@@ -34,7 +34,7 @@ _SPELLINGS = {
     r"\langle": "⟨",
     r"\rangle": "⟩",
     r"\dots": r"\ldots \cdots \dotsc \dotsb \dotsm \dotso \hdots \vdots \ddots … ⋯",
-    r"\to": r"\rightarrow \longrightarrow → \rightsquigarrow",
+    r"\to": r"\rightarrow \longrightarrow → \rightsquigarrow \leadsto",
     r"\implies": r"\Rightarrow \Longrightarrow \therefore ⇒ ∴",
     r"\iff": r"\Leftrightarrow \Longleftrightarrow \leftrightarrow ⇔",
     ":=": r"\coloneqq \coloneq \Coloneqq \colonequals \triangleq \defeq \eqdef ≔ ≜",

@@ -176,7 +176,8 @@ class _Parser:
                 mark = self.advance().text
                 script = self.argument()
             if mark in found:
-                if not (found[mark].text + script.text).count("'"):
+                is_label = mark == "^" and found[mark].kind == "group"
+                if not (is_label or (mark == "^" and "'" in found[mark].text + script.text)):
                     raise LatexError(f"a double `{mark}`", script.start)
                 base = spanning("script", "", base, found.pop("_", EMPTY), found.pop("^"))
             found[mark] = script
@@ -232,8 +233,12 @@ class _Parser:
             return self.number()
         if token.kind == "open" or (token.text in _BARS and not token.kind):
             group = self.group()
-            transparent = group.text == "{" and group[0].kind in ("name", "number", "words")
-            return group.become(group[0].kind, group[0].text) if transparent else group
+            inside = group[0]
+            is_one = (
+                inside.kind in ("name", "number", "words", "script") or inside.text in table.ACCENTS
+            )
+            is_clear = group.text == "{" and is_one
+            return group.become(inside.kind, inside.text, *inside.children) if is_clear else group
         if token.kind == "begin":
             return self.table()
         if token.text not in table.ARITY:
@@ -346,5 +351,7 @@ def _are_marks(tokens: Sequence[Token]) -> bool:
     if any(token.kind in ("open", "close") for token in tokens):
         return False
     first, last = tokens[0].text, tokens[-1].text
+    if first == "." and tokens[1:] and tokens[1].text.isdecimal():
+        return False
     is_dotted = any(token.text == "." and after.kind for token, after in pairwise(tokens))
     return is_dotted or last in (*_MARKS, ":") or (first in _OPENING_MARKS and first not in "+-")

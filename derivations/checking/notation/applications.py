@@ -121,6 +121,9 @@ def _is_function(
     known, key, inside = resolver.vocabulary, use_key(head), group[0]
     if inside.kind == "list":
         return group.text != "[" or is_upright or key not in known.alone
+    is_transposed = plain(syntax.scripts_of(head)[1].text) in ("T", r"\top")
+    if is_transposed and split_name(inside) is None and stem not in _USUAL_FUNCTIONS:
+        return key in known.applied and resolver.prefers(f"`{key}(…)` is a function")
     if key not in known.alone:
         if spaced and key not in known.applied and not is_upright:
             return False

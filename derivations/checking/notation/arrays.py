@@ -44,6 +44,11 @@ def has_own_shape(term: Node) -> bool:
     return term.kind in NAMED and term.text not in ENTRYWISE + FLIPPING
 
 
+def is_labelled(power: Node) -> bool:
+    """Whether a power may be a name with a label, such as `x^i`."""
+    return power[0].kind in ("symbol", "element") and power[1].kind == "symbol"
+
+
 def holds(array: Node, element: Node) -> bool:
     """Whether an element is named as an entry of this array: `x_i` of `𝐱`, and `a_ij` of `A`."""
     if element.children[: len(array.children)] != array.children and array.kind == "element":

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from sympy import Expr
 
 from derivations.checking.latex.tree import Node
-from derivations.checking.terms.names import function_name, plain, signature
+from derivations.checking.terms.names import function_name, letter, plain
 from derivations.errors import InputError
 from derivations.families import FAMILIES
 from derivations.families.domains import Kind
@@ -36,10 +36,14 @@ _BY_NAME |= {
 }
 _BY_NAME |= FAMILIES
 _FOR_VECTORS = {"Normal": "MultivariateNormal", "StudentT": "MultivariateStudentT"}
+# The subscript of `N_p` only gives the dimension.
+_WITH_SIZE = re.compile(r"(.+)_\{[A-Za-z1-9]\}")
 _DENSITY = re.compile(r"\{(.*)\}_\{\\cdot\|[^|]*\}")
 
 
 def family_named(name: str) -> Family | None:
+    if (sized := _WITH_SIZE.fullmatch(name)) and plain(sized[1]) in ("N", "W", "Dir"):
+        name = sized[1]
     is_upright = name.startswith((r"\mathrm", r"\mathcal")) or name == "N"
     return _BY_NAME.get(plain(name)) if is_upright else None
 
@@ -51,7 +55,8 @@ def family_of(function: str) -> Family | None:
 
 def count_of_covariances(function: Node) -> int:
     """How many of a function's last arguments are covariances: a normal density has some."""
-    count = {"N": 1, "Normal": 1, "MVN": 1, "MN": 2}.get(signature(function.text)[0], 0)
+    word = letter(function.text.lstrip("{"))
+    count = {"N": 1, "Normal": 1, "MVN": 1, "MN": 2}.get(word, 0)
     is_named = r"\math" in function.text or "|" in function.text
     return count if is_named and len(function.children) - count in (1, 2) else 0
 

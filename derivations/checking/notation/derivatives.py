@@ -85,6 +85,10 @@ def _fraction(resolver: Resolver, fraction: Node, rest: Sequence[Node]) -> Found
         [item for item in items_of(part) if item.text != r"\,"] for part in fraction.children
     )
     sign = base_of(above[0])
+    if len(below) == 2 and below[0] == above[0] and scripts_of(below[0])[1].text == "2":
+        # `∂²θ` and `∂²θ²` are written for `∂θ²`.
+        is_squared = scripts_of(below[1])[1].text == "2"
+        below = [below[0][0], below[1]] * (1 if is_squared else 2)
     if sign not in _SIGNS or below[0].text != sign or len(below) < 2:
         return None
     pieces: list[list[Node]] = []

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import Node, unbraced
 from derivations.checking.terms.trees import (
+    ONE,
+    ZERO,
     added,
     call,
     multiplied,
@@ -59,6 +61,8 @@ def _general(first: Node, other: Node, index: Node, ends: list[tuple[Node, Node]
     """What two terms have in common, with the index where they differ."""
     if first == other:
         return first
+    if other.kind == "power" and first in (ONE, other[0]):
+        first = other.become("power", "", other[0], ZERO if first == ONE else ONE)
     is_alike = (first.kind, first.text, len(first.children)) == (
         other.kind,
         other.text,

@@ -20,6 +20,7 @@ from derivations.checking.notation.arrays import (
     has_own_shape,
     holds,
     is_identity,
+    is_labelled,
 )
 from derivations.checking.notation.functions import FUNCTIONS, Signature
 from derivations.checking.notation.sizes import Sizes, shapes_of
@@ -200,6 +201,10 @@ class Lowering:
         _check_power(base, exponent)
         if base.is_commutative:
             return sympy.Pow(base, exponent, evaluate=base.is_Atom and exponent.is_Atom)
+        if shape(base)[1] == 1 and is_labelled(term):
+            return matrices.Applied(
+                matrices.matrix(r"\mathrm{label}", *shape(base)), base, exponent
+            )
         if shape(base)[0] != shape(base)[1]:
             raise ShapeError("a power of a matrix that is not square")
         if exponent.is_Rational and exponent.q == 2:
@@ -323,7 +328,7 @@ class Lowering:
         if not has_own_shape(term) and not arguments[0].is_commutative:
             sizes = shape(arguments[0])[:: -1 if term.text in FLIPPING else 1]
             return matrices.Applied(matrices.matrix(term.text, *sizes), *arguments)
-        if is_bold(term.text):
+        if is_bold(term.text) and not term.text.startswith(r"\in "):
             raise ShapeError("a bold function whose values are numbers")
         if self.is_standard(term):
             return sympy.exp(
@@ -386,6 +391,10 @@ class Lowering:
                 sympy.Function(body.text, real=True)(*arguments)
                 if array is None
                 else matrices.Applied(array, *arguments)
+            )
+        if shape(value)[0] == 1 != shape(value)[1] and not self(variable).is_commutative:
+            return transpose(
+                self(term.become("derivative", "", term.become("transpose", "", body), variable))
             )
         found = nodes.Derivative(value, self(variable))
         shape(found)

@@ -102,9 +102,9 @@ def _reach_of_binder(resolver: Resolver, term: Node, later: Sequence[Node]) -> t
                 break
             if extremum.startswith("arg") or not bound.isdisjoint(binders.free_letters(other)):
                 count = at
-        if count and term.text == "-":
-            raise LatexError("it is not clear how far this operator reaches", head.start)
-        if count and (extremum or not resolver.prefers("∑ ends at the next sign")):
+        # After a minus sign the other readings would excuse any slip of a sign.
+        is_settled = extremum or term.text == "-"
+        if count and (is_settled or not resolver.prefers("∑ ends at the next sign")):
             return start, count
     return 0, 0
 
@@ -127,6 +127,7 @@ def _big(resolver: Resolver, operator: str, head: Node, items: Sequence[Node]) -
         signed = replace(signed, subjects=_only_index(resolver, items))
     if not signed.subjects or not items:
         raise unread(head, f"a {operator} with no index or no body")
+    signed = _running_first(resolver, signed)
     variables = [resolver.variable(node) for node in ranges.variables_of(resolver, signed, items)]
     end = _end_of_body(resolver, signed, items)
     with resolver.binding(*variables):
@@ -136,6 +137,17 @@ def _big(resolver: Resolver, operator: str, head: Node, items: Sequence[Node]) -
             body, outside = _reach(resolver, body, variables, is_set_off, items[0])
         body = ranges.Range(resolver, operator, head, signed).around(body, variables)
     return multiplied([body, *outside]), items[end:]
+
+
+def _running_first(resolver: Resolver, signed: binders.Under) -> binders.Under:
+    """`i ≠ j` runs over j, if i has a value and j has none."""
+    if len(signed.subjects) != 1 or len(signed.span) != 2 or signed.span[0].text != r"\ne":
+        return signed
+    one, (sign, other) = signed.subjects[0], signed.span
+    is_free = resolver.has_value(one.text) and not resolver.has_value(other.text)
+    if other.text in ("i", "j", "k", "l") and is_free:
+        return replace(signed, subjects=(other,), span=(sign, one))
+    return signed
 
 
 def _end_of_body(resolver: Resolver, signed: binders.Under, items: Sequence[Node]) -> int:
@@ -255,7 +267,13 @@ def _integral(resolver: Resolver, head: Node, items: Sequence[Node]) -> Found:
         if depth == 0:
             break
     else:
-        raise unread(head, "an integral with no differential")
+        if depth > 1 or upper != EMPTY or not (split_name(lower) and _holds(items, lower)):
+            raise unread(head, "an integral with no differential")
+        # What stands under the sign is the variable, as in `∫ₓ p(x)`.
+        return _integral(resolver, head, [*items, Node("name", r"\mathrm{d}"), lower])
+    lower = EMPTY if lower == items[at + 1] and upper == EMPTY else lower
+    if is_measure := _is_measure(items[at + 1 : at + 3], items[:at]):
+        items = [*items[: at + 1], run_of(items[at + 1 : at + 3]), *items[at + 3 :]]
     inside, rest = items[:at], past_operators(items[at + 2 :])
     if head.kind == "name" and rest and _is_differential(rest, 0) and not resolver.integrals:
         # One sign serves for several variables, as in `∫ f dx dy`.
@@ -267,7 +285,10 @@ def _integral(resolver: Resolver, head: Node, items: Sequence[Node]) -> Found:
     measure = resolver.variable(items[at + 1], may_be_any=True)
     variable, weight = measure, []
     ends = [resolver.term(syntax.parts_of(end)[-1]) for end in (lower, upper) if upper != EMPTY]
-    if measure.kind not in ("symbol", "element"):
+    if is_measure and measure.kind == "function":
+        variable = measure[0]
+        weight = [spanning("derivative", "", measure, variable)]
+    elif measure.kind not in ("symbol", "element"):
         variable = _variable_in(resolver, measure, items[at + 1], ends)
         weight = [spanning("derivative", "", measure, variable)]
     resolver.integrals += 1
@@ -279,6 +300,15 @@ def _integral(resolver: Resolver, head: Node, items: Sequence[Node]) -> Found:
     if not ends:
         return ranges.total("int", body, variable, lower), rest
     return spanning("ranged", "int", *ranges.as_symbol(body, variable), *ends), rest
+
+
+def _is_measure(items: Sequence[Node], body: Sequence[Node]) -> bool:
+    """Whether a differential is like `dF(x)`."""
+    if len(items) < 2 or items[1].text != "(" or _holds(body, items[0]):
+        return False
+    if items[1][0].kind == "list":
+        raise unread(items[0], "a measure in several variables")
+    return items[1][0].kind == "name"
 
 
 def _variable_in(resolver: Resolver, measure: Node, written: Node, ends: Sequence[Node]) -> Node:
@@ -321,6 +351,8 @@ def evaluated(resolver: Resolver, body: Node, script: Node) -> Node:
 
 def _limit(resolver: Resolver, head: Node, items: Sequence[Node]) -> Node:
     lower = scripts_of(head)[0]
+    if lower.text in ("n", "N", "m", "i", "k"):
+        lower = lower.become("list", "", lower, Node("operator", r"\to"), Node("name", r"\infty"))
     if (
         lower.kind != "list"
         or len(lower.children) != 3

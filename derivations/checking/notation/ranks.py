@@ -1,26 +1,27 @@
 """Whether each name is a number, a column, a row or a matrix.
 
-Each name has the ranks that it may take, the likeliest first. A search gives each in turn the
-first with which the formula still makes sense. Sets of ranks are bit masks.
+Each name has the ranks that it may take, each at a cost. A search finds the cheapest choice with
+which the formula makes sense. Sets of ranks are bit masks.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, reduce
-from itertools import product
+from itertools import dropwhile, islice, product, repeat
+from math import inf
 from operator import and_, or_
 
 from derivations.checking.latex.tree import Node
-from derivations.checking.notation import densities
-from derivations.checking.notation.arrays import array_key, has_own_shape
+from derivations.checking.notation import densities, events
+from derivations.checking.notation.arrays import array_key, has_own_shape, is_labelled
 from derivations.checking.notation.functions import FUNCTIONS, Signature
 from derivations.checking.terms.trees import ZERO, kinds
 
 NUMBER, COLUMN, ROW, MATRIX = RANKS = 1, 2, 4, 8
 ARRAY = COLUMN | ROW | MATRIX
 ANY = NUMBER | ARRAY
-_MAX_TRIALS = 150
+_MAX_TRIALS = 250
 
 _TRANSPOSED = {NUMBER: NUMBER, COLUMN: ROW, ROW: COLUMN, MATRIX: MATRIX}
 _DERIVATIVES = {(rank, NUMBER): rank for rank in RANKS} | {(NUMBER, rank): rank for rank in RANKS}
@@ -32,33 +33,56 @@ Groups = Sequence[Sequence[Node]]
 
 
 def solve(
-    groups: Groups, choices: Mapping[str, Sequence[int]], is_strict: bool
+    groups: Groups, costs: Mapping[str, Mapping[int, int]], is_strict: bool
 ) -> dict[str, int] | None:
-    """Ranks with which the terms of each group are alike. Earlier names choose first.
+    """The cheapest ranks with which the terms of each group are alike. Earlier names win a tie.
 
-    If strict, no group is a row, and the arguments of a normal density must fit each other.
+    Each name's ranks are listed cheapest first. If strict, no group is a row, and the arguments of
+    a normal density must fit each other.
     """
-    check = Ranks({name: ranks[0] for name, ranks in choices.items()}, is_strict)
+    check = Ranks({name: next(iter(ranks)) for name, ranks in costs.items()}, is_strict)
     if check.accepts(groups):
         return check.of_name
-    check.of_name = {name: reduce(or_, ranks) for name, ranks in choices.items()}
-    open_names = [name for name, ranks in choices.items() if len(ranks) > 1]
-    trials = iter(range(_MAX_TRIALS))
+    open_ranks = check.of_name = {name: reduce(or_, ranks) for name, ranks in costs.items()}
 
-    def settles(at: int) -> bool:
-        if next(trials, None) is None or not check.accepts(groups):
-            return False
-        if at == len(open_names):
-            return True
-        name = open_names[at]
-        for rank in choices[name]:
-            check.of_name[name] = rank
-            if settles(at + 1):
-                return True
-        check.of_name[name] = reduce(or_, choices[name])
-        return False
+    def fitting(name: str) -> Iterator[int]:
+        """Each rank that may do, which the name has while it is the current one."""
+        before = open_ranks[name]
+        for rank in costs[name]:
+            open_ranks[name] = rank
+            if rank & before and next(trials, False) and check.accepts(groups):
+                yield rank
+        open_ranks[name] = before
 
-    return check.of_name if settles(0) else None
+    trials = repeat(True, _MAX_TRIALS)
+    if not check.accepts(groups):
+        return None
+    least = {}
+    for name in costs:
+        # Ranks that fail whatever the others are would only be tried again and again.
+        first = list(costs[name])[:1] if len(costs[name]) == 1 else list(islice(fitting(name), 1))
+        if not first:
+            return None
+        least[name] = costs[name][first[0]]
+        open_ranks[name] = reduce(or_, dropwhile(first[0].__ne__, costs[name]))
+    names = [name for name in costs if open_ranks[name] not in RANKS]
+    best: tuple[float, dict[str, int] | None] = inf, None
+
+    def settle(at: int, excess: int) -> None:
+        nonlocal best
+        if at == len(names):
+            best = excess, dict(open_ranks)
+            return
+        name, before = names[at], open_ranks[names[at]]
+        for rank in fitting(name):
+            if (total := excess + costs[name][rank] - least[name]) < best[0]:
+                settle(at + 1, total)
+            if total >= best[0]:
+                break
+        open_ranks[name] = before
+
+    settle(0, 0)
+    return best[1]
 
 
 class Ranks:
@@ -68,8 +92,14 @@ class Ranks:
         self.of_name, self.is_strict = of_name, is_strict
 
     def accepts(self, groups: Groups) -> bool:
-        allowed = ANY & ~ROW if self.is_strict else ANY
-        return all(self.common(terms) & allowed for terms in groups)
+        if self.is_strict:
+            return all(self.common(terms) & ~ROW for terms in groups)
+        return all(reduce(and_, map(self._of_side, terms), ANY) for terms in groups)
+
+    def _of_side(self, term: Node) -> int:
+        """Some write a gradient as a row."""
+        ranks = self.of(term)
+        return ranks | ROW if ranks & COLUMN and "derivative" in kinds(term) else ranks
 
     def common(self, terms: Iterable[Node]) -> int:
         return reduce(and_, map(self.of, terms), ANY)
@@ -87,7 +117,9 @@ class Ranks:
             case "quotient":
                 return self._given_numbers(term.children[1:], self.of(term[0]))
             case "power":
-                return self._given_numbers(term.children[1:], self.of(term[0]) & (NUMBER | MATRIX))
+                # The `i` of a vector's `x^i` can only be a label.
+                bases = NUMBER | MATRIX | (COLUMN if is_labelled(term) else 0)
+                return self._given_numbers(term.children[1:], self.of(term[0]) & bases)
             case "transpose":
                 return _mapped(self._of_array(term[0]), _TRANSPOSED)
             case "ranged":
@@ -169,6 +201,8 @@ class Ranks:
     def _function(self, term: Node) -> int:
         if not has_own_shape(term):
             return self.common(term.children)
+        if term.text in events.RELATIONS:
+            return self._given_numbers(term.children, NUMBER)
         if self.is_strict and (count := densities.count_of_covariances(term)):
             value, spread = self.common(term.children[:-count]), self.common(term.children[-count:])
             is_univariate = count == 1 and value & spread & NUMBER

@@ -313,12 +313,10 @@ class Resolver:
             return node.become("number", "0.01")
         if stem in _NO_VALUES:
             raise unread(node)
-        if (
-            upper.text == "'"
-            and self.vocabulary.primes_transpose
-            and stem not in self.vocabulary.indices
-        ):
+        if upper.text == "'" and self._prime_transposes(stem):
             return node.become("transpose", "", self.name(node, stem, lower, EMPTY))
+        if self._counts_copies(stem, upper):
+            upper = upper.become("group", "(", upper)
         if label := self._label_in(upper):
             return self.raised(node, self.name(node, stem, lower, label[0]), label[1])
         if self.is_decoration(upper):
@@ -329,9 +327,24 @@ class Resolver:
                 "this may be an entry of an inverse, or the inverse of an entry", node.start
             )
         is_euler = base.kind == "constant" or (base.kind == "symbol" and upper.kind != "number")
-        if base.text == "e" and is_euler and upper != EMPTY and not self._is_transpose(upper):
+        is_raised = upper.text == "t" or not (upper == EMPTY or self._is_transpose(upper))
+        if base.text == "e" and is_euler and is_raised:
             return node.become("call", "exp", self.term(upper))
         return self.raised(node, base, upper)
+
+    def _prime_transposes(self, stem: str) -> bool:
+        known = self.vocabulary
+        is_matrix = known.primed_squares and is_bold(stem) and is_capital(stem)
+        return bool(is_matrix) or (known.primes_transpose and stem not in known.indices)
+
+    def _counts_copies(self, stem: str, upper: Node) -> bool:
+        """Whether `𝐱^i` or `θ^{t+1}` is written for `𝐱^{(i)}` or `θ^{(t+1)}`."""
+        index = upper[0][0] if upper.kind == "sum" and upper[0].text == "+" else upper
+        if not (index.kind == "name" and index.text.isalpha() and index.text.islower()):
+            return False
+        if self._is_transpose(upper, stem):
+            return False
+        return stem in self.vocabulary.iterated or (is_bold(stem) and not is_capital(stem))
 
     def _label_in(self, upper: Node) -> tuple[Node, Node] | None:
         """`^{(i)T}`, `^{*2}` and `^{(i)^T}` are a label and then a power."""
@@ -376,6 +389,9 @@ class Resolver:
         )
         is_indexed = stem in self.vocabulary.sequences and lower.text in self.vocabulary.indices
         is_indexed = is_indexed or (stem == "I" and stem in self.vocabulary.totals)
+        is_indexed = is_indexed or (
+            lower.kind == "run" and lower[-1].text in (*self.bound, "j", "k")
+        )
         if plain(stem) == "I" and is_size and upper == EMPTY and not is_indexed:
             return node.become("identity", "", self.term(lower))
         if stem in (r"\mathbf{0}", r"\mathbf{1}", r"\mathbb{1}") or (stem, lower) == (
@@ -457,10 +473,16 @@ class Resolver:
             raise unread(node)
         return node.become("ones", "", *sizes)
 
-    def _is_transpose(self, upper: Node) -> bool:
+    def _is_transpose(self, upper: Node, *letters: str) -> bool:
+        """`letters` are those of what is raised."""
         if upper.kind != "name":
             return False
         known = self.vocabulary
+        if upper.text == "t":
+            if known.has_power_of_t or "t" in self.bound:
+                return False
+            is_array = any(is_bold(name) or is_capital(name) for name in letters)
+            return known.lower_t_squares >= (1 if is_array else _A_HABIT)
         is_number = any("T" in own for own in (known.counts, known.alone, known.named))
         if upper.text == "T" and is_number:
             return (known.raised_to_t >= _A_HABIT) != self.prefers("`^T` is read the other way")
@@ -469,7 +491,10 @@ class Resolver:
     def raised(self, node: Node, base: Node, upper: Node) -> Node:
         if upper == EMPTY:
             return base
-        if (upper.text == "T" and any(map(is_bold, names(base)))) or self._is_transpose(upper):
+        letters = [r"\mathbf{1}"] if base.kind == "ones" else names(base)
+        if (upper.text == "T" and any(map(is_bold, letters))) or self._is_transpose(
+            upper, *letters
+        ):
             return node.become("transpose", "", base)
         if upper.kind == "sum" and len(upper.children) == 1 and self._is_transpose(upper[0][0]):
             inverse = node.become("sum", "", upper[0].become("term", "-", ONE))
@@ -478,7 +503,9 @@ class Resolver:
             return node.become(
                 "quotient", "", multiplied([base, Node("constant", "pi")]), Node("number", "180")
             )
-        if upper.text == "'" and self.vocabulary.primes_transpose:
+        if upper.text == "'" and (
+            self.vocabulary.primes_transpose or any(map(self._prime_transposes, letters))
+        ):
             return node.become("transpose", "", base)
         if upper.text.startswith("'") and (found := derivatives.primed(base, upper)):
             return node.become(found.kind, found.text, *found.children)
@@ -490,6 +517,7 @@ class Resolver:
         base, lower, upper = node.children
         if lower == EMPTY:
             return self.raised(node, self.atom(base), upper)
+        base = unbraced(base)
         if base.kind == "number" and base.text in ("0", "1"):
             return self.raised(node, self._filled(node, base.text, lower), upper)
         if base.kind == "number" and lower.text == "2" and set(base.text) <= {"0", "1"}:

@@ -19,6 +19,7 @@ from derivations.checking.notation.arrays import (
     has_own_shape,
     holds,
     is_identity,
+    is_labelled,
 )
 from derivations.checking.notation.lowering import Lowering
 from derivations.checking.notation.ranks import (
@@ -78,6 +79,11 @@ class Shapes:
         self._numbers = {*self._stated_numbers, *_used_as_numbers(nodes)}
         self._ranks = {name: _rank_of(name, array) for name, array in declared.items()}
         self._surely_arrays = {*declared, *_used_as_arrays(nodes)}
+        self._shown = {
+            array_key(node if is_bold(node.text) else node[0])
+            for node in nodes
+            if is_bold(node.text) or node.kind in ("transpose", "norm")
+        }
         fitting = self._learn(groups)
         self._covariances = set(self._find_covariances(groups, nodes))
         self.arrays: dict[str, Array] = {}
@@ -127,15 +133,19 @@ class Shapes:
                     continue
                 if self._may_hold_arrays([terms]) and (found := self._solve([terms], True)):
                     solved[at] = found
-                    arrays = {name: rank for name, rank in found.items() if rank != NUMBER}
                     self._ranks |= {
-                        name: rank
-                        for name, rank in arrays.items()
-                        if name not in self.declared and not _is_identity(name)
+                        name: rank for name, rank in found.items() if self._is_telling(name, rank)
                     }
             if self._ranks == before:
                 break
         return [groups[at] for at, found in sorted(solved.items()) if self._keeps_to(found)]
+
+    def _is_telling(self, name: str, rank: int) -> bool:
+        """One garbled row must not make a vector of what the section uses as a number."""
+        if rank == NUMBER or name in self.declared or _is_identity(name):
+            return False
+        is_doubtful = rank == COLUMN and (name in self._numbers or name.endswith(r",\circ}"))
+        return not is_doubtful or name in self._shown
 
     def _keeps_to(self, found: Mapping[str, int]) -> bool:
         return all(
@@ -145,62 +155,69 @@ class Shapes:
 
     def _solve(self, groups: Groups, only_strict: bool = False) -> dict[str, int] | None:
         nodes = [node for terms in groups for term in terms for node in term.walk()]
-        named = {array_key(node): node for node in nodes if has_own_shape(node)}
-        counted = set(_used_as_numbers(nodes))
-        counted |= {
-            array_key(node[0])
-            for node in nodes
-            if node.kind == "power" and self._ranks.get(array_key(node[0])) == COLUMN
-        }
         has_tuple = any(_is_tuple(term) for terms in groups for term in terms)
         for is_strict in (True,) if only_strict else (False,) if has_tuple else (True, False):
-            wanted = set(self._wanted_by_form(nodes))
-            found = None
-            ranks = {
-                name: self._choices(node, wanted, counted, is_strict)[0]
-                for name, node in named.items()
-            }
-            for _ in range(_MAX_PASSES):
-                more = set(self._wanted_in_products(nodes, Ranks(ranks))) - wanted
-                if found is not None and not more:
-                    break
-                wanted |= more
-                choices = {
-                    name: self._choices(node, wanted, counted, is_strict)
-                    for name, node in named.items()
-                }
-                order = sorted(
-                    choices,
-                    key=lambda name: (
-                        name not in self._ranks,
-                        name not in self._numbers,
-                        name not in wanted,
-                    ),
-                )
-                if (
-                    attempt := solve(groups, {name: choices[name] for name in order}, is_strict)
-                ) is None:
-                    break
-                found = ranks = attempt
-            if found is not None:
-                return found
+            if (found := self._cheapest(groups, nodes, is_strict)) is not None:
+                # One matrix commutes with itself, but two must not be taken for numbers.
+                return found if len(self._demoted(nodes, found)) < 2 else None
         return None
 
-    def _choices(
-        self, node: Node, wanted: set[str], counted: set[str], is_strict: bool
-    ) -> list[int]:
-        """The ranks that a name may have, the likeliest first."""
+    def _cheapest(
+        self, groups: Groups, nodes: Sequence[Node], is_strict: bool
+    ) -> dict[str, int] | None:
+        named = {array_key(node): node for node in nodes if has_own_shape(node)}
+        counted, wanted = self._counted(nodes), set(self._wanted_by_form(nodes))
+        has_signs = any(_shows_array(node) for node in nodes)
+        found = None
+        ranks = {name: self._likely(node, wanted, counted)[0] for name, node in named.items()}
+        for _ in range(_MAX_PASSES):
+            more = set(self._wanted_in_products(nodes, Ranks(ranks))) - wanted
+            if found is not None and not more:
+                break
+            wanted |= more
+            costs = {}
+            for name in sorted(
+                named, key=lambda name: (name not in self._ranks, name not in wanted)
+            ):
+                likely = self._likely(named[name], wanted, counted)
+                unlikely = {} if is_strict else self._unlikely(named[name], has_signs)
+                costs[name] = {rank: 2 * at for at, rank in enumerate(likely)}
+                costs[name] |= {rank: cost for rank, cost in unlikely.items() if rank not in likely}
+                if name in self._numbers and likely[0] == NUMBER:
+                    costs[name] = {rank: cost + bool(cost) for rank, cost in costs[name].items()}
+            if (attempt := solve(groups, costs, is_strict)) is None:
+                break
+            found = ranks = attempt
+        return found
+
+    def _counted(self, nodes: Sequence[Node]) -> set[str]:
+        """The names that these nodes use as only a number can be used."""
+        powers = (node for node in nodes if node.kind == "power" and not is_labelled(node))
+        raised = (array_key(node[0]) for node in powers)
+        return {
+            *_used_as_numbers(nodes),
+            *(key for key in raised if self._ranks.get(key) == COLUMN),
+        }
+
+    def _demoted(self, nodes: Sequence[Node], ranks: Mapping[str, int]) -> set[str]:
+        """The section's matrices that are taken for numbers, with little to show for it."""
+        counted = self._counted(nodes)
+        return {
+            name
+            for node in nodes
+            if ranks.get(name := array_key(node)) == NUMBER and self._ranks.get(name) == MATRIX
+            if NUMBER not in self._likely(node, set(), counted)
+        }
+
+    def _likely(self, node: Node, wanted: set[str], counted: set[str]) -> list[int]:
+        """The ranks that a name may well have, the likeliest first."""
         name, is_upper = array_key(node), is_capital(node.text.lstrip("{"))
         usual, stated = self._ranks.get(name), self.declared.get(name)
         if is_identity(node) and not stated:
-            is_plain = not is_bold(node.text)
-            return (
-                [MATRIX, NUMBER][: 1 + is_plain]
-                if name in wanted or not is_plain
-                else [NUMBER, MATRIX]
-            )
+            if is_bold(node.text):
+                return [MATRIX]
+            return [MATRIX, NUMBER] if name in wanted else [NUMBER, MATRIX]
         others = [MATRIX, COLUMN] if is_upper else [COLUMN]
-        others += [] if is_strict else [ROW] if is_upper else [ROW, MATRIX]
         if node.text.startswith(r"\nabla"):
             others = [MATRIX if "^{2}" in node.text else COLUMN]
         arrays = list(dict.fromkeys([usual, *others] if usual else others))
@@ -218,10 +235,20 @@ class Shapes:
             is_firm = name in wanted or (is_upper and name not in counted)
             return arrays if is_firm else [arrays[0], NUMBER, *arrays[1:]]
         if name in self._stated_numbers or is_phrase(name):
-            return [NUMBER] if is_strict else [NUMBER, *arrays]
-        return (
-            [*arrays, NUMBER] if name in wanted and name not in self._numbers else [NUMBER, *arrays]
-        )
+            return [NUMBER]
+        is_wanted = name in wanted and name not in self._numbers
+        return [*arrays, NUMBER] if is_wanted else [NUMBER, *arrays]
+
+    def _unlikely(self, node: Node, has_signs: bool) -> dict[int, int]:
+        """The ranks that a name has only if nothing else makes sense, with their costs."""
+        name = array_key(node)
+        usual, stated = self._ranks.get(name), self.declared.get(name)
+        if stated and usual == MATRIX:
+            return {} if has_signs or is_bold(node.text) else {NUMBER: 7}
+        if is_identity(node) or node.text.startswith(r"\nabla"):
+            return {MATRIX: 7}
+        as_number = {} if is_bold(node.text) else {NUMBER: 5}
+        return {**as_number, COLUMN: 7, ROW: 7, MATRIX: 7}
 
     def _wanted_by_form(self, nodes: Sequence[Node]) -> Iterator[str]:
         """Capitals that are used as matrices mostly are, though a number could stand there."""
@@ -285,7 +312,8 @@ class Shapes:
         if shapes and ranks.get("I") == NUMBER:
             shapes["I"] = ONE, ONE
         sizes = Sizes(shapes)
-        _adopt(sizes, {} if is_loose else self.declared)
+        kept = (name for name in self.declared if ranks[name] == self._ranks[name])
+        _adopt(sizes, {} if is_loose else {name: self.declared[name] for name in kept})
         for name, array in self.declared.items():
             if name in shapes and array.structure in _SQUARE:
                 sizes.join(*shapes[name])
@@ -300,7 +328,7 @@ class Shapes:
         _adopt(sizes, self.arrays)
         fresh = map(unnamed, count(2 * len(self.arrays) + 1))
         found = {
-            name: self._array(name, sizes.term(rows, fresh), sizes.term(columns, fresh))
+            name: self._array(name, sizes.plain_term(rows, fresh), sizes.plain_term(columns, fresh))
             for name, (rows, columns) in shapes.items()
         }
         if not found and ranks.get("I", ranks.get(r"\mathbf{I}")) == MATRIX:
@@ -413,6 +441,11 @@ def _is_scaled(term: Node) -> bool:
     )
 
 
+def _shows_array(node: Node) -> bool:
+    is_call = node.kind == "call" and node.text in _SIGNS_OF_ARRAYS
+    return is_call or node.kind in _SIGNS_OF_ARRAYS or _is_marked(node)
+
+
 def _is_marked(node: Node) -> bool:
     """Whether this alone suggests an array: bold type, `A⁻¹`, `|Σ|`, or `I + AB`."""
     if has_own_shape(node):
@@ -446,6 +479,7 @@ def _used_as_numbers(nodes: Iterable[Node]) -> Iterator[str]:
             operands = node.children[1:]
         elif node.kind == "power":
             may_be_matrix = (_is_inverse(node) and node[0].children) or any(_capitals(node[0]))
+            may_be_matrix = may_be_matrix or is_labelled(node)
             operands = node.children[1:] if may_be_matrix else node.children
         elif node.kind == "sum" and any(
             part[0].kind == "number" and part[0].text != "0" for part in node.children

@@ -99,6 +99,13 @@ class Sizes:
             return size
         return self.term(self._parents.setdefault(size, next(fresh)), fresh)
 
+    def plain_term(self, size: Size, fresh: Iterator[Node]) -> Node:
+        """As `term`, but free of arrays: one's size must not rest on its own entries."""
+        term = self.term(size, fresh)
+        if any(self._of_name(node) for node in term.walk()):
+            return self.term(("stand-in", term), fresh)
+        return term
+
     def alike(self, terms: Iterable[Node]) -> Shape:
         shapes = list(filter(None, map(self.shape, terms)))
         for shape in shapes[1:]:
@@ -138,9 +145,9 @@ class Sizes:
                 return shape if term.kind == "power" else None
             case "derivative":
                 body, variable = map(self.shape, term.children)
-                return (
-                    (body[body[0] == ONE], variable[0]) if body and variable else body or variable
-                )
+                if not (body and variable):
+                    return body or variable
+                return (variable[0], body[1]) if body[0] == ONE else (body[0], variable[0])
             case "slice":
                 shape = self.shape(term[0])
                 return shape and (shape[term.text == "row"], ONE)
@@ -239,8 +246,23 @@ class Sizes:
         )
         return list(dict.fromkeys(found))
 
+    def _with_row_gradients(self, terms: Sequence[Node]) -> Sequence[Node]:
+        """A gradient that is said to equal a row is written as a row."""
+        if all("derivative" not in kinds(term) for term in terms):
+            return terms
+        shapes = [self.shape(term) or (None, None) for term in terms]
+        if all(rows != ONE for rows, _ in shapes):
+            return terms
+        return [
+            term.become("transpose", "", term)
+            if columns == ONE and "derivative" in kinds(term)
+            else term
+            for term, (_, columns) in zip(terms, shapes, strict=True)
+        ]
+
     def with_parts(self, terms: Sequence[Node]) -> Sequence[Node]:
-        """Beside y, yᵢ is one of its entries. Where X takes the place of the xᵢ, they are its rows."""
+        """Beside y, yᵢ is one of its entries. Where X takes their place, the xᵢ are its rows."""
+        terms = self._with_row_gradients(terms)
         if all("element" not in kinds(term) for term in terms):
             return terms
         by_side = [self._arrays_in([term]) for term in terms]

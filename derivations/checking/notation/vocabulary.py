@@ -11,7 +11,7 @@ from derivations.checking.latex.rows import Formula
 from derivations.checking.latex.tree import EMPTY, Node, spell
 from derivations.checking.notation import binders, syntax
 from derivations.checking.notation.syntax import big_operator, brackets, split_name, use_key
-from derivations.checking.terms.names import is_bold, letter, plain
+from derivations.checking.terms.names import is_bold, is_capital, letter, plain
 
 _OF_MOMENTS = ("E", "Var", "Cov", r"\langle", r"\int")
 _PI = Node("name", r"\pi")
@@ -58,6 +58,11 @@ class Vocabulary:
     # How often a prime is used as only a transpose is, as in `X'X`, and how often `^\top` is.
     primed_squares: int = 0
     transposes: int = 0
+    # How often `^t` is used so, and whether some superscript such as `t + 1` shows it is a number.
+    lower_t_squares: int = 0
+    has_power_of_t: bool = False
+    # Letters whose superscript counts the rounds of an update, as in `θ^{t+1} = θ^t − …`.
+    iterated: set[str] = field(default_factory=set)
     # Whether some integral comes with a `+ C`.
     has_plus_c: bool = False
     # Whether the prose says that logarithms are to base 2, or only speaks of bits.
@@ -135,6 +140,11 @@ class Vocabulary:
 
     def _define(self, left: Node, right: Node) -> None:
         items = syntax.items_of(left)
+        stem, _, upper = split_name(left) or ("", EMPTY, EMPTY)
+        if _is_shifted(upper) and right.kind == "sum":
+            before = split_name(right[0][0])
+            if before and (before[0], before[2]) == (stem, upper[0][0]):
+                self.iterated.add(stem)
         if left.kind == "script" and any(node.text in (r"\int", r"\sum") for node in right.walk()):
             self.totals.add((split_name(left) or [""])[0])
         if len(items) == 3 and items[1].text == "*" and items[0].kind == items[2].kind == "name":
@@ -182,12 +192,18 @@ class Vocabulary:
             self.sequences.add(parts[0])
             self.arities.add((parts[0], 1))
             self.counts.add(letters[0])
+        elif parts and has_dots and letters and node[1].kind in ("run", "list"):
+            self.sequences.add(parts[0])
+            self.arities.update((parts[0], count) for count in {len(letters), 2})
+            self.counts.update(letters)
 
     def _uses(self, node: Node) -> None:
         if node.kind == "command" and node.text in ACCENTS:
             return
         children = node.children[:1] if node.kind == "script" else node.children
         if node.kind == "script":
+            is_worked = _is_shifted(node[2]) and node[2][0][0].text == "t"
+            self.has_power_of_t |= is_worked and not syntax.big_operator(node)
             children = tuple(child for child in node.children[2:] if child.text != "T")
         for child, after in zip(children, (*children[1:], EMPTY), strict=False):
             key = use_key(child)
@@ -200,6 +216,7 @@ class Vocabulary:
                 self.raised_to_t += child[2].text == "T" and child[0].text != r"\int"
                 self.transposes += plain(child[2].text) in ("T", r"\top")
                 self.primed_squares += child[2].text == "'" and _is_squared(child, children)
+                self.lower_t_squares += child[2].text == "t" and _is_squared(child, children)
             if key and (after == EMPTY or node.kind != "run" or after.text in ("/", r"\cdot")):
                 self.values.add(key)
             if key == r"\partial" and (name := split_name(after)) and name[1].text.isalpha():
@@ -250,4 +267,6 @@ def _is_simple_argument(node: Node) -> bool:
     if group is None:
         return False
     name = split_name(group[0])
+    if name and node.kind == "script" and is_capital(name[0]) and node[2].kind != "number":
+        return False  # As in `A (B)^{-1}`.
     return group[0].kind in ("list", "number") or bool(name and name[2].kind != "sum")

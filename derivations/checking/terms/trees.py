@@ -36,7 +36,7 @@ from derivations.checking.terms.names import components_name
 IDENTITIES = frozenset(["I", r"\mathbf{I}", r"\mathrm{I}"])
 BINDERS = frozenset(["ranged", "total", "at", "limit", "extremum", "span"])
 # Kinds of which the kernel is not told all, so that a counterexample with them shows little.
-UNMODELLED = frozenset(["extremum", "span", "set", "logic", "given", "event"])
+UNMODELLED = frozenset(["extremum", "span", "set", "logic", "given", "event", "outcome"])
 NAMED = frozenset(["symbol", "element", "function"])
 _CIRCULAR = ("sin", "cos", "tan", "cot", "sec", "csc", "arcsin", "arccos", "arctan")
 ELEMENTARY = ("exp", "log", *_CIRCULAR, "sinh", "cosh", "tanh", "coth")
@@ -125,6 +125,9 @@ def kinds(term: Node) -> frozenset[str]:
     own = [term.kind, term.text] if term.kind in ("call", "ranged") and term.text != "sum" else []
     if term.kind == "variable" and term[0].kind in ("relation", "logic"):
         own = [term.kind, "event"]
+    if term.kind == "relation" and term.text == "=" and term[0].kind == "element":
+        # The few values that `yᵢ = −1` picks from are mostly given in words.
+        own = [term.kind] if names(term[1]) else [term.kind, "outcome"]
     return frozenset(own or [term.kind]).union(*map(kinds, term.children))
 
 
