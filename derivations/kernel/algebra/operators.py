@@ -79,6 +79,8 @@ def _plain_derivative(translate: Translator, body: Any, name: Any) -> Any:
         def seed(other: Atom) -> Scalar | None:
             if other.kind is not functions.ELEMENT or other.args[1] != name.base:
                 return None
+            if len(other.args) != len(atom.args):
+                raise Unsupported("a sequence with two numbers of indices")
             pairs = zip(other.args[3:], atom.args[3:], strict=True)
             return ring.product(functions.delta(i - j) for i, j in pairs)
 
