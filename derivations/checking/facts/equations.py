@@ -60,7 +60,8 @@ class Equations:
     def _file(self, chain: Chain, restricted: frozenset[str]) -> None:
         item = chain.item
         facts = [self._in_range(fact, chain) for fact in facts_of(chain, restricted | self._counts)]
-        self.meanings.note_draw(chain)
+        if chain.head and not (item.is_assertion or self._definitions.until(chain.head.text, item)):
+            self.meanings.note_draw(chain)
         for fact in facts:
             if is_name(fact.pattern) and not (fact.is_reversed or item.is_assertion):
                 key = index_key(name_of(fact.pattern))

@@ -24,7 +24,10 @@ class Meanings:
             self._renewals.add(name_of(fact.pattern), chain.item, fact.reach, chain)
 
     def note_draw(self, chain: Chain) -> None:
-        """A variable that is drawn from another distribution is another variable."""
+        """A variable that is drawn from another distribution is another variable.
+
+        That of a defined name is no model, but a result.
+        """
         head, item = chain.head, chain.item
         is_draw = bool(chain.relations) and chain.relations[0].text == r"\sim"
         if not (is_draw and head and head.kind in NAMES_OF_VALUES):

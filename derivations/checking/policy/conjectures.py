@@ -25,7 +25,6 @@ from derivations.checking.terms.trees import (
     names,
     symbol,
 )
-from derivations.kernel.claim import Unsupported
 
 _MAX_TRIED = 12
 _TWO = Node("number", "2")
@@ -45,14 +44,8 @@ def saving_conjecture(step: Obligation, reading: Reading) -> str | None:
     open_names = sorted(name for name in letters if not declared.is_generic(name, item))
     sources = (_of_parts, _of_totals, _of_matrices, _of_moments, _of_signs)
     found = (guess for source in sources for guess in source(step, reading, open_names))
-    for guess in islice(found, _MAX_TRIED):
-        try:
-            may_hold = step.claims.screen(guess.reading) is not False
-            if may_hold and step.claims.decide(guess.reading).outcome.accepted:
-                return guess.written
-        except Unsupported:
-            continue
-    return None
+    saving = (guess for guess in islice(found, _MAX_TRIED) if step.claims.holds(guess.reading))
+    return next((guess.written for guess in saving), None)
 
 
 def _supposing(reading: Reading, written: str, pattern: Node, value: Node) -> Conjecture:
@@ -106,6 +99,7 @@ def _of_matrices(step: Obligation, reading: Reading, open_names: list[str]) -> I
             continue
         if array.rows == columns:
             yield _supposing(reading, rf"{name}^\top = {name}", transposed, matrix)
+        if array.rows == columns and step.scope.usage.says("projection"):
             yield _supposing(reading, f"{name}^2 = {name}", multiplied([matrix, matrix]), matrix)
         gram, identity = multiplied([transposed, matrix]), Node("identity", "", (columns,))
         yield _supposing(reading, rf"{name}^\top {name} = I", gram, identity)

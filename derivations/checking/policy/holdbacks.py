@@ -90,9 +90,9 @@ def _mended_by_vanishing(suspicion: Suspicion) -> Holdback | None:
     if fix is None or not (names(fix.suspect.term) and names(fix.suspect.other)):
         return None
     mended = fix.justification.reading
-    vanishes = suspicion.step.claims.screen(mended.between(fix.edit.term, ZERO))
-    is_equation = mended.relation is Relation.EQUAL
-    return Holdback("one side is zero as it was read") if is_equation and vanishes else None
+    nothing = mended.between(fix.edit.term, ZERO)
+    vanishes = mended.relation is Relation.EQUAL and suspicion.step.claims.holds(nothing)
+    return Holdback("one side is zero as it was read") if vanishes else None
 
 
 @HOLDBACKS.add("hidden-dependence")
@@ -101,7 +101,7 @@ def _hidden_dependence(suspicion: Suspicion) -> Holdback | None:
     step, reading = suspicion.step, suspicion.reading
     sources = [fact.chain for fact in reading.facts if fact.chain]
     far = [source for source in sources if source.item.division != step.chain.item.division]
-    if far and step.claims.screen(replace(reading, facts=(), known=None)):
+    if far and step.claims.holds(replace(reading, facts=(), known=None)):
         return Holdback(f"it holds unless line {far[0].line} is still meant")
     return None
 

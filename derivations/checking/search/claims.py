@@ -129,6 +129,13 @@ class Claims:
             pass
         return None
 
+    def holds(self, reading: Reading) -> bool:
+        """Whether the kernel accepts a reading just as it is."""
+        try:
+            return self.screen(reading) is not False and self.decide(reading).outcome.accepted
+        except Unsupported:
+            return False
+
     def can_lower(self, reading: Reading) -> bool:
         try:
             return bool(self.lowering(reading).sides(reading.sides))
