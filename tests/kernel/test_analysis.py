@@ -10,21 +10,26 @@ from sympy import (
     IndexedBase,
     Integral,
     KroneckerDelta,
+    Mod,
     S,
     Sum,
+    Tuple,
+    ceiling,
     exp,
     factorial,
+    floor,
     log,
     oo,
     sin,
+    sqrt,
     symbols,
 )
 from sympy.core.symbol import Str
 
 from derivations.kernel.claim import Claim, Relation, Verdict
 from derivations.kernel.decide import decide, is_provable
-from derivations.kernel.facts import Equation, Independent, Random
-from derivations.kernel.matrices import Identity, Transpose, matmul, matrix, vector
+from derivations.kernel.facts import Equation, Every, Independent, Random
+from derivations.kernel.matrices import Identity, Inverse, Transpose, matmul, matrix, vector
 from derivations.kernel.nodes import (
     At,
     Derivative,
@@ -74,6 +79,10 @@ def greatest(body, domain="S"):
 
 def square(value):
     return matmul(Transpose(value), value)
+
+
+def norm(value):
+    return sqrt(square(value))
 
 
 # The left side, the right side, a wrong right side, and hypotheses.
@@ -161,9 +170,49 @@ EQUATIONS = {
     "the mean of the score": (total(p * Derivative(log(p), m), x, "int x"), S.Zero, S.One),
     "a power of a matrix": (A ** (N + 1), matmul(A**N, A), matmul(A**N, Transpose(A))),
     "a power below": (matmul(B, A ** (N - 1), Transpose(Transpose(A))), B * A**N, A**N * B),
+    "a tail integral": (
+        over(over(f(x), t, oo, x), 0, oo),
+        *(over(own * f(t), 0, oo) for own in (t, t**2)),
+    ),
+    "a tail series": (
+        series(series(f(j), k + 1, j)),
+        *(series(own * f(j), 1, j) for own in (j, j + 1)),
+    ),
+    "fractions of vectors": (
+        Derivative(total(log(1 + exp(-matmul(Transpose(u), v(k))))), u),
+        -total(v(k) / (1 + exp(matmul(Transpose(u), v(k))))),
+        total(v(k) / (1 + exp(matmul(Transpose(u), v(k))))),
+    ),
+    "a sign squared": ((y - x) ** 2, (1 - y * x) ** 2, (1 + y * x) ** 2, Equation(y**2, 1)),
+    "signs that agree": (
+        total(exp(-a * xs[k] * ws[k])),
+        total(exp(a) + (exp(-a) - exp(a)) * Indicator(Eq(xs[k], ws[k]))),
+        total(exp(-a) + (exp(a) - exp(-a)) * Indicator(Eq(xs[k], ws[k]))),
+        *(Every((k,), Equation(own[k] ** 2, 1)) for own in (xs, ws)),
+    ),
+    "a whole number leaves a floor": (floor(x + 2 * N), floor(x) + 2 * N, floor(x / 2) * 2 + 2 * N),
+    "half of one does not": (ceiling(x - N), -floor(N - x), ceiling(x - N / 2) - N / 2),
+    "a remainder": (Mod(x + a * N, a, evaluate=False), Mod(x, a), Mod(x + N, a)),
+    "least squares": (
+        Extremum(norm(v - matmul(A, u)) ** 2, u, Str("argmin"), Str("")),
+        matmul(Inverse(matmul(Transpose(A), A)), Transpose(A), v),
+        matmul(Inverse(matmul(Transpose(A), A)), v),
+    ),
 }
 
 INEQUALITIES = {
+    "a floor": (floor(x) + 1, x, x + S.Half),
+    "a geometric sum": (1 / (1 - a), Sum(a**k, (k, 0, N)), Sum(a**k, (k, -1, N)), a < 1),
+    "a bound on the errors": (exp(-x * y), Indicator(x * y <= 0), Indicator(x * y <= 1)),
+    "the norm of a sum": (total(norm(v(k))), norm(total(v(k))), 2 * norm(total(v(k)))),
+    "the square of a mean": (E(square(v)), square(E(v)), 2 * square(E(v)), Random(v)),
+    "the best predictor": (
+        E((y - f(x)) ** 2),
+        E((y - E(y, Tuple(x))) ** 2),
+        Variance(y),
+        Random(x, y),
+    ),
+    "the variance of a mean": (Variance(y), Variance(E(y, Tuple(x))), Variance(x), Random(x, y)),
     "a wider integral": (
         over(t * f(t) ** 2, 0, oo),
         over(t * f(t) ** 2, a, oo),
@@ -225,6 +274,11 @@ UNSOUND = {
     "an exchange across a pole": Claim(
         over(over(pole, 0, 1), 0, 1, x), over(over(pole, 0, 1, x), 0, 1)
     ),
+    "two roots that are no numbers": Claim(y**2, m * y, hypotheses=(Equation(y**2, m**2),)),
+    "a geometric sum whose ratio may be 1": Claim(
+        Sum(a**k, (k, 1, N)) * Indicator(Eq(a, 1)), S.Zero
+    ),
+    "a triangle of other ends": Claim(over(over(f(x), t, 2, x), 0, 1), over(t * f(t), 0, 1)),
     "continuity": Claim(Limit(f(t), t, m, -1), f(m)),
     "one point of an integral": Claim(total(Indicator(Eq(t, c)) * f(t), t, "int t"), f(c)),
     "an index among its own neighbours": Claim(

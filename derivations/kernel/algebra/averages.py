@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from derivations.kernel.algebra.binders import BINDER, bind
 from derivations.kernel.algebra.moments import EXPECTATION, expectation, is_random
@@ -29,7 +30,7 @@ class Average:
 
     variables: tuple[Atom, ...]
 
-    def __call__(self, body: Scalar) -> Scalar:
+    def __call__(self, body: Any) -> Any:
         return bind(self.variables, body) if self.variables else expectation(body)
 
     def moves(self, atom: Atom) -> bool:

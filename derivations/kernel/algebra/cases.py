@@ -185,14 +185,19 @@ def _in_case(
         with supposing(tested, mask):
             return holds(substitute(value, values, everywhere=True))
     value = substitute(value, values, everywhere=True)
+    factors = [factor for factor, power in tested.factors()[1] if power > 0]
+    return all(holds(_where_zero(value, factor)) for factor in factors or [tested])
+
+
+def _where_zero(value: Scalar, tested: Scalar) -> Scalar:
     for atom in tested.atoms:
         line = tested.coefficients(atom) or []
         if len(line) == 2 and line[1].constant is not None:
             root = -line[0] / line[1]
             if atom not in atoms_within(root) and (is_integer(root) or not is_integer(atom.value)):
                 name = atom.args[1] if atom.kind is SYMBOL else atom
-                return holds(substitute(value, {name: root}, everywhere=True))
-    return holds(value)
+                return substitute(value, {name: root}, everywhere=True)
+    return value
 
 
 STEP = Kind(

@@ -16,7 +16,15 @@ from derivations.kernel.algebra.gradients import gradient
 from derivations.kernel.algebra.inverses import inverse
 from derivations.kernel.algebra.letters import definiteness
 from derivations.kernel.algebra.powers import LOG, absolute, log
-from derivations.kernel.algebra.ring import NEGATIVE, POSITIVE, Atom, Kind, Scalar, show
+from derivations.kernel.algebra.ring import (
+    NEGATIVE,
+    NONNEGATIVE,
+    POSITIVE,
+    Atom,
+    Kind,
+    Scalar,
+    show,
+)
 from derivations.kernel.algebra.signs import is_within, sign
 from derivations.kernel.algebra.variables import on, range_of, slope, split
 from derivations.kernel.algebra.words import letter, new_letter
@@ -25,14 +33,18 @@ from derivations.kernel.claim import Unsupported
 Variables = tuple[Atom, ...]
 
 
-def vertex(body: Scalar, variable: Atom) -> Any:
-    """Where `body` is least, if it is a quadratic that curves upwards."""
+def vertex(body: Scalar, variable: Atom, is_unique: bool) -> Any:
+    """Where `body` is least, if it is a quadratic that curves upwards.
+
+    It cannot be flat in any direction if that place `is_unique`, as writing argmin says.
+    """
     name = variable.args[1] if variable.shape is None else variable.args[0]
     if any(
         not atom.kind.is_continuous and not atom.kind.is_average and name in atom.free
         for atom in body.atoms
     ):
         return None
+    curvatures = (POSITIVE, NONNEGATIVE) if is_unique else (POSITIVE,)
     try:
         if variable.shape is None:
             bend = slope(rise := slope(body, variable), variable)
@@ -40,7 +52,7 @@ def vertex(body: Scalar, variable: Atom) -> Any:
             place = variable.value - rise / bend if is_bowl else None
         else:
             bend = gradient(rise := gradient(body, variable), variable)
-            is_bowl = name not in bend.free and definiteness(bend) == POSITIVE
+            is_bowl = name not in bend.free and definiteness(bend) in curvatures
             place = inverse(bend) @ (bend @ letter(variable) - rise) if is_bowl else None
     except Unsupported:
         return None

@@ -22,7 +22,7 @@ from derivations.kernel.algebra.ring import (
     Scalar,
     show,
 )
-from derivations.kernel.algebra.signs import assume, is_within, sign
+from derivations.kernel.algebra.signs import assume, is_integer, is_within, sign
 from derivations.kernel.claim import LimitExceeded, Undefined, Unsupported
 from derivations.kernel.nodes import At, Derivative, LogMultiGamma
 
@@ -190,6 +190,22 @@ def delta(gap: Scalar) -> Scalar:
     return ring.atom(DELTA, gap / gap.num.leading_coefficient())
 
 
+def floor(value: Scalar) -> Scalar:
+    """Whole terms leave it, and it lies within 1 below its argument."""
+    ring, value = value.ring, settle(value)
+    terms = Scalar(ring, value.num // value.den, ring.unit).terms
+    whole = ring.sum(
+        ring.monomial(powers) * fmpq(number.floor())
+        for number, powers in terms
+        if is_integer(ring.monomial(powers))
+    )
+    if (rest := value - whole).constant is not None:
+        return whole
+    result = ring.atom(FLOOR, rest)
+    assume(rest - result, NONNEGATIVE), assume(result + 1 - rest, POSITIVE)
+    return whole + result
+
+
 def imaginary(ring: Ring) -> Scalar:
     return ring.atom(IMAGINARY)
 
@@ -268,6 +284,14 @@ DELTA = Kind(
     sign=lambda _: NONNEGATIVE,
     is_integer=lambda _: True,
     is_indicator=True,
+    is_continuous=False,
+)
+FLOOR = Kind(
+    "a floor",
+    floor,
+    lambda value: sympy.floor(show(value)),
+    sign=lambda value: NONNEGATIVE if is_within(value, NONNEGATIVE) else ANY,
+    is_integer=lambda _: True,
     is_continuous=False,
 )
 OPAQUE = Kind(

@@ -8,7 +8,7 @@ import sympy
 
 from derivations.kernel import facts
 from derivations.kernel.algebra import one_hot, words
-from derivations.kernel.algebra.functions import ELEMENT, SYMBOL
+from derivations.kernel.algebra.functions import ELEMENT, SYMBOL, delta
 from derivations.kernel.algebra.moments import EXPECTATION, is_random
 from derivations.kernel.algebra.powers import IMAGINARY, assume_sign, settle
 from derivations.kernel.algebra.ring import (
@@ -82,8 +82,21 @@ def _state(translate: Translator, statement: Any, varying: frozenset[Any]) -> No
             raise Contradiction
         if mask != ZERO:
             assume_sign(gap, mask)
-    if mask == ZERO and gap:
+    if mask == ZERO and gap and not _has_two_values(gap):
         _eliminate(gap.numerator, left.as_atom, varying)
+
+
+def _has_two_values(zero: Scalar) -> bool:
+    """From y² = 1, y is written with the indicator of y = 1, and so is taken case by case."""
+    ring = zero.ring
+    if len(zero.atoms) != 1 or (atom := zero.atoms[0]).kind not in (SYMBOL, ELEMENT):
+        return False
+    roots = [atom.value - factor for factor, _ in zero.numerator.factors()[1]]
+    if len(roots) != 2 or any(root.constant is None for root in roots):
+        return False
+    ring.eliminated[atom] = roots[0] + (roots[1] - roots[0]) * delta(atom.value - roots[1])
+    ring.memo.clear()
+    return True
 
 
 def _equate_matrices(left: Any, right: Any) -> None:

@@ -19,7 +19,7 @@ from derivations.kernel.algebra.averages import Average, log_sum_bound
 from derivations.kernel.algebra.integrals import is_smooth
 from derivations.kernel.algebra.letters import definiteness
 from derivations.kernel.algebra.moments import covariance
-from derivations.kernel.algebra.powers import absolute, settle
+from derivations.kernel.algebra.powers import absolute, power, settle
 from derivations.kernel.algebra.ring import ANY, NONNEGATIVE, NONPOSITIVE, POSITIVE, Scalar
 from derivations.kernel.algebra.signs import is_within
 from derivations.kernel.algebra.traces import trace
@@ -59,7 +59,7 @@ def lemmas_for(translate: Translator, *sides: sympy.Expr) -> list[Scalar]:
     parts = list(dict.fromkeys(part for side in sides for part in _outer_parts(side)))
     written = [found for part in parts if (found := _opened(translate, part)) is not None]
     families = [
-        *(rule(one) for one in written for rule in (_termwise, _jensen, _markov)),
+        *(rule(one) for one in written for rule in (_termwise, _jensen, _norms, _markov)),
         *(_cauchy_schwarz(*pair) for pair in combinations(written, 2)),
         *(_wider(*pair) for pair in permutations(written, 2)),
         _variances(translate, parts),
@@ -172,6 +172,25 @@ def _curvature(under: Translator, function: sympy.Expr, slot: sympy.Symbol, valu
     return is_within(bend, NONNEGATIVE) - is_within(bend, NONPOSITIVE)
 
 
+def _norms(written: _Written) -> Iterator[Scalar]:
+    """Jensen's inequality for a norm, ‖Σ w g‖ ≤ Σ w ‖g‖, and for its square."""
+    average, under = written.average, written.under
+    for square in (part for part in _outer_parts(written.body) if isinstance(part, matrices.Inner)):
+        vector = under.matrix(square.args[0].args_cnc()[1][-1])
+        if (size := under.scalar(square)) != _square_of(vector) or not written.moves(square):
+            continue
+        half = under.ring.one / 2
+        for is_squared, norm in ((True, size), (False, power(size, half))):
+            weight = settle(under.scalar(written.body) / norm)
+            if is_within(weight, NONNEGATIVE) and not set(weight.atoms) & set(norm.atoms):
+                whole, each = _square_of(average(vector * weight)), average(weight * norm)
+                yield each * average(weight) - whole if is_squared else each - power(whole, half)
+
+
+def _square_of(vector: Matrix) -> Scalar:
+    return trace(transpose(vector) @ vector)
+
+
 def _markov(written: _Written) -> Iterator[Scalar]:
     """[u ≥ c] ≤ (u/c)ᵏ for c > 0: Markov's inequality if k = 1 and u ≥ 0, Chebyshev's if k = 2."""
     average, under = written.average, written.under
@@ -199,10 +218,12 @@ def _cauchy_schwarz(first: _Written, second: _Written) -> Iterator[Scalar]:
     if not (a and b and is_within(a, NONNEGATIVE) and is_within(b, NONNEGATIVE)):
         return
     number, factors = (a * b).factors()
-    if all(power % 2 == 0 for _, power in factors):
-        root = a.ring.product(factor ** (power // 2) for factor, power in factors)
+    if all(count % 2 == 0 for _, count in factors):
+        root = a.ring.product(factor ** (count // 2) for factor, count in factors)
         for middle in (root, absolute(root)):
             yield average(a) * average(b) - average(middle) ** 2 * number
+        if number == 1:  # The square of the difference of the two roots, and of their sum.
+            yield from (average(a + b + root * way) for way in (2, -2))
 
 
 def _wider(wide: _Written, narrow: _Written) -> Iterator[Scalar]:
@@ -267,6 +288,7 @@ def _variances(translate: Translator, parts: list[sympy.Basic]) -> Iterator[Scal
     yield from (covariance(body, body) for body in bodies)
     for x, y in combinations(bodies, 2):
         yield covariance(x, x) * covariance(y, y) - covariance(x, y) ** 2
+        yield from (covariance(own, own) for own in (x - y, x + y))
 
 
 def _inner_products(translate: Translator, parts: list[sympy.Basic]) -> Iterator[Scalar]:

@@ -138,8 +138,8 @@ def extremum(translate: Translator, expr: nodes.Extremum) -> Any:
             if name.is_commutative
             else gradients.unknown_matrix(name, translate.shape(name))
         )
-        body = translate.under({name: free}, learns=False).scalar(expr.body) * way
-        if (vertex := extrema.vertex(body, free.atoms[0])) is not None:
+        body = powers.settle(translate.under({name: free}, learns=False).scalar(expr.body) * way)
+        if (vertex := extrema.vertex(body, free.atoms[0], expr.is_location)) is not None:
             return vertex if expr.is_location else translate.under({name: vertex})(expr.body)
     variable, under, _, _ = translate.opened(expr)
     body = under.under({}, learns=bool(domain.name)).scalar(expr.body) * way

@@ -13,6 +13,7 @@ from typing import Any
 
 import sympy
 
+from derivations.kernel.algebra.binders import converges_absolutely
 from derivations.kernel.algebra.cases import is_zero_in_each_case
 from derivations.kernel.algebra.functions import ELEMENT, element
 from derivations.kernel.algebra.growth import limit
@@ -34,7 +35,7 @@ from derivations.kernel.algebra.variables import (
     substitute,
 )
 from derivations.kernel.claim import Claim, LimitExceeded, Undefined, Unsupported
-from derivations.kernel.trees import contains
+from derivations.kernel.trees import contains, evaluated, leaves, outermost
 
 _OPERATORS = (sympy.Sum, sympy.Integral)
 _MAX_ANCHORS, _MAX_PARTS = 3, 4
@@ -97,7 +98,7 @@ def _read(translate: Translator, expr: Any, scale: Scalar, pieces: list[_Piece])
     """Adds to `pieces` the operators that `scale · expr` is linear in, and returns the rest."""
     holders = [part for part in expr.args if contains(part, *_OPERATORS)]
     if isinstance(expr, _OPERATORS):
-        variable, under, body, direction = translate.opened(expr)
+        variable, under, body, direction = translate.opened(_turned(translate, expr) or expr)
         pieces.append(_Piece(variable, under.scalar(body) * scale * direction))
         return scale.ring.zero
     if expr.is_Add and holders:
@@ -106,6 +107,25 @@ def _read(translate: Translator, expr: Any, scale: Scalar, pieces: list[_Piece])
         others = (translate.scalar(part) for part in expr.args if part is not holders[0])
         return _read(translate, holders[0], scale * scale.ring.product(others), pieces)
     return translate.scalar(expr) * scale
+
+
+def _turned(translate: Translator, expr: Any) -> Any:
+    """Over a triangle, Σᵢ Σ from j = i upwards is Σⱼ Σ up to i = j."""
+    body, (name, *ends) = outermost(expr)
+    inner = [part for part in sympy.Mul.make_args(body) if isinstance(part, type(expr))]
+    if len(inner) != 1 or len(ends) != 2 or len(limits := outermost(inner[0])[1]) != 3:
+        return None
+    (low, high), (other, start, end) = ends, limits
+    gap, factors = start - name, [own for own in sympy.Mul.make_args(body) if own != inner[0]]
+    if end != high or gap not in ((0, 1) if isinstance(expr, sympy.Sum) else (0,)):
+        return None
+    if other in leaves(sympy.Tuple(name, *ends, *factors)) or name in leaves(sympy.Tuple(*ends)):
+        return None
+    term = sympy.Mul(*map(evaluated, (*factors, outermost(inner[0])[0])))
+    turned = expr.func(term, (name, low, other - gap), (other, low + gap, high))
+    outer, under, rest, _ = translate.opened(turned)
+    variable, under, _, _ = under.opened(rest, frozenset([outer]))
+    return turned if converges_absolutely((variable, outer), under(term)) else None
 
 
 def _straightened(piece: _Piece, name: Any) -> _Piece:

@@ -110,6 +110,7 @@ class Ring:
         self.word_rules: dict[tuple[Atom, ...], Any] = {}
         # Polynomials of known sign, and sign(p) in terms of other signs.
         self.facts: dict[Scalar, int] = {}
+        self.has_signed_products = False
         self.signums: dict[Scalar, Scalar] = {}
         self.sign_cache: dict[Scalar, int] = {}
         self.memo: dict[tuple[Any, ...], Any] = {}

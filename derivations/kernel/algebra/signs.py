@@ -96,7 +96,14 @@ def _atom_sign(atom: Atom) -> int:
 
 
 def _term_sign(number: fmpq, powers: Powers) -> int:
-    return reduce(times, (power_sign(_atom_sign(a), k) for a, k in powers), number_sign(number))
+    mask = reduce(times, (power_sign(_atom_sign(a), k) for a, k in powers), POSITIVE)
+    if (
+        mask & NONZERO == NONZERO
+        and len(powers) > 1
+        and (ring := powers[0][0].ring).has_signed_products
+    ):
+        mask &= ring.facts.get(ring.monomial(powers), ANY)
+    return times(mask, number_sign(number))
 
 
 def _polynomial_sign(value: Scalar) -> int:
@@ -182,6 +189,7 @@ def _record(polynomial: Scalar, mask: int) -> None:
     if before & mask == before:
         return
     ring.facts[polynomial] = before & mask
+    ring.has_signed_products |= len(polynomial.num) == 1 < len(polynomial.atoms)
     ring.sign_cache.clear()
     if before & mask in (POSITIVE, NEGATIVE) and is_integer(polynomial):
         step = 1 if before & mask == POSITIVE else -1

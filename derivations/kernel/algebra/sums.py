@@ -173,6 +173,8 @@ def _by_ratio(index: Atom, part: Scalar) -> Scalar | None:
     x = top[-1] / bottom[-1]
     start = span.low if len(bottom) == 1 else ring.one - bottom[0] / bottom[1]
     count = -top[0] / top[1] - start if len(top) == 2 else None
+    if len(bottom) == 1 and span.high is not None and weight == 1 and is_within(x - 1, NONZERO):
+        return (_at(index, part, span.high + 1) - _at(index, part, span.low)) / (x - 1)
     if (count is None) != (span.high is None):
         return None
     total = ring.zero

@@ -76,12 +76,16 @@ _OF_FORMS: dict[type, Callable[..., Any]] = {
     sympy.sinh: lambda x: (powers.exp(x) - powers.exp(-x)) / 2,
     sympy.cosh: lambda x: (powers.exp(x) + powers.exp(-x)) / 2,
     sympy.tanh: lambda x: (powers.exp(x * 2) - 1) / (powers.exp(x * 2) + 1),
+    sympy.floor: functions.floor,
+    sympy.ceiling: lambda x: -functions.floor(-x),
+    sympy.Mod: lambda x, m: x - m * functions.floor(x / m),
     sympy.erf: functions.erf,
     sympy.erfc: lambda x: -functions.erf(x) + 1,
     sympy.beta: lambda a, b: functions.gamma(a) * functions.gamma(b) / functions.gamma(a + b),
     sympy.KroneckerDelta: lambda i, j: functions.delta(i - j),
     nodes.LogMultiGamma: functions.log_multigamma,
 }
+_ONLY_REAL = (sympy.Abs, sympy.floor, sympy.ceiling, sympy.Mod)
 _OF_MATRICES: dict[type, Callable[..., Any]] = {
     matrices.Transpose: words.transpose,
     matrices.Inverse: inverses.inverse,
@@ -125,7 +129,7 @@ class Translator:
             return ring.number(expr.p if expr.q == 1 else fmpq(expr.p, expr.q))
         if kind in _OF_FORMS:
             return _OF_FORMS[kind](
-                *map(self._real if kind is sympy.Abs else self.scalar, expr.args)
+                *map(self._real if kind in _ONLY_REAL else self.scalar, expr.args)
             )
         if kind in _OF_MATRICES:
             return _OF_MATRICES[kind](*map(self.matrix, expr.args))
@@ -232,10 +236,18 @@ class Translator:
         if count.integer is None:
             self._real(base)
         if not is_integer(count):
+            if self._is_square(base):
+                powers.assume_sign(value, NONNEGATIVE)
             self._need(base, NONNEGATIVE if is_within(count, POSITIVE) else POSITIVE)
         elif count.integer is not None and count.integer < 0:
             self._need(base, NONZERO)
         return powers.power(value, count)
+
+    def _is_square(self, expr: sympy.Expr) -> bool:
+        """Whether it is written as vᵀv, whose sign the normal form would lose."""
+        is_product = isinstance(expr, matrices.Inner) and expr.args[0].is_Mul
+        chain = [self.matrix(factor) for factor in expr.args[0].args] if is_product else []
+        return len(chain) == 2 and words.transpose(chain[0]) == chain[1]
 
     def _gamma(self, argument: sympy.Expr) -> Scalar:
         if is_integer(self._real(argument)):

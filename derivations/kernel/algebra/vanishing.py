@@ -10,7 +10,7 @@ from derivations.kernel.algebra import integrals, sums
 from derivations.kernel.algebra.binders import BINDER
 from derivations.kernel.algebra.cases import is_zero_in_each_case
 from derivations.kernel.algebra.gradients import probe
-from derivations.kernel.algebra.powers import is_zero, settle
+from derivations.kernel.algebra.powers import settle
 from derivations.kernel.algebra.ring import NONZERO, Ring, Scalar
 from derivations.kernel.algebra.signs import is_within
 from derivations.kernel.algebra.traces import entry, trace
@@ -43,7 +43,7 @@ def difference_of(ring: Ring, claim: Claim) -> Any:
 
 def vanishes(gap: Any) -> bool:
     if isinstance(gap, Matrix):
-        return not gap or all(map(is_zero, _readings(gap)))
+        return not gap or all(map(vanishes, _readings(gap)))
     gap = settle(gap)
     tests = (_sums_cancel, integrals.ranges_cancel, sums.by_induction, is_zero_in_each_case)
     return not gap or any(test(gap) for test in tests)
