@@ -33,7 +33,7 @@ from derivations.kernel.trees import contains, leaves
 EXACT_POINTS = (2, 10, 24)
 # The same, where each point takes numerical integration or differentiation.
 APPROXIMATE_POINTS = (1, 2, 6)
-_SCREENING_FAILURES, _PROVISO_POINTS = 24, 40
+_SCREENING_FAILURES, _PROVISO_POINTS, _COSTLY_POINTS = 24, 40, 2
 # What holds on one side of a threshold says nothing of the other, so these get more points.
 _CASES = (
     sympy.Abs,
@@ -177,7 +177,8 @@ def agrees(claim: Claim) -> bool | None:
 def _screened(claim: Claim, points: int) -> PointSearch:
     record = RELATIONS[claim.relation]
     search = PointSearch(prepared(claim), record.compare)
-    search.run(1 if search.is_approximate else points, patience=_SCREENING_FAILURES)
+    is_costly = contains(search.sampler.survey.whole, sympy.Integral, type(sympy.oo))
+    search.run(min(points, _COSTLY_POINTS) if is_costly else points, patience=_SCREENING_FAILURES)
     if record.needs_values:
         search.take_missing_value()
     return search
