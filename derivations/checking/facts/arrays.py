@@ -9,7 +9,7 @@ from derivations.checking.facts.history import History
 from derivations.checking.facts.items import Item
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.shapes import Array, array_key
-from derivations.checking.terms.names import is_capital, letter
+from derivations.checking.terms.names import is_bold, is_capital, letter
 from derivations.checking.terms.trees import ONE
 
 # The strongest first.
@@ -22,6 +22,12 @@ Region = tuple[int, int]
 
 def region_of(item: Item) -> Region:
     return item.section, item.theorem
+
+
+def is_unusual(name: str, array: Array) -> bool:
+    """A small plain letter is a matrix only in the section that says so."""
+    is_matrix = array.columns not in (None, ONE)
+    return is_matrix and not (is_capital(name) or is_bold(name))
 
 
 class Arrays:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
-from derivations.checking.facts.arrays import Region, region_of
+from derivations.checking.facts.arrays import Region, is_unusual, region_of
 from derivations.checking.facts.chains import EQUALS, Chain, applied_to, chains_of
 from derivations.checking.facts.declarations import Declarations
 from derivations.checking.facts.equations import Equations
@@ -58,7 +58,10 @@ class Scope:
         for region, chains in regions.items():
             numbers = self.declarations.arrays.numbers.get(region, set())
             declared = dict(lasting) if region[1] else lasting
-            for name in numbers:
+            for name in [
+                *numbers,
+                *(name for name in declared if is_unusual(name, declared[name])),
+            ]:
                 declared.pop(name, None)
             declared.update(self.declarations.arrays.declared.get(region, {}))
             equal = [terms for chain in chains for terms in _alike(chain)]

@@ -46,6 +46,8 @@ class Layout:
     # `\label` and `\tag`, each with its argument as text.
     labels: list[Token] = field(default_factory=list)
     misspelt_constants: list[Token] = field(default_factory=list)
+    # What each brace says of its part, as an equation that is still to be laid out.
+    braces: list[list[Token]] = field(default_factory=list)
 
 
 def lay_out(tokens: list[Token]) -> Layout:
@@ -151,6 +153,8 @@ class _Cleaner:
                     label, after = argument(tokens, after)
                 if value := _VALUE.match(re.sub(r"\\text\w*|[{}]", "", joined(label))):
                     self.out.append(token._replace(text=f"{BRACE} {value[1]}", kind="remark"))
+                if equation := _said_by_brace(content, label):
+                    self.layout.braces.append(equation)
         elif text in (r"\overset", r"\underset"):
             return self._stacked(tokens, at)
         elif text == "\\\\":
@@ -342,10 +346,12 @@ class _Cleaner:
             return after
         if re.match(r"\[[tbc]\]", joined(tokens[after : after + 3])):
             after += 3
+        columns: list[Token] = []
         if name == "array" or table.ROW_ENVIRONMENTS.get("\\" + name):
-            after = argument(tokens, after)[1]
-        # An array that is the whole display only lays out its rows.
-        visible = "\\" + name not in table.ROW_ENVIRONMENTS and (name != "array" or bool(self.out))
+            columns, after = argument(tokens, after)
+        # An array that is the whole display only lays out its rows, unless it is ruled as a table.
+        is_table = name != "array" or bool(self.out) or "|" in joined(columns)
+        visible = "\\" + name not in table.ROW_ENVIRONMENTS and is_table
         visible = visible or bool(self.out and self.out[-1].kind == "open")
         self.environments.append(visible)
         if visible:
@@ -373,6 +379,22 @@ class _Cleaner:
                 self.out.append(tokens[at]._replace(text="_"))
                 self._braced(tokens[at], script)
         return after
+
+
+def _said_by_brace(part: list[Token], label: list[Token]) -> list[Token]:
+    """`= v` and `=: name` give an equation, as does a bare 0 or 1. Words and sizes give none."""
+    label = [token for token in label if token.text != " "]
+    written = joined(label)
+    if not part or any(token.text in (r"\text", r"\times", r"\dots") for token in label):
+        return []
+    if written in ("0", "1"):
+        return [*part, label[0]._replace(text="="), *label]
+    if not (sign := re.match(r"=:|:=|=|\\equiv", written)) or written == sign[0]:
+        return []
+    value = label[2:] if len(sign[0]) == 2 and len(label[0].text) == 1 else label[1:]
+    if sign[0] == "=":
+        return [*part, label[0], *value]
+    return [*value, label[0]._replace(text=":="), *part]
 
 
 def _takes_limits(tokens: list[Token]) -> bool:

@@ -8,6 +8,7 @@ by side, and `operator`s such as a dot), `script`, `factorial`, and the atoms `n
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -22,6 +23,7 @@ _BARS = ("|", r"\|")
 _SEPARATORS = table.RELATIONS | table.INFIX | table.commands("mid wedge vee bmod")
 _SEPARATORS |= {",", ";", ":", *_BARS}
 _SPELT_OUT = {"and": r"\wedge", "or": r"\vee"}
+_OPENS_CASE = re.compile(r"\W*(?:if|for|when|where|wenn|falls|si|当|如果)\W*", re.IGNORECASE)
 _SPACES = (r"\,", r"\quad")
 _EXTREMA = [rf"\mathrm{{{name}}}" for name in ("min", "max", "argmin", "argmax", "sup", "inf")]
 _MARKS = ("*", "+", "-", r"\cdot", r"\circ", r"\dagger", r"\perp", ".")
@@ -292,6 +294,12 @@ class _Parser:
         if end > self.at + 1 and self.tokens[end - 1].text in (",", ".", ";"):
             del self.tokens[end - 1]
         if self.token.text in (",", ":", ";"):
+            self.advance()
+        if (
+            self.token.kind == "words"
+            and self.at + 1 < end
+            and _OPENS_CASE.fullmatch(self.token.text)
+        ):
             self.advance()
         return self.items()
 

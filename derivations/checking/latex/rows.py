@@ -78,11 +78,14 @@ def read_formula(text: str, macros: Macros) -> Formula:
         if len(expanded) > MAX_FORMULA:
             raise _too_long()
         layout = lay_out(expanded)
+        braces = [lay_out(equation).tokens for equation in layout.braces]
     except LatexError as error:
         return _unreadable(tokens, error)
     cutter = _Cutter()
     for row in _rows(_without_system_brace(layout.tokens)):
         cutter.add_row(row)
+    for equation in braces:
+        cutter.add_brace(equation)
     statements = tuple(draft.finish() for draft in cutter.drafts if not draft.is_blank)
     return Formula(statements, tuple(layout.labels), tuple(layout.misspelt_constants))
 
@@ -207,14 +210,20 @@ class _Cutter:
         """A remark in brackets. What it defines is kept; a value in it is only a case."""
         words = concatenate(*(token.text for token in tokens))
         self.main.remark(f"({words})")
-        inner = _Cutter()
-        inner._add_cells(_rows(tokens)[0])
-        for draft in inner.drafts:
-            signs = [token.text for token in draft.relations]
-            has_names = all(any(token.kind == "name" for token in side) for side in draft.sides)
-            if has_names and signs in ([":="], ["="]):
-                draft.is_aside = True
-                self.drafts.append(draft)
+        self.drafts += (
+            draft
+            for draft in _equations(tokens)
+            if all(any(token.kind == "name" for token in side) for side in draft.sides)
+        )
+
+    def add_brace(self, tokens: list[Token]) -> None:
+        """What a brace says comes before its chain, so that it is checked before it is used."""
+        start = min(token.start for token in tokens)
+        for at, draft in enumerate(self.drafts):
+            is_holder = any(token.start == start for side in draft.sides for token in side)
+            if is_holder and not draft.is_aside and draft.sides[0]:
+                self.drafts[at:at] = _equations(tokens)
+                return
 
     def _add_cells(self, row: _Row) -> None:
         content = [(token, top) for token, top in row if token.text not in _BLANK]
@@ -321,6 +330,17 @@ class _Cutter:
         # A row's first `&` only says where it lines up.
         is_column = token.text == "&" and any(item.text == "&" for item, _ in row[:at])
         return is_column or any(top and item.text in table.RELATIONS for item, top in rest)
+
+
+def _equations(tokens: list[Token]) -> list[_Draft]:
+    """Those that stand beside a chain: in a remark, or under a brace."""
+    cutter = _Cutter()
+    cutter.add_row(_rows(tokens)[0])
+    return [
+        replace(draft, is_aside=True)
+        for draft in cutter.drafts
+        if [token.text for token in draft.relations] in ([":="], ["="])
+    ]
 
 
 def _is_linking_word(row: _Row, at: int) -> bool:

@@ -9,10 +9,18 @@ from typing import TYPE_CHECKING
 from derivations.checking.latex.commands import GREEK
 from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import EMPTY, Node, spanning, spell
-from derivations.checking.notation import binders, derivatives, functions, probability, syntax
+from derivations.checking.notation import (
+    binders,
+    densities,
+    derivatives,
+    dots,
+    functions,
+    probability,
+    syntax,
+)
 from derivations.checking.notation.syntax import Found, big_operator, brackets, split_name, use_key
-from derivations.checking.terms.names import KL, function_name, letter, plain
-from derivations.checking.terms.trees import MINUS_ONE, MOMENTS, call, symbol
+from derivations.checking.terms.names import KL, function_name, is_bold, letter, plain
+from derivations.checking.terms.trees import MINUS_ONE, MOMENTS, NAMES_OF_VALUES, call, symbol
 
 if TYPE_CHECKING:
     from derivations.checking.notation.resolver import Resolver
@@ -195,7 +203,21 @@ def _application(
     if parameter and not indices:
         text, indices = text.replace(f"_{{{spell(lower)}}}", r"_{\circ}"), (parameter,)
     function = spanning("function", text, *arguments, *indices)
+    if _takes_deviation(resolver, head, function):
+        variance = spanning("power", "", function[-1], Node("number", "2"))
+        return function.become("function", text, *function.children[:-1], variance)
     return derivatives.at_argument(function, primes) if primes else function
+
+
+def _takes_deviation(resolver: Resolver, head: Node, function: Node) -> bool:
+    """`N(μ, σ)`, in a document that never writes `N(μ, σ²)`."""
+    known, spread = resolver.vocabulary, function[-1]
+    if densities.count_of_covariances(function) != 1 or known.has_squared_spread:
+        return False
+    is_sigma = spread.kind in NAMES_OF_VALUES and letter(spread.text) == r"\sigma"
+    if not is_sigma or is_bold(spread.text) or use_key(head) in known.defined_functions:
+        return False
+    return not resolver.prefers("σ is a variance")
 
 
 def _is_negated(upper: Node) -> bool:
@@ -219,6 +241,8 @@ def _known(
     is_defined = use_key(head) in resolver.vocabulary.defined_functions
     if stem in _ORDERS and lower == EMPTY and not separators and not is_defined:
         return spanning("order", _ORDERS[stem], *arguments)
+    if plain(stem).lower() == "diag" and set(separators) == {","}:
+        arguments = [dots.column(arguments)]
     function = functions.spelt(plain(stem), len(arguments)) if set(separators) <= {","} else None
     if function is None or function.name in MOMENTS:
         return None

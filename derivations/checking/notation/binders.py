@@ -13,6 +13,7 @@ from derivations.checking.notation.syntax import base_of, is_letter, letters_of,
 from derivations.checking.terms.names import plain
 
 _BETWEEN_CLAUSES = (",", ":", ";", "|", r"\wedge")
+_COMPARED = ("<", ">", r"\ne")
 _USUAL_INDICES = frozenset("ijkn")
 
 Ends = tuple[Node, Node]
@@ -128,11 +129,19 @@ class Context:
 def context_of(trees: tuple[Node, ...]) -> Context:
     context = Context(frozenset().union(*map(free_letters, trees)))
     nodes = [node for tree in trees for node in tree.walk() if node.kind == "script"]
+    compared: list[tuple[str, str]] = []
     for signed in (under(node) for node in nodes if syntax.big_operator(node)):
         for letter in signed.letters:
             context.peers[letter] = frozenset([letter])
             if (ends := written_ends(signed)) is not None:
                 context.ranges.setdefault(letter, set()).add(ends)
+        if len(signed.span) == 2 and signed.span[0].text in _COMPARED and is_letter(signed.span[1]):
+            # The j of `i < j` takes the values that i does.
+            compared.append((signed.letters[0], letters_of(signed.span[1])[0]))
+    for one, other in compared:
+        if other in _USUAL_INDICES - {"n"}:
+            together = context.peers[one] | context.peers.get(other, {other})
+            context.peers |= dict.fromkeys(together, together)
     runs = (node for tree in trees for node in tree.walk() if node.kind == "run")
     for law, group in (pair for run in runs for pair in pairwise(run.children)):
         if plain(base_of(law)) in syntax.LAWS and group.kind == "group":

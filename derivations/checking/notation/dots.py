@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from derivations.checking.latex.lexer import LatexError
-from derivations.checking.latex.tree import Node, unbraced
+from derivations.checking.latex.tree import Node, spanning, unbraced
 from derivations.checking.terms.trees import (
     ONE,
     ZERO,
@@ -120,9 +120,18 @@ def whole_span(terms: Sequence[Node], last: Node) -> Node:
     return run
 
 
+def column(entries: Sequence[Node]) -> Node:
+    """From entries, of which the last but one may be dots."""
+    if len(entries) > 2 and entries[-2].text == r"\dots":
+        return whole_span(entries[:-2], entries[-1])
+    if any(entry.text == r"\dots" for entry in entries):
+        raise LatexError("the dots were not understood", entries[0].start)
+    return spanning("block", "", *(spanning("row", "", entry) for entry in entries))
+
+
 def multinomial(resolver: Resolver, node: Node) -> Node:
     factorials: list[Node] = []
-    items = list(unbraced(node[1]).children[::2])
+    items = [item for item in unbraced(node[1]).children if item.kind != "operator"]
     while items:
         item = items.pop(0)
         if item.text == r"\dots" and factorials and items:

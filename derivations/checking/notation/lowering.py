@@ -25,7 +25,15 @@ from derivations.checking.notation.arrays import (
 from derivations.checking.notation.functions import FUNCTIONS, Signature
 from derivations.checking.notation.sizes import Sizes, shapes_of
 from derivations.checking.terms.names import is_bold
-from derivations.checking.terms.trees import ELLIPSIS, IDENTITIES, kinds, names, rebuilt, symbol
+from derivations.checking.terms.trees import (
+    ELLIPSIS,
+    IDENTITIES,
+    added,
+    kinds,
+    names,
+    rebuilt,
+    symbol,
+)
 from derivations.kernel import matrices, nodes
 from derivations.kernel.claim import LimitExceeded, Unsupported
 from derivations.kernel.matrices import ShapeError, matmul, shape, transpose
@@ -209,6 +217,8 @@ class Lowering:
             raise ShapeError("a power of a matrix that is not square")
         if exponent.is_Rational and exponent.q == 2:
             base, exponent = matrices.MatrixRoot(base), exponent * 2
+        if not exponent.is_number:
+            return sympy.Pow(base, exponent)
         if not exponent.is_Integer:
             return matrices.Applied(
                 matrices.matrix(r"\mathrm{power}", *shape(base)), base, exponent
@@ -272,6 +282,9 @@ class Lowering:
             members = test[0][0].children if test[0].kind == "block" else test.children[:1]
             inside = test.become("function", rf"\in {test[1].text}", *members, *test[1].children)
             return sympy.Gt(self(inside), 0, evaluate=False)
+        if test.text == "=" and not self(test[0]).is_commutative:
+            gap = added(("+", test[0]), ("-", test[1]))
+            return sympy.Eq(self(test.become("norm", "", gap)), 0, evaluate=False)
         kind = sympy.Eq if test.text == "=" else RELATIONS[test.text]
         operands = [evaluated(self.number(operand)) for operand in test.children]
         return kind(*operands, evaluate=all(operand.is_Rational for operand in operands))

@@ -104,6 +104,8 @@ def _reach_of_binder(resolver: Resolver, term: Node, later: Sequence[Node]) -> t
                 count = at
         # After a minus sign the other readings would excuse any slip of a sign.
         is_settled = extremum or term.text == "-"
+        if 0 < count < len(later) and not extremum and resolver.prefers("∑ covers all the terms"):
+            count = len(later)
         if count and (is_settled or not resolver.prefers("∑ ends at the next sign")):
             return start, count
     return 0, 0

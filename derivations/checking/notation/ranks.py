@@ -144,6 +144,8 @@ class Ranks:
                     if self.of(term[0]) & (MATRIX if term.children[2:] else COLUMN | ROW)
                     else 0
                 )
+            case "relation" if term.text == "=":
+                return NUMBER if self.common(term.children) else 0
             case "relation" if term.text != r"\in":
                 return self._given_numbers(term.children, NUMBER)
             case "identity":
@@ -182,6 +184,8 @@ class Ranks:
 
     def _call(self, term: Node) -> int:
         operands = [child for child in term.children if child.kind not in ("given", "label")]
+        if not all(self.of(child) for child in term.children if child.kind == "given"):
+            return 0
         match FUNCTIONS[term.text].signature:
             case Signature.NUMBERS:
                 return self._given_numbers(operands, NUMBER)

@@ -33,6 +33,7 @@ from derivations.checking.notation import (
     operators,
     probability,
     syntax,
+    words,
 )
 from derivations.checking.notation.syntax import Found, split_name, unread
 from derivations.checking.notation.vocabulary import Vocabulary
@@ -94,7 +95,8 @@ def resolve(side: Side, vocabulary: Vocabulary, others: frozenset[str] = frozens
         return Resolved(None, error=side.error)
     resolver = Resolver(vocabulary, others, side.company or (side.tree,))
     try:
-        term, has_constant = without_constant(_whole(resolver, side.tree, side.is_law))
+        tree = words.as_meant(side, vocabulary)
+        term, has_constant = without_constant(_whole(resolver, tree, side.is_law))
         if depth(term) > _MAX_DEPTH:
             raise RecursionError
         # Within a term, it is some number of which nothing is known.
@@ -384,7 +386,7 @@ class Resolver:
     def name(self, node: Node, stem: str, lower: Node, upper: Node) -> Node:
         if lower == EMPTY and upper == EMPTY and (constant := self._constant(stem)):
             return node.become("constant", constant)
-        is_size = lower.kind in ("name", "sum") or (
+        is_size = lower.kind in ("name", "sum", "script") or (
             lower.kind == "run" and len(set(lower.children)) > 1
         )
         is_indexed = stem in self.vocabulary.sequences and lower.text in self.vocabulary.indices
@@ -546,6 +548,8 @@ class Resolver:
     def entry(self, script: Node, array: Node) -> Node:
         """The entry that a subscript picks, raised to the superscript."""
         _, lower, upper = script.children
+        if syntax.is_comparison(lower):
+            return operators.evaluated(self, array, script)
         written = lower.children if lower.kind in ("run", "list") else (lower,)
         places = [self.term(place) for place in written if place.kind != "operator"]
         if lower.kind == "number" and len(lower.text) == 2:
@@ -595,7 +599,9 @@ class Resolver:
         )
 
     def _command(self, node: Node) -> Node:
-        if node.text == r"\binom" and unbraced(node[1]).kind == "list":
+        below = unbraced(node[-1])
+        has_dots = below.kind == "run" and any(item.text == r"\dots" for item in below.children)
+        if node.text == r"\binom" and (below.kind == "list" or has_dots):
             return dots.multinomial(self, node)
         parts = [self.term(child) for child in node.children]
         if node.text == r"\sqrt":
@@ -608,26 +614,24 @@ class Resolver:
     def _table(self, node: Node) -> Node:
         if node.text in ("cases", "dcases"):
             return node.become("cases", "", *map(self._case, node.children))
-        block = self._block(node, [row.children for row in node.children])
         is_pair = [len(row.children) for row in node.children] == [1, 1]
         if (
             is_pair
             and node[0][0].text in ("n", "N")
             and not self.prefers("`n` over `k` is a vector")
         ):
-            return node.become("call", r"\binom", block[0][0], block[1][0])
+            return self._command(node.become("command", r"\binom", node[0][0], node[1][0]))
+        block = self._block(node, [row.children for row in node.children])
         return call("det", block) if node.text == "vmatrix" else block
 
     def _case(self, row: Node) -> Node:
         condition = row[-1]
-        if len(row.children) == 2 and re.search("otherwise|else", spell(condition)):
+        if len(row.children) == 2 and re.search(
+            "otherwise|else|o\\.?w\\.", spell(condition).lower()
+        ):
             return row.become("row", "", self.term(row[0]))
         if len(row.children) != 2 or condition.kind != "list":
             raise unread(row, "this case")
-        parts = list(condition.children)
-        opening = syntax.items_of(parts[0])
-        if len(opening) > 1 and opening[0].kind == "words":
-            parts[0] = syntax.run_of(syntax.past_operators(opening[1:]))
-        test = conditions.condition(self, parts)
+        test = conditions.condition(self, condition.children)
         tests = test.children if (test.kind, test.text) == ("logic", "and") else (test,)
         return row.become("row", "", self.term(row[0]), *tests)

@@ -151,6 +151,9 @@ class Sizes:
             case "slice":
                 shape = self.shape(term[0])
                 return shape and (shape[term.text == "row"], ONE)
+            case "relation":
+                self.alike(term.children)
+                return None
             case "at":
                 self.alike(term.children[1:])
             case "span":

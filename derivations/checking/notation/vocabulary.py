@@ -63,6 +63,8 @@ class Vocabulary:
     has_power_of_t: bool = False
     # Letters whose superscript counts the rounds of an update, as in `θ^{t+1} = θ^t − …`.
     iterated: set[str] = field(default_factory=set)
+    # Whether the spread of some normal distribution is written as a square.
+    has_squared_spread: bool = False
     # Whether some integral comes with a `+ C`.
     has_plus_c: bool = False
     # Whether the prose says that logarithms are to base 2, or only speaks of bits.
@@ -127,6 +129,11 @@ class Vocabulary:
             self.introduced.add(r"\pi")
         elif node.kind == "run":
             for head, after in pairwise(node.children):
+                if letter(use_key(head) or "") in ("N", "Normal") and after.kind == "group":
+                    spread = syntax.parts_of(after[0])[-1].walk()
+                    self.has_squared_spread |= any(
+                        syntax.scripts_of(part)[1].text == "2" for part in spread
+                    )
                 inside = after[0] if after.kind == "group" and head.text == "p" else EMPTY
                 if _PI in (inside, *inside.children) and inside.kind in ("name", "list"):
                     self.introduced.add(r"\pi")
@@ -141,9 +148,12 @@ class Vocabulary:
     def _define(self, left: Node, right: Node) -> None:
         items = syntax.items_of(left)
         stem, _, upper = split_name(left) or ("", EMPTY, EMPTY)
-        if _is_shifted(upper) and right.kind == "sum":
-            before = split_name(right[0][0])
-            if before and (before[0], before[2]) == (stem, upper[0][0]):
+        if _is_shifted(upper) and upper[0][0].text in "tk" and letter(stem) != "e":
+            letters = {node.text for node in right.walk() if node.kind == "name"} - {"t", "k"}
+            is_update = upper[0][0].text == "t" or (
+                right.kind == "sum" and right[0][0].kind == "script"
+            )
+            if is_update and letters > {letter(stem)}:
                 self.iterated.add(stem)
         if left.kind == "script" and any(node.text in (r"\int", r"\sum") for node in right.walk()):
             self.totals.add((split_name(left) or [""])[0])
