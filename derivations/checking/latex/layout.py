@@ -393,7 +393,12 @@ def _said_by_brace(part: list[Token], label: list[Token]) -> list[Token]:
         return []
     value = label[2:] if len(sign[0]) == 2 and len(label[0].text) == 1 else label[1:]
     if sign[0] == "=":
-        return [*part, label[0], *value]
+        # In the part's own letters it is a mere identity, which the next row must not rest on.
+        letters = {
+            token.text for token in value if token.text.isalpha() or token.text in table.GREEK
+        }
+        is_identity = letters and letters <= {token.text for token in part}
+        return [] if is_identity else [*part, label[0], *value]
     return [*value, label[0]._replace(text=":="), *part]
 
 

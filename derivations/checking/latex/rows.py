@@ -221,7 +221,7 @@ class _Cutter:
         start = min(token.start for token in tokens)
         for at, draft in enumerate(self.drafts):
             is_holder = any(token.start == start for side in draft.sides for token in side)
-            if is_holder and not draft.is_aside and draft.sides[0]:
+            if is_holder and draft.sides[0] and len(draft.relations) > 1:
                 self.drafts[at:at] = _equations(tokens)
                 return
 

@@ -79,6 +79,8 @@ def _moment_name(resolver: Resolver, head: Node, group: Node | None) -> str | No
         return None
     if stem.startswith((r"\mathrm", r"\mathbb{")):
         return function.name if group or stem != r"\mathrm{V}" else None
+    if key == "V" and group and known.has_plain_variance and key not in known.alone:
+        return function.name
     if function.name != "E" or key in known.values:
         return function.name if is_square and function.name == "E" else None
     if stem != "E":

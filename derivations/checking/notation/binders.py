@@ -13,7 +13,6 @@ from derivations.checking.notation.syntax import base_of, is_letter, letters_of,
 from derivations.checking.terms.names import plain
 
 _BETWEEN_CLAUSES = (",", ":", ";", "|", r"\wedge")
-_COMPARED = ("<", ">", r"\ne")
 _USUAL_INDICES = frozenset("ijkn")
 
 Ends = tuple[Node, Node]
@@ -85,6 +84,12 @@ def _counts_up(first: str, listed: Sequence[str]) -> bool:
     return len(listed) == 2 or (bool(first) and written in "0123")
 
 
+def _compared(signed: Under) -> list[str]:
+    """The j of `i < j`, which takes the values that i does and may be summed over too."""
+    is_pair = len(signed.span) == 2 and signed.span[0].text in ("<", ">", r"\ne")
+    return [signed.span[1].text] if is_pair and signed.span[1].text in ("i", "j", "k", "l") else []
+
+
 def is_binder(item: Node) -> bool:
     is_ranged = base_of(item) in syntax.EXTREMA or base_of(item) == r"\lim"
     return is_ranged or bool(syntax.big_operator(item))
@@ -97,7 +102,7 @@ def free_letters(tree: Node) -> frozenset[str]:
 
     def scan(node: Node, bound: frozenset[str]) -> frozenset[str]:
         if is_binder(node):
-            return bound.union(under(node).letters)
+            return bound.union(under(node).letters, _compared(under(node)))
         if key := syntax.use_key(node):
             free.update({key, *letters_of(node)[:1]} - bound if is_letter(node) else {key} - bound)
         if node.kind == "run" and any(base_of(item) in syntax.INTEGRALS for item in node.children):
@@ -135,13 +140,10 @@ def context_of(trees: tuple[Node, ...]) -> Context:
             context.peers[letter] = frozenset([letter])
             if (ends := written_ends(signed)) is not None:
                 context.ranges.setdefault(letter, set()).add(ends)
-        if len(signed.span) == 2 and signed.span[0].text in _COMPARED and is_letter(signed.span[1]):
-            # The j of `i < j` takes the values that i does.
-            compared.append((signed.letters[0], letters_of(signed.span[1])[0]))
+        compared += ((signed.letters[0], other) for other in _compared(signed))
     for one, other in compared:
-        if other in _USUAL_INDICES - {"n"}:
-            together = context.peers[one] | context.peers.get(other, {other})
-            context.peers |= dict.fromkeys(together, together)
+        together = context.peers[one] | context.peers.get(other, {other})
+        context.peers |= dict.fromkeys(together, together)
     runs = (node for tree in trees for node in tree.walk() if node.kind == "run")
     for law, group in (pair for run in runs for pair in pairwise(run.children)):
         if plain(base_of(law)) in syntax.LAWS and group.kind == "group":

@@ -255,7 +255,7 @@ class Lowering:
     def _span(self, term: Node) -> Expr:
         """A list, as the sum of its entries times unit vectors."""
         body, (index, first, last) = self(term[0]), map(self.number, term.children[1:])
-        unit = matrices.vector(r"\mathrm{unit}", last - first + 1)(index - first + 1)
+        unit = matrices.Unit(last - first + 1, index - first + 1)
         placed = matmul(body, transpose(unit)) if term.text else matmul(unit, body)
         return sympy.Sum(placed, (index, first, last))
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _BARS = ("|", ";")
 _COMPLEMENT = ("c", "C", r"\mathrm{c}", r"\mathrm{C}", r"\complement")
+_CONNECTIVES = {r"\cap": r"\wedge", r"\cup": r"\vee"}
 _USUAL_EVENTS = frozenset("ABCEF")
 
 
@@ -58,7 +59,7 @@ def variables(
     resolver: Resolver, parts: Sequence[Node], may_be_any: bool = False
 ) -> Iterator[Node]:
     """Those of a list. One that names nothing has no text, or with `may_be_any` its spelling."""
-    pieces = split_at(parts, (",", r"\wedge"))
+    pieces = split_at(_with_connectives(parts), (",", r"\wedge"))
     while pieces:
         piece = pieces.pop(0)
         count = next((at for at, own in enumerate(pieces[:3]) if own[0].text == r"\dots"), -1)
@@ -71,6 +72,23 @@ def variables(
         for variable in _conjuncts(_event(resolver, piece)):
             name = variable.text or (spell(listed(piece)) if may_be_any else "")
             yield variable.become("variable", name, variable[0])
+
+
+def _with_connectives(parts: Sequence[Node]) -> list[Node]:
+    """In `X = 1 ∩ Y = 2` the sign joins two relations, and not 1 and Y."""
+    found = list(parts[:2])
+    for at in range(2, len(parts)):
+        is_between = at + 1 < len(parts) and all(
+            parts[beside].text in syntax.COMPARISONS for beside in (at - 1, at + 1)
+        )
+        items = items_of(parts[at])
+        signs = [item.text for item in items if item.text in _CONNECTIVES]
+        if is_between and len(signs) == 1:
+            first, second = map(run_of, split_at(items, signs))
+            found += [first, Node("operator", _CONNECTIVES[signs[0]]), second]
+        else:
+            found.append(parts[at])
+    return found
 
 
 def _span(resolver: Resolver, pieces: Sequence[Sequence[Node]]) -> Node | None:
@@ -122,6 +140,8 @@ def _combination(resolver: Resolver, node: Node) -> Node | None:
             members = [_event(resolver, [run_of(piece)]) for piece in pieces]
             is_named = all(member.text for member in members)
             return _of_condition(conditions.joined(word, members)) if is_named else None
+    if len(items) > 1 and all(map(_is_usual_event, items)):
+        return _of_condition(conditions.joined("and", [_event(resolver, [own]) for own in items]))
     if items[0].text == r"\neg" and len(items) > 1:
         return _negated(_event(resolver, [run_of(items[1:])]))
     if node.kind == "script" and node[2].text in _COMPLEMENT and _may_be_event(node[0]):
@@ -139,6 +159,32 @@ def _combination(resolver: Resolver, node: Node) -> Node | None:
             )
         return _combination(resolver, node[0])
     return None
+
+
+def _is_usual_event(node: Node) -> bool:
+    """Such letters side by side, as in `P(A Bᶜ)`, are an intersection."""
+    stem, _, upper = split_name(node) or ("", EMPTY, EMPTY)
+    return letter(stem) in _USUAL_EVENTS | {"D", "H"} and upper.text in ("", *_COMPLEMENT)
+
+
+def indicator(resolver: Resolver, head: Node) -> Node | None:
+    """`I_A` and `1_{A ∩ B}`, of an event that is only named."""
+    lower, upper = syntax.scripts_of(head)
+    if lower == EMPTY or head[0].text not in (
+        "1",
+        "I",
+        r"\mathbf{1}",
+        r"\mathbb{1}",
+        r"\mathbb{I}",
+    ):
+        return None
+    members = [item for item in items_of(lower) if item.kind != "operator"]
+    letters = {letter(syntax.use_key(member) or "") for member in members}
+    if not (
+        all(map(_is_usual_event, members)) and letters <= set("ABEF") - resolver.vocabulary.counts
+    ):
+        return None
+    return resolver.raised(head, conditions.indicator_of(_event(resolver, [lower])), upper)
 
 
 def _may_be_event(node: Node) -> bool:

@@ -37,15 +37,17 @@ from derivations.checking.notation import (
 )
 from derivations.checking.notation.syntax import Found, split_name, unread
 from derivations.checking.notation.vocabulary import Vocabulary
-from derivations.checking.terms.names import is_bold, is_capital, letter, plain
+from derivations.checking.terms.names import is_bold, is_capital, plain
 from derivations.checking.terms.trees import (
     ANY_CONSTANT,
     ELLIPSIS,
+    NAMES_OF_VALUES,
     ONE,
     ZERO,
     added,
     call,
     depth,
+    kinds,
     multiplied,
     names,
     replaced,
@@ -71,6 +73,7 @@ _A_HABIT = 3
 _WORD = re.compile("old|new|[A-Z]{3,}|[b-z][a-z]*[aeiou][a-z]+[b-wz]")
 # The two readings of `±`.
 SIGNS = ("± is read as its upper sign", "± is read as its lower sign")
+_USUAL_VECTORS = ("u", "v", "w", "x")
 _ENTRY = re.compile("[ijk],?[ijk]")
 _ENCLOSURES = {r"\lfloor": "floor", r"\lceil": "ceiling", r"\langle": "E"}
 
@@ -115,16 +118,6 @@ def _whole(resolver: Resolver, tree: Node, is_law: bool) -> Node:
     ]:
         return probability.density(resolver, "p", tree.children, None) or resolver.term(tree)
     return (is_law and probability.law(resolver, tree)) or resolver.term(tree)
-
-
-def _is_vector(term: Node) -> bool:
-    if term.kind in ("sum", "term"):
-        return all(map(_is_vector, term.children))
-    return (
-        term.kind in ("symbol", "element")
-        and is_bold(term.text)
-        and letter(term.text).lstrip("\\").islower()
-    )
 
 
 def _is_mixed_number(items: Sequence[Node]) -> bool:
@@ -253,11 +246,13 @@ class Resolver:
         if sign == "/":
             below, items = self._denominator(items)
             return [spanning("quotient", "", multiplied(factors), below)], items
-        if sign in (r"\cdot", r"\times") and factors and _is_vector(factors[-1]):
+        if sign in (r"\cdot", r"\times") and factors and self._is_vector(factors[-1]):
             other, rest = self.factor(items)
-            if _is_vector(other) and sign == r"\times":
-                raise unread(other, "a cross product")
-            if _is_vector(other):
+            # A number that multiplies a vector is written before it.
+            is_plain = other.kind in NAMES_OF_VALUES and not any(map(is_bold, names(factors[-1])))
+            if self._is_vector(other) or (is_plain and other.text in _USUAL_VECTORS):
+                if sign == r"\times":
+                    raise unread(other, "a cross product")
                 return [*factors[:-1], spanning("transpose", "", factors[-1]), other], rest
         if (
             sign in (r"\,", r"\cdot", r"\times", "*")
@@ -266,6 +261,17 @@ class Resolver:
             return factors, items
         kind = "call" if sign == r"\otimes" else "function"
         return [spanning(kind, sign, multiplied(factors), self.product(items))], ()
+
+    def _is_vector(self, term: Node) -> bool:
+        if term.kind in ("sum", "term"):
+            return any(map(self._is_vector, term.children))
+        if term.kind == "product":
+            return self._is_vector(term[-1]) and "transpose" not in kinds(term)
+        if term.kind not in NAMES_OF_VALUES or is_capital(term.text):
+            return False
+        stem, mark, _ = term.text.partition("_")
+        is_indexed = bool(mark or term.children)
+        return is_bold(stem) or (stem, is_indexed) in self.vocabulary.vectors
 
     def _denominator(self, items: Sequence[Node]) -> tuple[Node, Sequence[Node]]:
         """`K/AL` is K over AL, but `1/2 x` is half of x."""
@@ -287,7 +293,7 @@ class Resolver:
                 term.kind, term.text, term.children, head.start, max(term.end, head.end)
             ), rest
         found = conditions.indicator(self, items) or applications.applied(self, items)
-        return found or (self.atom(head), items[1:])
+        return found or (probability.indicator(self, head) or self.atom(head), items[1:])
 
     def atom(self, node: Node) -> Node:
         if parts := split_name(node):

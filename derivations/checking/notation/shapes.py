@@ -158,8 +158,7 @@ class Shapes:
         has_tuple = any(_is_tuple(term) for terms in groups for term in terms)
         for is_strict in (True,) if only_strict else (False,) if has_tuple else (True, False):
             if (found := self._cheapest(groups, nodes, is_strict)) is not None:
-                # One matrix commutes with itself, but two must not be taken for numbers.
-                return found if len(self._demoted(nodes, found)) < 2 else None
+                return None if self._loses_algebra(nodes, found) else found
         return None
 
     def _cheapest(
@@ -199,15 +198,30 @@ class Shapes:
             *(key for key in raised if self._ranks.get(key) == COLUMN),
         }
 
-    def _demoted(self, nodes: Sequence[Node], ranks: Mapping[str, int]) -> set[str]:
-        """The section's matrices that are taken for numbers, with little to show for it."""
+    def _loses_algebra(self, nodes: Sequence[Node], ranks: Mapping[str, int]) -> bool:
+        """Whether arrays that are taken for numbers would gain rules that they do not have.
+
+        One matrix commutes with itself, but two do not. A product of vectors is a dot product.
+        """
         counted = self._counted(nodes)
-        return {
-            name
-            for node in nodes
-            if ranks.get(name := array_key(node)) == NUMBER and self._ranks.get(name) == MATRIX
+        demoted = {node for node in nodes if ranks.get(array_key(node)) == NUMBER}
+        matrices = {
+            array_key(node)
+            for node in demoted
+            if self._ranks.get(array_key(node)) == MATRIX
             if NUMBER not in self._likely(node, set(), counted)
         }
+        vectors = {
+            node
+            for node in demoted
+            if self._ranks.get(name := array_key(node)) == COLUMN and not is_capital(name)
+            if name in self.declared or name in self._shown
+        }
+        products = (node.children for node in nodes if node.kind == "product")
+        return len(matrices) > 1 or any(
+            sum(not vectors.isdisjoint(_summands(factor)) for factor in factors) > 1
+            for factors in products
+        )
 
     def _likely(self, node: Node, wanted: set[str], counted: set[str]) -> list[int]:
         """The ranks that a name may well have, the likeliest first."""
@@ -418,6 +432,13 @@ def _is_identity(name: str) -> bool:
 
 def _holds_identity(groups: Groups) -> bool:
     return any(is_identity(node) for terms in groups for term in terms for node in term.walk())
+
+
+def _summands(term: Node) -> Iterator[Node]:
+    if term.kind in ("sum", "term", "product"):
+        yield from (found for part in term.children for found in _summands(part))
+    else:
+        yield term
 
 
 def _is_tuple(term: Node) -> bool:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -14,6 +15,7 @@ from derivations.checking.notation.syntax import big_operator, brackets, split_n
 from derivations.checking.terms.names import is_bold, is_capital, letter, plain
 
 _OF_MOMENTS = ("E", "Var", "Cov", r"\langle", r"\int")
+_REAL_SPACE = re.compile(r"\\math\w+\{R\}\^\{?[A-Za-z2-9](?:\+1)?\}?")
 _PI = Node("name", r"\pi")
 
 
@@ -65,6 +67,10 @@ class Vocabulary:
     iterated: set[str] = field(default_factory=set)
     # Whether the spread of some normal distribution is written as a square.
     has_squared_spread: bool = False
+    # Whether a plain V is applied to a random variable, as in `V(X)`.
+    has_plain_variance: bool = False
+    # Letters, with or without a subscript, that lie in ℝⁿ or have a norm.
+    vectors: set[tuple[str, bool]] = field(default_factory=set)
     # Whether some integral comes with a `+ C`.
     has_plus_c: bool = False
     # Whether the prose says that logarithms are to base 2, or only speaks of bits.
@@ -98,6 +104,8 @@ class Vocabulary:
                 if has_dots and first.kind == "name" and statement.sides[1].text in ("0", "1"):
                     bound.add(first.text)
         self.indices |= bound
+        for vector in filter(None, map(split_name, _vectors(formula, nodes))):
+            self.vectors.add((vector[0], vector[1] != EMPTY))
         for node in nodes:
             if node.kind == "script" and node[1] != EMPTY and not big_operator(node):
                 self._subscript(node, bound, has_dots)
@@ -134,6 +142,8 @@ class Vocabulary:
                     self.has_squared_spread |= any(
                         syntax.scripts_of(part)[1].text == "2" for part in spread
                     )
+                if head.text == "V" and after.kind == "group" and after[0].kind != "list":
+                    self.has_plain_variance |= any(part.text in ("X", "Y") for part in after.walk())
                 inside = after[0] if after.kind == "group" and head.text == "p" else EMPTY
                 if _PI in (inside, *inside.children) and inside.kind in ("name", "list"):
                     self.introduced.add(r"\pi")
@@ -239,6 +249,18 @@ class Vocabulary:
                     self.applied.add(key)
             elif key:
                 self.alone.add(key)
+
+
+def _vectors(formula: Formula, nodes: Iterable[Node]) -> Iterator[Node]:
+    yield from (node[0] for node in nodes if (node.kind, node.text) == ("group", r"\|"))
+    listed: list[Node] = []
+    for statement in formula.statements:
+        first, last = statement.sides[0].tree, statement.sides[-1]
+        listed += [first] if first else []
+        if statement.relations:
+            if statement.relations[-1].text == r"\in" and _REAL_SPACE.fullmatch(last.text):
+                yield from listed
+            listed = []
 
 
 def _operators(nodes: Iterable[Node]) -> Iterable[Node]:

@@ -1,0 +1,179 @@
+"""Each way of writing that authors have, with a true step and a false twin."""
+
+from pathlib import Path
+
+import pytest
+
+from derivations.checking.check import Options, check_document
+from derivations.checking.sources import load
+
+ACCEPTED = ("proved", "tested")
+GRAM = r"(\mathbf X^t \mathbf X)^{-1} \mathbf X^t"
+
+# The text before it, a row, a true next row and a false one.
+READINGS = {
+    "small t as a transpose": ("", rf"{GRAM} \mathbf X \mathbf b", r"\mathbf b", r"2 \mathbf b"),
+    "small t as a power": (
+        "Let $P$ be a square matrix and $t$ a positive integer.",
+        "P^t P",
+        "P^{t+1}",
+        "P^{t-1}",
+    ),
+    "prime within braces": (
+        "",
+        r"(\mathbf{X'}\mathbf{X} \mathbf A)'",
+        r"\mathbf A' \mathbf{X'}\mathbf{X}",
+        r"\mathbf{X'}\mathbf{X} \mathbf A'",
+    ),
+    "label as a power": (
+        "",
+        r"\sum_{i=1}^n (\mathbf x^i - \mathbf m)",
+        r"\sum_{i=1}^n \mathbf x^i - n \mathbf m",
+        r"\sum_{i=1}^n \mathbf x^i - \mathbf m",
+    ),
+    "decimal with no zero": ("", r"\frac{.25}{.50}", "0.5", "0.05"),
+    "unit": ("", r"\frac12 + \frac14", r"0.75 \text{ bits}", r"0.85 \text{ bits}"),
+    "constant in words": (
+        r"As a function of $\theta$,",
+        r"(\theta - x)^2",
+        r"\theta^2 - 2x\theta + \text{terms independent of } \theta",
+        r"\theta^2 + \text{terms independent of } \theta",
+    ),
+    "standard deviation": (
+        "",
+        r"\ln \mathcal N(x | 0, \sigma)",
+        r"-\frac12 \ln (2\pi\sigma^2) - \frac{x^2}{2\sigma^2}",
+        r"-\frac12 \ln (2\pi\sigma^2) - \frac{x^2}{2\sigma}",
+    ),
+    "lost square of a variance": (
+        r"Let $y \sim \mathcal N(m, s^2)$.",
+        r"-\frac12 \ln (2\pi\sigma^2) - \frac{x^2}{2\sigma^2}",
+        r"\ln \mathcal N(x | 0, \sigma^2)",
+        r"\ln \mathcal N(x | 0, \sigma)",
+    ),
+    "evaluation under a bracket": ("", r"\left[\frac{d}{dt} e^{at}\right]_{t=0}", "a", "1"),
+    "diagonal of a list": (
+        "",
+        r"\mathrm{tr}\,\mathrm{diag}(d_1, \dots, d_p)",
+        r"\sum_{j=1}^p d_j",
+        r"\sum_{j=1}^p d_j^2",
+    ),
+    "powers with dots": (
+        "",
+        r"1 + q + \dots + q^{n-1}",
+        r"\frac{1-q^n}{1-q}",
+        r"\frac{1-q^{n-1}}{1-q}",
+    ),
+    "two subscripts with dots": (
+        "",
+        r"b_1 x_{n1} + \dots + b_D x_{nD}",
+        r"\sum_{d=1}^D b_d x_{nd}",
+        r"\sum_{d=2}^D b_d x_{nd}",
+    ),
+    "gradient as a row": (
+        "",
+        r"\frac{\partial}{\partial \mathbf w} \mathbf w^T \mathbf A \mathbf x",
+        r"\mathbf x^T \mathbf A^T",
+        r"\mathbf x^T \mathbf A",
+    ),
+    "sum after a minus sign": (
+        "",
+        r"-\sum_{i=1}^n a_i + b_i",
+        r"-\sum_{i=1}^n a_i - \sum_{i=1}^n b_i",
+        r"-\sum_{i=1}^n a_i + \sum_{i=1}^n b_i",
+    ),
+    "sum over all its terms": (
+        "",
+        r"\sum_{i=1}^n (x_i - m)^2",
+        r"\sum_{i=1}^n x_i^2 - 2 x_i m + m^2",
+        r"\sum_{i=1}^n x_i^2 - 2 x_i m - m^2",
+    ),
+    "the other index runs": (
+        "",
+        r"(\mathbf S \mathbf y)_i",
+        r"\sum_{i \ne j} S_{ij} y_j + S_{ii} y_i",
+        r"\sum_{i \ne j} S_{ji} y_j + S_{ii} y_i",
+    ),
+    "measure": (
+        "",
+        r"\int (x + 1) \, dF(x)",
+        r"\int x \, dF(x) + \int dF(x)",
+        r"\int x \, dF(x) + x",
+    ),
+    "variable under the sign": ("", r"\int_x p(x, y)", "p(y)", "p(x)"),
+    "events side by side": ("", "P(AB) + P(AB^c)", "P(A)", "P(B)"),
+    "intersection of relations": (
+        "",
+        r"P(X=1 \cap Y=2)",
+        "P(X=1 | Y=2) P(Y=2)",
+        "P(X=1 | Y=2) P(X=1)",
+    ),
+    "indicator of an event": ("", "E[I_A^2]", "E[I_A]", "E[I_A]^2"),
+    "plain V": ("", "V(aX + b)", "a^2 V(X)", "a V(X)"),
+    "dot product of plain letters": (
+        r"Let $w, x \in \mathbb{R}^d$.",
+        r"\|w + x\|^2",
+        r"w \cdot w + 2 w \cdot x + x \cdot x",
+        r"w \cdot w + 2 \|w\| \|x\| + x \cdot x",
+    ),
+    "a vector's letter as a number": (
+        r"Let $X \in \mathbb{R}^n$ be a vector. Now let $X$ be one draw.",
+        r"1 - \Pr(X \le x)",
+        r"\Pr(X > x)",
+        r"\Pr(X \le x)",
+    ),
+    "two matrices stay matrices": (
+        r"Let $A$ and $B$ be $n \times n$ matrices.",
+        "(A + B)^2",
+        "A^2 + AB + BA + B^2",
+        r"\frac{(A + B)^3}{A + B}",
+    ),
+    "a small matrix ends with its section": (
+        "# One\nLet $a$ and $b$ be $n \\times n$ matrices.\n# Two\n",
+        "(a + b)^2",
+        "a^2 + 2ab + b^2",
+        "a^2 + b^2",
+    ),
+    "value under a brace": (
+        "",
+        r"m + c \underbrace{\sum_i w_i}_{=1}",
+        "m + c",
+        "m + 2c",
+    ),
+    "name under a brace": ("", r"2 \underbrace{(a^2 + b^2)}_{=: s}", "2s", "s"),
+    "identity under a brace": ("", r"\underbrace{(a+b)^2}_{=a^2+b^2} - a^2", "2ab + b^2", "b^2"),
+    "case that starts with a sign": (
+        "",
+        r"\begin{cases} 2 & \text{if } -1 < a \\ 0 & \text{otherwise} \end{cases}",
+        r"2 \cdot \mathbb{1}(a > -1)",
+        r"2 \cdot \mathbb{1}(a > 1)",
+    ),
+    "identity with a named size": (
+        "",
+        r"\mathbf X (\mathbf I_{N_0} + \mathbf B)",
+        r"\mathbf X + \mathbf X \mathbf B",
+        r"\mathbf X + \mathbf B \mathbf X",
+    ),
+}
+
+
+def steps(text):
+    return check_document(load(Path("page.md"), text=text).document, Options()).steps
+
+
+@pytest.mark.parametrize(("before", "row", "true", "false"), READINGS.values(), ids=READINGS)
+def test_the_true_row_is_accepted_and_its_twin_is_not(before, row, true, false):
+    def verdict(following):
+        return steps(f"{before}\n$$ Q = {row} = {following} $$\n")[-1].verdict
+
+    assert verdict(true) in ACCEPTED
+    assert verdict(false) not in ACCEPTED
+
+
+def test_a_ruled_table_holds_no_steps():
+    table = r"$$\begin{array}{c|cc} & Y = 0 & Y = 1 \\ \hline X = 0 & 0 & 1 - p \end{array}$$"
+    assert not steps(table)
+
+
+def test_two_units_are_not_dropped():
+    assert steps(r"$$ d = 1 \text{ km} = 1000 \text{ cm} $$")[-1].verdict == "unknown"
