@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from derivations.checking import findings
 from derivations.checking.document import Place
-from derivations.checking.facts.chains import Row, read_row
+from derivations.checking.facts.chains import Row, applied_to, read_row
 from derivations.checking.fixes.edits import Edit, Slip
 from derivations.checking.fixes.fixes import Repair
 from derivations.checking.fixes.spelling import Rewording, balanced, rewordings
@@ -50,6 +50,10 @@ def _verified(repair: Repair) -> Rewording | None:
     """The first rewording that, read again, mends the step and changes no other row."""
     row, suspect = repair.row, repair.suspect
     source = row.item.passage.text
+    target, new = repair.edit.target, repair.edit.new
+    # A decimal that the author wrote out can only be read as a number.
+    if new and new.kind == "number" and "." in source[target.start : target.end] == target.text:
+        return Rewording(target.start, target.end, new.text)
     rows = (row, *suspect.claims.chain.rows)
     for rewording in dict.fromkeys(rewordings(repair.edit, source, rows)):
         formula = read_formula(rewording.made_in(source), row.item.macros)
@@ -68,7 +72,10 @@ def _term_in(formula: Formula, row: Row, repair: Repair) -> Node | None:
     if len(old) != len(new) or len(changed) != 1 or changed[0][0] is not row.side:
         return None
     vocabulary = repair.suspect.claims.scope.usage.vocabulary_at(row.item)
-    return read_row(row.item, changed[0][1], vocabulary, repair.reading.others).term
+    term = read_row(row.item, changed[0][1], vocabulary, repair.reading.others).term
+    # A law such as `N(μ, σ²)` was checked as the density of its variable.
+    checked = repair.suspect.term
+    return (applied_to(checked[0], term) if "|" in checked.text else None) or term
 
 
 def _in_words(edit: Edit, rewording: Rewording, source: str) -> str:

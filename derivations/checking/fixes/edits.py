@@ -408,6 +408,15 @@ def shifts(part: Part) -> Iterator[Edit]:
             yield from (Edit(Slip.NUMBER, part, _sum(node, _term(sign, ONE))) for sign in "+-")
 
 
+def complements(part: Part) -> Iterator[Edit]:
+    """`p` for `1 - p`, and the other way round."""
+    node = part.node
+    if node.kind == "sum" and [own.text for own in node.children] == ["+", "-"]:
+        yield from [Edit(Slip.TERM, part, node[1][0])] * (node[0][0] == ONE)
+    elif node.kind in (*NAMES_OF_VALUES, "density") and part.role != "term":
+        yield Edit(Slip.TERM, part, _sum(_term("+", ONE), _term("-", node)))
+
+
 def omissions(part: Part) -> Iterator[Edit]:
     """Take out one factor."""
     if part.role == "product":

@@ -75,6 +75,7 @@ class Suspect:
             return takewhile(lambda edit: edit.slip in _BLIND, islice(edits, _MAX_BLIND))
         if (screen := _screen(self.claims, self.reading)) is None:
             return islice(edits, _MAX_PROBED)
+        screen.renew_budget()
         edits = islice(edits, min(_MAX_SCREENED, _MAX_NODES // size(self.term)))
         admitted = (edit for edit in edits if screen.admits(*self.reading_with(edit.term).sides))
         return islice(admitted, _MAX_ADMITTED)

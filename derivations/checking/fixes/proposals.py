@@ -134,7 +134,10 @@ def any_edit(suspect: Suspect) -> Iterator[Edit]:
     yield from edits_of(parts, *_MISTYPED, *_LOST, edits.limits)
     yield from edits.swaps(parts, letters + _applied(suspect))
     factors = _scalars(suspect, letters + _borrowed(suspect, "product"))
-    yield from edits_of(parts, *_changes_of_size(factors)[1:], edits.dropped_terms)
+    yield from edits_of(
+        parts, *_changes_of_size(factors)[1:], edits.dropped_terms, edits.complements
+    )
+    missing = [letter for letter in letters if letter.text not in names(suspect.term)]
     if arrays := suspect.claims.lowering(suspect.reading).arrays:
         matrices = [own for own in letters if own.text in arrays and is_capital(own.text)]
         changes = edits.transpositions(arrays), edits.reorderings, edits.lost_matrices(matrices)
@@ -143,7 +146,7 @@ def any_edit(suspect: Suspect) -> Iterator[Edit]:
         parts,
         edits.numbers,
         edits.letters_for_digits(_scalars(suspect, letters)),
-        edits.lost_terms(_borrowed(suspect, "term")),
+        edits.lost_terms(list(dict.fromkeys(_borrowed(suspect, "term") + missing))),
         *map(edits.rebindings, sorted(suspect.reading.unmatched_letters)),
     )
 

@@ -1,7 +1,7 @@
 """Trying edits in floating point, at the point where a step fails. It gives no verdict.
 
-Arithmetic, sums and integrals are worked out here. Letters and all other parts get their values
-from the kernel, once. An edit then costs only the operations between it and the top of its side.
+Arithmetic, sums, integrals and derivatives are worked out here. Letters and all other parts get
+their values from the kernel, once. An edit then costs only the operations above it.
 """
 
 from __future__ import annotations
@@ -36,7 +36,8 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
 }
 _MAX_CASES, _MAX_KERNEL_VALUES = 3000, 2500
 _COST_OF_LOWERING = 15
-_TOLERANCE, _TOLERANCE_OF_INTEGRALS = 1e-8, 1e-3
+_TOLERANCE, _TOLERANCE_OF_CALCULUS = 1e-8, 1e-3
+_RELATIVE_STEP = 1e-4
 # Double-exponential quadrature: π/2 sinh t, and its derivative times the step.
 _STEP = 1 / 8
 _NODES = [
@@ -67,8 +68,8 @@ class Screen:
         self._cases = _Cases(list(range(count)), [{}] * count)
         self._spare = _MAX_KERNEL_VALUES
         self._lowered: set[Node] = set()
-        has_integral = any("int" in kinds(side) for side in reading.sides)
-        self._tolerance = _TOLERANCE_OF_INTEGRALS if has_integral else _TOLERANCE
+        is_rough = any(kinds(side) & {"int", "derivative"} for side in reading.sides)
+        self._tolerance = _TOLERANCE_OF_CALCULUS if is_rough else _TOLERANCE
 
     @classmethod
     def of(cls, probe: Probe, lower: Lowering, reading: Reading) -> Screen | None:
@@ -86,6 +87,10 @@ class Screen:
         except _NO_VALUE:
             return None
         return None if screen.admits(*reading.sides) else screen
+
+    def renew_budget(self) -> None:
+        """Each row that is tried may ask the kernel for as many values."""
+        self._spare = _MAX_KERNEL_VALUES
 
     def admits(self, left: Node, right: Node) -> bool:
         """Whether these sides stand in the relation, at this point."""
@@ -123,6 +128,8 @@ class Screen:
             return [float(bound[term.text]) for bound in cases.bound]
         if kind == "ranged" and (term.text == "int" or _is_finite(term)):
             return self._gathered(term, cases)
+        if kind in ("at", "derivative") and self._is_in_a_number(term):
+            return self._gathered(term, cases)
         operation = _FUNCTIONS.get(term.text) if kind == "call" else _OPERATIONS.get(kind)
         if self._lower.arrays and (is_identity(term) or kind == "identity"):
             return [1.0] * len(cases.bound)
@@ -137,8 +144,13 @@ class Screen:
             return [reduce(operation, values) for values in zip(*operands, strict=True)]
         return list(map(operation, *operands))
 
+    def _is_in_a_number(self, term: Node) -> bool:
+        """Whether a term varies a plain number, and nothing in it moves with that unseen."""
+        is_plain = kinds(term).isdisjoint(("density", "total", "adopted", *MOMENTS))
+        return is_plain and term[1].kind == "symbol" and term[1].text not in self._lower.arrays
+
     def _gathered(self, term: Node, cases: _Cases) -> list[Value]:
-        key = term.text, term.children[1:]
+        key = term.kind + term.text, term.children[1:]
         if key not in cases.inner:
             cases.inner[key] = self._inner_cases(term, cases)
         inner = cases.inner[key]
@@ -150,11 +162,11 @@ class Screen:
         return totals
 
     def _inner_cases(self, term: Node, cases: _Cases) -> _Cases:
-        lows, highs = (self._ends(end, cases) for end in term.children[2:])
-        rule = _quadrature if term.text == "int" else _counting
+        places = [self._ends(end, cases) for end in term.children[2:] or term.children[1:]]
+        rule = _RULES.get(term.text or term.kind, _counting)
         found = [
             (at, value, weight)
-            for at, ends in enumerate(zip(lows, highs, strict=True))
+            for at, ends in enumerate(zip(*places, strict=True))
             for value, weight in rule(*ends)
         ]
         if len(found) > _MAX_CASES:
@@ -221,6 +233,18 @@ def _quadrature(low: float, high: float) -> list[tuple[float, float]]:
         return [(end + way * math.exp(u), math.exp(u) * du) for u, du in _NODES]
     half = (high - low) / 2
     return [(low + half * (1 + math.tanh(u)), half * du / math.cosh(u) ** 2) for u, du in _NODES]
+
+
+def _difference(point: float) -> list[tuple[float, float]]:
+    step = _RELATIVE_STEP * (abs(point) or 1)
+    return [(point + step, 0.5 / step), (point - step, -0.5 / step)]
+
+
+_RULES: dict[str, Callable[..., list[tuple[float, float]]]] = {
+    "int": _quadrature,
+    "derivative": _difference,
+    "at": lambda point: [(point, 1.0)],
+}
 
 
 def _rough(value: Any) -> Value:

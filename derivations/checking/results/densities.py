@@ -26,7 +26,7 @@ from derivations.checking.rulings import Ruling, ruled, unknown
 from derivations.checking.search.claims import Claims
 from derivations.checking.search.naming import shown
 from derivations.checking.search.readings import Reading, by_scale
-from derivations.checking.search.search import USUAL, ProofSearch
+from derivations.checking.search.search import QUICK, ProofSearch
 from derivations.checking.terms.trees import (
     INFINITY,
     ONE,
@@ -52,6 +52,8 @@ class _Source:
     # What the result is conditioned on, though the source says nothing of it.
     unmodelled: frozenset[str] = frozenset()
     may_refute: bool = True
+    # Whether only an edit that mends the result shows that it is meant to follow.
+    needs_fix: bool = False
 
 
 class StatedResult:
@@ -60,7 +62,8 @@ class StatedResult:
         self.model = Model() if is_approximation(law.density) else model
         self.chain, self.is_loose = claims.chain, is_loose
         self.search = ProofSearch(claims, law.definitions, looks_ahead=True)
-        self.of, self.given = variables(law.density)
+        self.of, given = variables(law.density)
+        self.given = self.model.observed(given)
 
     def ruling(self) -> Ruling | None:
         """None if neither the model nor an earlier chain says what the density is."""
@@ -102,7 +105,8 @@ class StatedResult:
                 if reading := self._from_model(factors, normalised):
                     # The model does not tell a sequence from its members.
                     is_single = "prod" not in kinds(self.value)
-                    yield _Source(reading, against, unmodelled, may_refute=is_single)
+                    is_drawn = any(factor.is_drawn for factor in factors)
+                    yield _Source(reading, against, unmodelled, is_single, needs_fix=is_drawn)
         if kernel := self.law.kernel:
             if normalised and not ledger.is_faulty(kernel.chain):
                 reading = Reading(kernel.value, self.value, Relation.PROPORTIONAL, self.of)
@@ -229,7 +233,9 @@ class StatedResult:
             or not source.may_refute
         ):
             return unknown(f"it could not be held against {against}", justification)
-        if found_there := self.search.run([reading], USUAL).accepted:
+        if not truncated(self.claims, self.law) and (
+            found_there := self.search.run([reading], QUICK).accepted
+        ):
             return ruled(found_there, against)
         if "total" in kinds(self.value):
             return unknown(f"its integral may have another range than in {against}", justification)
@@ -240,7 +246,9 @@ class StatedResult:
                 f"it does not follow from {against}, but may not be meant to (“{cue.words}”)",
                 justification,
             )
-        return replace(ruled(justification, against), fix=self._fix(reading))
+        if (fix := self._fix(reading)) is None and source.needs_fix:
+            return unknown(f"it does not follow from {against} as that was read", justification)
+        return replace(ruled(justification, against), fix=fix)
 
     def _strangers(self, reading: Reading, unmodelled: frozenset[str]) -> frozenset[str]:
         """The names that could mean anything, as far as the left side goes."""
@@ -265,10 +273,12 @@ class StatedResult:
 
     def _fix(self, reading: Reading) -> Repair | None:
         """An edit to the definition of one of the result's parameters, or to the result itself."""
-        suspects = list(suspects_among(self.claims, reading, self.law.facts_in(reading)))
-        if self.law.has_step:
-            suspects.append(Suspect.side(self.claims, reading, self.chain.rows[1], is_left=False))
-        return best_among(suspects) if self.claims.probe(reading) else None
+        if not self.claims.probe(reading):
+            return None
+        fix = best_among(suspects_among(self.claims, reading, self.law.facts_in(reading)))
+        if fix or not self.law.has_step:
+            return fix
+        return best_among([Suspect.side(self.claims, reading, self.chain.rows[1], is_left=False)])
 
 
 def is_parameter(fact: Fact, result: Chain) -> bool:

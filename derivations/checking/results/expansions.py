@@ -82,7 +82,11 @@ class Expansion:
     def _slip(self, unfolded: Reading, reading: Reading, found: Justification) -> Ruling | None:
         """It must be meant as this expansion: it starts right, or one edit makes it right."""
         step, item = self._step, self._step.chain.item
-        if unfolded.unmatched or hesitation(item) or not self._is_understood(reading):
+        if hesitation(item):
+            return None
+        if not self._is_understood(reading):
+            return self._mended(unfolded, reading, found) if self._is_explicit else None
+        if unfolded.unmatched:
             return None
         starts_right = self._starts_right(reading)
         if not (self._is_explicit or (starts_right and item.cue("expansion", "nearby"))):

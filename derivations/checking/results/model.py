@@ -7,12 +7,18 @@ from dataclasses import dataclass, replace
 
 from derivations.checking.facts.chains import Chain, applied_to, density_in, exponential
 from derivations.checking.facts.fact import Fact, named
+from derivations.checking.facts.scope import Scope
+from derivations.checking.language import cues
 from derivations.checking.latex.tree import Node
-from derivations.checking.terms.names import letter
+from derivations.checking.notation import densities
+from derivations.checking.terms.names import letter, plain
 from derivations.checking.terms.trees import (
+    ONE,
     factors_of,
     kinds,
     names,
+    replaced,
+    symbol,
 )
 
 
@@ -24,6 +30,11 @@ class Factor:
     given: frozenset[str]
     value: Node
     chain: Chain
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether it is stated with `~`, which leaves more to convention than a formula does."""
+        return self.chain.relations[0].text == r"\sim"
 
 
 def variables(density: Node) -> tuple[frozenset[str], frozenset[str]]:
@@ -55,9 +66,9 @@ class Model:
     def __init__(self, factors: Mapping[str, Factor] | None = None) -> None:
         self.factors = dict(factors or {})
 
-    def take_in(self, chain: Chain) -> None:
+    def take_in(self, chain: Chain, scope: Scope) -> None:
         if chain.relations and chain.relations[0].text == r"\sim":
-            self._draw(chain)
+            self._draw(chain, scope)
         elif (stated := stated_density(chain)) and not chain.item.is_assertion:
             # Inline math recalls a factor more often than it replaces one.
             is_new = chain.item.is_display or self.factors.keys().isdisjoint(names(stated[0]))
@@ -66,17 +77,39 @@ class Model:
 
     def _add(self, density: Node, value: Node, chain: Chain) -> None:
         factor = Factor(*variables(density), value, chain)
-        replaced = {self.factors[name] for name in factor.of if name in self.factors}
-        self.factors = {name: own for name, own in self.factors.items() if own not in replaced}
+        old = {self.factors[name] for name in factor.of if name in self.factors}
+        self.factors = {name: own for name, own in self.factors.items() if own not in old}
         self.factors |= dict.fromkeys(factor.of, factor)
 
-    def _draw(self, chain: Chain) -> None:
-        """Take in `θ ~ Gam(a, b)`."""
-        head = chain.head
-        if head and head.kind == "symbol" and (value := applied_to(head, chain.rows[1].term)):
-            self.factors[head.text] = Factor(
-                frozenset([head.text]), names(value) - {head.text}, value, chain
+    def _draw(self, chain: Chain, scope: Scope) -> None:
+        """Take in `θ ~ Gam(a, b)`, `y | θ ~ Bin(n, θ)`, and independent draws such as `xᵢ ~ …`."""
+        head, law = chain.head, chain.rows[1].term
+        is_conditional = head and head.kind == "density" and len(head[0].children) == 1
+        drawn = head[0][0][0] if head and is_conditional else head
+        is_applied = law and densities.family_of(law.text)
+        if not (head and drawn and (value := law if is_applied else applied_to(drawn, law))):
+            return
+        if is_conditional and (chain.item.is_assertion or self.is_result(head, value)):
+            return
+        if drawn.kind == "symbol" or (value := _of_sample(chain, drawn, value, scope)):
+            self.factors[drawn.text] = Factor(
+                frozenset([drawn.text]), names(value) - {drawn.text}, value, chain
             )
+
+    def observed(self, given: frozenset[str]) -> frozenset[str]:
+        """A sample goes by its letter in any font, by its members, or by D."""
+        samples = [
+            name
+            for name, factor in self.factors.items()
+            if factor.is_drawn and (factor.value.kind, factor.value.text) == ("ranged", "prod")
+        ]
+
+        def meant(name: str) -> str:
+            written = letter(plain(name))
+            found = [own for own in samples if written in (letter(plain(own)), "D")]
+            return found[0] if len(found) == 1 and name not in self.factors else name
+
+        return frozenset(map(meant, given))
 
     def parents(self, factor: Factor, asked: frozenset[str] = frozenset()) -> frozenset[str]:
         """A name in the formula is a parent if it is conditioned on, or gets a prior afterwards."""
@@ -128,6 +161,7 @@ class Model:
     def is_result(self, density: Node, value: Node) -> bool:
         """Whether the statement follows from the factors, as opposed to being one."""
         of, given = variables(density)
+        given = self.observed(given)
         own = [self.factor(name) for name in of]
         if not all(own):
             return False
@@ -136,6 +170,27 @@ class Model:
             return True
         parents = frozenset().union(*(self.parents(factor, asked) for factor in own if factor))
         return bool(parents - asked - names(value)) or (len(set(own)) > 1 and bool(parents & of))
+
+
+def _of_sample(chain: Chain, drawn: Node, value: Node, scope: Scope) -> Node | None:
+    """The density of all of `xᵢ` or of `x₁, …, xₙ`, if they are said to be independent."""
+    words = f"{chain.relations[0].note} {chain.item.sentence} {chain.item.words('rest')}"
+    is_independent = cues.find("trait independent", words) and not cues.find("hedge", words)
+    if not is_independent or drawn.kind != "element" or len(drawn.children) != 1:
+        return None
+    previous = scope.chains[chain.order - 1]
+    if previous.item is chain.item and previous.rows[0].side.text == r"\dots":
+        first = scope.chains[chain.order - 2].rows[0].term
+        if first != Node("element", drawn.text, (ONE,)) or drawn[0].text in names(value[-1]):
+            return None
+        index, ends = symbol("i'"), [(ONE, drawn[0])]
+        value = replaced(value, drawn, Node("element", drawn.text, (index,)))
+    else:
+        index, written = drawn[0], scope.vocabulary.ranges.get(drawn[0].text, ())
+        ends = [
+            (ONE, symbol(last.text)) for first, last in written if first.text == "1" and last.text
+        ]
+    return Node("ranged", "prod", (value, index, *ends[0])) if len(ends) == 1 else None
 
 
 def is_normalised(value: Node, of: frozenset[str]) -> bool:

@@ -17,7 +17,7 @@ from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.trees import call, factors_of, kinds, multiplied, names, rebuilt
 from derivations.kernel import nodes
-from derivations.kernel.claim import Relation, Unsupported, Verdict
+from derivations.kernel.claim import Outcome, Relation, Unsupported, Verdict
 
 _PER_CENT = Node("number", "0.01")
 # A result may be meant in per cent, thousands, millions or billions.
@@ -25,6 +25,9 @@ _UNITS = (100, 10**3, 10**6, 10**9)
 _CIRCULAR = ("sin", "cos", "tan")
 # How far off a round number, such as 2500 or 0.25, may be after `\approx`.
 _LOOSE = 0.15
+# By how many units of its last place a result may be off through the rounding of its inputs.
+_LAST_DIGIT = 5
+_COARSE = "it holds only if its inputs were rounded, and its result was not"
 # For how many displays a value that was given to a letter is sure to be meant.
 _FRESH = 2
 
@@ -45,10 +48,12 @@ def result_in(term: Node) -> Node | None:
     return first if first.kind == "number" and are_scales else None
 
 
-def to_digits(claims: Claims, reading: Reading, result: Node | None, *, roughly: bool) -> Reading:
+def to_digits(
+    claims: Claims, reading: Reading, result: Node | None, *, roughly: bool, inputs: bool = True
+) -> Reading:
     """A reading's sides, in which each decimal and the `result` stand for what rounds to them.
 
-    `roughly`, the zeros that end a whole result are no digits.
+    `roughly`, the zeros that end a whole result are no digits. Without `inputs`, the left is exact.
     """
     lower = claims.lowering(reading)
 
@@ -63,8 +68,10 @@ def to_digits(claims: Claims, reading: Reading, result: Node | None, *, roughly:
             return multiplied([*map(marked, node.children[:-1]), _PER_CENT])
         return rebuilt(node, map(marked, node.children))
 
-    left, right = map(marked, reading.sides)
-    return Reading(left, right, Relation.ROUNDED, others=reading.others)
+    left, right = reading.sides
+    return Reading(
+        marked(left) if inputs else left, marked(right), Relation.ROUNDED, others=reading.others
+    )
 
 
 class Figures:
@@ -106,12 +113,31 @@ class Figures:
                 exact = self._claims.decide(reading)
                 if exact.outcome.accepted:
                     return exact
-            return resting_on(self._claims.decide(self._rounded(reading)), reading)
+            return resting_on(self._to_digits(reading), reading)
         except Unsupported:
             return None
 
-    def _rounded(self, reading: Reading) -> Reading:
-        return to_digits(self._claims, reading, result_in(reading.sides[1]), roughly=self._is_rough)
+    def _to_digits(self, reading: Reading) -> Justification:
+        """Rounded inputs account for a result's last digit, and may account for more."""
+        result = result_in(reading.sides[1])
+        strict = self._claims.decide(self._rounded(reading, inputs=result is None))
+        if strict.outcome.accepted or result is None or not has_decimals(reading.sides[0]):
+            return strict
+        loose = self._claims.decide(self._rounded(reading))
+        is_wrong = strict.outcome.verdict is Verdict.REFUTED
+        if not is_wrong or (exact := _exact_result(result, strict)) is None:
+            return loose
+        places = len(result.text.partition(".")[2])
+        if abs(exact - Decimal(result.text)).scaleb(places) <= _LAST_DIGIT or not places:
+            return loose
+        if _is_mistyped(result.text, f"{exact:.{places}f}"):
+            return strict
+        is_refuted = loose.outcome.verdict is Verdict.REFUTED
+        return strict if is_refuted else replace(loose, outcome=Outcome(Verdict.UNKNOWN, _COARSE))
+
+    def _rounded(self, reading: Reading, *, inputs: bool = True) -> Reading:
+        result = result_in(reading.sides[1])
+        return to_digits(self._claims, reading, result, roughly=self._is_rough, inputs=inputs)
 
     def _has_digits(self, reading: Reading) -> bool:
         return self._is_rough or has_decimals(*reading.sides)
@@ -143,8 +169,12 @@ class Figures:
                 return words
         result, values = result_in(reading.right), _values(found)
         if self._is_rough and result and values:
-            is_round = "." not in result.text or result.text[-1] in "05" or result_in(reading.left)
-            if is_round and abs(values[0] - values[1]) <= _LOOSE * abs(values[0]):
+            gap, is_whole = abs(values[0] - values[1]), "." not in result.text
+            digits = (
+                result.text.strip("0") if is_whole else result.text.replace(".", "").lstrip("0")
+            )
+            is_round = len(digits) < 2 + (digits[-1:] == "5" or is_whole) or result_in(reading.left)
+            if (is_round and gap <= _LOOSE * abs(values[0])) or (is_whole and gap < 1):
                 return "it is near, but not right to the digits written"
         return ""
 
@@ -163,10 +193,9 @@ class Figures:
 
     def _fix(self, reading: Reading, found: Justification) -> Repair | None:
         """The result, to as many digits. It is never safe: the slip may be in what went in."""
-        result, values = result_in(reading.right), _values(found)
-        if result is None or values is None or values[0] * values[1] <= 0:
+        result = result_in(reading.right)
+        if result is None or (value := _exact_result(result, found)) is None:
             return None
-        value = Decimal(result.text) * Decimal(values[0] / values[1])
         significant = len(result.text.replace(".", "").lstrip("0"))
         places = len(result.text.partition(".")[2])
         if places and value < 1:
@@ -185,6 +214,24 @@ class Figures:
         in_exponent = (edit for part in parts if part.node is not result for edit in digits(part))
         anew = (Edit(Slip.NUMBER, part, new) for part in parts if part.node is result)
         return suspect.repair(lambda _: [*in_exponent, *anew])
+
+
+def _exact_result(result: Node, found: Justification) -> Decimal | None:
+    """What should stand in place of the result, if that has the right sign."""
+    values = _values(found)
+    if values is None or values[0] * values[1] <= 0:
+        return None
+    return Decimal(result.text) * Decimal(values[0] / values[1])
+
+
+def _is_mistyped(written: str, exact: str) -> bool:
+    """Whether two digits have changed places, or one is wrong and the next two are right."""
+    wrong = [at for at, pair in enumerate(zip(written, exact, strict=False)) if len(set(pair)) > 1]
+    if len(written) != len(exact) or not wrong:
+        return False
+    if len(wrong) == 2:
+        return wrong[1] == wrong[0] + 1 and sorted(written) == sorted(exact)
+    return len(wrong) == 1 and len(written[wrong[0] + 1 :].replace(".", "").rstrip("0")) > 1
 
 
 def _values(found: Justification) -> tuple[float, float] | None:

@@ -39,13 +39,14 @@ class StatedLaw:
         ruling, blamed = self._whole, self._blamed
         if blamed and blamed[0].item is not self._law.chain.item:
             return unknown(f"it rests on line {blamed[0].line}, where a step fails")
-        if ruling and (ruling.accepted or ruling.verdict is Verdict.REFUTED):
+        if ruling and ruling.accepted:
             return ruling
         found = self._arguments
         is_complete = found and len(found) == len(self._law.value.children) - 1
         if is_complete and all(own.accepted for own in found):
             return found[0]
-        return next((own for own in found if own.verdict is Verdict.REFUTED), ruling)
+        wrong = [own for own in (*found, ruling) if own and own.verdict is Verdict.REFUTED]
+        return min(wrong, key=lambda own: own.fix is None, default=ruling)
 
     def of_parameter(self, chain: Chain) -> Ruling | None:
         whole, blamed = self._whole, self._blamed
@@ -54,7 +55,9 @@ class StatedLaw:
             cause = self.of_statement() if is_shared else None
             return replace(blamed[1], cause=cause)
         for ruling in (whole, *self._arguments) if whole else self._arguments:
-            sound = ruling.fix.justification if ruling.fix else ruling.justification
+            # The other parameters are right if mending one definition makes the whole law so.
+            mended = ruling.fix if ruling.fix and self._defining(ruling.fix.row) else None
+            sound = mended.justification if mended else ruling.justification
             if not (sound and sound.outcome.accepted) or ruling.verdict is Verdict.UNKNOWN:
                 continue
             if any(fact.chain is chain for fact in sound.reading.facts):
@@ -127,10 +130,9 @@ class StatedLaw:
             return None
         if (failure := claims.refute(reading)) is None:
             return None
-        suspects = list(suspects_among(claims, reading, law.facts_in(reading)))
-        if law.has_step:
-            suspects += [self._in_statement(reading)]
-        fix = best_among(suspects)
+        fix = best_among(suspects_among(claims, reading, law.facts_in(reading)))
+        if fix is None and law.has_step and not law.facts_in(reading):
+            fix = best_among([self._in_statement(reading)])
         if law.is_in_words and fix is None:
             return None
         return replace(ruled(failure, against), fix=fix, rule="wrong-parameter")

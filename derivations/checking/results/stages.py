@@ -7,6 +7,7 @@ from functools import cached_property
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.scope import Scope
+from derivations.checking.results import pairs
 from derivations.checking.results.densities import StatedResult
 from derivations.checking.results.expansions import Expansion, has_remainder
 from derivations.checking.results.laws import Law, law_of
@@ -20,7 +21,7 @@ from derivations.checking.rulings import Ruling
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
 from derivations.checking.search.search import Candidates
-from derivations.checking.terms.trees import names
+from derivations.checking.terms.trees import INFINITY, kinds, names
 from derivations.kernel.claim import Relation, Verdict
 
 
@@ -43,7 +44,7 @@ class ResultIndex:
         for chain in self._scope.chains:
             model = latest.setdefault(chain.item.theorem, Model(latest[0].factors))
             found[chain] = Model(model.factors)
-            model.take_in(chain)
+            model.take_in(chain, self._scope)
         return found
 
     @cached_property
@@ -72,7 +73,9 @@ class Results:
         if step.is_first and (found := self._of_law(step)):
             return found
         left, right, sign = step.left.term, step.right.term, step.token.text
-        if left is None or right is None or sign in (r"\sim", r"\propto"):
+        if left is None or right is None:
+            return pairs.ruling(step) if sign in ("=", r"\approx") else None
+        if sign in (r"\sim", r"\propto"):
             return None
         if sign == "=" and has_remainder(right) and names(right):
             return self._expansion(step)
@@ -117,8 +120,17 @@ class Results:
         return self._checked[law].of_statement()
 
     def _expansion(self, step: Obligation) -> Ruling | None:
-        plain = [reading for reading in step.readings if reading.relation is Relation.EQUAL]
-        return Expansion(step, plain[0]).ruling() if plain else None
+        """A series is easier to expand as the function that it was shown to equal."""
+        left, at = step.left, step.at - 1
+        is_series = left.term and INFINITY in left.term.walk() and "ranged" in kinds(left.term)
+        is_summed = is_series and at >= 0 and step.chain.relations[at].text == "="
+        summed = step.ledger.justification(step.chain, at) if is_summed else None
+        readings = step.readings_of(step.chain.rows[at] if summed else left, step.right)
+        plain = [reading for reading in readings if reading.relation is Relation.EQUAL]
+        ruling = Expansion(step, plain[0]).ruling() if plain else None
+        if ruling and ruling.accepted and summed and summed.outcome.verdict is Verdict.TESTED:
+            return replace(ruling, verdict=Verdict.TESTED, reason=summed.outcome.method)
+        return ruling
 
     def _approximation(self, step: Obligation) -> Ruling | None:
         usual = step.readings[0]

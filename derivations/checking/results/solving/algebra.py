@@ -18,10 +18,13 @@ from derivations.checking.terms.trees import (
     added,
     free_elements,
     kinds,
+    letters_in,
     multiplied,
     names,
     rebuilt,
+    replaced,
     substituted,
+    symbol,
 )
 
 _OPAQUE = ("function", "density", "derivative", "total", "limit", "extremum")
@@ -110,24 +113,57 @@ def peeled(term: Node, name: str) -> Node:
     return peeled(term[inner[0]], name) if len(inner) == 1 and can_be_undone else term
 
 
+def is_affine(equation: Equation) -> bool:
+    """Whether no term multiplies two letters, or applies anything to one."""
+    letters = dict.fromkeys(letters_in(equation.gap), symbol("x"))
+    return degree_in(substituted(equation.gap, letters), "x") <= 1
+
+
+def solved_for(equation: Equation, name: str) -> Equation | None:
+    """None unless the equation is written as linear in this letter."""
+    gap = equation.gap
+    if degree_in(gap, name) != 1 or symbol(name) not in gap.walk():
+        return None
+    at_zero, at_one = (substituted(gap, {name: number}) for number in (ZERO, ONE))
+    value = _ratio(at_zero, added(("+", at_zero), ("-", at_one)))
+    return equation.between(symbol(name), value)
+
+
 def eliminated(system: Sequence[Equation], kept: frozenset[str]) -> Equation | None:
     """One equation that follows from a system, once each other letter is solved for and put in."""
-    gaps = [equation.gap for equation in system]
-    while len(gaps) > 1:
+    rest = [equation.between(equation.gap, ZERO) for equation in system]
+    while len(rest) > 1:
         choices = (
-            (gap, name)
-            for gap in gaps
-            for name in sorted(names(gap) - kept)
-            if degree_in(gap, name) == 1 and Node("symbol", name) in gap.walk()
-            if any(name in names(other) for other in gaps if other is not gap)
+            (equation, name, solution.right)
+            for equation in rest
+            for name in sorted(equation.names - kept)
+            if any(name in other.names for other in rest if other is not equation)
+            if (solution := solved_for(equation, name))
         )
         if (choice := next(choices, None)) is None:
             return None
-        gap, name = choice
-        at_zero, at_one = (substituted(gap, {name: number}) for number in (ZERO, ONE))
-        value = _ratio(at_zero, added(("+", at_zero), ("-", at_one)))
-        gaps = [substituted(other, {name: value}) for other in gaps if other is not gap]
-    return system[0].between(gaps[0], ZERO)
+        used, name, value = choice
+        rest = [
+            other.between(substituted(other.left, {name: value}), ZERO)
+            for other in rest
+            if other is not used
+        ]
+    return system[0].between(rest[0].left, ZERO)
+
+
+def abbreviated(premise: Equation, conclusion: Equation) -> tuple[Equation, Equation]:
+    """An unknown such as dy/dx, E[T] or P(A) is solved for like a letter."""
+    whole = conclusion.left
+    is_value = whole.kind == "derivative" and whole[0].kind == "symbol"
+    is_value |= whole.kind in ("density", "function") or whole.text in MOMENTS
+    letter = symbol(conclusion.chain.rows[0].side.text)
+    left, right = (replaced(side, whole, letter) for side in (premise.left, premise.right))
+    # If the premise only gives it a formula, the usual rules hold the two against each other.
+    is_inside = letter not in (left, right) or letter.text in names(left) & names(right)
+    if not (is_value and is_inside) or letter.text not in names(left) | names(right):
+        return premise, conclusion
+    value = replaced(conclusion.right, whole, letter)
+    return premise.between(left, right), conclusion.between(letter, value)
 
 
 def denominators(term: Node) -> list[Node]:

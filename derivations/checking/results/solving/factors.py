@@ -38,7 +38,7 @@ def essential_names(claims: Claims, equation: Equation, wanted: frozenset[str]) 
     if gap is None or not gap.is_commutative or gap.is_number:
         return equation.names
     found = (names_in(factor) for factor in _factors(gap, 1))
-    return frozenset().union(*(own for own in found if not own.isdisjoint(wanted)))
+    return frozenset().union(*(own for own in found if not own.isdisjoint(wanted))) & equation.names
 
 
 def is_linear_in(claims: Claims, equation: Equation, unknown: Node) -> bool:

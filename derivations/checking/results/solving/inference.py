@@ -11,11 +11,13 @@ from derivations.checking.facts.fact import Fact, Role
 from derivations.checking.fixes.fixes import Suspect
 from derivations.checking.latex.tree import Node
 from derivations.checking.results.numbers import has_decimals, result_in, to_digits
+from derivations.checking.results.shared import accepted
 from derivations.checking.results.solving.algebra import (
     degree_in,
     denominators,
     peeled,
     put_back,
+    solved_for,
 )
 from derivations.checking.results.solving.factors import Multiple, as_multiple, is_linear_in
 from derivations.checking.results.solving.premises import Equation, is_equivalence
@@ -45,6 +47,8 @@ class Inference:
     premise: Equation
     conclusion: Equation
     unfolded: Reading
+    # The conclusion before that.
+    written: Equation
 
     @property
     def is_inequality(self) -> bool:
@@ -56,14 +60,13 @@ class Inference:
         reading = Reading(self.premise.left, self.premise.right)
         if not self.claims.can_build(reading):
             return False
-        return self.is_inequality or self.claims.probe(reading) is not None
+        return self.is_inequality or not accepted(self.claims, reading)
 
     @property
     def is_idle(self) -> bool:
         """Whether the conclusion holds without the premise."""
         reading = Reading(self.conclusion.left, self.conclusion.right)
-        is_likely = not self.is_inequality and self.claims.screen(reading)
-        return bool(is_likely) and self.claims.decide(reading).outcome.accepted
+        return not self.is_inequality and bool(accepted(self.claims, reading))
 
     @cached_property
     def substituted(self) -> Justification | None:
@@ -102,7 +105,20 @@ class Inference:
         implied = self._implied(self.premise, self.conclusion)
         if implied and is_mutual:
             return implied if self._implied(self.conclusion, self.premise) else None
-        return implied
+        return implied or self._proof_by_solving()
+
+    def _proof_by_solving(self) -> Justification | None:
+        """A conclusion that is linear in a letter is as good as its solution for that."""
+        conclusion = self.conclusion
+        for name in sorted(() if conclusion.unknown else letters_in(conclusion.gap)):
+            solution = solved_for(conclusion, name)
+            if solution and not self.claims.lowering(self.unfolded).arrays:
+                solved = replace(self, conclusion=solution)
+                found = solved.substituted if solved._has_one_root() else None
+                if found is not None:
+                    is_proved = found.outcome.verdict is Verdict.PROVED
+                    return _by("putting its solution back", found) if is_proved else None
+        return None
 
     def _has_one_root(self) -> bool:
         """A linear equation in one number has one, and so has one that an inverse solves."""
@@ -191,8 +207,9 @@ class Inference:
             if not declared.domain(name, item):
                 yield Node("relation", ">", (Node("symbol", name), ZERO))
 
-    def suspects(self, written: Equation) -> Iterator[Suspect]:
-        """The conclusion's sides as they are `written`, the right one first."""
+    def suspects(self) -> Iterator[Suspect]:
+        """The conclusion's sides as they are written, the right one first."""
+        written = self.written
         for failing in self._ways_to_fail():
             reading = failing(self.conclusion)
             if reading and self.claims.can_build(reading) and self.claims.probe(reading):

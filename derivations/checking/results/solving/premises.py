@@ -165,7 +165,8 @@ def _before(chains: Sequence[Chain], chain: Chain) -> Iterator[Chain]:
     """Inline math counts only within the sentence, or if it sets a derivative to zero."""
     item = chain.item
     recent = (chains[at] for at in range(chain.order - 1, -1, -1))
-    for other in islice((other for other in recent if other.relations), _MAX_STATEMENTS):
+    stated = (other for other in recent if other.relations or _is_expression(other, chain))
+    for other in islice(stated, _MAX_STATEMENTS):
         source = other.item
         if source.unit[:1] != item.unit[:1] or source.section != item.section:
             return
@@ -174,6 +175,13 @@ def _before(chains: Sequence[Chain], chain: Chain) -> Iterator[Chain]:
         is_near = item.order - source.order <= item.words("nearby").count(cues.FORMULA)
         if source.is_display or (is_near and not source.is_directive):
             yield other
+
+
+def _is_expression(other: Chain, chain: Chain) -> bool:
+    """Whether a formula with no relation is what this sentence optimises."""
+    term, item = other.rows[0].term, chain.item
+    is_near = 0 < item.order - other.item.order <= item.sentence.count(cues.FORMULA)
+    return bool(is_near and term and term.kind in ("sum", "product") and item.cue("optimum"))
 
 
 def equations_of(chain: Chain) -> Iterator[Equation]:

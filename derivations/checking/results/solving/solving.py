@@ -14,48 +14,50 @@ from derivations.checking.fixes.choice import best_among
 from derivations.checking.fixes.edits import Slip
 from derivations.checking.fixes.fixes import Repair
 from derivations.checking.language import cues, prose
-from derivations.checking.latex.tree import Node
 from derivations.checking.results.shared import hesitation, resting_on
 from derivations.checking.results.solving import premises
 from derivations.checking.results.solving.algebra import (
+    abbreviated,
+    degree_in,
     eliminated,
     in_letters_of,
+    is_affine,
     opaque_parts,
     renamed,
 )
 from derivations.checking.results.solving.factors import essential_names
 from derivations.checking.results.solving.inference import Inference
 from derivations.checking.results.solving.premises import Equation, Link
+from derivations.checking.results.solving.unfolding import unfoldings
 from derivations.checking.rulings import Ruling, given, ruled, unknown
 from derivations.checking.search.claims import Claims
 from derivations.checking.search.obligation import Obligation
-from derivations.checking.search.readings import Reading
 from derivations.checking.search.search import THOROUGH, ProofSearch
-from derivations.checking.terms.trees import ZERO, free_elements, kinds, letters_in, names, size
+from derivations.checking.terms.trees import ZERO, free_elements, kinds, letters_in, names
 from derivations.kernel.claim import Unsupported, Verdict
 
-_MAX_PREMISES, _MAX_SYSTEM, _MAX_DEPTH = 4, 3, 4
-_MAX_SIZE, _MAX_ROWS = 200, 8
+_MAX_PREMISES, _MAX_SYSTEM, _MAX_ROWS = 4, 3, 8
 _IMPOSED = "an equation that is imposed or being solved"
 
 
 def imposed(step: Obligation) -> Ruling | None:
     """In `∂L/∂θ = … = 0`, and in any `… = 0` that is then solved, the zero is a demand."""
     chain, chains, sides = step.chain, step.scope.chains, (step.left.term, step.right.term)
-    if step.token.text != "=" or ZERO not in sides or not any(own and names(own) for own in sides):
+    if step.token.text != "=" or not any(own and names(own) for own in sides):
         return None
     variable, later = premises.variable_of(chain), chains[chain.order + 1 : chain.order + _MAX_ROWS]
     stated = list(filter(None, map(premises.stated_by, later)))
+    # What stands on both sides, as in `P(A) = p + q P(A)`, is solved for next.
+    is_implicit = stated and all(own and stated[0].left in own.walk() for own in sides)
+    if is_implicit and len(chain.relations) == 1 and sides[0] == stated[0].left:
+        return given(_IMPOSED)
+    if ZERO not in sides:
+        return None
     if stated and premises.has_arrow(stated[0].chain):
         return given(_IMPOSED)
     unknowns = (premises.plain_forms(own.unknown.text) for own in stated if own.unknown)
     is_solved = variable and any(variable.text in forms for forms in unknowns)
     return given(_IMPOSED) if is_solved else None
-
-
-def _letters(term: Node) -> set[tuple[str, str]]:
-    """N and Nₖ are told apart."""
-    return {(node.kind, node.text) for node in term.walk() if node.text in names(term)}
 
 
 def _name_at_head(chain: Chain) -> str:
@@ -112,6 +114,12 @@ class Solving:
                 yield from premises.stationary(chain, found[0])
             if setting.says_zero:
                 yield from premises.set_to_zero(chain, ZERO)
+        elif not chain.relations:
+            # As in "minimising f over x gives".
+            term = chain.rows[0].term
+            found = [own for own in term.walk() if own.text in forms] if term else []
+            if found and found[0].kind == "symbol" and setting.says_optimum and found[0] != term:
+                yield from premises.stationary(chain, found[0])
         elif setting.link > Link.NONE:
             yield from premises.equations_of(chain)
 
@@ -130,8 +138,8 @@ class Solving:
             name: marked
             for name in sorted(letters_in(premise.gap) - self._conclusion.names)
             for marked in (rf"\hat{{{name}}}", f"{name}^{{*}}")
-            if premise.slope_in or self._setting.link is Link.SOLVING
-            if definitions(marked) and not definitions(name)
+            for fact in definitions(marked)[:1]
+            if fact.chain and fact.chain.order > premise.chain.order and not definitions(name)
         }
         return renamed(premise, found)
 
@@ -168,45 +176,20 @@ class Solving:
 
     def _inferences(self, premise: Equation) -> Iterator[Inference]:
         """As written, and then with the names unfolded that keep the two apart."""
-        step, conclusion = self._step, self._conclusion
-        rows = [*premise.chain.rows, step.left, step.right]
-        claims = Claims(step.ledger, step.chain, rows)
+        step = self._step
+        claims = Claims(step.ledger, step.chain, [*premise.chain.rows, step.left, step.right])
         search = ProofSearch(claims, step.search.cited)
-        readings = [reading := search.exposed(Reading(premise.gap, conclusion.gap))]
-        # A solution that holds a name takes it to be fixed, though it may hide the unknown.
-        if any(name_of(fact.pattern) in conclusion.names for fact in reading.facts):
-            return
-        for _ in range(_MAX_DEPTH):
-            following = search.unfolded(reading, set(self._to_unfold(reading, premise)))
-            if following is reading or sum(map(size, following.sides)) > _MAX_SIZE:
-                break
-            reading = following
-        for unfolded in dict.fromkeys([*readings, reading]):
+        premise, conclusion = abbreviated(premise, self._conclusion)
+        for unfolded in unfoldings(search, premise, conclusion):
             if claims.is_replayable(unfolded):
                 before, after = (
                     own.between(*unfolded.between(own.left, own.right).sides)
                     for own in (premise, conclusion)
                 )
-                yield Inference(claims, before, after, unfolded)
-
-    def _to_unfold(self, reading: Reading, premise: Equation) -> Iterator[str]:
-        """Functions, and each name that one side lacks or that stands for such a name."""
-        unknown, (before, after) = self._conclusion.unknown, map(_letters, reading.sides)
-        odd = {name for _, name in before ^ after}
-        for name in sorted(reading.names):
-            facts = self._step.search.definitions(name)
-            if not facts or (unknown and name == unknown.text):
-                continue
-            if any(fact.chain is premise.chain for fact in facts):
-                continue
-            value = names(facts[0].value) - facts[0].parameters
-            is_fixed = unknown and not value.isdisjoint(premises.plain_forms(unknown.text)[:2])
-            is_applied = facts[0].pattern.kind in ("function", "density")
-            if is_applied or name in odd or (value & odd and not is_fixed):
-                yield name
+                yield Inference(claims, before, after, unfolded, conclusion)
 
     def _accepted(self, inference: Inference) -> Ruling | None:
-        premise, conclusion = inference.premise, self._conclusion
+        premise, conclusion = inference.premise, inference.written
         is_one_of_several = conclusion.chain.rows[1].term is None or premises.is_alternative(
             self._step.scope.chains, conclusion.chain
         )
@@ -234,7 +217,7 @@ class Solving:
 
     def _may_refute(self, premise: Equation) -> bool:
         is_slope = premise.slope_in and premises.variable_of(premise.chain)
-        is_early = premise.left in (premise.chain.head, premise.chain.rows[1].term)
+        is_early = premise.left in (premise.chain.head, *(r.term for r in premise.chain.rows[:2]))
         return bool(is_slope and is_early) or not self._rests_on_a_slip(premise)
 
     def _against(self, premise: Equation) -> str:
@@ -254,20 +237,19 @@ class Solving:
         return is_first and premise.right == ZERO and not self._system[0].names <= premise.names
 
     def _failure(self, tried: list[list[Inference]]) -> Ruling | None:
-        """The conclusion is held against the nearest premise that has its names."""
-        sound = [own for own in tried if self._may_refute(own[0].premise)]
-        for inferences in sound:
-            if not (self._system or inferences[0].premise.chain is sound[0][0].premise.chain):
+        """The conclusion is held against the nearest display that has its names."""
+        nearest = None
+        for inferences in tried:
+            premise, inference = inferences[0].premise, inferences[-1]
+            if not (self._may_refute(premise) and inference.is_open):
+                continue
+            nearest = nearest or premise.chain.item
+            if not (self._system or premise.chain.item is nearest):
                 return None
-            if not all(inference.is_open for inference in inferences[:2]):
-                return None
-            if not inferences[0].is_inequality and any(
-                own.may_lose_a_root() for own in inferences[:2]
-            ):
+            if not inference.is_inequality and any(own.may_lose_a_root() for own in inferences):
                 return self._lost_root(inferences[0])
-            for inference in reversed(inferences[:2]):
-                if found := self._slip(inference):
-                    return found
+            if found := self._slip(inference):
+                return found
         return None
 
     def _lost_root(self, inference: Inference) -> Ruling | None:
@@ -285,6 +267,13 @@ class Solving:
         if not opaque_parts(conclusion) <= opaque_parts(inference.premise):
             return None
         unknown = conclusion.unknown
+        # With one root, `±` gives the error of a measurement.
+        if (
+            unknown
+            and step.right.term is None
+            and degree_in(inference.premise.gap, unknown.text) < 2
+        ):
+            return None
         wanted = frozenset([unknown.text]) if unknown else conclusion.names
         essential = essential_names(inference.claims, inference.premise, wanted)
         if not conclusion.names <= essential | inference.premise.names or not essential:
@@ -292,7 +281,7 @@ class Solving:
         firmness = self._firmness(inference, essential)
         if firmness is Link.NONE:
             return None
-        fix = best_among(inference.suspects(self._conclusion))
+        fix = best_among(inference.suspects())
         if not self._is_evident(inference, essential, firmness, fix):
             return None
         found = inference.counterexample()
@@ -307,35 +296,40 @@ class Solving:
 
     def _firmness(self, inference: Inference, essential: frozenset[str]) -> Link:
         """SOLVING if the conclusion is surely meant to follow from this premise alone."""
-        setting, premise, conclusion = self._setting, inference.premise, self._conclusion
-        link, is_solution = setting.link, bool(conclusion.unknown and not premise.unknown)
+        premise, conclusion = inference.premise, inference.written
         if premise.slope_in is not None and ZERO not in (row.term for row in premise.chain.rows):
-            if setting.says_zero and premise.slope_in != ZERO:
-                return Link.INFERENCE if is_name(premise.chain.rows[0].term or ZERO) else link
-            is_marked = (
-                bool(conclusion.unknown)
-                and conclusion.unknown not in set(premise.chain.rows[0].term.walk())
-                if premise.chain.rows[0].term
-                else False
-            )
-            is_meant = (
-                setting.says_zero or setting.says_optimum or (is_marked and link >= Link.INFERENCE)
-            )
-            return Link.INFERENCE if is_meant else Link.NONE
-        is_nearest = premise.chain is setting.earlier[0]
-        is_next = is_nearest and self._follows(premise.chain)
+            return self._firmness_of_a_slope(premise)
+        link, is_nearest = self._setting.link, premise.chain is self._setting.earlier[0]
+        is_solution = bool(conclusion.unknown and not premise.unknown)
+        is_from_system = self._is_from_system(premise)
         if link is Link.ROW:
-            is_next |= is_nearest and self._ends_in_a_formula(essential)
-            is_alone = len(essential) == 1 and is_nearest and (is_solution or is_next)
-            if is_solution and (premise.slope_in or self._is_from_system(premise)):
+            if is_solution and (premise.slope_in or is_from_system):
                 return Link.INFERENCE
-            link = Link.SOLVING if is_alone else Link.INFERENCE if is_next else Link.NONE
-        elif (
-            link is Link.INFERENCE and is_solution and (is_nearest or self._is_from_system(premise))
-        ):
+            goes_on = self._follows(premise.chain) or self._ends_in_a_formula(essential)
+            # Rows that are linear in all their letters are more often a system.
+            goes_on |= is_solution and not is_affine(premise)
+            is_alone = len(essential) == 1 and (is_solution or goes_on)
+            link = Link.SOLVING if is_alone else Link.INFERENCE if goes_on else Link.NONE
+            link = link if is_nearest else Link.NONE
+        elif link is Link.INFERENCE and is_solution and (is_nearest or is_from_system):
             link = Link.SOLVING
+        elif link is Link.NONE and premise.slope_in and is_nearest:
+            # As in "f′(x) = 0 when x = 3".
+            sentence = self._step.chain.item.sentence
+            link = Link.SOLVING if cues.FORMULA in sentence else link
         is_alone = len(essential) == 1 or not self._has_other_grounds(inference, essential)
         return link if is_alone else min(link, Link.INFERENCE)
+
+    def _firmness_of_a_slope(self, premise: Equation) -> Link:
+        """For a formula that only the words set to zero."""
+        setting, unknown, head = self._setting, self._conclusion.unknown, premise.chain.head
+        if setting.says_zero and premise.slope_in != ZERO:
+            return Link.INFERENCE if head and is_name(head) else setting.link
+        is_marked = unknown and head and unknown not in head.walk()
+        is_meant = is_marked and setting.link >= Link.INFERENCE
+        return (
+            Link.INFERENCE if is_meant or setting.says_zero or setting.says_optimum else Link.NONE
+        )
 
     def _ends_in_a_formula(self, essential: frozenset[str]) -> bool:
         """Rows that end in a solution with all of their letters rearrange one equation."""
@@ -395,6 +389,6 @@ class Solving:
             return True
         if fix is None or (has_arrays and fix.edit.slip in (Slip.TRANSPOSE, Slip.ORDER)):
             return False
-        if firmness is Link.SOLVING:
+        if firmness is Link.SOLVING or inference.premise.slope_in:
             return is_closed or fix.edit.slip in (Slip.FACTOR, Slip.TERM)
         return is_closed and (fix.edit.is_slight or bool(conclusion.unknown))
