@@ -120,11 +120,14 @@ class StatedResult:
             value = fact(self.density)
             if fact.chain is None or value == self.density or self._is_outdated(fact.chain, value):
                 break
+            # p(x) may stand in for p(x | θ) in a proof, but is no evidence against it.
+            is_same = name_of(fact.pattern) == name_of(self.density)
             if not fact.is_loose:
                 return fact, _Source(Reading(value, self.value), f"line {fact.chain.line}")
             if normalised:
                 reading = Reading(value, self.value, Relation.PROPORTIONAL, self.of)
-                return fact, _Source(reading, f"the kernel on line {fact.chain.line}")
+                against = f"the kernel on line {fact.chain.line}"
+                return fact, _Source(reading, against, may_refute=is_same)
         return None, None
 
     def _is_outdated(self, source: Chain, value: Node) -> bool:

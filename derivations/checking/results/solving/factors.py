@@ -18,6 +18,8 @@ from derivations.checking.terms.trees import MINUS_ONE, ONE, ZERO, added, multip
 from derivations.kernel.claim import Claim, Relation, Verdict
 from derivations.kernel.decide import decide, difference
 
+# Nobody multiplies both sides by more than this.
+_MAX_OPERATIONS = 30
 # The multiples that are tried where there is no ratio, as between vectors.
 _USUAL = (ONE, MINUS_ONE, *(added((sign, own)) for own in (TWO, HALF) for sign in "+-"))
 
@@ -32,9 +34,13 @@ def _factors(expression: sympy.Expr, way: int) -> list[sympy.Expr]:
     ]
 
 
+def _gap(claims: Claims, equation: Equation) -> sympy.Expr | None:
+    return difference(claims.build(Reading(equation.left, equation.right)).narrowed)
+
+
 def essential_names(claims: Claims, equation: Equation, wanted: frozenset[str]) -> frozenset[str]:
     """An equation's names, less those of the factors that hold none of the `wanted` ones."""
-    gap = difference(claims.build(Reading(equation.left, equation.right)).narrowed)
+    gap = _gap(claims, equation)
     if gap is None or not gap.is_commutative or gap.is_number:
         return equation.names
     found = (names_in(factor) for factor in _factors(gap, 1))
@@ -44,7 +50,7 @@ def essential_names(claims: Claims, equation: Equation, wanted: frozenset[str]) 
 def is_linear_in(claims: Claims, equation: Equation, unknown: Node) -> bool:
     """Whether an equation in numbers is linear once its fractions are cleared."""
     reading = Reading(equation.left, equation.right)
-    gap, leaf = difference(claims.build(reading).narrowed), claims.lowering(reading)(unknown)
+    gap, leaf = _gap(claims, equation), claims.lowering(reading)(unknown)
     if gap is None or not isinstance(leaf, sympy.Symbol | sympy.Indexed):
         return False
     above = sympy.fraction(sympy.together(gap))[0]
@@ -81,7 +87,10 @@ class Multiple:
             if not wanted.isdisjoint(names_in(factor)):
                 return None
             assumed.append(sympy.Ne(factor, 0, evaluate=False))
-        if not essential_names(self.claims, self.premise, wanted):
+        # Anything at all is a multiple of a gap that is never zero.
+        divided = {own for factor in _factors(self.ratio, 1) for own in (factor, -factor)}
+        gap = _gap(self.claims, self.premise)
+        if gap is None or (gap.is_commutative and divided.issuperset(_factors(gap, 1))):
             return None
         found = self.justification
         claim = replace(found.claim, hypotheses=(*found.claim.hypotheses, *assumed))
@@ -110,7 +119,7 @@ class Multiple:
         return 0
 
     def _is_denominator(self, factor: sympy.Expr, equation: Equation) -> bool:
-        gap = difference(self.claims.build(Reading(equation.left, equation.right)).narrowed)
+        gap = _gap(self.claims, equation)
         return gap is not None and any(own in (factor, -factor) for own in _factors(gap, -1))
 
 
@@ -127,5 +136,5 @@ def _ratios(claims: Claims, premise: Equation, conclusion: Equation) -> Iterator
         return
     reading = Reading(Node("quotient", "", (premise.gap, conclusion.gap)), ZERO)
     ratio = difference(claims.build(reading).narrowed)
-    if ratio is not None and ratio != 0:
+    if ratio is not None and ratio != 0 and sympy.count_ops(ratio) <= _MAX_OPERATIONS:
         yield adopted(claims, reading, ratio)

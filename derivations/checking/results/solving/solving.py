@@ -14,7 +14,7 @@ from derivations.checking.fixes.choice import best_among
 from derivations.checking.fixes.edits import Slip
 from derivations.checking.fixes.fixes import Repair
 from derivations.checking.language import cues, prose
-from derivations.checking.results.shared import hesitation, resting_on
+from derivations.checking.results.shared import accepted, hesitation, resting_on
 from derivations.checking.results.solving import premises
 from derivations.checking.results.solving.algebra import (
     abbreviated,
@@ -74,8 +74,11 @@ class Solving:
         """None if the equation neither follows nor surely fails to."""
         if self._setting.link is Link.NONE and not self._conclusion.unknown:
             return None
+        candidates = list(islice(self._premises(), _MAX_PREMISES))
+        if not candidates or self._is_an_identity():
+            return None
         tried: list[list[Inference]] = []
-        for premise in islice(self._premises(), _MAX_PREMISES):
+        for premise in candidates:
             with suppress(Unsupported):
                 inferences = list(self._inferences(premise))
                 if found := next(filter(None, map(self._accepted, inferences)), None):
@@ -84,6 +87,17 @@ class Solving:
         with suppress(Unsupported):
             return self._failure([own for own in tried if own])
         return None
+
+    def _is_an_identity(self) -> bool:
+        """What holds by definition owes nothing to a premise, and is left to the usual rules."""
+        step = self._step
+        if self._conclusion.unknown or self._conclusion.sign != "=" or not step.readings:
+            return False
+        reading = step.search.exposed(step.readings[0])
+        applied = {node.text for node in reading.left.walk() if node.kind == "function"}
+        with suppress(Unsupported):
+            return bool(accepted(step.claims, step.search.unfolded(reading, applied)))
+        return False
 
     def _premises(self) -> Iterator[Equation]:
         """Each on its own, the nearest first, and then a system of them."""
@@ -112,7 +126,7 @@ class Solving:
             found = [own for own in last.walk() if own.text in forms] if last else []
             if found and found[0].kind == "symbol" and (setting.says_zero or setting.says_optimum):
                 yield from premises.stationary(chain, found[0])
-            if setting.says_zero:
+            if setting.says_zero and "derivative" not in kinds(self._conclusion.left):
                 yield from premises.set_to_zero(chain, ZERO)
         elif not chain.relations:
             # As in "minimising f over x gives".
@@ -145,6 +159,10 @@ class Solving:
 
     def _bears_on_it(self, premise: Equation) -> bool:
         conclusion = self._conclusion
+        # A second formula for the same thing is a step from the first.
+        is_again = premise.left == conclusion.left and premise.left not in premise.right.walk()
+        if is_again and conclusion.sign == "=" and named(premise.left) and not premise.slope_in:
+            return False
         if conclusion.unknown:
             is_slope = (
                 premise.slope_in is not None and premise.slope_in.text == conclusion.unknown.text
