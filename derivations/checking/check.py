@@ -47,7 +47,7 @@ def check_document(
     """
     kept = None if memo is None else memo.setdefault(Memo, Memo())
     outline = outline_of(document, options, kept.formulas if kept else {})
-    run = _Run(Scope(outline.items), options, watch)
+    run = _Run(Scope(outline.items, kept.scope if kept else None), options, watch)
     if exchange:
         run.share(exchange)
     decided = list(run.in_order(kept))

@@ -71,7 +71,7 @@ class Digests:
 
     def __init__(self, scope: Scope, chains: Mapping[Item, list[Chain]]) -> None:
         self.chains, self.all_chains = chains, scope.chains
-        self._functions = scope.equations.own_functions.keys()
+        self._functions = list(scope.equations.own_functions)
         # By identity, each with its value, which must stay alive.
         self._known: dict[int, tuple[_Digest, object]] = {}
 

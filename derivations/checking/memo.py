@@ -37,6 +37,7 @@ class Memo:
     """Kept by the caller from one version of a document to the next."""
 
     def __init__(self) -> None:
+        self.scope: Scope | None = None
         self.formulas: dict[Hashable, Formula] = {}
         # By a formula's digest and its count among its twins; those last used stand last.
         self.entries: dict[Hashable, _Entry] = {}
@@ -48,6 +49,7 @@ class Recollection:
     def __init__(self, memo: Memo, scope: Scope, chains: Mapping[Item, list[Chain]]) -> None:
         self._entries, self._digests = memo.entries, Digests(scope, chains)
         self._twins: Counter[int] = Counter()
+        memo.scope = scope
         for kept in memo.entries, memo.formulas:
             for key in list(kept)[: -len(chains) - _SPARE]:
                 del kept[key]

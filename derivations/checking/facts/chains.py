@@ -69,12 +69,34 @@ def read_row(
     return Row(item, side, found.term, found.has_constant, found.ambiguities, found.error)
 
 
-def chains_of(items: Sequence[Item], vocabulary_at: Callable[[Item], Vocabulary]) -> list[Chain]:
+class RowReader:
+    """Resolves a side once for each vocabulary, in this version of a document and the last."""
+
+    def __init__(
+        self, vocabulary_at: Callable[[Item], Vocabulary], earlier: RowReader | None
+    ) -> None:
+        self._vocabulary_at = vocabulary_at
+        self._spelt: dict[int, str] = {}
+        # By the identity of the side, since equal ones may be spaced differently.
+        self._rows: dict[tuple[int, str], Row] = {}
+        self._earlier = earlier._rows if earlier else {}
+
+    def __call__(self, item: Item, side: Side) -> Row:
+        vocabulary = self._vocabulary_at(item)
+        if id(vocabulary) not in self._spelt:
+            self._spelt[id(vocabulary)] = repr(vocabulary)
+        key = id(side), self._spelt[id(vocabulary)]
+        known = self._rows.get(key) or self._earlier.get(key)
+        self._rows[key] = replace(known, item=item) if known else read_row(item, side, vocabulary)
+        return self._rows[key]
+
+
+def chains_of(items: Sequence[Item], read: RowReader) -> list[Chain]:
     chains: list[Chain] = []
     last: Chain | None = None
     for item, following in zip(items, [*items[1:], None], strict=False):
         for at, statement in enumerate(item.formula.statements):
-            rows = [read_row(item, side, vocabulary_at(item)) for side in statement.sides]
+            rows = [read(item, side) for side in statement.sides]
             if not at and item.order and _goes_on(items[item.order - 1], item):
                 rows[0] = _broken(rows[0])
             if statement is item.formula.statements[-1] and following and _goes_on(item, following):

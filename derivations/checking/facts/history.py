@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from operator import itemgetter
 from typing import Generic, TypeVar
 
@@ -26,8 +26,8 @@ class History(Generic[Entry]):
         self._by_unit.setdefault(key, {}).setdefault(reach.unit, []).append(record)
         self._all.setdefault(key, []).append(record)
 
-    def keys(self) -> list[Hashable]:
-        return list(self._all)
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._all)
 
     def until(self, key: Hashable, item: Item, count: int = 1) -> list[Entry]:
         """The last entries in reach of an item, its "where" clause included, the latest first."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache, partial
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.declarations import Declarations
@@ -18,6 +19,9 @@ class Meanings:
         self._mentions = declarations.mentions
         self._renewals: History[Chain] = History()
         self._draws: History[Chain] = History()
+        # A step asks about the same few names for each fact that it looks at.
+        self.renewals = lru_cache(64)(partial(self._renewals.until, count=3))
+        self._namings = lru_cache(64)(self._find_namings)
 
     def note_definition(self, fact: Fact, chain: Chain, earlier: Sequence[Fact]) -> None:
         if any(_replaces(fact, chain, old) for old in earlier):
@@ -37,21 +41,22 @@ class Meanings:
             self._renewals.add(head.text, item, item.defined, chain)
         self._draws.add(head.text, item, item.defined, chain)
 
-    def renewals(self, name: str, item: Item) -> list[Chain]:
-        return self._renewals.until(name, item, 3)
-
     def is_named_again(self, name: str, source: Item, item: Item) -> bool:
         """Whether a later unit says "let x be …" of a name, or this sentence "for any x"."""
-        start = item.order - item.sentence.count(cues.FORMULA)
-        for mention in self._mentions.until(name, item, 4):
-            if not source.reach < mention.order < item.order:
+        for mention in self._namings(name, item):
+            if mention.order <= source.reach:
                 continue
+            start = item.order - item.sentence.count(cues.FORMULA)
             if mention.order >= start and source.order < start and _is_quantified(mention):
                 return True
             is_apart = source.unit not in (item.unit, mention.unit)
             if is_apart and _is_naming(mention) and not cues.opening("where", mention.sentence):
                 return True
         return False
+
+    def _find_namings(self, name: str, item: Item) -> list[Item]:
+        earlier = (own for own in self._mentions.until(name, item, 4) if own.order < item.order)
+        return [own for own in earlier if _is_quantified(own) or _is_naming(own)]
 
 
 def _is_naming(mention: Item) -> bool:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from derivations.checking.facts.arrays import Region, is_unusual, region_of
-from derivations.checking.facts.chains import EQUALS, Chain, applied_to, chains_of
+from derivations.checking.facts.chains import EQUALS, Chain, RowReader, applied_to, chains_of
 from derivations.checking.facts.declarations import Declarations
 from derivations.checking.facts.equations import Equations
 from derivations.checking.facts.history import History
@@ -20,22 +20,27 @@ from derivations.checking.notation.shapes import Array, Shapes, array_key
 from derivations.checking.terms.trees import names
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Region:
     """What bears on the shapes in one region, and those shapes for each choice of structures."""
 
-    equal: list[list[Node]]
-    declared: dict[str, Array]
-    numbers: set[str]
-    last: Item
-    shapes: dict[tuple[Array, ...], Shapes] = field(default_factory=dict)
+    equal: tuple[tuple[Node, ...], ...]
+    declared: dict[str, Array] = field(hash=False)
+    numbers: frozenset[str]
+    own_functions: frozenset[Hashable]
+    shapes: dict[tuple[Array, ...], Shapes] = field(default_factory=dict, compare=False)
 
 
 class Scope:
-    def __init__(self, items: Sequence[Item]) -> None:
+    """What is unchanged since an `earlier` version of the document is not worked out again."""
+
+    def __init__(self, items: Sequence[Item], earlier: Scope | None = None) -> None:
         self.usage = Usage(items)
         self.vocabulary = self.usage.vocabulary
-        self.chains = chains_of(items, self.usage.vocabulary_at)
+        self._reader: RowReader = RowReader(
+            self.usage.vocabulary_at, earlier._reader if earlier else None
+        )
+        self.chains = chains_of(items, self._reader)
         self.declarations = Declarations(self.chains, self.vocabulary)
         self.equations = Equations(self.chains, self.vocabulary, self.declarations)
         self._by_head: History[Chain] = History()
@@ -47,7 +52,10 @@ class Scope:
             if value and chain.head and chain.head.kind == "symbol":
                 says = partial(_is_said_near, chain.item)
                 self.declarations.arrays.note_factors(chain.item, value, says)
-        self._by_region = dict(self._regions())
+        known = {region: region for region in earlier._by_region.values()} if earlier else {}
+        self._by_region: dict[Region, _Region] = {
+            key: known.get(own, own) for key, own in self._regions()
+        }
         self.library = Library(self)
 
     def _regions(self) -> Iterator[tuple[Region, _Region]]:
@@ -64,10 +72,12 @@ class Scope:
             ]:
                 declared.pop(name, None)
             declared.update(self.declarations.arrays.declared.get(region, {}))
-            equal = [terms for chain in chains for terms in _alike(chain)]
+            equal = tuple(tuple(terms) for chain in chains for terms in _alike(chain))
             used = {array_key(node) for terms in equal for term in terms for node in term.walk()}
             here = {name: declared[name] for name in sorted(used & declared.keys())}
-            yield region, _Region(equal, here, numbers, chains[-1].item)
+            defined = self.equations.own_functions
+            own = frozenset(key for key in defined if defined.until(key, chains[-1].item))
+            yield region, _Region(equal, here, frozenset(numbers), own)
 
     def first_use(self, name: str, chain: Chain) -> Chain:
         """The first chain in reach that relates a name to anything."""
@@ -93,12 +103,9 @@ class Scope:
     def _shapes(self, chain: Chain) -> Shapes:
         region, declared = self._by_region[region_of(chain.item)], self.declared_arrays(chain)
         if (key := tuple(declared.values())) not in region.shapes:
-            is_own = partial(self._defines, region.last)
+            is_own = region.own_functions.__contains__
             region.shapes[key] = Shapes(region.equal, declared, region.numbers, is_own)
         return region.shapes[key]
-
-    def _defines(self, item: Item, function: str) -> bool:
-        return bool(self.equations.own_functions.until(function, item))
 
     def arrays(self, chain: Chain) -> Mapping[str, Array]:
         return self._shapes(chain).arrays

@@ -88,10 +88,16 @@ class Shapes:
         self._covariances = set(self._find_covariances(groups, nodes))
         self.arrays: dict[str, Array] = {}
         self.arrays = self._sized(fitting, self._ranks, is_loose=False)[0]
+        self._by_groups: dict[Groups, Lowering] = {}
         self._lowerings: dict[frozenset[tuple[str, Array]], Lowering] = {}
 
     def lowering(self, groups: Groups) -> Lowering:
         """For the groups of one step."""
+        if (key := tuple(map(tuple, groups))) not in self._by_groups:
+            self._by_groups[key] = self._lowering(groups)
+        return self._by_groups[key]
+
+    def _lowering(self, groups: Groups) -> Lowering:
         is_plain = not (self._may_hold_arrays(groups) or (self.arrays and _holds_identity(groups)))
         arrays = self.arrays if is_plain else self._solved(groups)
         key = frozenset(arrays.items() - self.arrays.items()) | {
