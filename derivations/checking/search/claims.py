@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import filterfalse
 
 import sympy
@@ -31,12 +31,16 @@ from derivations.checking.terms.names import components_name
 from derivations.checking.terms.trees import kinds, names
 from derivations.kernel import matrices, nodes
 from derivations.kernel.claim import Claim, Outcome, Unsupported, Verdict
-from derivations.kernel.decide import Probe, agrees, decide, is_provable
+from derivations.kernel.decide import Probe, agrees, is_provable
+from derivations.kernel.decide import decide as decide_afresh
 from derivations.kernel.facts import Equation
 from derivations.kernel.replay.check import Replay
 from derivations.kernel.replay.records import Rejected, Replayed, Rewriting
 from derivations.kernel.trees import contains, leaves, parts_of, replaced
 
+# Neighbouring steps come to the same claims, and so does a step that is checked after an edit.
+_CLAIMS_KEPT = 1024
+decide = lru_cache(_CLAIMS_KEPT)(decide_afresh)
 _ONLY_IF_POSITIVE = "it does not hold for every sign"
 _ONLY_REAL = (sympy.Abs, sympy.log, sympy.sign)
 
@@ -80,7 +84,6 @@ class Claims:
         self._hypotheses = Hypotheses(scope, self.item)
         self.extents = Extents(scope, chain, self._lowering, self._hypotheses)
         self._built: dict[Reading, Built] = {}
-        self._screened: dict[Claim, bool | None] = {}
         self._replayed: dict[Reading, tuple[tuple[Rewriting, ...], Replayed]] = {}
         self._decided: dict[Reading, Justification] = {}
         self._probes: dict[Claim, Probe | None] = {}
@@ -104,9 +107,7 @@ class Claims:
         except Unsupported as error:
             self.obstacle = self.obstacle or error
             return None
-        if claim not in self._screened:
-            self._screened[claim] = _agrees(claim)
-        return self._screened[claim]
+        return _agrees(claim)
 
     def probe(self, reading: Reading) -> Probe | None:
         """A point at which a reading fails, if there is one. Raises `Unsupported`."""
@@ -320,6 +321,7 @@ def _is_costly(claim: Claim) -> bool:
     return contains(claim.left, *kinds) or contains(claim.right, *kinds)
 
 
+@lru_cache(_CLAIMS_KEPT)
 def _agrees(claim: Claim) -> bool | None:
     """Where points are costly, the normal form is the cheaper screen, though it misses more."""
     if not _is_costly(claim):
