@@ -36,7 +36,11 @@ class Shape:
 
     def padded(self, value: Array) -> Array:
         """From the axes (points, plates, components) to the four of an expression."""
-        return padded(np.reshape(value, (len(value), self.rows, *self.components)), leading=2)
+        return padded(self.by_row(value), leading=2)
+
+    def by_row(self, value: Array) -> Array:
+        """With the plates flattened into one axis."""
+        return np.reshape(value, (len(value), self.rows, *self.components))
 
     def unpadded(self, value: Array) -> Array:
         return value.reshape(len(value), *self.whole)

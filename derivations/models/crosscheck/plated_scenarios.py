@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -21,6 +21,36 @@ from numerics.arrays import Array
 
 _ATTEMPTS = 60
 _TAME = 1e4
+
+
+@dataclass(frozen=True)
+class Scenarios:
+    """A supply of small problems. These `sizes` and `constants` are the same in all."""
+
+    model: Model
+    rng: Generator
+    sizes: Mapping[Symbol, int] = field(default_factory=dict)
+    constants: Mapping[str, Array] = field(default_factory=dict)
+
+    def draw(self, rows: int, others: int = 2) -> PlatedProblem:
+        sizes = {**small_sizes(self.model, rows, others), **self.sizes}
+        return plated_scenario(self.model, self.rng, sizes, self.constants)
+
+
+def scattered(problem: PlatedProblem, count: int, rng: Generator) -> dict[str, Array]:
+    """`count` moderate values of each unknown, which owe nothing to the data or the priors."""
+    points = {}
+    for variable in problem.unknowns:
+        shape, prior = problem.shape(variable), problem.network.outlines[variable.name]
+        if prior.discrete:
+            low = int(np.min(prior.support.lower))
+            high = int(min(np.max(prior.support.upper), low + 9))
+            values = rng.integers(low, high + 1, (count, *shape.whole)).astype(float)
+        else:
+            coordinates = rng.uniform(-1, 1, (count * shape.rows, prior.transform.size))
+            values, _ = prior.transform.constrain(coordinates)
+        points[variable.name] = values.reshape(count, *shape.whole)
+    return points
 
 
 def small_sizes(model: Model, rows: int, others: int) -> dict[Symbol, int]:
@@ -67,17 +97,13 @@ def plated_scenario(
 
 def _plausible(problem: PlatedProblem, rng: Generator, *, is_vague: bool) -> dict[str, Array]:
     """A draw of everything. Under vague priors, the topmost unknowns are put near 0 or 1."""
-    network, tops = problem.network, {}
-    for statement in network.unknowns if is_vague else ():
-        name, shape = statement.name, network.shapes[statement.name]
-        is_top = (
-            name in {v.name for v in problem.unknowns}
-            and statement.inputs() <= problem.given.keys()
-        )
-        if is_top and not statement.family.discrete:
-            transform = network.outlines[name].transform
-            values, _ = transform.constrain(rng.uniform(-1, 1, (shape.rows, transform.size)))
-            tops[name] = values.reshape(1, *shape.whole)
+    network, moderate = problem.network, scattered(problem, 1, rng)
+    tops = {
+        each.name: moderate[each.name]
+        for each in network.unknowns
+        if is_vague and not each.family.discrete and each.inputs() <= problem.given.keys()
+        if each.name in moderate
+    }
     return tops | network.draw(rng, 1, tops)
 
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from derivations.checking.report.result import counted
 from derivations.checking.report.text import printable
 from derivations.models.crosscheck.by_hmc import MAX_Z
 from derivations.models.crosscheck.by_quadrature import TOLERANCE
-from derivations.models.crosscheck.outcome import CrossCheck
+from derivations.models.crosscheck.outcome import CrossCheck, Status
 from derivations.models.crosscheck.verify import Verification
 from derivations.models.fitting.grid import aligned
 
@@ -20,17 +21,37 @@ error: relative, of the posterior, predictive and evidence against integrals (li
 
 
 def as_text(results: Sequence[Verification]) -> str:
-    rows = [["model", "steps proved", "quadrature", "largest error", "HMC", "largest |z|"]]
-    for each in results:
-        checks = *_cells(each.quadrature, ".0e"), *_cells(each.hmc, ".1f")
-        rows.append([each.name, f"{each.proved}/{each.steps}", *checks])
     notes = "\n".join(note for each in results for note in _notes(each))
-    parts = aligned(rows), _LEGEND * any(each.steps for each in results), notes, _totals(results)
+    parts = *_closed_forms(results), _methods(results), notes, _totals(results)
     return "\n".join(map(printable, "\n\n".join(filter(None, parts)).splitlines()))
 
 
+def _closed_forms(results: Sequence[Verification]) -> Iterator[str]:
+    rows = [["model", "steps proved", "quadrature", "largest error", "HMC", "largest |z|"]]
+    shown = [each for each in results if each.has_one_plate]
+    for each in shown:
+        checks = *_cells(each.quadrature, ".0e"), *_cells(each.hmc, ".1f")
+        rows.append([each.name, f"{each.proved}/{each.steps}", *checks])
+    if shown:
+        yield aligned(rows)
+        yield _LEGEND * any(each.steps for each in shown)
+
+
+def _methods(results: Sequence[Verification]) -> str:
+    rows, outcomes = [["model", "steps proved", "method"]], ["checks"]
+    for each in results:
+        for at, (method, checks) in enumerate(each.methods.items()):
+            rows.append(
+                ["", "", method] if at else [each.name, f"{each.proved}/{each.steps}", method]
+            )
+            names = {s: [name for name in checks if checks[name].status is s] for s in Status}
+            outcomes.append("; ".join(f"{s}: {', '.join(names[s])}" for s in Status if names[s]))
+    lines = zip(aligned(rows).splitlines(), outcomes, strict=True)
+    return "\n".join(map("  ".join, lines)) if rows[1:] else ""
+
+
 def _notes(result: Verification) -> Iterator[str]:
-    if result.obstacle:
+    if result.obstacle and result.has_one_plate and not result.methods:
         yield result.obstacle
         if not result.steps:
             yield f"{result.name}: nothing has a closed form to check; `fit --hmc` can sample it"
@@ -38,9 +59,10 @@ def _notes(result: Verification) -> Iterator[str]:
         yield f"{result.name}: its full conditionals were checked instead"
     if result.unproved:
         yield f"{result.name}: a step is {result.unproved}"
-    for method, check in (("quadrature", result.quadrature), ("HMC", result.hmc)):
+    checks = {"quadrature": result.quadrature, "HMC": result.hmc} if result.has_one_plate else {}
+    for name, check in chain(checks.items(), *(each.items() for each in result.methods.values())):
         if check.reason:
-            yield f"{result.name}: {method} ({check.status}): {check.reason}"
+            yield f"{result.name}: {name} ({check.status}): {check.reason}"
 
 
 def _totals(results: Sequence[Verification]) -> str:
@@ -73,6 +95,14 @@ def as_json(results: Sequence[Verification]) -> str:
             "hmc": each.hmc.status,
             "hmc_z": finite(each.hmc.largest),
             "hmc_reason": each.hmc.reason,
+            "passed": each.passed,
+            "methods": {
+                method: {
+                    name: {"status": c.status, "largest": finite(c.largest), "reason": c.reason}
+                    for name, c in checks.items()
+                }
+                for method, checks in each.methods.items()
+            },
         }
         for each in results
     ]

@@ -93,14 +93,17 @@ def sample_joint(
     rng: np.random.Generator,
     draws: int,
     stage: Stage,
+    *,
+    hasty: bool = False,
 ) -> tuple[Target, Chains]:
     """Each of the `forms` of one density in turn, also with smaller steps, until nothing diverges.
 
-    `cells` is the size of the largest array in the density at one point.
+    `cells` is the size of the largest array in the density at one point. A `hasty` run has half
+    the chains, and keeps its first attempt.
     """
     require_draws(draws)
     # Extra chains are nearly free until the data fill the arrays.
-    count = int(np.clip(100_000 // (cells + 1), 4, 64))
+    count = int(np.clip(100_000 // (cells + 1), 4, 32 if hasty else 64))
     try:
         for joint in (form() for form in forms):
             for description, acceptance in _ATTEMPTS.items():
@@ -115,7 +118,7 @@ def sample_joint(
                     target_acceptance=acceptance,
                     progress=stage(description, _WARMUP + draws),
                 )
-                if not chains.divergences:
+                if hasty or not chains.divergences:
                     return joint, chains
     except ValueError as error:
         raise InputError(f"HMC cannot sample this model on these data: {error}") from None

@@ -20,6 +20,7 @@ from derivations.models.fitting.methods.posteriors import Sampled
 from derivations.models.fitting.plated.problem import PlatedProblem, axis_sizes
 from derivations.models.fitting.sampling import DRAWS, Samples, Stage, sample_joint, unseen
 from numerics.arrays import Array
+from numerics.hmc import Chains
 from numerics.marginal import MarginalJoint
 
 MAX_COORDINATES = 1000  # the sampler's mass matrix is dense
@@ -30,6 +31,22 @@ _ALIGNMENT_ROUNDS = 2
 def sample_plated(
     problem: PlatedProblem, rng: np.random.Generator, *, draws: int = DRAWS, stage: Stage = unseen
 ) -> Samples:
+    pooled, chains = sample_unordered(problem, rng, draws=draws, stage=stage)
+    for size in exchangeable(problem):
+        pooled = _in_order(problem, pooled, size)
+    shape = chains.draws.shape[:2]
+    return Samples({k: v.reshape(*shape, *v.shape[1:]) for k, v in pooled.items()}, {}, chains)
+
+
+def sample_unordered(
+    problem: PlatedProblem,
+    rng: np.random.Generator,
+    *,
+    draws: int,
+    stage: Stage = unseen,
+    hasty: bool = False,
+) -> tuple[dict[str, Array], Chains]:
+    """The real unknowns in all chains end to end, with the components as they were drawn."""
     try:
         plain = MarginalJoint(problem.network)
     except ValueError as error:
@@ -42,12 +59,8 @@ def sample_plated(
     forms: list[Callable[[], MarginalJoint]] = [lambda: plain]
     if problem.network.non_centred()[1]:
         forms.insert(0, partial(MarginalJoint, problem.network, non_centred=True))
-    joint, chains = sample_joint(forms, plain.cells, rng, draws, stage)
-    pooled = joint.constrain(chains.draws.reshape(-1, joint.dimension))
-    for size in exchangeable(problem):
-        pooled = _in_order(problem, pooled, size)
-    shape = chains.draws.shape[:2]
-    return Samples({k: v.reshape(*shape, *v.shape[1:]) for k, v in pooled.items()}, {}, chains)
+    joint, chains = sample_joint(forms, plain.cells, rng, draws, stage, hasty=hasty)
+    return joint.constrain(chains.draws.reshape(-1, joint.dimension)), chains
 
 
 def as_inference(problem: PlatedProblem, samples: Samples) -> Inference:

@@ -62,6 +62,11 @@ class PlatedProblem:
     def unknowns(self) -> tuple[Variable, ...]:
         return tuple(statement.variable for statement in self.model.priors)
 
+    @property
+    def data(self) -> dict[str, Array]:
+        """The observations, as one point."""
+        return {s.variable.name: self.given[s.variable.name][None] for s in self.model.observed}
+
     def length(self, size: Expr) -> int:
         return self.sizes[size] if size in self.sizes else int(size)
 
