@@ -53,9 +53,12 @@ from .models.chains import (
     real,
 )
 from .models.crosscheck.verify import Verification, verify
+from .models.fitting.figures import plot
 from .models.fitting.fit import Fit, fit, sample_posterior
+from .models.fitting.methods.inference import Inference
 from .models.fitting.sampling import Samples
 from .models.handouts import document_text, write_document
+from .models.schemes import Scheme
 from .printing import pretty, to_latex
 
 __all__ = [
@@ -79,6 +82,7 @@ __all__ = [
     "Geometric",
     "HalfCauchy",
     "HalfNormal",
+    "Inference",
     "InputError",
     "InverseGamma",
     "InverseWishart",
@@ -98,6 +102,7 @@ __all__ = [
     "Rayleigh",
     "Report",
     "Samples",
+    "Scheme",
     "StepError",
     "StudentT",
     "Uniform",
@@ -115,6 +120,7 @@ __all__ = [
     "make_model",
     "observations",
     "parse_model",
+    "plot",
     "positive",
     "pretty",
     "probability",

@@ -44,7 +44,7 @@ def _take(a: Array, at: Array, axis: int) -> Array:
 
 def _put_back(gradient: Array, a: Array, at: Array, axis: int) -> Array:
     shape = (*gradient.shape[:axis], a.shape[axis], *gradient.shape[axis + 1 :])
-    places = list(np.indices(gradient.shape, sparse=True))
+    places: list[Array] = list(np.indices(gradient.shape, sparse=True))
     places[axis] = at.astype(int)
     flat = np.ravel_multi_index(places, shape).ravel()
     return np.bincount(flat, gradient.ravel(), np.prod(shape)).reshape(shape)

@@ -110,7 +110,7 @@ class Network:
         That takes the funnel out of a hierarchy with little data. The noise keeps the name, and
         the expressions give the old values back.
         """
-        statements, restored = list(self.statements), {}
+        statements, restored = list(self.statements), dict[str, Expression]()
         unknown = {each.name for each in self.unknowns}
         discrete = {each.name for each in self.unknowns if each.family.discrete}
         for at in range(len(statements)):

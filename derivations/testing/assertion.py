@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import inspect
-import keyword
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from random import Random
@@ -16,16 +14,16 @@ from hypothesis.errors import NoSuchExample
 from hypothesis.strategies import SearchStrategy
 
 from derivations.errors import InputError
-from derivations.families.family import suggestion
+from derivations.models.bayes import derive
 from derivations.models.bayes.derivation import Derivation
 from derivations.models.bayes.model import Model
 from derivations.models.fitting.exact import Exact
 from derivations.models.fitting.fit import ModelLike, as_model, sound_derivation
 from derivations.models.fitting.problem import columns, unknowns
+from derivations.testing.arguments import Function, spelt, wanted
 from derivations.testing.strategies import Case, as_floats, as_problem, cases
 from numerics.arrays import Array
 
-Function = Callable[..., Any]
 Numbers = dict[str, Array]
 
 _NUDGE = 1e-14  # about fifty roundings
@@ -61,6 +59,11 @@ def assert_matches(
     if not any(functions.values()):
         raise InputError(f"give at least one function to test: {', '.join(functions)}")
     model = as_model(model)
+    if not model.is_flat or derive(model).obstacle:
+        raise InputError(
+            f"assert_matches is for a conjugate model with one plate, unlike {model.name}; use "
+            "assert_gibbs, assert_variational or assert_em"
+        )
     derivation = sound_derivation(model)
     search = settings(
         max_examples=max_examples,
@@ -77,34 +80,18 @@ def assert_matches(
             trial.run(strategy, search, seed)
 
 
-def _spelt(name: str) -> str:
-    return f"{name}_" if keyword.iskeyword(name) else name
-
-
 def _arguments(case: Case) -> dict[str, Any]:
-    values = {_spelt(k): v for k, v in {**case.constants, **case.data, **case.unknowns}.items()}
+    values = {spelt(k): v for k, v in {**case.constants, **case.data, **case.unknowns}.items()}
     return values | {f"{name}_new": value for name, value in case.new.items()}
 
 
 def _wanted(model: Model, role: str, function: Function) -> list[str]:
-    """The names to pass, in the order of the function's signature."""
-    offered = [_spelt(variable.name) for variable in (*columns(model), *model.constants)]
+    offered = [spelt(variable.name) for variable in (*columns(model), *model.constants)]
     if role in ("log_posterior", "log_density"):
-        offered += [_spelt(variable.name) for variable in unknowns(model)]
+        offered += [spelt(variable.name) for variable in unknowns(model)]
     if role == "log_predictive":
         offered += [f"{variable.name}_new" for variable in columns(model)]
-    wanted = []
-    for name, parameter in inspect.signature(function).parameters.items():
-        if parameter.kind is parameter.VAR_KEYWORD:
-            wanted += [each for each in offered if each not in wanted]
-        elif name in offered and parameter.kind is not parameter.POSITIONAL_ONLY:
-            wanted.append(name)
-        elif parameter.default is parameter.empty:
-            raise InputError(
-                f"the parameters of {role} are filled by name, and `{name}` cannot be"
-                f"{suggestion(name, offered)} The names are {', '.join(offered)}."
-            )
-    return wanted
+    return wanted(role, function, offered)
 
 
 @dataclass
@@ -142,7 +129,7 @@ class _Trial:
         except Exception as error:
             error.add_note(f"The smallest failing call is {call}")
             raise
-        if unused := [name for name in case.constants if _spelt(name) not in self.wanted]:
+        if unused := [name for name in case.constants if spelt(name) not in self.wanted]:
             values = ", ".join(f"{name}={_shown(case.constants[name])}" for name in unused)
             lines.append(f"It takes no {values}; to fix those, pass inputs=cases(constants=...)")
         heading = f"{call} disagrees with {self.derivation.model.name}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -31,10 +31,17 @@ class Scenarios:
     rng: Generator
     sizes: Mapping[Symbol, int] = field(default_factory=dict)
     constants: Mapping[str, Array] = field(default_factory=dict)
+    # The constants that keep the values which the model gives them.
+    assumed: Collection[str] = ()
 
     def draw(self, rows: int, others: int = 2) -> PlatedProblem:
         sizes = {**small_sizes(self.model, rows, others), **self.sizes}
-        return plated_scenario(self.model, self.rng, sizes, self.constants)
+        own = {
+            v.name: preset(PlatedProblem(self.model, sizes, {}), v.default)
+            for v in self.model.constants
+            if v.name in self.assumed and v.default is not None
+        }
+        return plated_scenario(self.model, self.rng, sizes, {**own, **self.constants})
 
 
 def scattered(problem: PlatedProblem, count: int, rng: Generator) -> dict[str, Array]:

@@ -2,54 +2,54 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from derivations.models.bayes import Derivation
-from derivations.models.catalogue import ENTRIES, SCHEME_CATALOGUE, derive
-from derivations.models.handouts import schemes
-from derivations.models.handouts.document import Display, Document, Equation
-from derivations.models.handouts.handout import results
-from derivations.models.handouts.to_markdown import to_markdown
-from derivations.models.handouts.wording import wording
-from derivations.models.schemes import Scheme
+from derivations.models.bayes import Derivation, derive
+from derivations.models.bayes.derivation import Result
+from derivations.models.catalogue import CATALOGUE, ENTRIES, SCHEME_CATALOGUE
 
-_OPENING = """\
+_PAGE = """\
 # Gallery
 
-Each model of the catalogue, with the closed forms derived for it. `derivations derive NAME` gives
-every step, and the ranges and densities that the formulas use. A hat marks an updated parameter,
-and a star a new observation or an estimate. This page is written by
-`python -m derivations.models.handouts.gallery`.
+The models of the catalogue. `derivations derive NAME --sections model,summary` gives one's ranges
+and formulas. This page is written by `python -m derivations.models.handouts.gallery`.
+
+## Conjugate models with one plate
+
+| Name | Statements | Posterior | Predictive |
+|---|---|---|---|
+{conjugate}
+
+## Latent variables, hierarchies and known matrices
+
+The first method is the default.
+
+| Name | Statements | Methods |
+|---|---|---|
+{others}
 """
 
 
-def gallery(derivations: Mapping[str, Derivation | Scheme]) -> str:
-    """The page for these catalogue names."""
-    contents = [f"| [`{name}`](#{name}) | {ENTRIES[name].title} |" for name in derivations]
-    table = "\n".join(["| Name | Model |", "|---|---|", *contents]) + "\n"
-    return "\n".join([_OPENING, table, *(_model(*item) for item in derivations.items())])
-
-
-def _model(name: str, derivation: Derivation | Scheme) -> str:
-    entry, words = ENTRIES[name], wording("en")
-    if isinstance(derivation, Scheme):
-        usual, *others = (f"`{method}`" for method in SCHEME_CATALOGUE[name].methods)
-        also = f" It also takes {' and '.join(others)}." * bool(others)
-        lines, note = schemes.results(derivation, words), f" The method is {usual}.{also}"
-    else:
-        lines, note = results(derivation, words), ""
-    rows = tuple(
-        Equation(line.symbol, line.value, reason=(_lower(line.label),) if line.label else ())
-        for line in lines
+def gallery(derivations: Mapping[str, Derivation]) -> str:
+    conjugate = (
+        _row(name, _families(found.posterior), _families(found.predictives))
+        for name, found in derivations.items()
     )
-    formulas = to_markdown(Document("", "en", (Display(rows),)))
-    return f"## {name}\n\n{entry.title}.{note}\n\n```text\n{entry.source}```\n\n{formulas}"
+    others = (_row(name, ", ".join(entry.methods)) for name, entry in SCHEME_CATALOGUE.items())
+    return _PAGE.format(conjugate="\n".join(conjugate), others="\n".join(others))
 
 
-def _lower(label: str) -> str:
-    return label if label[1] == " " else label.lower()
+def _row(name: str, *cells: str) -> str:
+    lines = (" ".join(line.split()) for line in ENTRIES[name].source.splitlines())
+    statements = "<br>".join(f"`{s}`" for s in lines if "~" in s or s.startswith("observed "))
+    return f"| {' | '.join([f'`{name}`', statements, *cells])} |"
+
+
+def _families(results: Iterable[Result]) -> str:
+    return " × ".join(
+        r.distribution.family.name if r.distribution else "a formula" for r in results
+    )
 
 
 if __name__ == "__main__":
-    derived = {name: derive(name).require_proved() for name in ENTRIES}
-    print(gallery(derived), end="")
+    print(gallery({name: derive(entry.model) for name, entry in CATALOGUE.items()}), end="")

@@ -20,8 +20,7 @@ from derivations.checking.sources import load
 from derivations.errors import InputError
 from derivations.models.bayes import derive, parse_model
 from derivations.models.bayes.derivation import Topic
-from derivations.models.catalogue import CATALOGUE, ENTRIES, textbook_chains
-from derivations.models.catalogue import derive as by_name
+from derivations.models.catalogue import CATALOGUE, textbook_chains
 from derivations.models.handouts import document_text
 from derivations.models.handouts.document import Display, Heading
 from derivations.models.handouts.gallery import gallery
@@ -173,5 +172,4 @@ def test_html_needs_nothing_from_outside():
 
 def test_the_gallery_is_current():
     page = Path(__file__).parents[3] / "docs" / "gallery.md"
-    every = {name: derived(name) if name in CATALOGUE else by_name(name) for name in ENTRIES}
-    assert page.read_text(encoding="utf-8") == gallery(every)
+    assert page.read_text(encoding="utf-8") == gallery({name: derived(name) for name in CATALOGUE})

@@ -165,7 +165,9 @@ def _typical_values(model: Model, demands: Sequence[_Demand]) -> dict[Expr, Expr
 def _fault(model: Model, demand: _Demand, values: Mapping[Expr, Expr]) -> str | None:
     # With no constant to adjust, a demand such as 5 > D - 1 is a condition on the dimension.
     sizes = {*_lengths(model), *(plate.size for plate in model.plates)}
-    is_on_dimension = bool(leaves(demand.value)) and leaves(demand.value) <= sizes
+    stated = {v.leaf for v in model.constants if v.default is not None and v.default.is_number}
+    free = leaves(demand.value) - stated
+    is_on_dimension = bool(free) and free <= sizes
     numbers: dict[Basic, float] = dict.fromkeys(sizes, 1.0 if is_on_dimension else _TRIAL_DIMENSION)
     numbers |= {size: float(value) for size, value in model.sizes.items()}
     numbers |= {name: _estimate(value, numbers) for name, value in values.items()}

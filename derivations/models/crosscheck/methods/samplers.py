@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 from numpy.random import Generator
@@ -90,13 +91,13 @@ def _against_hmc(problem: PlatedProblem, sampler: Sampler, rng: Generator) -> Cr
 def _geweke(problem: PlatedProblem, sampler: Sampler, rng: Generator, can_hold: bool) -> CrossCheck:
     """A draw of the joint stays one as sweeps alternate with new data, however they mix."""
     held = _too_vague(problem, rng) if can_hold else {}
-    network, unknowns = problem.network, [variable.name for variable in problem.unknowns]
+    network = problem.network
     try:
         forward = network.draw(rng, _FORWARD_DRAWS, held)
         is_tame = not any(_is_wild(problem, name, forward | held) for name in forward)
     except ValueError:  # NumPy refuses a parameter that is out of range
         is_tame = False
-    if not is_tame or len(held) == len(unknowns):
+    if not is_tame or len(held) == len(problem.unknowns):
         return inconclusive("the priors are too vague to draw from")
 
     fixed = {name: value.repeat(_GEWEKE_CHAINS, axis=0) for name, value in held.items()}
@@ -112,7 +113,7 @@ def _geweke(problem: PlatedProblem, sampler: Sampler, rng: Generator, can_hold: 
 
     def quantities(values: Points) -> dict[str, Array]:
         densities = {f"the log density of {n}": network.log_joint(values, [n]) for n in forward}
-        return {name: values[name] for name in unknowns if name not in held} | densities
+        return {name: values[name] for name in forward} | densities
 
     backward = {name: np.concatenate([each[name] for each in visited]) for name in points}
     z, what = max(
@@ -129,7 +130,7 @@ def _geweke(problem: PlatedProblem, sampler: Sampler, rng: Generator, can_hold: 
 
 def _too_vague(problem: PlatedProblem, rng: Generator) -> dict[str, Array]:
     """A moderate value for each topmost unknown whose draws floating point cannot hold."""
-    network, moderate, held = problem.network, scattered(problem, 1, rng), {}
+    network, moderate, held = problem.network, scattered(problem, 1, rng), dict[str, Array]()
     for statement in network.unknowns:
         name = statement.name
         if statement.inputs() <= {*problem.given, *held}:
@@ -154,6 +155,7 @@ def _statistics(
 
     Those that pool a variable's entries do not depend on how components are numbered.
     """
+    levels = {}
     for name, reference in expected.items():
         # Rounded, so that a constant with a blurred last digit has one rank.
         pair = [
@@ -165,6 +167,7 @@ def _statistics(
             for each in pair
         ]
         centres = np.concatenate(ranks).mean(axis=0)
+        levels[name] = [(each - centres).mean(axis=1) for each in ranks]
         for moment, (ours, theirs) in {
             "location": ranks,
             "spread": [(each - centres) ** 2 for each in ranks],
@@ -172,6 +175,9 @@ def _statistics(
             yield name, f"the {moment} of {name}", ours.mean(axis=1), theirs.mean(axis=1)
             for at in range(ours.shape[1]) if ours.shape[1] > 1 else ():
                 yield name, f"the {moment} of an entry of {name}", ours[:, at], theirs[:, at]
+    for one, other in combinations(levels, 2):
+        ours, theirs = map(np.multiply, levels[one], levels[other])
+        yield one, f"the correlation of {one} with {other}", ours, theirs
 
 
 def _z(one: Array, other: Array) -> float:

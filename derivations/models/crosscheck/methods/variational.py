@@ -10,6 +10,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
+from derivations.errors import InputError
 from derivations.models.crosscheck.outcome import (
     CrossCheck,
     Status,
@@ -18,7 +19,7 @@ from derivations.models.crosscheck.outcome import (
     inconclusive,
     within,
 )
-from derivations.models.crosscheck.plated_scenarios import Scenarios
+from derivations.models.crosscheck.plated_scenarios import Scenarios, scattered
 from derivations.models.fitting.plated.problem import PlatedProblem
 from numerics.arrays import Array
 from numerics.network import Points
@@ -57,6 +58,8 @@ def check_variational(
             trace.append(elbo)
             if has_settled(trace) or not np.isfinite(elbo):
                 break
+        if not trace:
+            raise InputError("the code under test yields no iteration")
         checks = {"elbo-rises": rises(trace, "ELBO")}
         if np.isfinite(trace[-1]):
             checks["elbo-value"] = _value(problem, factors, trace[-1], rng)
@@ -118,14 +121,18 @@ def _value(problem: PlatedProblem, factors: Factors, elbo: float, rng: Generator
 def _optimal(problem: PlatedProblem, factors: Factors, rng: Generator) -> CrossCheck:
     """At a fixed point, each log factor is the expected log joint, up to a constant."""
     points, trials = draw(problem, factors, _DRAWS, rng), []
+    anywhere = scattered(problem, _PAIRS + 1, rng)
     for name, law in factors.items():
-        values = points[name][: _PAIRS + 1]
+        # The draws of a label that is nearly sure would all be the same.
+        is_label = problem.network.outlines[name].discrete
+        values = anywhere[name] if is_label else points[name][: _PAIRS + 1]
         logs = log_density(problem, {name: law}, {name: values})
         heights = [problem.network.log_joint({**points, name: value[None]}) for value in values]
         for at in range(1, len(values)):
             mean, error = _mean_and_error(heights[at] - heights[0])
             if not np.isfinite(mean + (change := logs[at] - logs[0])):
-                return inconclusive(_UNDERFLOW)
+                trials.append(inconclusive(_UNDERFLOW))
+                continue
             complaint = (
                 f"between two values of {name}, ln q changes by {change:.4g}, but the expected "
                 f"log joint by {mean:.4g} ± {error:.1g}"

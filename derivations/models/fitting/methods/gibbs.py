@@ -64,16 +64,21 @@ def _best_starts(
 ) -> Sweeper:
     """A chain does not leave a poor mode, so each is the best of `restarts` short ones."""
     names = [updater.name for updater in program.updaters]
-    groups, ends = batches(program, chains * restarts), []
+    groups, ends, heights = batches(program, chains * restarts), [], []
     advance = stage("trying starts", len(groups) * _TRIAL_SWEEPS)
     for members in groups:
         sweeper = Sweeper.started(program, members, rng)
-        for _ in range(_TRIAL_SWEEPS):
+        # One draw's height is too noisy to tell two modes apart, so the later ones are added up.
+        total = np.zeros(len(members))
+        for at in range(_TRIAL_SWEEPS):
             sweeper.sweep()
+            end = {name: sweeper.state.stored[name] for name in names}
+            if restarts > 1 and at >= _TRIAL_SWEEPS // 3:
+                total += program.problem.network.log_joint(end)
             advance()
-        ends.append({name: sweeper.state.stored[name] for name in names})
-    heights = np.concatenate([program.problem.network.log_joint(points) for points in ends])
-    best = np.argsort(-heights, kind="stable")[:chains]
+        ends.append(end)
+        heights += total.tolist()
+    best = np.argsort(-np.array(heights), kind="stable")[:chains]
     points = {name: np.concatenate([each[name] for each in ends])[best] for name in names}
     return Sweeper(program, program.state(points), chains, rng)
 

@@ -111,7 +111,7 @@ class Sweeper:
         old = self.state.stored[updater.name]
         mode = np.broadcast_to(updater.estimate(self.state), old.shape)
         rows = mode.reshape(-1, *shape.components)
-        self.on_edge[updater.name] = outside(domain, rows).reshape(self.count, -1).any(axis=1)
+        self.on_edge[updater.name] = np.max(outside(domain, rows).reshape(self.count, -1), axis=1)
         if self.on_edge[updater.name].any():
             rows = updater.inside(rows)
             if domain is Domain.SIMPLEX:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -144,7 +145,7 @@ def _sizes(model: Model, given: Mapping[str, Array], locate: Locate) -> dict[Sym
     """As stated, or as the arrays show them, or else the largest label that points into a plate."""
     symbols = size_symbols(model)
     sizes = {size: model.sizes[size] for size in symbols if size in model.sizes}
-    sizes |= {size: _whole(size, given[str(size)]) for size in symbols if str(size) in given}
+    sizes |= {size: whole_size(size, given[str(size)]) for size in symbols if str(size) in given}
     sources = dict.fromkeys(sizes, "as set")
     present = [variable for variable in model.variables if variable.name in given]
     # An array with all its axes comes first, since a shorter one is read in its light.
@@ -161,9 +162,7 @@ def _sizes(model: Model, given: Mapping[str, Array], locate: Locate) -> dict[Sym
         limit = sizes[size] if size in sources else MAX_PLATE
         if (bad := ~((values >= 1) & (values <= limit) & (values % 1 == 0))).any():
             wanted = f"a word, or a whole number from 1 to {limit if size in sources else size}"
-            raise row_fault(
-                lambda at, v=variable: locate(v, at), variable.name, values, bad, wanted
-            )
+            raise row_fault(partial(locate, variable), variable.name, values, bad, wanted)
         sizes[size] = max(sizes.get(size, 1), int(values.max(initial=1)))
     if missing := [str(size) for size in symbols if size not in sizes]:
         options = " ".join(f"--set {size}=NUMBER" for size in missing)
@@ -176,7 +175,7 @@ def _sizes(model: Model, given: Mapping[str, Array], locate: Locate) -> dict[Sym
     return {size: sizes[size] for size in symbols}
 
 
-def _whole(size: Symbol, value: Array) -> int:
+def whole_size(size: Symbol, value: Array) -> int:
     if value.size != 1 or value.item() % 1 or not 1 <= value.item() <= MAX_PLATE:
         raise InputError(f"{size} must be a whole number from 1 to {MAX_PLATE:,}")
     return int(value.item())
@@ -226,4 +225,4 @@ def _require_in_support(problem: PlatedProblem, locate: Locate) -> None:
             there = {k: getattr(density, k) for k in density.parameters()}
             there = {k: v[:, [min(bad.argmax(), v.shape[1] - 1)]] for k, v in there.items()}
             wanted = replace(density, **there).describe_support()
-            raise row_fault(lambda at, v=variable: locate(v, at), variable.name, rows, bad, wanted)
+            raise row_fault(partial(locate, variable), variable.name, rows, bad, wanted)

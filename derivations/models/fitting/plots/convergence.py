@@ -10,6 +10,7 @@ from derivations.models.fitting.methods.inference import sampled
 from derivations.models.fitting.plots.chains import Trace, traces
 from derivations.models.fitting.plots.style import EXACT, MAX_SERIES, grid, numbered, symbol
 from derivations.models.fitting.plots.subject import NotDrawable, Subject
+from derivations.models.fitting.problem import entry
 from numerics.arrays import Array
 
 
@@ -61,7 +62,7 @@ def chain_traces(subject: Subject) -> Figure:
         [
             Trace(
                 symbol(variable, numbered(at)),
-                draws[variable.name].draws[:, :, *at],
+                entry(draws[variable.name].draws, at),
                 draws[variable.name].summaries[at],
                 float(subject.truth[variable.name][at]) if variable.name in subject.truth else None,
             )

@@ -71,6 +71,7 @@ def model_graph(model: Model) -> Figure:
             color=INK,
         )
         axes.add_patch(arrow)
+    traffic = np.reshape([np.linspace(places[a], places[b], 40) for a, b in edges], (-1, 2))
     for plate, inside, depth in zip(plates, members, depths, strict=True):
         margin = _MARGIN + _NESTING * depth
         (x, y), (width, height) = (
@@ -78,14 +79,14 @@ def model_graph(model: Model) -> Figure:
             np.ptp(places[inside], axis=0) + 2 * margin,
         )
         axes.add_patch(FancyBboxPatch((x, y), width, height, "round,pad=0.08", fill=False, ec=INK))
-        axes.text(
-            x + width + 0.03,
-            y - 0.05,
-            f"${to_latex(plate.size)}$",
-            ha="right",
-            va="bottom",
-            size=11,
-        )
+        # The size stands in the first corner that no arrow crosses.
+        corners = [
+            (across, up)
+            for up in (y + 0.025, y + height - 0.05)
+            for across in (x + width - 0.05, x + 0.05)
+        ]
+        spot = max(corners, key=lambda at: min(np.hypot(*(traffic - at).T).min(initial=1), 0.2))
+        axes.text(*spot, f"${to_latex(plate.size)}$", ha="center", va="center", size=11)
     return figure
 
 

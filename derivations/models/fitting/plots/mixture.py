@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from derivations.models.bayes.model import Variable
 from derivations.models.fitting.methods.labels import sorting_variable
 from derivations.models.fitting.plots.style import INK, PALE, colour, literal, single, symbol
-from derivations.models.fitting.plots.subject import NotDrawable, Subject
+from derivations.models.fitting.plots.subject import NotDrawable, Subject, evenly
 from numerics.arrays import Array
 
 _DRAWS = 400
@@ -92,10 +92,10 @@ def _in_a_plane(subject: Subject, label: Variable, data: Array) -> Figure:
     """The first two coordinates, with an ellipse two standard deviations around each component."""
     figure, axes = single("Fitted mixture, with ellipses at two standard deviations")
     response, values, rng = subject.response, subject.values_of(label), np.random.default_rng(0)
-    shown = np.unique(np.linspace(0, len(data) - 1, _MAX_DOTS).astype(int))
+    shown = evenly(len(data), _MAX_DOTS)
     memberships = subject.memberships(label)
     colours = [INK] if memberships is None else list(map(colour, memberships[shown].argmax(axis=1)))
-    axes.scatter(*data[shown, :2].T, s=9, c=colours, alpha=0.5, linewidths=0)
+    axes.scatter(data[shown, 0], data[shown, 1], s=9, c=colours, alpha=0.5, linewidths=0)
     turn = np.linspace(0, 2 * np.pi, 100)
     for series, value in enumerate(values):
         densities = subject.densities({label.name: np.full(20, value)}, _DRAWS)
@@ -129,7 +129,8 @@ def _profiles(subject: Subject, variable: Variable) -> Figure:
     image = axes.imshow(
         means[:, columns], aspect="auto", cmap="GnBu", vmin=0, interpolation="nearest"
     )
-    axes.set_xticks(range(len(columns)), [names[at] for at in columns], rotation=90 if words else 0)
+    is_crowded = len(columns) * max(len(names[at]) for at in columns) > 60
+    axes.set_xticks(range(len(columns)), [names[at] for at in columns], rotation=90 * is_crowded)
     axes.set_yticks(range(len(means)), map(str, range(1, len(means) + 1)))
     axes.set_ylabel("component", size=10)
     figure.colorbar(image, label=symbol(variable))

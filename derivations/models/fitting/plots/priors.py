@@ -63,7 +63,8 @@ def _panel(axes: Axes, subject: Subject, variable: Variable, prior: Density | No
     # Off a matrix's diagonal, an entry's marginal has no closed form.
     places = (at for at in np.ndindex(shape.whole) if len(shape.components) < 2 or at[-1] == at[-2])
     shown = [at for at, _ in zip(places, range(MAX_SERIES), strict=False)]
-    truths = [subject.truth[variable.name][at] for at in shown if variable.name in subject.truth]
+    known = subject.truth.get(variable.name)
+    truths = [] if known is None else [float(known[at]) for at in shown]
     first = _first_entry(prior) if prior else None
     x = _grid(np.array([draws[:, *at] for at in shown]), truths, first, variable)
 
@@ -125,7 +126,8 @@ def _grid(draws: Array, truths: list[float], prior: Frozen | None, variable: Var
             low - 2 * width, high + 2 * width
         )
         ends = [np.fmin(ends[0], bulk[0]), np.fmax(ends[1], bulk[1])]
-    return np.linspace(*np.clip(ends, *map(float, variable.domain.bounds)), 300)
+    least, most = map(float, variable.domain.bounds)
+    return np.linspace(max(ends[0], least), min(ends[1], most), 300)
 
 
 def _heights(curve: Frozen, x: Array, at: tuple[int, ...], plates: tuple[int, ...]) -> Array:

@@ -20,7 +20,7 @@ from derivations.models.fitting.plots.style import (
     single,
     symbol,
 )
-from derivations.models.fitting.plots.subject import NotDrawable, Subject, mean_of
+from derivations.models.fitting.plots.subject import NotDrawable, Subject, evenly, mean_of
 from numerics.arrays import Array
 
 _DRAWS = 1000
@@ -33,9 +33,7 @@ def regression_band(subject: Subject) -> Figure:
     problem, response = subject.problem, subject.response
     local = [v for v in problem.model.covariates if v.plates == response.plates]
     is_scalar = len(response.plates) == 1 and not (response.shape or response.choices)
-    shown = (
-        np.unique(np.linspace(0, problem.size - 1, _MAX_DOTS).astype(int)) if problem.size else []
-    )
+    shown = evenly(problem.size, _MAX_DOTS)
     rows = {v.name: problem.given[v.name][shown] for v in local if is_scalar}
     varying = [
         (variable, at)
@@ -49,7 +47,10 @@ def regression_band(subject: Subject) -> Figure:
     ]
     if not varying:
         raise NotDrawable("observed numbers whose mean depends on a covariate")
-    figure, axes = single("Regression, with 95% bands")
+    is_estimate = bool(subject.result and subject.result.estimate)
+    figure, axes = single(
+        "Regression" + (" at the estimates" if is_estimate else ", with 95% bands")
+    )
     y, (variable, at) = problem.given[response.name][shown], varying[0]
     x = rows[variable.name][:, *at]
     if all(_follows(x, rows[other.name][:, *entry]) for other, entry in varying[1:]):
@@ -88,7 +89,7 @@ def _along_covariate(
     grid = np.linspace(distinct[0], distinct[-1], _POINTS)
     variables = {variable.name: variable for variable in subject.problem.model.covariates}
     if any(variables[name].domain.discrete and not variables[name].choices for name in rows):
-        grid = distinct[np.unique(np.linspace(0, len(distinct) - 1, _POINTS).astype(int))]
+        grid = distinct[evenly(len(distinct), _POINTS)]
     new = {
         name: np.ones(len(grid))
         if variables[name].choices
@@ -116,9 +117,7 @@ def _along_covariate(
     if groups:
         members = rows[splitter.name].astype(int) - 1
     elif (chances := subject.memberships(splitter)) is not None:
-        members = chances[
-            np.unique(np.linspace(0, len(chances) - 1, _MAX_DOTS).astype(int))
-        ].argmax(axis=1)
+        members = chances[evenly(len(chances), _MAX_DOTS)].argmax(axis=1)
     else:
         members = np.full(len(x), MAX_SERIES)
     colours = [colour(member) if member < MAX_SERIES else INK for member in members]
@@ -132,7 +131,7 @@ def _mean_inputs(subject: Subject) -> set[str]:
 
 def _along_fit(axes: Axes, subject: Subject, y: Array, rows: Mapping[str, Array]) -> None:
     fitted = mean_of(subject.densities(rows, _DRAWS // 5)[subject.response.name]).mean(axis=0)
-    chosen = np.argsort(fitted)[np.unique(np.linspace(0, len(y) - 1, _POINTS).astype(int))]
+    chosen = np.argsort(fitted)[evenly(len(y), _POINTS)]
     _bands(
         axes, subject, fitted[chosen], {k: v[chosen] for k, v in rows.items()}, colour(0), "mean"
     )

@@ -98,7 +98,7 @@ class Subject:
         """The chance of each of the label's values in each row, if the method gives it."""
         posterior = self.result.posterior.get(label.name) if self.result else None
         if posterior is None or isinstance(posterior, Categories):
-            return posterior and posterior.probabilities
+            return posterior.probabilities if posterior else None
         return np.column_stack([1 - posterior.mean(), posterior.mean()])
 
     def densities(self, rows: Mapping[str, Array], count: int) -> dict[str, Density]:
@@ -128,3 +128,8 @@ def mean_of(density: Density) -> Array:
     distribution = entries_in_scipy(density)
     mean = distribution.mean()
     return mean if np.isfinite(mean).all() else distribution.median()
+
+
+def evenly(count: int, most: int) -> Array:
+    """At most so many of `count` positions, evenly spaced."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)

@@ -138,7 +138,7 @@ class Compiler:
                 sizes = [side.size for side in sides]
                 is_ones = isinstance(expr, matrices.Ones)
                 return Operation(
-                    sides, lambda: (np.ones(sizes) if is_ones else np.eye(*sizes))[None]
+                    sides, lambda: (np.ones(sizes) if is_ones else np.eye(sizes[0]))[None]
                 )
             case sympy.Pow() if not expr.is_commutative and expr.exp.is_Integer:
                 base = expr.base if expr.exp > 0 else matrices.Inverse(expr.base)

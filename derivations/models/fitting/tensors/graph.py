@@ -9,7 +9,9 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import combinations
+from string import ascii_letters
 from typing import NamedTuple
 
 import numpy as np
@@ -206,8 +208,11 @@ def _product(first: Operation, second: Operation, left: Axes) -> Operation:
     columns = tuple(axis for axis in second.axes if axis not in first.axes)
     if not (rows or columns):  # many short dot products, at which `matmul` is slow
         every = union(first.axes, second.axes)
-        a, b, c = ([..., *map(every.index, axes)] for axes in (first.axes, second.axes, left))
-        return Operation(left, lambda x, y: np.einsum(x, a, y, b, c), (first, second))
+        letters = dict(zip(every, ascii_letters, strict=False))
+        a, b, c = (
+            "".join(letters[axis] for axis in axes) for axes in (first.axes, second.axes, left)
+        )
+        return Operation(left, partial(np.einsum, f"...{a},...{b}->...{c}"), (first, second))
     shared = tuple(axis for axis in left if axis not in rows + columns)
     as_left = arranger(first.axes, shared + rows + inner)
     as_right = arranger(second.axes, shared + inner + columns)
