@@ -13,6 +13,7 @@ from functools import lru_cache, partial
 from derivations.checking.facts.library.draft import Draft, Use, is_moment
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.variables import (
+    Moment,
     base_name,
     density,
     is_law_letter,
@@ -20,6 +21,7 @@ from derivations.checking.facts.library.variables import (
     variable,
     variable_name,
 )
+from derivations.checking.latex.commands import GREEK
 from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.macros import Macros
 from derivations.checking.latex.rows import read_formula
@@ -29,8 +31,8 @@ from derivations.checking.notation.resolver import Resolver
 from derivations.checking.notation.vocabulary import Vocabulary
 from derivations.checking.terms.names import letter, plain
 from derivations.checking.terms.trees import (
-    NAMES_OF_VALUES,
     added,
+    call,
     factors_of,
     kinds,
     letters_in,
@@ -50,33 +52,6 @@ class Subscript:
     law: str = ""
     variables: tuple[str, ...] = ()
     given: tuple[Node, ...] = ()
-
-
-@dataclass(frozen=True)
-class Moment:
-    arguments: tuple[Node, ...]
-    given: tuple[Node, ...]
-    label: str
-
-    @staticmethod
-    def of(term: Node) -> Moment:
-        return Moment(
-            tuple(own for own in term.children if own.kind not in ("given", "label")),
-            tuple(
-                _valued(own)
-                for part in term.children
-                if part.kind == "given"
-                for own in part.children
-            ),
-            "".join(own.text for own in term.children if own.kind == "label"),
-        )
-
-
-def _valued(condition: Node) -> Node:
-    """`N = k` as a density has it: the variable, and its value."""
-    test = condition[0]
-    is_value = (test.kind, test.text) == ("relation", "=") and test[0].kind in NAMES_OF_VALUES
-    return spanning("variable", variable_name(test[0]), test[1]) if is_value else condition
 
 
 @lru_cache(maxsize=256)
@@ -119,6 +94,26 @@ def laws_named(draft: Draft) -> set[str]:
     """The distributions that the subscripts of a step's averages name."""
     subscripts = (subscript_of(node.text) for node in draft.nodes("label"))
     return {own.law for own in subscripts if own and own.law}
+
+
+def without_parameter(draft: Draft, setting: Setting) -> Draft:
+    """In E_θ[θ̂ − θ] the subscript says only which law is meant, and all the averages share it."""
+    labels = {Moment.of(term).label for term in draft.moments()}
+    name = labels.pop() if len(labels) == 1 else ""
+    if letter(name) not in GREEK and name != "p":
+        return draft
+    bodies = (Moment.of(term).arguments[0] for term in draft.moments())
+    if name not in setting.unaveraged or not all(map(setting.moving_in, bodies)):
+        return draft
+    if setting.is_random(name) or draft.has("derivative", "total"):
+        return draft
+
+    def rule(term: Node, _: frozenset[str]) -> Use | None:
+        if not is_moment(term) or term[-1].kind != "label":
+            return None
+        return Use(call(term.text, *term.children[:-1]), f"${name}$ is a fixed parameter")
+
+    return draft.rewritten(rule)
 
 
 def with_one_name(draft: Draft, setting: Setting) -> Draft:

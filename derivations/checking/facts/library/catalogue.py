@@ -59,6 +59,8 @@ class FamilyResults:
     support: list[str] = field(default_factory=list)
     requires: list[str] = field(default_factory=list)
     is_discrete: bool = False
+    # Whether words such as "with mean μ" give a parameter.
+    is_named_by_mean: bool = False
     density: str = ""
     generating: str = ""
     below: str = ""

@@ -6,15 +6,17 @@ from collections.abc import Collection
 from functools import partial
 
 from derivations.checking.facts.domains import MINUS_INFINITY
-from derivations.checking.facts.library.draft import Draft, Use
+from derivations.checking.facts.library.draft import Draft, Use, is_moment
 from derivations.checking.facts.library.laws import Law
 from derivations.checking.facts.library.setting import Setting
-from derivations.checking.facts.library.statements import DOTS, Statement
+from derivations.checking.facts.library.statement import Statement
+from derivations.checking.facts.library.statements import DOTS
 from derivations.checking.facts.library.variables import (
     base_name,
     density,
     is_law_letter,
     letter_of,
+    sequence_of,
     space_of,
     spelling_of,
     variable,
@@ -24,8 +26,10 @@ from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation.shapes import is_capital
 from derivations.checking.terms.trees import (
     INFINITY,
+    NAMES_OF_VALUES,
     ONE,
     ZERO,
+    density_name,
     kinds,
     names,
     substituted,
@@ -34,6 +38,9 @@ from derivations.checking.terms.trees import (
 
 # By convention these count the classes that a label can take.
 _CLASS_COUNTS = ("K", "C")
+_WHOLE = ("number", "symbol", "element", "sum", "term")
+_PRIOR = r"\pi"
+_OF_ONE_LAW = ("p", "f", _PRIOR)
 
 
 def as_densities(draft: Draft, setting: Setting, named: Collection[str] = ()) -> Draft:
@@ -62,7 +69,13 @@ def _as_density(
         origin = f"{spelling.letter} is the density of {', '.join(spelling.labels)}"
         return Use(density("p", variables[:count], variables[count:]), origin)
     stated = setting.stated("distribution", name)
-    if term.kind == "density" or not (stated or name in named or is_law_letter(name)):
+    if term.kind == "density":
+        return None
+    if not (name in named or is_law_letter(name)) and _is_usual_density(draft, setting, term):
+        variables = [spanning("variable", _named_by(own), own) for own in arguments]
+        value = density("p", variables[:count], variables[count:])
+        return Use(value, f"${name}$ is the density", stated and stated.chain, bool(stated))
+    if not (stated or name in named or is_law_letter(name)):
         return None
     like = [node for node in draft.nodes("function") if node.text == term.text]
     plain = next((own for own in like if all(arg.kind == "symbol" for arg in own.children)), None)
@@ -77,6 +90,62 @@ def _as_density(
     ]
     value = density(name, variables[:count], variables[count:])
     return Use(value, f"${name}$ is a density", stated and stated.chain)
+
+
+def _named_by(value: Node) -> str:
+    """σ² names the same variable as σ."""
+    is_power = value.kind == "power" and not names(value[1])
+    named = value[0] if is_power else value
+    return variable_name(named) if named.kind in NAMES_OF_VALUES else ""
+
+
+def _is_usual_density(draft: Draft, setting: Setting, term: Node) -> bool:
+    """f(x) and f(x | θ) are, beside a random X or other densities, and so is m(x) beside those."""
+    spelling, drawn = spelling_of(term), term[0]
+    if spelling.letter not in ("f", "m") or spelling.labels or not spelling.is_plain:
+        return False
+    if not all(map(_named_by, term.children)) or setting.is_own(base_name(term), "plain-density"):
+        return False
+    if setting.definitions(term.text):
+        return False
+    found = [*draft.nodes("density", "function", "call"), *setting.nodes("density", "call")]
+    own = [node for node in found if node.kind == "function" and node.text == term.text]
+    laws = [node for node in found if node.kind == "density"]
+    averaged = [part for node in found if is_moment(node) for part in node.walk()]
+    # In E[f(X)] and ∫ f(x) p(x) dx it is the function that is averaged.
+    if any(node in averaged for node in own):
+        return False
+    if any(node[0][0][0] == drawn for node in laws) and "|" not in spelling.separators:
+        return False
+    if spelling.letter == "m":
+        return any(
+            "|" in node.text and node[0] == drawn for node in draft.nodes("function")
+        ) or any(node[1].children and node[1][0][0] == drawn for node in laws)
+    subjects = [own for own in letter_of(variable(drawn)) if own != drawn or is_capital(drawn.text)]
+    spelt = {spelling_of(node).letter for node in draft.nodes("function") if "_" in base_name(node)}
+    return (
+        ("|" in spelling.separators and any(node.text == _PRIOR for node in laws))
+        or "f" in spelt
+        or any(own in averaged or setting.stated_of("law", own) for own in subjects)
+    )
+
+
+def under_one_law(draft: Draft) -> Draft:
+    """π(θ), p(y | θ) and f(y) speak of one joint law, unless two of them are of the same thing."""
+    letters: dict[str, set[str]] = {}
+    for node in (own for own in draft.nodes("density") if own.text in _OF_ONE_LAW):
+        letters.setdefault(density_name(node).removeprefix(node.text), set()).add(node.text)
+    if len(set().union(*letters.values())) < 2 or any(len(own) > 1 for own in letters.values()):
+        return draft
+
+    def rule(term: Node, _: frozenset[str]) -> Use | None:
+        if term.kind != "density" or term.text not in _OF_ONE_LAW[1:]:
+            return None
+        return Use(
+            term.become("density", "p", *term.children), "all are of one joint law", is_firm=False
+        )
+
+    return draft.rewritten(rule)
 
 
 def _are_variables(setting: Setting, term: Node, arguments: list[Node]) -> bool:
@@ -110,6 +179,7 @@ def over_whole_ranges(draft: Draft, setting: Setting) -> Draft:
     binders = [node for node in draft.nodes("total", "ranged") if node.text != "prod"]
     variables: dict[tuple[object, ...], set[str]] = {}
     spaces: dict[str, set[str]] = {}
+    normalisers = {_range_of(own[1]) for own in draft.nodes("quotient") if own[1].kind == "ranged"}
     for binder in binders:
         found = _variables_of(binder)
         variables.setdefault(_range_of(binder), set()).update(found)
@@ -123,15 +193,28 @@ def over_whole_ranges(draft: Draft, setting: Setting) -> Draft:
         found = _variables_of(term) or variables.get(_range_of(term), set())
         if not found or any(len(spaces.get(name, ())) > 1 for name in found):
             return None
-        if term.kind == "ranged" and not all(is_whole(term, name, setting) for name in found):
+        is_given = term.kind == "total" or all(_is_whole(term, own, setting) for own in found)
+        if not is_given and not all(_normalises(term, own, normalisers, setting) for own in found):
             return None
         whole = spanning("total", space_of(min(found)), term[0], term[1])
-        return None if whole == term else Use(whole, f"${term[1].text}$ runs over all its values")
+        origin = f"${term[1].text}$ runs over all its values"
+        return None if whole == term else Use(whole, origin, is_firm=is_given)
 
     return draft.rewritten(rule)
 
 
-def is_whole(binder: Node, name: str, setting: Setting) -> bool:
+def _normalises(binder: Node, name: str, normalisers: Collection[object], setting: Setting) -> bool:
+    """The denominator of Bayes' rule runs from the first case to the last, if none is stated."""
+    is_counted = binder.text == "sum" and binder[2] in (ZERO, ONE) and binder[3].kind == "symbol"
+    return (
+        is_counted
+        and _range_of(binder) in normalisers
+        and not _known_ends(name, setting)
+        and not setting.stated("values", name)
+    )
+
+
+def _is_whole(binder: Node, name: str, setting: Setting) -> bool:
     """Whether a range is known to hold every value of a variable."""
     low, high = binder.children[2:]
     if (low, high) == (MINUS_INFINITY, INFINITY):
@@ -145,9 +228,12 @@ def is_whole(binder: Node, name: str, setting: Setting) -> bool:
 
 
 def _known_ends(name: str, setting: Setting) -> tuple[Node, ...]:
+    if sequence := sequence_of(name):
+        stated = setting.stated("count", sequence)
+        return (ONE, *stated.terms) if stated and stated.terms else ()
     if (stated := setting.stated("values", name)) and DOTS in stated.terms:
         return stated.terms[0], INFINITY if stated.terms[-1] == DOTS else stated.terms[-1]
-    if stated and all(own.text.isdecimal() for own in stated.terms):
+    if stated and stated.terms and all(own.text.isdecimal() for own in stated.terms):
         ordered = sorted(stated.terms, key=lambda own: int(own.text))
         return ordered[0], ordered[-1]
     if (stated := setting.stated("law", name)) and stated.law and stated.law.support:
@@ -168,7 +254,12 @@ def law_given(setting: Setting, subject: Node, given: Collection[Node]) -> State
     if not setting.hidden_conditions(statement) <= held <= statement.given | parameters.keys():
         return None
     values = {parameters[own.text]: own[0] for own in given if own.text in parameters}
-    values = {name: value for name, value in values.items() if value.kind != "element"}
+    # p(x | σ²) is given σ itself.
+    values = {
+        name: value
+        for name, value in values.items()
+        if value.kind != "element" and not (value.kind == "power" and value[0] == symbol(name))
+    }
     if any(not kinds(value).isdisjoint(["relation", "logic"]) for value in values.values()):
         return None
     found = {key: substituted(own, values) for key, own in statement.law.parameters.items()}
@@ -197,7 +288,8 @@ def _of_law(
     statement = next(filter(None, found), None)
     if not (statement and statement.law and statement.density == term.text):
         return None
-    if not _is_in_support(drawn[0], statement.law, draft):
+    is_other = _named_by(drawn[0]) != drawn.text and setting.moving_in(drawn[0])
+    if is_other or not _is_in_support(drawn[0], statement.law, draft):
         return None
     used[drawn.text] = law = statement.law
     return Use(law.density(drawn[0]), law.name, statement.chain, law.is_firm)
@@ -215,11 +307,12 @@ def _is_in_support(value: Node, law: Law, draft: Draft) -> bool:
             return False
         is_below = not high.text.isdecimal() or int(value.text) <= int(high.text)
         return is_below and int(low.text) <= int(value.text)
-    if value.kind not in ("symbol", "element"):
-        return False
-    return all(
-        (node[2] == low or (low == ZERO and node[2].text.isdecimal() and node.text == "sum"))
-        and high in (node[3], INFINITY)
+    # The search holds a standard density's argument against its support, over any range.
+    is_whole_number = all(own.kind in _WHOLE and "." not in own.text for own in value.walk())
+    if not law.family.density:
+        return is_whole_number or not law.family.is_discrete
+    return value.kind in NAMES_OF_VALUES and all(
+        node.children[2:] == (low, high)
         for node in draft.nodes("ranged")
         if node[1] == value and value.text in names(node[0])
     )

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.fact import Fact, Role
 from derivations.checking.latex.tree import Node
-from derivations.checking.terms.trees import BINDERS, MOMENTS, names, rebuilt
-
-_ARITHMETIC = frozenset(["sum", "term", "product", "quotient", "power", "transpose", "call"])
+from derivations.checking.terms.trees import BINDERS, MOMENTS, kinds, names, rebuilt
+from derivations.kernel.replay.records import Rewriting
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,14 @@ class Draft:
     proposal: Proposal = Proposal()
 
     def nodes(self, *wanted: str) -> list[Node]:
-        return [node for side in self.sides for node in side.walk() if node.kind in wanted]
+        return [node for node in self._all if node.kind in wanted]
+
+    @cached_property
+    def _all(self) -> list[Node]:
+        return [node for side in self.sides for node in side.walk()]
+
+    def has(self, *wanted: str) -> bool:
+        return any(not kinds(side).isdisjoint(wanted) for side in self.sides)
 
     def moments(self) -> list[Node]:
         return [node for node in self.nodes("call") if node.text in MOMENTS]
@@ -55,25 +62,19 @@ class Draft:
     def rewritten(self, rule: Rule) -> Draft:
         """Apply a rule everywhere, from the inside out.
 
-        Each fact is about a whole operand, in which no letter is bound from outside. So it has no
-        parameters, and says nothing of any term that the rule has not seen.
+        Each fact is about a whole side, so it says nothing of any term that the rule has not seen.
         """
-        operands = dict.fromkeys(node for side in self.sides for node in _operands(side))
-        (left, right), proposal = self.sides, self.proposal
-        for operand in sorted(operands, key=lambda node: -len(node.key)):
-            uses: list[Use] = []
-            if (value := _throughout(operand, rule, frozenset(), uses)) == operand:
-                continue
-            origin = "; ".join(dict.fromkeys(use.origin for use in uses))
-            chain = next((use.chain for use in uses if use.chain), None)
-            conditions = tuple(dict.fromkeys(own for use in uses for own in use.conditions))
-            fact = Fact(
-                operand, value, chain, origin=origin, role=Role.ASSERTED, conditions=conditions
-            )
+        uses: list[Use] = []
+        found = [_fact_about(side, rule, uses) for side in self.sides]
+        if not (facts := [fact for fact in found if fact]):
+            return self
+        left, right = self.sides
+        for fact in facts:
             left, right = fact(left), fact(right)
-            is_firm = proposal.is_firm and all(use.is_firm for use in uses)
-            proposal = replace(proposal, facts=(*proposal.facts, fact), is_firm=is_firm)
-        return self if proposal is self.proposal else Draft((left, right), proposal)
+        facts[-1] = replace(facts[-1], rule=rule, seen=frozenset([*self.sides, left, right]))
+        is_firm = self.proposal.is_firm and all(use.is_firm for use in uses)
+        proposal = replace(self.proposal, facts=(*self.proposal.facts, *facts), is_firm=is_firm)
+        return Draft((left, right), proposal)
 
     def assuming(self, pattern: Node, use: Use, indices: frozenset[str] = frozenset()) -> Draft:
         """With the hypothesis that `pattern` has this value, for all values of the indices."""
@@ -82,16 +83,40 @@ class Draft:
         return replace(self, proposal=replace(self.proposal, equations=equations, is_firm=is_firm))
 
 
+@dataclass(frozen=True, eq=False)
+class _OfSide(Fact):
+    """With a `rule`, it is applied anew to a side that it has not seen: one with a trial fix."""
+
+    rule: Rule | None = None
+    seen: frozenset[Node] = frozenset()
+
+    def __call__(self, term: Node) -> Node:
+        fact = self._about(term)
+        return fact.value if fact else term
+
+    def rewritings(self, term: Node, side: int) -> list[Rewriting]:
+        fact = self._about(term)
+        return [Rewriting(fact.premise, side, (), {}, ())] if fact else []
+
+    def _about(self, side: Node) -> Fact | None:
+        if side == self.pattern:
+            return self
+        return _fact_about(side, self.rule, []) if self.rule and side not in self.seen else None
+
+
+def _fact_about(side: Node, rule: Rule, all_uses: list[Use]) -> _OfSide | None:
+    uses: list[Use] = []
+    if (value := _throughout(side, rule, frozenset(), uses)) == side:
+        return None
+    all_uses += uses
+    origin = "; ".join(dict.fromkeys(own for use in uses for own in use.origin.split("; ")))
+    chain = next((use.chain for use in uses if use.chain), None)
+    conditions = tuple(dict.fromkeys(own for use in uses for own in use.conditions))
+    return _OfSide(side, value, chain, origin=origin, role=Role.ASSERTED, conditions=conditions)
+
+
 def is_moment(term: Node) -> bool:
     return term.kind == "call" and term.text in MOMENTS
-
-
-def _operands(term: Node) -> Iterator[Node]:
-    if term.kind in _ARITHMETIC and not is_moment(term):
-        for child in term.children:
-            yield from _operands(child)
-    elif term.kind != "number":
-        yield term
 
 
 def _throughout(term: Node, rule: Rule, bound: frozenset[str], uses: list[Use]) -> Node:

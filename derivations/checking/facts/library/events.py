@@ -1,15 +1,30 @@
-"""Events about one variable: its distribution function, indicators, and invertible maps."""
+"""Events, each solved for a random quantity, so that equal ones look alike.
+
+Both sides of a comparison may be shifted, scaled by what has a known sign, and put through an
+increasing function. That holds whichever names are random, so the choice of them is only a guide.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from functools import partial
 
-from derivations.checking.facts.domains import MINUS_INFINITY, relation
-from derivations.checking.facts.library.averages import Moment
-from derivations.checking.facts.library.distributions import law_given
-from derivations.checking.facts.library.draft import Draft, Use
+from derivations.checking.facts.domains import relation
+from derivations.checking.facts.library.draft import Draft, Use, is_moment
+from derivations.checking.facts.library.linear import (
+    coefficients,
+    difference,
+    negated,
+    over,
+    power,
+    sign_of,
+    times,
+    total,
+)
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.variables import (
+    INVERSE,
+    Moment,
     base_name,
     density,
     letter_of,
@@ -18,185 +33,217 @@ from derivations.checking.facts.library.variables import (
 )
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation.events import RELATIONS
-from derivations.checking.terms.names import letter
-from derivations.checking.terms.trees import INFINITY, ONE, ZERO, added, kinds, names, symbol
+from derivations.checking.terms.names import is_capital, plain
+from derivations.checking.terms.trees import (
+    NAMES_OF_VALUES,
+    ONE,
+    ZERO,
+    call,
+    factors_of,
+    kinds,
+    names,
+    replaced,
+    symbol,
+)
 
-_MIRRORED = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le", "=": "="}
-_INVERSE = "^{-1}"
-_RUNNING = symbol("t'")
-_CUMULATIVE = r"\mathrm{cdf}"
-_BY_DENSITY = "a probability is an integral of the density"
+MIRRORED = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le", "=": "="}
+UPPER = ("<", r"\le")
+_OPPOSITE = {"<": r"\ge", ">": r"\le", r"\le": ">", r"\ge": "<"}
+_HALF, _TWO = over(ONE, Node("number", "2")), Node("number", "2")
+_MAX_EVENTS, _MAX_STEPS = 10, 24
 
 
-def simplified(draft: Draft, setting: Setting) -> Draft:
-    if any(_INVERSE in node.text for node in draft.nodes("function")):
+def solved(draft: Draft, setting: Setting) -> Draft:
+    if any(INVERSE in node.text for node in draft.nodes("function")):
         draft = draft.rewritten(_undone)
-    if _has_equation(draft):
-        draft = draft.rewritten(partial(_as_equation, setting))
-    found = draft.rewritten(partial(_without_inverse, setting)).rewritten(_of_indicator)
-    return found if found is draft else found.rewritten(_spelt_alike)
+    if draft.has("indicator"):
+        draft = draft.rewritten(_of_indicators)
+    if not (draft.has("event") or any(own.text in RELATIONS for own in draft.nodes("function"))):
+        return draft
+    return draft.rewritten(partial(_solved, setting)).rewritten(_undone)
 
 
-def _spelt_alike(term: Node, _: frozenset[str]) -> Use | None:
-    event = _as_density(term)
-    return None if event is term else Use(event, "the probability of an event")
+def event(test: Node) -> Node:
+    """As one of a density's variables. `X = 2` is a value of the variable x."""
+    if test.kind == "variable":
+        return test
+    if test.text == "=" and test[0].kind in NAMES_OF_VALUES and not _capitals(test[1]):
+        return spanning("variable", variable_name(test[0]), test[1])
+    return spanning("variable", "{" + " ".join([test.text, *_capitals(test)]) + "}", test)
 
 
-def _event(test: Node) -> Node:
-    return spanning("variable", "{" + " ".join([test.text, *sorted(names(test))]) + "}", test)
+def _capitals(term: Node) -> list[str]:
+    """The random variables by convention: N may be a count."""
+    return sorted(name for name in names(term) if is_capital(name) and name not in ("N", "K"))
 
 
-def _as_density(term: Node) -> Node:
+def as_density(term: Node) -> Node:
     """The probability of one inequality is read as a function of its sides."""
     if term.kind != "function" or term.text not in RELATIONS:
         return term
-    return density("p", [_event(relation(RELATIONS[term.text], *term.children))])
+    return density("p", [event(relation(RELATIONS[term.text], *term.children))])
 
 
-def _inverted(term: Node) -> str:
-    """The function that a term applies the inverse of, if any."""
-    name = base_name(term) if term.kind == "function" and len(term.children) == 1 else ""
-    return name.removesuffix(_INVERSE) if name.endswith(_INVERSE) else ""
+def _solved(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
+    written = as_density(term)
+    if written.kind != "density" or "event" not in kinds(written):
+        return None
+    solver = _Solver(setting)
+    of, given = (list(part.children) for part in written.children)
+    given = solver.events(given, [])
+    of = solver.events(of, given)
+    if sum(node.kind in ("logic", "relation") for own in of for node in own.walk()) > _MAX_EVENTS:
+        return None
+    value = _by_conjunctions(written.text, of, given)
+    origin = "; ".join(solver.origins or ["the rules of probability"])
+    return None if value == term else Use(value, origin, conditions=tuple(solver.conditions))
+
+
+def _by_conjunctions(law: str, of: Sequence[Node], given: Sequence[Node]) -> Node:
+    """Complements and unions are worked out."""
+    for at, drawn in enumerate(of):
+        if drawn[0].kind == "logic":
+            word, (first, *others) = drawn[0].text, map(event, drawn[0].children)
+
+            def having(*more: Node, at: int = at) -> Node:
+                return _by_conjunctions(law, [*of[:at], *more, *of[at + 1 :]], given)
+
+            if word == "and":
+                return having(first, *others)
+            if word == "not":
+                return difference(having(), having(first))
+            other = others[0] if len(others) == 1 else joined("or", others)
+            return difference(total(having(first), having(other)), having(first, other))
+    kept = [own for own in dict.fromkeys(of) if own not in given]
+    return density(law, kept, given) if kept else ONE
+
+
+def joined(word: str, members: Sequence[Node]) -> Node:
+    name = "{" + " ".join([word, *sorted(event(own).text for own in members)]) + "}"
+    return spanning("variable", name, spanning("logic", word, *map(event, members)))
+
+
+class _Solver:
+    def __init__(self, setting: Setting) -> None:
+        self._setting, self._steps = setting, 0
+        self.conditions: list[Node] = []
+        self.origins: dict[str, None] = {}
+
+    def events(self, events: Sequence[Node], given: Sequence[Node]) -> list[Node]:
+        """A variable whose value another event gives is replaced by that value."""
+        known = {
+            subject: own[0]
+            for own in (*events, *given)
+            if "event" not in kinds(own) and not _capitals(own[0])
+            for subject in letter_of(own)
+            if is_capital(subject.text)
+        }
+        return [found for own in events for found in _conjuncts(self._event(own, known))]
+
+    def _event(self, drawn: Node, known: dict[Node, Node]) -> Node:
+        test = drawn[0] if drawn.kind == "variable" else drawn
+        if test.kind == "logic":
+            return joined(test.text, [self._event(own, known) for own in test.children])
+        if test.kind != "relation" or test.text not in MIRRORED:
+            return drawn
+        for subject, value in known.items():
+            if _capitals(rest := replaced(test, subject, value)):
+                test = rest
+        return self._comparison(test.text, *test.children)
+
+    def _comparison(self, sign: str, left: Node, right: Node) -> Node:
+        gap, self._steps = difference(left, right), self._steps + 1
+        if self._steps > _MAX_STEPS:
+            return event(relation(sign, left, right))
+        splits = [coefficients(gap, {name}) for name in self._setting.moving_in(gap)]
+        # A name that stands bare is the best subject.
+        for parts in sorted(splits, key=lambda own: any(key.kind == "quotient" for key in own)):
+            subject, conditions = min(parts.keys() - {ONE}, key=repr), list[Node]()
+            if not (direction := sign_of(scale := parts.pop(subject), conditions)):
+                continue
+            if subject != left or names(right) & names(subject):
+                self.origins["the event is solved for its variable"] = None
+                self.conditions += conditions
+                rest = total(*(times(value, key) for key, value in parts.items()))
+                right = over(negated(rest), scale) if rest != ZERO else ZERO
+                sign = sign if direction > 0 else MIRRORED[sign]
+            return self._inverted(sign, subject, right) or event(relation(sign, subject, right))
+        return event(relation(sign, left, right))
+
+    def _inverted(self, sign: str, subject: Node, bound: Node) -> Node | None:
+        """The same event, as one about what the subject is a function of."""
+        is_upper, word = sign in UPPER, plain(subject.text)
+        if subject.kind == "call" and word in ("exp", "log"):
+            self.conditions += [relation(">", bound, ZERO)] * (word == "exp")
+            return self._comparison(
+                sign, subject[0], call("log" if word == "exp" else "exp", bound)
+            )
+        if subject.kind == "power" and subject[1] in (_HALF, _TWO) and sign != "=":
+            self.conditions.append(relation(r"\ge", bound, ZERO))
+            if subject[1] == _HALF:
+                return self._comparison(sign, subject[0], power(bound, 2))
+            return self._inverted(sign, spanning("bars", "", subject[0]), power(bound, 1, 2))
+        is_extreme = subject.kind in ("call", "function") and word in ("max", "min")
+        if sign != "=" and (is_extreme or subject.kind == "bars"):
+            members = subject.children if is_extreme else (subject[0], negated(subject[0]))
+            is_all = is_upper == (word != "min")
+            inner = sign if is_all else _OPPOSITE[sign]
+            every = joined(
+                "and",
+                [
+                    spanning("variable", own.text, own)
+                    if own.text == r"\dots"
+                    else self._comparison(inner, own, bound)
+                    for own in members
+                ],
+            )
+            return every if is_all else joined("not", [every])
+        if subject.kind == "function" and len(subject.children) == 1:
+            return self._by_inverse(sign, subject, bound)
+        return None
+
+    def _by_inverse(self, sign: str, subject: Node, bound: Node) -> Node | None:
+        """g(X) ≤ y is X ≤ g⁻¹(y) if g increases, and the chain speaks of its inverse."""
+        setting, name = self._setting, base_name(subject)
+        function = name.removesuffix(INVERSE)
+        wanted = function if function != name else name + INVERSE
+        inverse = next((own for own in setting.nodes("function") if base_name(own) == wanted), None)
+        rises, falls = (setting.stated(kind, function) for kind in ("increasing", "decreasing"))
+        is_distribution = spelling_of(symbol(function)).letter == "F"
+        if inverse is None or (sign != "=" and bool(rises or is_distribution) == bool(falls)):
+            return None
+        self.origins[f"${function}$ is invertible"] = None
+        value = spanning("function", inverse.text, bound)
+        return self._comparison(MIRRORED[sign] if falls else sign, subject[0], value)
+
+
+def _conjuncts(drawn: Node) -> Iterator[Node]:
+    if (drawn[0].kind, drawn[0].text) == ("logic", "and"):
+        for own in drawn[0].children:
+            yield from _conjuncts(event(own))
+    else:
+        yield drawn
 
 
 def _undone(term: Node, _: frozenset[str]) -> Use | None:
     if term.kind == "function" and len(term.children) == 1 and term[0].kind == "function":
-        for one, other in ((term, term[0]), (term[0], term)):
-            if len(other.children) == 1 and _inverted(one) == base_name(other):
-                return Use(term[0][0], "a function undoes its inverse", is_firm=False)
+        outer, inner = base_name(term), base_name(term[0])
+        if len(term[0].children) == 1 and (outer == inner + INVERSE or inner == outer + INVERSE):
+            return Use(term[0][0], "a function undoes its inverse", is_firm=False)
     return None
 
 
-def _has_equation(draft: Draft) -> bool:
-    """Whether an event equates random terms, as Pr(X + Y = z) does."""
-    values = (own[0] for node in draft.nodes("density") for own in node[0].children)
-    return any(own.text == "=" or _inverted(own) for own in values if own.children)
-
-
-def _as_equation(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
-    """Pr(Y = y) as an event in Y, which can then be replaced by its definition."""
-    if term.kind != "density" or len(term[0].children) != 1 or len(term[0][0].text) != 1:
+def _of_indicators(term: Node, _: frozenset[str]) -> Use | None:
+    if not is_moment(term) or (moment := Moment.of(term)).label:
         return None
-    subject = next(letter_of(term[0][0]))
-    if term[0][0][0].kind in ("relation", "logic") or term[0][0][0] == subject:
+    factors = [factors_of(own) for own in moment.arguments]
+    if any(own.kind != "indicator" for found in factors for own in found):
         return None
-    event = _event(relation("=", subject, term[0][0][0]))
-    return Use(density(term.text, [event], term[1].children), "an event is an equation")
 
+    def chance(indicators: Sequence[Node]) -> Node:
+        return density("p", dict.fromkeys(event(own[0]) for own in indicators), moment.given)
 
-def _without_inverse(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
-    """X ≤ g⁻¹(y) is g(X) ≤ y if g increases."""
-    term = _as_density(term)
-    test = term[0][0][0] if term.kind == "density" and len(term[0].children) == 1 else term
-    if test is term or test.kind != "relation" or test.text not in _MIRRORED:
-        return None
-    sign, (left, right) = test.text, test.children
-    if not (name := _inverted(right)):
-        return None
-    is_distribution = spelling_of(symbol(name)).letter == "F" and "_" in name
-    rises, falls = (setting.stated(kind, name) for kind in ("increasing", "decreasing"))
-    if sign != "=" and bool(rises or is_distribution) == bool(falls):
-        return None
-    known = (own for own in setting.nodes("function") if base_name(own) == name)
-    applied = spanning("function", next((own.text for own in known), name), left)
-    event = _event(relation(_MIRRORED[sign] if falls else sign, applied, right[0]))
-    stated = rises or falls
-    value = density(term.text, [event], term[1].children)
-    return Use(value, f"${name}$ is invertible", stated and stated.chain, bool(stated))
-
-
-def _of_indicator(term: Node, _: frozenset[str]) -> Use | None:
-    if (term.kind, term.text) != ("call", "E") or term[0].kind != "indicator":
-        return None
-    moment, test = Moment.of(term), term[0][0]
-    if moment.label or test.kind != "relation":
-        return None
-    is_value = test.text == "=" and test[0].kind in ("symbol", "element")
-    event = spanning("variable", variable_name(test[0]), test[1]) if is_value else _event(test)
-    return Use(density("p", [event], moment.given), "the mean of an indicator is a probability")
-
-
-def by_distribution_function(draft: Draft, setting: Setting) -> Draft:
-    """Pr(a < X ≤ b) by the law of X or, beside its density, by an antiderivative of that."""
-    integrals = [node for node in draft.nodes("ranged") if _integrated(node)]
-    sloped = draft.nodes("density") if draft.nodes("derivative") else []
-    continuous = {node[0][0].text for node in (*(own[0] for own in integrals), *sloped)}
-    draft = draft.rewritten(partial(_interval, setting, continuous))
-    return draft.rewritten(_as_slope) if sloped and _cumulatives(draft) else draft
-
-
-def _integrated(term: Node) -> bool:
-    """Whether a term is the integral of a density and nothing else."""
-    if (term.kind, term.text) != ("ranged", "int") or term[0].kind != "density":
-        return False
-    drawn, given = term[0].children
-    return [own[0] for own in drawn.children] == [term[1]] and term[1].text not in names(given)
-
-
-def _cumulatives(draft: Draft) -> bool:
-    return any(node.text.startswith(_CUMULATIVE) for node in draft.nodes("function"))
-
-
-def _cumulative(term: Node, name: str, end: Node | None) -> Node | None:
-    """The distribution function of a variable under the law and conditions of a density."""
-    if end is None or end in (INFINITY, MINUS_INFINITY):
-        return end and (ONE if end == INFINITY else ZERO)
-    given = sorted(term[1].children, key=repr)
-    label = ",".join([term.text, name, *(own.text for own in given)])
-    return spanning("function", f"{_CUMULATIVE}_{{{label}}}", end, *(own[0] for own in given))
-
-
-def _as_slope(term: Node, _: frozenset[str]) -> Use | None:
-    if term.kind != "density" or len(term[0].children) != 1 or "event" in kinds(term):
-        return None
-    drawn = term[0][0]
-    if (function := _cumulative(term, drawn.text, _RUNNING)) is None:
-        return None
-    slope = spanning("derivative", "", function, _RUNNING)
-    return Use(spanning("at", "", slope, _RUNNING, drawn[0]), _BY_DENSITY)
-
-
-def _interval(setting: Setting, continuous: set[str], term: Node, _: frozenset[str]) -> Use | None:
-    if _integrated(term):
-        ends = (_cumulative(term[0], term[0][0][0].text, end) for end in term.children[2:])
-        return Use(_between(*ends), _BY_DENSITY)
-    term = _as_density(term)
-    if term.kind != "density" or (found := _ends(term, setting)) is None:
-        return None
-    subject, low, high = found
-    if (name := variable_name(subject)) in continuous:
-        return Use(_between(*(_cumulative(term, name, end) for end in (low, high))), _BY_DENSITY)
-    drawn = law_given(setting, subject, term[1].children)
-    if not (drawn and drawn.law and drawn.law.family.below):
-        return None
-    law, (first, last) = drawn.law, drawn.law.support
-    bounds = [end for end in (low, high) if end]
-    conditions = [relation(r"\ge", end, first) for end in bounds if first != MINUS_INFINITY]
-    conditions += [relation(r"\le", end, last) for end in bounds if last != INFINITY]
-    value = _between(*(end and law.value(law.family.below, x=end) for end in (low, high)))
-    origin = f"the distribution function of {law.name}"
-    return Use(value, origin, drawn.chain, law.is_firm, tuple(conditions))
-
-
-def _between(low: Node | None, high: Node | None) -> Node:
-    return added(("+", high or ONE), ("-", low or ZERO))
-
-
-def _ends(term: Node, setting: Setting) -> tuple[Node, Node | None, Node | None] | None:
-    """The variable that an event bounds, and its lower and upper bound."""
-    subjects, ends = set[Node](), dict[bool, Node]()
-    for test in (own[0] for own in term[0].children):
-        if test.kind != "relation" or test.text not in _MIRRORED or test.text == "=":
-            return None
-        are_random = [
-            any(letter(name).isupper() or setting.is_random(name) for name in names(side))
-            for side in test.children
-        ]
-        is_left = are_random[0] or (not are_random[1] and test[0].kind == "symbol")
-        subject, end = test.children[:: 1 if is_left else -1]
-        is_upper = (test.text in ("<", r"\le")) == is_left
-        if all(are_random) or is_upper in ends or subject.kind not in ("symbol", "element"):
-            return None
-        subjects.add(subject)
-        ends[is_upper] = end
-    return (subjects.pop(), ends.get(False), ends.get(True)) if len(subjects) == 1 else None
+    value = chance([*factors[0], *factors[-1]])
+    if term.text != "E":
+        value = difference(value, times(chance(factors[0]), chance(factors[-1])))
+    return Use(value, "the mean of an indicator is a probability")

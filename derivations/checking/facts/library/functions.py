@@ -2,24 +2,36 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache, partial
 
 from derivations.checking.facts.library import catalogue
 from derivations.checking.facts.library.catalogue import Definition
 from derivations.checking.facts.library.draft import Draft, Use
 from derivations.checking.facts.library.setting import Setting
-from derivations.checking.facts.library.variables import Spelling, base_name, spelling_of
+from derivations.checking.facts.library.variables import (
+    Spelling,
+    as_member,
+    base_name,
+    density,
+    spelling_of,
+    variable_name,
+)
 from derivations.checking.latex.tree import Node, spanning
-from derivations.checking.notation.shapes import is_capital
-from derivations.checking.terms.names import components_name
-from derivations.checking.terms.trees import BINDERS, call, names, rebuilt, substituted, symbol
+from derivations.checking.notation.events import AT_MOST, RELATIONS
+from derivations.checking.terms.names import components_name, is_capital
+from derivations.checking.terms.trees import BINDERS, ONE, call, names, rebuilt, substituted, symbol
 
+_COMPARISONS = (*RELATIONS, *RELATIONS.values())
 _HAT = r"\hat{"
 
 
 def unfolded(draft: Draft, setting: Setting) -> Draft:
     averaged = frozenset().union(*map(names, draft.moments()))
     draft = draft.rewritten(partial(_by_definition, setting, averaged))
+    if averaged and draft.has("derivative"):
+        draft = draft.rewritten(partial(_against_distribution_function, setting))
+    draft = draft.rewritten(partial(_distribution_function, setting, draft))
     return draft.rewritten(partial(_softmax, setting, draft))
 
 
@@ -49,7 +61,8 @@ def _by_definition(
     spelling = spelling_of(term)
     for definition in _candidates(setting, term, spelling):
         values = _bindings(_pattern(definition), term, spelling)
-        if values is None or setting.definitions(term.text):
+        is_own = term.kind == "symbol" and setting.is_own(term.text, "plain-moment")
+        if values is None or is_own or setting.definitions(term.text):
             continue
         # σ_X is a spread only if X is random, and F_N is no distribution function of a count.
         subjects = [values[name].text for name in spelling_of(_pattern(definition)).labels]
@@ -104,6 +117,60 @@ def _bindings(pattern: Node, term: Node, spelling: Spelling) -> dict[str, Node] 
                 return None
             values[parameter.text[len(_HAT) : -1]] = symbol(estimated)
     return values
+
+
+def _distribution_function(
+    setting: Setting, draft: Draft, term: Node, _: frozenset[str]
+) -> Use | None:
+    """F(x) is Pr(X ≤ x) for the variable that the text gives it to, or else for X."""
+    if term.kind != "function" or len(term.children) != 1 or setting.moving_in(term[0]):
+        return None
+    name, stated = base_name(term), setting.stated("cumulative", base_name(term))
+    owners = stated.terms if stated else ()
+    if name == "F" and not stated and setting.says("cumulative"):
+        tests = [own for own in draft.nodes("function", "relation") if own.text in _COMPARISONS]
+        found = {side for own in tests for side in own.children if side.text == "X"}
+        owners = tuple(found) if len(found) == 1 else ()
+    elif parts := re.fullmatch(r"F_\{((?:\\bar\{)?[A-Z]\}?(?:_\{\w\})?)\}", name):
+        owners = owners or (_as_written(symbol(parts[1]), draft),)
+    if len(owners) != 1 or setting.definitions(term.text):
+        return None
+    owner = owners[0]
+    if owner.children and (stated or name == "F"):
+        # One F serves every member of a sequence only if they are alike.
+        if not setting.stated("identical", owner.text):
+            return None
+        owner = owner.become("element", owner.text, ONE)
+    value = spanning("function", AT_MOST, owner, term[0])
+    return Use(
+        value,
+        f"${name}$ is the distribution function",
+        stated and stated.chain,
+        bool(stated) or name != "F",
+    )
+
+
+def _against_distribution_function(
+    setting: Setting, term: Node, bound: frozenset[str]
+) -> Use | None:
+    """∫ g(x) dF(x) is read with F′(x), which is the density."""
+    if term.kind != "derivative" or term[0].kind != "function" or term[0].children != (term[1],):
+        return None
+    spelling = spelling_of(term[0])
+    if spelling.letter != "F" or not spelling.is_plain or len(spelling.labels) > 1:
+        return None
+    stated = setting.stated("cumulative", base_name(term[0]))
+    owners = [*map(symbol, spelling.labels), *(stated.terms if stated else [term[1]])]
+    if term[1].text not in bound or not owners:
+        return None
+    name = variable_name(owners[0])
+    value = density("p", [spanning("variable", name, term[1])])
+    return Use(value, "the density is the slope of $F$", is_firm=False)
+
+
+def _as_written(name: Node, draft: Draft) -> Node:
+    member = as_member(name)
+    return member if member and member in draft.nodes("element") else name
 
 
 def _softmax(setting: Setting, draft: Draft, term: Node, _: frozenset[str]) -> Use | None:

@@ -15,7 +15,7 @@ from functools import cached_property
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.library.draft import Draft, Use
 from derivations.checking.facts.library.setting import Setting
-from derivations.checking.facts.library.variables import density, variable, variable_name
+from derivations.checking.facts.library.variables import as_member, density, variable, variable_name
 from derivations.checking.latex.commands import GREEK
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.terms.names import letter, plain
@@ -25,6 +25,7 @@ from derivations.checking.terms.trees import (
     letters_in,
     multiplied,
     names,
+    replaced,
     substituted,
     symbol,
 )
@@ -67,6 +68,8 @@ class Independence:
         # A q is an approximation, which need not factorise as the model does.
         if term.kind != "density" or letter(term.text) == "q":
             return None
+        if use := self._of_list(term):
+            return use
         of, given = (frozenset(part.children) for part in term.children)
         fixed = frozenset(own for own in given if self._is_parameter(own))
         used: list[Split] = []
@@ -85,6 +88,35 @@ class Independence:
         origin = "; ".join(dict.fromkeys(split.origin for split in used))
         value = above if below == ONE else spanning("quotient", "", above, below)
         return Use(value, origin, used[0].chain, all(split.chain for split in used))
+
+    def _of_list(self, term: Node) -> Use | None:
+        """Pr(X₁ ≤ x, …, Xₙ ≤ x) is a product for independent draws."""
+        events = term[0].children
+        if len(events) < 3 or events[-2].text != r"\dots" or events[0][0].kind != "relation":
+            return None
+        if not all(map(self._is_parameter, term[1].children)):
+            return None
+        first, last = (
+            as_member(own[0][0]) if own[0].children else None for own in (events[0], events[-1])
+        )
+        if not (first and last and first.children == (ONE,) and len(last.children) == 1):
+            return None
+        index = symbol("i'")
+        member = first.become("element", first.text, index)
+        general = replaced(events[0][0], events[0][0][0], member)
+        places = [*(Node("number", str(at + 1)) for at in range(len(events) - 2)), last[0]]
+        for drawn, place in zip((*events[:-2], events[-1]), places, strict=True):
+            if drawn[0].kind != "relation" or not (own := as_member(drawn[0][0])):
+                return None
+            if replaced(drawn[0], drawn[0][0], own) != substituted(general, {index.text: place}):
+                return None
+        setting = self._setting
+        if setting.moving_in(general[1]) or not setting.are_independent([member, member]):
+            return None
+        single = density(
+            term.text, [events[0].become("variable", events[0].text, general)], term[1].children
+        )
+        return Use(spanning("ranged", "prod", single, index, ONE, last[0]), "they are independent")
 
     def needed(self, drawn: Node, conditions: Variables) -> Variables:
         """The conditions on which a variable depends."""
@@ -157,7 +189,8 @@ class Independence:
                         statement.given,
                         statement.chain,
                     )
-        for group in setting.scope.declarations.independent(name, setting.chain.item):
+        samples = [frozenset([name])] * bool(setting.stated("sample", name))
+        for group in setting.scope.declarations.independent(name, setting.chain.item) or samples:
             # Draws from a law whose parameter is random are independent only given it.
             hidden = self._unknowns - group if _members(drawn) else frozenset()
             for member in group:

@@ -7,9 +7,9 @@ from functools import partial
 from itertools import pairwise
 
 from derivations.checking.facts.domains import MINUS_INFINITY
-from derivations.checking.facts.library import catalogue
 from derivations.checking.facts.library.draft import Draft, Use
 from derivations.checking.facts.library.laws import law_of
+from derivations.checking.facts.library.linear import degree
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.variables import spelling_of
 from derivations.checking.latex.tree import Node, spanning
@@ -18,15 +18,12 @@ from derivations.checking.terms.trees import (
     INFINITY,
     ZERO,
     added,
-    call,
     factors_of,
     multiplied,
     names,
     substituted,
     symbol,
 )
-
-_MEAN = call("E", symbol("X"))
 
 
 def integrated(draft: Draft, setting: Setting) -> Draft:
@@ -94,10 +91,9 @@ def _averaged(term: Node, weight: Node, rest: Node) -> Use | None:
         return None
     if variable.text not in names(rest):
         return Use(rest, "a density integrates to one")
-    if law is None or _degree(rest, variable.text) != 1:
+    if law is None or not (mean := law.moment("E")) or degree(rest, variable.text) != 1:
         return None
-    (latex,) = (own for own in law.family.moments if catalogue.sides_of(own)[0] == _MEAN)
-    value = substituted(rest, {variable.text: law.value(latex)})
+    value = substituted(rest, {variable.text: mean})
     return Use(value, f"the mean of {law.name}", is_firm=law.is_firm)
 
 
@@ -105,15 +101,3 @@ def _is_everywhere(total: Node) -> bool:
     """A region with a plain letter for its name need not be the whole space."""
     space = total.text.partition(" ")[2]
     return space == total[1].text or space.startswith((r"\mathcal", r"\mathbb{R}^", r"\Theta"))
-
-
-def _degree(term: Node, name: str) -> int:
-    """Of a polynomial in one letter. Anything that is not linear has at least two."""
-    if name not in names(term):
-        return 0
-    degrees = [_degree(child, name) for child in term.children]
-    if term.kind == "symbol":
-        return 1
-    if term.kind in ("sum", "term", "transpose") or (term.kind == "quotient" and not degrees[1]):
-        return max(degrees)
-    return sum(degrees) if term.kind == "product" else 2

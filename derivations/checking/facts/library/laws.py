@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from derivations.checking.facts.library import catalogue
 from derivations.checking.facts.library.catalogue import FamilyResults, Form
 from derivations.checking.facts.library.sentences import Sentence
+from derivations.checking.facts.library.variables import base_name
 from derivations.checking.language import cues
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation import densities
 from derivations.checking.terms.names import letter, plain
-from derivations.checking.terms.trees import names
+from derivations.checking.terms.trees import ONE, call, names, symbol
 
 # How many characters may part a word such as "rate" from the parameter that it names.
 _NAMING_GAP = 14
+_KEYWORDS = (["n", "p"], ["p"], [r"\lambda"], ["a", "b"])
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,12 @@ class Law:
     def value(self, latex: str, **others: Node) -> Node:
         return catalogue.instance(latex, {**self.parameters, **others})
 
+    def moment(self, operator: str) -> Node | None:
+        """The mean or the variance."""
+        wanted = call(operator, symbol("X"))
+        found = (own for own in self.family.moments if catalogue.sides_of(own)[0] == wanted)
+        return next(map(self.value, found), None)
+
     def density(self, value: Node) -> Node:
         if self.family.density:
             return self.value(self.family.density, x=value)
@@ -47,13 +55,19 @@ class Law:
         return spanning("function", name, value, *self.parameters.values())
 
 
-def law_of(term: Node | None, sentence: Sentence | None) -> Law | None:
-    """The law `N(μ, σ²)`, or that of `N(x | μ, σ²)`. The sentence may say how to read it."""
+def law_of(term: Node | None, sentence: Sentence | None, role: str = "") -> Law | None:
+    """The law `N(μ, σ²)`, or that of `N(x | μ, σ²)`.
+
+    The sentence may say how to read it, and so may the words that name its last parameter.
+    """
     if term is None or term.kind != "function":
         return None
+    if "=" in term.text:
+        term = _without_keywords(term)
     of_density = densities.family_of(term.text)
     written = term.children[1:] if of_density else term.children
-    family = of_density or densities.family_named(term.text)
+    name = rf"\mathrm{{{term.text}}}" if term.text == "U" and sentence else term.text
+    family = of_density or densities.family_named(name)
     found = [
         results
         for results in catalogue.families()
@@ -62,7 +76,14 @@ def law_of(term: Node | None, sentence: Sentence | None) -> Law | None:
     ]
     cued = [own for own in found if own.cue and sentence and cues.find(own.cue, sentence.text)]
     chosen = cued or [results for results in found if not results.cue]
-    return _parametrised(chosen[0], written, sentence) if len(chosen) == 1 else None
+    return _parametrised(chosen[0], written, sentence, role) if len(chosen) == 1 else None
+
+
+def _without_keywords(term: Node) -> Node:
+    """`Binomial(n = 10, p = 0.3)`, if its parameters stand in the usual order."""
+    keywords = [own.text for own in term.children[::2]]
+    is_usual = len(term.children) == 2 * term.text.count("=") and keywords in _KEYWORDS
+    return Node("function", base_name(term), term.children[1::2]) if is_usual else Node("function")
 
 
 def _family(results: FamilyResults) -> object:
@@ -70,21 +91,26 @@ def _family(results: FamilyResults) -> object:
 
 
 def _parametrised(
-    family: FamilyResults, written: tuple[Node, ...], sentence: Sentence | None
+    family: FamilyResults, written: tuple[Node, ...], sentence: Sentence | None, role: str
 ) -> Law | None:
     values, last = dict(zip(family.letters, written, strict=True)), written[-1]
-    named = [form for form in family.forms if sentence and _names(form, last, sentence)]
+    named = [form for form in family.forms if cues.find(form.cue, role)] or [
+        form for form in family.forms if sentence and _names(form, last, sentence)
+    ]
     is_letter = last.kind in ("symbol", "element")
     usual = [
         form for form in family.forms if is_letter and letter(plain(last.text)) in form.letters
     ]
     if len(named) > 1 or (not named and usual and usual[0].is_doubtful):
         return None
+    # A square or an inverse is written only to turn another parameter into the usual one.
+    is_converted = last == ONE or any(node.kind == "power" for node in last.walk())
+    words = f"{sentence.item.paragraph} {sentence.text}" if sentence else ""
+    if family.forms and not (named or is_converted) and cues.find("other-parameter", words):
+        return None
     if forms := named or usual:
         parameters = [catalogue.instance(latex, values) for latex in forms[0].parameters]
         values = dict(zip(family.letters, parameters, strict=True))
-    # A square or an inverse is written only to turn another parameter into the usual one.
-    is_converted = any(node.kind == "power" for node in last.walk())
     return Law(family, values, bool(named) or not family.forms or is_converted)
 
 

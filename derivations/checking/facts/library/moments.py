@@ -7,33 +7,39 @@ from dataclasses import replace
 from functools import partial
 
 from derivations.checking.facts.library import catalogue
-from derivations.checking.facts.library.averages import Moment, subscript_of
+from derivations.checking.facts.library.averages import subscript_of
 from derivations.checking.facts.library.distributions import law_given
 from derivations.checking.facts.library.draft import Draft, Use, is_moment
+from derivations.checking.facts.library.linear import degree, power, total
 from derivations.checking.facts.library.setting import Setting
-from derivations.checking.facts.library.statements import Statement
+from derivations.checking.facts.library.statement import Statement
+from derivations.checking.facts.library.variables import Moment, as_member, variable_name
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.terms.names import letter, plain
 from derivations.checking.terms.trees import (
     NAMES_OF_VALUES,
+    ONE,
     ZERO,
     call,
     factors_of,
+    kinds,
     letters_in,
     multiplied,
     names,
+    replaced,
     substituted,
     symbol,
 )
 
 _INDICES = tuple(map(symbol, "ijkl"))
+_MU, _SIGMA = symbol(r"\mu"), symbol(r"\sigma")
 _STATED = {"mean": "E", "variance": "Var"}
 
 
 def with_moments(draft: Draft, setting: Setting) -> Draft:
     if not draft.moments():
         return draft
-    for rule in (_of_one_variable, _split):
+    for rule in (_of_random_sum, _by_stages, _of_one_variable, _split):
         draft = draft.rewritten(partial(rule, setting))
     subjects = _averaged(draft)
     random: set[str] = set()
@@ -42,7 +48,9 @@ def with_moments(draft: Draft, setting: Setting) -> Draft:
             indices = frozenset(own.text for own in subject.children if own.kind == "symbol")
             draft = draft.assuming(pattern, use, indices)
             random.add(subject.text)
-    groups = tuple(dict.fromkeys(_independent(subjects, setting)))
+    for pattern, use in () if random else _by_convention(subjects, draft, setting):
+        draft = draft.assuming(pattern, use, names(pattern) & {own.text for own in _INDICES})
+    groups = tuple(dict.fromkeys(_independent(subjects, draft, setting)))
     for first, second, statement in _uncorrelated(subjects, setting):
         use = Use(ZERO, "they are uncorrelated", statement.chain)
         draft = draft.assuming(call("Cov", first, second), use)
@@ -92,7 +100,21 @@ def _known(subject: Node, draft: Draft, setting: Setting) -> Iterator[tuple[Node
         elif alike and pattern not in found and not _has_stated_moment(subject, setting):
             common = symbol(rf"\mathrm{{{kind}}}_{{{subject.text}}}")
             found[pattern] = Use(common, "they are identically distributed", alike.chain)
+    if _order(draft, subject.text) <= 1:
+        found.pop(call("Var", subject), None)
     yield from found.items()
+
+
+def _by_convention(
+    subjects: list[Node], draft: Draft, setting: Setting
+) -> Iterator[tuple[Node, Use]]:
+    """Beside one random variable, a μ or σ that the text never explains is its mean or spread."""
+    random = [own for own in subjects if setting.moving_in(own)]
+    for operator, name, value in (("E", _MU, _MU), ("Var", _SIGMA, power(_SIGMA, 2))):
+        is_open = not (name.text in setting.statements.explained or setting.definitions(name.text))
+        if is_open and len(random) == 1 and name in draft.nodes("symbol"):
+            origin = f"${name.text}$ is taken for a moment of ${random[0].text}$"
+            yield call(operator, random[0]), Use(value, origin, is_firm=False)
 
 
 def _has_stated_moment(subject: Node, setting: Setting) -> bool:
@@ -129,10 +151,8 @@ def _of_one_variable(setting: Setting, term: Node, _: frozenset[str]) -> Use | N
         return None
     if moment.given and body.kind in NAMES_OF_VALUES:
         drawn = law_given(setting, body, moment.given)
-        for latex in drawn.law.family.moments if drawn and drawn.law else ():
-            if drawn and drawn.law and catalogue.sides_of(latex)[0] == call(term.text, symbol("X")):
-                origin = f"a moment of {drawn.law.name}"
-                return Use(drawn.law.value(latex), origin, drawn.chain, drawn.law.is_firm)
+        if drawn and drawn.law and (value := drawn.law.moment(term.text)):
+            return Use(value, f"a moment of {drawn.law.name}", drawn.chain, drawn.law.is_firm)
     if term.text == "E" and (body.kind, body.text) == ("call", "exp"):
         factors = factors_of(body[0])
         moving = [own for own in factors if any(map(setting.is_random, names(own)))]
@@ -144,6 +164,88 @@ def _of_one_variable(setting: Setting, term: Node, _: frozenset[str]) -> Use | N
             origin = f"the generating function of {drawn.law.name}"
             return Use(value, origin, drawn.chain, drawn.law.is_firm)
     return None
+
+
+def _by_stages(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
+    """The mean and the variance of a variable whose law has a random parameter."""
+    is_bare = is_moment(term) and len(term.children) == 1 and term[0].kind in NAMES_OF_VALUES
+    drawn = setting.stated_of("law", term[0]) if is_bare else None
+    if not (drawn and drawn.law and drawn.density == "p" and setting.hidden_conditions(drawn)):
+        return None
+    law, random = drawn.law, set(filter(setting.is_random, drawn.law.names))
+    # A parameter that stands outside every mean is being held fixed.
+    if not random or random & setting.unaveraged:
+        return None
+    mean, variance = law.moment("E"), law.moment("Var")
+    if not (mean and variance):
+        return None
+    value = call("E", mean) if term.text == "E" else total(call("E", variance), call("Var", mean))
+    return Use(value, f"the tower rule; a moment of {law.name}", drawn.chain, law.is_firm)
+
+
+def _of_random_sum(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
+    """Wald's identities, for a sum of N like terms that are independent of N."""
+    moment = Moment.of(term) if is_moment(term) and term.text != "Cov" else None
+    whole = moment.arguments[0] if moment else term
+    if not moment or (whole.kind, whole.text) != ("ranged", "sum") or whole[2] != ONE:
+        return None
+    draw, index, count = whole[0], whole[1], whole[3]
+    is_draw = draw.kind == "element" and draw.children == (index,) and count.kind == "symbol"
+    if not (is_draw and setting.stated("identical", draw.text)) or moment.label:
+        return None
+    stated = _parts_them(frozenset([count.text]), frozenset([draw.text]), setting)
+    held = [own[0] for own in moment.given if own.text in (count.text, variable_name(count))]
+    if stated is None or len(held) != len(moment.given):
+        return None
+    if term.text == "Var" and not setting.are_independent([draw, draw]):
+        return None
+    first = draw.become("element", draw.text, ONE)
+    value = multiplied([held[0] if held else call("E", count), call(term.text, first)])
+    if term.text == "Var" and not held:
+        value = total(value, multiplied([call("Var", count), power(call("E", first), 2)]))
+    return Use(value, "Wald's identity", stated.chain)
+
+
+def with_like_draws(draft: Draft, setting: Setting) -> Draft:
+    """A mean or a probability that is about one of some like draws is that about the first."""
+    if not any(setting.stated("identical", name) for name in _sequences(draft)):
+        return draft
+    plain_names = {own.text for own in draft.nodes("symbol")}
+
+    def rule(term: Node, _: frozenset[str]) -> Use | None:
+        if not (is_moment(term) or (term.kind == "density" and "event" in kinds(term))):
+            return None
+        varied = (own.text for own in term.walk() if own.kind == "element" or r"\hat" in own.text)
+        moving = {*setting.moving_in(term), *_moving(term, setting).intersection(varied)}
+        found = {own for own in term.walk() if own.kind in NAMES_OF_VALUES and own.text in moving}
+        members = {own: as_member(own) or own for own in found if names(own) <= names(term)}
+        if (
+            not found
+            or len(members) < len(found)
+            or len({own.children for own in members.values()}) > 1
+        ):
+            return None
+        stated = setting.stated_of("identical", min(members.values(), key=repr))
+        jointly = {own.text for own in (stated.subject, *stated.terms)} if stated else set()
+        if stated is None or not {own.text for own in members.values()} <= jointly:
+            return None
+        if any(own.kind == "function" and own.text in moving for own in term.walk()):
+            return None
+        value = term
+        for written, member in members.items():
+            first = member.become("element", member.text, *[ONE] * len(member.children))
+            value = replaced(
+                value, written, symbol(member.text) if member.text in plain_names else first
+            )
+        return (
+            None if value == term else Use(value, "they are identically distributed", stated.chain)
+        )
+
+    return draft.rewritten(rule)
+
+
+def _sequences(draft: Draft) -> set[str]:
+    return {member.text for own in draft.nodes(*NAMES_OF_VALUES) if (member := as_member(own))}
 
 
 def _moving(term: Node, setting: Setting) -> frozenset[str]:
@@ -189,16 +291,36 @@ def _parts_them(
     return None
 
 
-def _independent(subjects: list[Node], setting: Setting) -> Iterator[frozenset[str]]:
+def _independent(subjects: list[Node], draft: Draft, setting: Setting) -> Iterator[frozenset[str]]:
     """The kernel takes a sequence as independent within itself, so that too must be stated."""
     declared = partial(setting.scope.declarations.independent, item=setting.chain.item)
     usable = {own.text for own in subjects if own.kind == "symbol" or declared(own.text)}
-    for name in sorted(usable):
+    samples = {own.text for own in subjects if own.children and setting.stated("sample", own.text)}
+    yield from (frozenset([name]) for name in sorted(samples - usable))
+    # Up to second moments, uncorrelated terms behave as independent ones do.
+    for name in sorted({own.text for own in subjects if own.children} - usable - samples):
+        stated = setting.stated("uncorrelated", name)
+        is_alone = stated and [own.kind for own in stated.terms] == ["element"]
+        others = [own for own in subjects if own.text != name and setting.moving_in(own)]
+        if is_alone and _order(draft, name) <= 2 and not (others or draft.has("given")):
+            yield frozenset([name])
+    for name in sorted(usable := usable | samples):
         for statement in setting.all_stated("independent-of", name):
             is_general = all(names(index) for index in statement.subject.children)
             for other in statement.terms if is_general and not statement.given else ():
                 if other.text in usable - {name} and all(map(names, other.children)):
                     yield frozenset([name, other.text])
+
+
+def _order(draft: Draft, name: str) -> float:
+    """That of the highest moment of a variable that the step takes."""
+
+    def of(term: Node) -> float:
+        return sum(degree(own, name) for own in Moment.of(term).arguments) * (
+            1 + (term.text == "Var")
+        )
+
+    return max(map(of, draft.moments()))
 
 
 def _uncorrelated(subjects: list[Node], setting: Setting) -> Iterator[tuple[Node, Node, Statement]]:

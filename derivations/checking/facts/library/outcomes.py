@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import product
 from math import prod
 
 from derivations.checking.facts.library.draft import Draft, Use
+from derivations.checking.facts.library.events import joined
 from derivations.checking.facts.library.independence import Independence
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.statements import DOTS
-from derivations.checking.facts.library.variables import density, letter_of, space_of
+from derivations.checking.facts.library.variables import (
+    as_member,
+    case_name,
+    density,
+    letter_of,
+    sequence_of,
+    space_of,
+)
 from derivations.checking.latex.tree import Node, spanning
+from derivations.checking.terms.names import is_phrase, letter
 from derivations.checking.terms.trees import (
     ONE,
     ZERO,
@@ -20,9 +29,13 @@ from derivations.checking.terms.trees import (
     kinds,
     multiplied,
     names,
+    replaced,
     substituted,
+    symbol,
 )
 
+_EVENT_LETTERS = frozenset("ABCDEFHM")
+_SUMS = ("sum", "ranged", "total")
 _MAX_OUTCOMES = 12
 _MAX_DEPTH = 5
 _MAX_VARIABLES = 4
@@ -34,17 +47,79 @@ def values_of(name: str, setting: Setting, draft: Draft) -> tuple[Node, ...]:
     """All the values of a variable, if they are few and the text gives them."""
     if values := setting.statements.tabled_values(name, setting.chain.item):
         return values
+    if (stated := setting.stated("partition", sequence_of(name))) and stated.terms:
+        members = [as_member(own) for own in stated.terms]
+        if all(own and own[0].kind == "number" for own in members):
+            return tuple(own[0] for own in members if own)
     for subject in letter_of(spanning("variable", name, ONE)):
         if stated := setting.stated_of("values", subject):
             return _written_out(stated.terms)
         drawn = setting.stated_of("law", subject)
         if drawn and drawn.law and drawn.law.family.is_discrete:
             return _written_out((drawn.law.support[0], DOTS, drawn.law.support[1]))
+        if drawn:
+            return ()
         if setting.stated_of("binary", subject):
             taken = {own[0] for own in draft.nodes("variable") if own.text == name}
             numbers = sorted((own for own in taken if not names(own)), key=repr)
             return tuple(numbers) if len(numbers) == 2 else ()
+    return _split_into(name, setting, draft)
+
+
+def _split_into(name: str, setting: Setting, draft: Draft) -> tuple[Node, ...]:
+    """The cases of a normaliser, as in Bayes' rule, if the document knows of no other case."""
+    for below in (node[1] for node in draft.nodes("quotient") if node[1].kind == "sum"):
+        cases = [_numbers(part, name) for part in below.children if part.text == "+"]
+        found = frozenset().union(*cases)
+        is_split = len(found) == len(below.children) > 1 and all(len(own) == 1 for own in cases)
+        if is_split and setting.statements.values_seen(name) <= found:
+            return tuple(sorted(found, key=repr))
     return ()
+
+
+def _numbers(term: Node, name: str) -> frozenset[Node]:
+    found = (own[0] for own in term.walk() if (own.kind, own.text) == ("variable", name))
+    return frozenset(own for own in found if not names(own))
+
+
+def as_cases(draft: Draft, setting: Setting) -> Draft:
+    """The events B₁, B₂, … of a partition are the values 1, 2, … of one variable."""
+    drawn = {own: as_member(own[0]) for own in draft.nodes("variable")}
+    events = {own: member for own, member in drawn.items() if member and _is_event(own, member)}
+    below = {
+        own for node in draft.nodes("quotient") if node[1].kind in _SUMS for own in node[1].walk()
+    }
+    alone = {own[0][0] for own in draft.nodes("density") if len(own[0].children) == 1}
+    normalised = {member.text for own, member in events.items() if own in below & alone}
+    stated = {member.text: setting.stated("partition", member.text) for member in events.values()}
+
+    def rule(term: Node, _: frozenset[str]) -> Use | None:
+        if term.kind not in ("density", "given"):
+            return None
+        members = {
+            own: member
+            for own in term.walk()
+            if own.kind == "variable" and (member := as_member(own[0])) and _is_event(own, member)
+        }
+        members = {
+            own: member
+            for own, member in members.items()
+            if stated.get(member.text) or member.text in normalised
+        }
+        if not members or len({member.text for member in members.values()}) < len(members):
+            return None
+        for own, member in members.items():
+            term = replaced(term, own, spanning("variable", case_name(member.text), member[0]))
+        said = next(filter(None, (stated.get(member.text) for member in members.values())), None)
+        return Use(term, "the events are a partition", said and said.chain, bool(said))
+
+    return draft.rewritten(rule) if normalised or any(stated.values()) else draft
+
+
+def _is_event(drawn: Node, member: Node) -> bool:
+    """Aᵢ and Cₖ are events. Xᵢ is a variable, and `Bᵢ = b` a value."""
+    is_bare = drawn.text.startswith(member.text) and len(member.children) == 1
+    return is_bare and letter(member.text) in _EVENT_LETTERS
 
 
 def _written_out(values: tuple[Node, ...]) -> tuple[Node, ...]:
@@ -101,6 +176,8 @@ def by_total_probability(draft: Draft, setting: Setting) -> Draft:
 
 def by_stated_probabilities(draft: Draft, setting: Setting) -> Draft:
     """All the densities of a step in terms of those that the text gives, or none of them."""
+    if not (setting.statements.probabilities or setting.statements.has_tables):
+        return draft
     found = draft.rewritten(_Inference(draft, setting).rule)
     return draft if found.nodes("density") else found
 
@@ -147,7 +224,9 @@ class _Inference:
                     yield Use(value, "a stated probability", fact.chain)
 
     def _derived(self, of: Variables, given: Variables, depth: int) -> Iterator[Use | None]:
-        def combined(origin: str, build: object, *parts: tuple[Variables, Variables]) -> Use | None:
+        def combined(
+            origin: str, build: Callable[..., Node], *parts: tuple[Variables, Variables]
+        ) -> Use | None:
             uses = []
             for part in parts:
                 if (use := self._value(*part, depth)) is None:
@@ -164,36 +243,44 @@ class _Inference:
                 kept = self._independence.needed(drawn, rest | given)
                 yield combined("the product rule", _product, (one, kept), (rest, given))
                 yield combined("the product rule", _product, (rest, given | one), (one, given))
-            elif drawn[0] in (values := values_of(drawn.text, self._setting, self._draft)):
-                others = [_with_value(drawn.text, own) for own in values if own != drawn[0]]
+            for cases in (own for own in self._cases if drawn in own and not rest):
+                others = (frozenset([own]) for own in cases if own != drawn)
                 yield combined("the complement", _rest, *((own, given) for own in others))
         present = {own.text for own in of | given}
-        for name, values in self._cases.items():
-            if name not in present and len(present) < _MAX_VARIABLES:
-                parts = ((of | _with_value(name, value), given) for value in values)
+        for cases in self._cases if len(present) < _MAX_VARIABLES else ():
+            if present.isdisjoint(own.text for own in cases):
+                parts = ((of | {case}, given) for case in cases)
                 yield combined("the law of total probability", _sum, *parts)
         if given:
             parts = (of | given, frozenset[Node]()), (given, frozenset[Node]())
             yield combined("Bayes' rule", _quotient, *parts)
 
     @cached_property
-    def _cases(self) -> dict[str, tuple[Node, ...]]:
-        """The variables with few values that the chain, or a table about its variables, holds."""
-        found = {
-            own.text for own in (*self._draft.nodes("variable"), *self._setting.nodes("variable"))
-        }
+    def _cases(self) -> list[tuple[Node, ...]]:
+        """Events that exclude each other and cover everything, from the chain and its tables."""
+        here = (*self._draft.nodes("variable"), *self._setting.nodes("variable"))
+        stated = (own for own in self._setting.statements.probabilities if own[0][0] in here)
+        conditions = (own for term in stated for own in term[1].children)
+        drawn = dict.fromkeys((*here, *conditions))
+        found = {own.text for own in drawn}
         tabled = (own.subject for name in sorted(found) for own in self._setting.tabled(name))
         found |= {own.text for term in tabled for own in term.walk() if own.kind == "variable"}
         values = {name: values_of(name, self._setting, self._draft) for name in sorted(found)}
-        return {name: own for name, own in values.items() if own}
+        cases = [
+            tuple(spanning("variable", name, value) for value in own)
+            for name, own in values.items()
+            if own
+        ]
+        events = (own for own in drawn if own[0] == symbol(own.text) and _may_be_event(own.text))
+        return cases + [(own, joined("not", [own])) for own in events]
+
+
+def _may_be_event(name: str) -> bool:
+    return is_phrase(name) or (letter(name).isupper() and letter(name) not in "XYZ")
 
 
 def _ordered(variables: Variables) -> list[Node]:
     return sorted(variables, key=repr)
-
-
-def _with_value(name: str, value: Node) -> Variables:
-    return frozenset([spanning("variable", name, value)])
 
 
 def _product(*factors: Node) -> Node:

@@ -9,6 +9,7 @@ from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.fact import Fact
 from derivations.checking.facts.library import (
     averages,
+    cumulative,
     distributions,
     events,
     functions,
@@ -40,7 +41,7 @@ class Library:
 
     def definitions(self, name: str, chain: Chain) -> list[Fact]:
         """What a name means by convention, if the document does not define it."""
-        return self._samples.means(name, chain)
+        return self._samples.means(name, Setting(self._scope, self._statements, chain))
 
     def proposals(self, sides: tuple[Node, Node], chain: Chain) -> Iterator[Proposal]:
         """The likeliest first."""
@@ -54,26 +55,30 @@ class Library:
                 yield proposal
 
     def _drafts(self, draft: Draft, setting: Setting) -> Iterator[Draft]:
-        draft = events.simplified(draft, setting)
-        draft = functions.unfolded(draft, setting)
+        draft = events.solved(functions.unfolded(draft, setting), setting)
+        draft = averages.without_parameter(draft, setting)
         draft = integrals.integrated(draft, setting)
         draft = samples.with_sample_variances(draft, setting, self._samples)
         yield samples.with_constraints(moments.with_moments(draft, setting), setting, self._samples)
+        yield moments.with_moments(moments.with_like_draws(draft, setting), setting)
 
         laws = {*information.laws_named(draft, setting), *averages.laws_named(draft)}
         named = averages.with_one_name(distributions.as_densities(draft, setting, laws), setting)
+        named = outcomes.as_cases(distributions.under_one_law(named), setting)
         summed = information.as_sums(named, setting)
         if _needs_sums(summed):
             summed = averages.as_sums(summed, setting)
         summed = distributions.over_whole_ranges(summed, setting)
         if not summed.nodes("density"):
-            yield events.by_distribution_function(summed, setting)
+            yield cumulative.by_distribution_function(summed, setting)
             return
         split = outcomes.term_by_term(summed, setting)
         if (stated := outcomes.by_stated_probabilities(split, setting)) is not split:
             yield stated
         factorised = independence.factorised(split, setting)
-        cumulated = events.by_distribution_function(factorised, setting)
+        cumulated = cumulative.by_distribution_function(
+            moments.with_like_draws(factorised, setting), setting
+        )
         explicit = distributions.with_laws(cumulated, setting)
         if not explicit.nodes("density"):
             yield explicit

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.fact import Fact
 from derivations.checking.facts.library.draft import Draft, Use
+from derivations.checking.facts.library.linear import over
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.variables import spelling_of
 from derivations.checking.latex.tree import Node, spanning
@@ -26,6 +27,8 @@ from derivations.checking.terms.trees import (
 )
 
 _BAR = re.compile(r"\\bar\{(.*?)\}(?:_\{((?:\\circ|\\bullet|\\cdot|[,.])+)\})?")
+_BAR_OF_COUNT = re.compile(r"(\\bar\{.*\})_\{([A-Za-z])\}")
+_MEAN = "a bar is a mean"
 _INDICES = tuple(map(symbol, "ijkl"))
 # The sum over each index of an element, with nothing for its body.
 Extent = tuple[Node | None, ...]
@@ -35,19 +38,28 @@ class Samples:
     def __init__(self, chains: Sequence[Chain]) -> None:
         self._chains = chains
 
-    def means(self, name: str, chain: Chain) -> list[Fact]:
-        """ȳ is the mean of all the yᵢⱼ, and ȳᵢ that over j."""
-        bar = _BAR.fullmatch(name)
-        extent = self.extent(bar[1], chain) if bar else None
-        if not (bar and extent):
+    def means(self, name: str, setting: Setting) -> list[Fact]:
+        """ȳ is the mean of all the yᵢⱼ, and ȳᵢ that over j. X̄ₙ is that of n values."""
+        counted = _BAR_OF_COUNT.fullmatch(name)
+        bar = _BAR.fullmatch(counted[1] if counted else name)
+        extent = bar and (self.extent(bar[1], setting.chain) or _listed_extent(bar[1], setting))
+        if not (bar and extent) or setting.is_own(name, "plain-mean"):
             return []
+        facts = []
+        if len(extent) == 1 and extent[0] and extent[0].kind == "ranged":
+            count = extent[0][3]
+            value = over(summed(Node("element", bar[1], _INDICES[:1]), extent), count)
+            if not counted or counted[2] == count.text:
+                pattern = symbol(name) if counted else Node("element", name, (count,))
+                facts.append(Fact(pattern, value, None, origin=_MEAN))
+        if counted:
+            return facts
         marks = re.findall(r"\\[a-z]+|\.", bar[2] or "")
         if marks:
             choices = [[mark == r"\circ" for mark in marks]] * (len(marks) == len(extent))
         else:
             choices = [[at < kept for at in range(len(extent))] for kept in range(len(extent))]
         element = Node("element", bar[1], _INDICES[: len(extent)])
-        facts = []
         for kept in choices:
             indices = tuple(
                 index for index, is_kept in zip(_INDICES, kept, strict=False) if is_kept
@@ -57,7 +69,7 @@ class Samples:
                 pattern = Node("element" if indices else "symbol", name, indices)
                 value = spanning("quotient", "", summed(element, sums), _count(sums))
                 parameters = frozenset(index.text for index in indices)
-                facts.append(Fact(pattern, value, None, parameters, origin="a bar is a mean"))
+                facts.insert(0, Fact(pattern, value, None, parameters, origin=_MEAN))
         return facts
 
     def extent(self, sequence: str, chain: Chain) -> Extent | None:
@@ -82,6 +94,14 @@ class Samples:
                     by_section = found.setdefault(element.text, {})
                     by_section.setdefault(chain.item.section, set()).add(extent)
         return found
+
+
+def _listed_extent(sequence: str, setting: Setting) -> Extent | None:
+    """That of the list X₁, …, Xₙ."""
+    stated = setting.stated("count", sequence)
+    if stated is None or not stated.terms:
+        return None
+    return (Node("ranged", "sum", (ONE, _INDICES[0], ONE, stated.terms[0])),)
 
 
 def _summed_elements(term: Node, around: dict[str, Node]) -> Iterator[tuple[Node, Extent]]:
@@ -143,7 +163,7 @@ def _sample_variance(
         return None
     sequences = spelling.labels or barred[: len(barred) == 1]
     extents = {samples.extent(name, setting.chain) for name in sequences}
-    if len(extents) != 1 or len(sequences) > 2 or setting.definitions(term.text):
+    if len(extents) != 1 or len(sequences) > 2 or setting.is_own(term.text, "plain-spread"):
         return None
     # With a capital, S_xy is a plain sum of squares.
     extent = extents.pop()

@@ -10,9 +10,13 @@ from itertools import groupby
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.items import Item, Reach
+from derivations.checking.facts.library.variables import as_member
 from derivations.checking.language import cues, prose
 from derivations.checking.language.cues import FORMULA, Cue
+from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import Node
+from derivations.checking.notation.resolver import Resolver
+from derivations.checking.notation.vocabulary import Vocabulary
 from derivations.checking.terms.trees import NAMED, NAMES_OF_VALUES, symbol
 
 MOMENT_CUES = ("mean", "variance", "covariance", "deviation")
@@ -105,6 +109,18 @@ class Sentence:
                 break
         return self._names(first, last)
 
+    def tuple_before(self, start: int) -> list[Node]:
+        """The sequences of "(X₁, Y₁), …, (Xₙ, Yₙ) are", or of "(Xᵢ, Yᵢ) are"."""
+        at = self.text.rfind(FORMULA, 0, start)
+        if at < 0 or not _is_about(self.text[at + 1 : start]):
+            return []
+        term = self.within(at, at + 1)[0][-1].rows[0].term
+        is_tuple = term is not None and term.kind == "block" and len(term.children) == 1
+        members = [as_member(own) for own in term[0].children] if term and is_tuple else []
+        if not all(own and len(own.children) == 1 and own[0].kind == "symbol" for own in members):
+            return []
+        return [Node("element", own.text, (ANY_INDEX,)) for own in members if own]
+
     def _are_linked(self, first: int, second: int) -> bool:
         gap = self._blanked[first + 1 : second]
         are_inline = not any(formula[0].item.is_display for formula in self.within(first, second))
@@ -149,6 +165,44 @@ def names_in(formula: Formula) -> list[Node]:
         stems = (name.text if name.children else name.text.partition("_")[0] for name in found)
         found = [Node("element", stem, (ANY_INDEX,)) for stem in stems]
     return list(dict.fromkeys(found))
+
+
+def listed(formula: Formula, last: Sequence[Node] = ()) -> list[Node]:
+    """The names of the list that ends with a formula's last chain, or goes on to `last`."""
+    ahead = formula if last else formula[:-1]
+    start = max((at + 1 for at, chain in enumerate(ahead) if chain.relations), default=0)
+    found = names_in(formula[start:])
+    has_dots = any(chain.rows[0].side.text == r"\dots" for chain in formula[start:])
+    return found if has_dots else [*found, *last]
+
+
+@dataclass(frozen=True)
+class NameReader:
+    """Reads the parts of a side that is no term as a whole."""
+
+    vocabulary: Vocabulary
+
+    def term(self, tree: Node) -> Node | None:
+        try:
+            return Resolver(self.vocabulary).term(tree)
+        except LatexError:
+            return None
+
+    def around_bar(self, tree: Node | None) -> tuple[list[Node], list[Node]]:
+        """The names before a bar and after it, or none if anything else stands there."""
+        parts: tuple[list[Node], list[Node]] = [], []
+        if tree and tree.kind == "group" and tree[0].kind == "list":
+            tree = tree[0]
+        items = () if tree is None else tree.children if tree.kind == "list" else (tree,)
+        is_given = False
+        for at, node in enumerate(items):
+            if at % 2 and node.text in ("|", ","):
+                is_given |= node.text == "|"
+            elif (term := self.term(node)) and term.kind in NAMES_OF_VALUES:
+                parts[is_given].append(term)
+            else:
+                return [], []
+        return parts
 
 
 def sentences_of(chains: Sequence[Chain]) -> Iterator[Sentence]:

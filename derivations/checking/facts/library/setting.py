@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain as joined
 from typing import TYPE_CHECKING
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.fact import Fact
-from derivations.checking.facts.library.statements import Statement, Statements
-from derivations.checking.facts.library.variables import variable_name
+from derivations.checking.facts.library.statement import Statement
+from derivations.checking.facts.library.statements import Statements
+from derivations.checking.facts.library.variables import as_member, variable_name
+from derivations.checking.language import cues
 from derivations.checking.latex.tree import Node
+from derivations.checking.terms.names import is_capital, letter
 from derivations.checking.terms.trees import names, outside_moments, substituted
 
 if TYPE_CHECKING:
     from derivations.checking.facts.scope import Scope
+
+_MENTIONS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +46,16 @@ class Setting:
         """The document's own."""
         return [fact for fact in self.scope.equations.definitions(name, self.chain) if fact.chain]
 
+    def is_own(self, name: str, cue: str) -> bool:
+        """Whether the document defines a name, or says that it is something other than this."""
+        for item in self.scope.declarations.mentions.until(name, self.chain.item, _MENTIONS):
+            rest = item.words("rest")
+            if (said := cues.opening("is-the", rest)) and not cues.opening(cue, rest[said.end :]):
+                return True
+            if cues.closing("other-statistic", item.before):
+                return True
+        return bool(self.definitions(name))
+
     def all_stated(self, kind: str, name: str) -> list[Statement]:
         return self.statements.about(kind, name, self.chain.item)
 
@@ -52,6 +68,9 @@ class Setting:
 
     def stated_of(self, kind: str, subject: Node) -> Statement | None:
         """What is said of one variable or element, in terms of its own indices."""
+        member = as_member(subject) if subject.kind == "symbol" else None
+        if member and not self.stated(kind, subject.text):
+            subject = member
         for statement in self.all_stated(kind, subject.text):
             general = statement.subject
             if (general.kind, general.text) != (subject.kind, subject.text):
@@ -74,6 +93,41 @@ class Setting:
         found = (self.stated(kind, name) for kind in ("law", "mean", "variance"))
         return self.has(name, "random") or any(own and own.subject.text == name for own in found)
 
+    def moving_in(self, term: Node) -> list[str]:
+        """The names in a term that are random, or look it. Those that the text calls so lead."""
+        functions = {node.text: node for node in term.walk() if node.kind == "function"}
+        found = {
+            name: 0 if self.is_random(name) else 1
+            for name in names(term)
+            if self.is_random(name) or self._looks_random(name)
+            if name not in functions or _may_be_process(functions[name])
+        }
+        return sorted(found, key=lambda name: (found[name], name))
+
+    def _looks_random(self, name: str) -> bool:
+        if name in self.scope.vocabulary.counts or self.has(name, "constant"):
+            return False
+        is_statistic = name.startswith((r"\hat", r"\bar", r"\tilde"))
+        return is_statistic or is_capital(name)
+
+    def are_independent(self, variables: Sequence[Node]) -> bool:
+        """Whether the text says so. An element that is listed twice stands for any two."""
+        members = [as_member(own) or own for own in variables]
+        if len(variables) < 2:
+            return True
+        indices = [own.children for own in set(members)]
+        if len({own.text for own in members}) < len(indices) and any(map(names, joined(*indices))):
+            return False
+        item, declared = self.chain.item, self.scope.declarations.independent
+        for found in ({own.text for own in variables}, {own.text for own in members}):
+            groups = declared(min(found), item)
+            if len(found) == 1 and self.stated("sample", min(found)):
+                return True
+            if any(found <= group for group in groups):
+                return True
+        stated = self.all_stated("independent-of", variables[0].text) * (len(variables) == 2)
+        return any(variables[1] in own.terms and not own.given for own in stated)
+
     def hidden_conditions(self, statement: Statement) -> frozenset[str]:
         """The variables on which a law or a moment is conditional, said or not."""
         used = statement.law.names if statement.law else frozenset()
@@ -91,6 +145,12 @@ class Setting:
         """The names that stand outside every moment somewhere in the chain."""
         terms = (row.term for row in self.chain.rows if row.term)
         return frozenset().union(*map(outside_moments, terms))
+
+
+def _may_be_process(function: Node) -> bool:
+    """X(t) is random of itself. F(x), Φ⁻¹(a) and g(X) are not."""
+    is_known = letter(function.text.lstrip("{")) in ("F", "G", r"\Phi") or "Pr" in function.text
+    return not is_known and not any(is_capital(own) for own in names(function) - {function.text})
 
 
 def _bindings(general: Node, subject: Node) -> dict[str, Node] | None:

@@ -7,61 +7,49 @@ One that is denied or conditional takes back the earlier statements of its kind.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.history import History
 from derivations.checking.facts.items import Item
-from derivations.checking.facts.library import catalogue
-from derivations.checking.facts.library.laws import Law, law_of
+from derivations.checking.facts.library import catalogue, draws
 from derivations.checking.facts.library.sentences import (
     Formula,
+    NameReader,
     Sentence,
+    listed,
     names_in,
     sentences_of,
 )
+from derivations.checking.facts.library.statement import Filed, Statement, withdrawn
 from derivations.checking.facts.library.tables import Table, tables_of
-from derivations.checking.facts.library.variables import base_name, variable_name
+from derivations.checking.facts.library.variables import (
+    as_member,
+    base_name,
+    case_name,
+    variable_name,
+)
 from derivations.checking.language import cues, prose
 from derivations.checking.language.cues import FORMULA, Cue
-from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import Node
-from derivations.checking.notation.resolver import Resolver
 from derivations.checking.notation.vocabulary import Vocabulary
-from derivations.checking.terms.names import components_name
-from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, kinds, names
+from derivations.checking.terms.names import components_name, letter
+from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, kinds, names, symbol
 
 # Kinds of statement that are one phrase about some names.
 _PROPERTIES = (
     *("centred", "sum-to-one", "one-hot", "binary", "identical", "random-sample", "uncorrelated"),
-    *("markov", "distribution", "increasing", "decreasing"),
+    *("markov", "distribution", "increasing", "decreasing", "continuous", "partition"),
 )
-# What a new law for a name replaces.
-_OF_A_LAW = ("law", "mean", "variance", "values")
-_APPLIED = ("density", "function")
 _RECENT = 6
-
-
-@dataclass(frozen=True)
-class Statement:
-    subject: Node
-    chain: Chain
-    # A moment's value; all the values that a variable takes; the names that it is independent of.
-    terms: tuple[Node, ...] = ()
-    # The variables on which it is conditional.
-    given: frozenset[str] = frozenset()
-    law: Law | None = None
-    # The letter of the density that a law is stated for, as in q(μ) = N(μ | m, v).
-    density: str = "p"
-    is_withdrawn: bool = False
 
 
 class Statements:
     def __init__(self, chains: Sequence[Chain], vocabulary: Vocabulary) -> None:
-        self._chains, self._vocabulary = chains, vocabulary
+        self._chains, self._names = chains, NameReader(vocabulary)
         # The names that a noun was last used for, as in "the gains $g_k$".
         self._nouns: dict[str, list[Node]] = {}
 
@@ -79,6 +67,51 @@ class Statements:
             for table in self._tables.until(name, item)
             for event, number in table.probabilities.items()
         ]
+
+    def values_seen(self, name: str) -> frozenset[Node]:
+        """The numbers that a variable is set to anywhere in the document."""
+        return frozenset(self._numbers.get(name, ()))
+
+    @cached_property
+    def _numbers(self) -> dict[str, set[Node]]:
+        found: dict[str, set[Node]] = {}
+        for chain in self._chains:
+            terms = [row.term for row in chain.rows if row.term]
+            pairs = [(variable_name(terms[0]), terms[-1])] if chain.relations and terms else []
+            for node in (node for term in terms for node in term.walk()):
+                if node.kind == "variable":
+                    pairs.append((node.text, node[0]))
+                elif (member := as_member(node)) and len(member.children) == 1:
+                    pairs.append((case_name(member.text), member[0]))
+            for name, value in (pair for pair in pairs if not names(pair[1])):
+                found.setdefault(name, set()).add(value)
+        return found
+
+    @cached_property
+    def probabilities(self) -> list[Node]:
+        """Those to which the document gives a value that holds no other."""
+        ends = ((own.head, own.rows[-1].term) for own in self._chains if own.relations)
+        return [
+            head
+            for head, last in ends
+            if head and last and head.kind == "density" and "density" not in kinds(last)
+        ]
+
+    @property
+    def has_tables(self) -> bool:
+        return bool(self._tables.keys())
+
+    @cached_property
+    def explained(self) -> frozenset[str]:
+        """The names in the prose and in the laws, anywhere in the document."""
+        chains = (
+            own
+            for own in self._chains
+            if not own.item.is_display or any(token.text == r"\sim" for token in own.relations)
+        )
+        return frozenset().union(
+            *(names(row.term) for own in chains for row in own.rows if row.term)
+        )
 
     def tabled_values(self, name: str, item: Item) -> tuple[Node, ...]:
         return next((table.values.get(name, ()) for table in self._tables.until(name, item)), ())
@@ -110,18 +143,21 @@ class Statements:
             for kind, statement in self._read(sentence):
                 is_lasting = statement.is_withdrawn or kind == "introduced"
                 reach = sentence.item.supposed if is_lasting else sentence.reach
-                for key in _keys(statement.subject) if reach else ():
-                    history.add((kind, key), sentence.item, reach, statement)
+                for own in _with_member(statement) if reach else ():
+                    for key in _keys(own.subject):
+                        history.add((kind, key), sentence.item, reach, own)
         return history
 
-    def _read(self, sentence: Sentence) -> Iterator[tuple[str, Statement]]:
+    def _read(self, sentence: Sentence) -> Filed:
         yield from _retractions(sentence)
         for formula in sentence.formulas:
+            yield from _length(formula, sentence)
             if not (formula[0].item.is_goal or formula[0].item.is_assertion):
                 yield from self._formula(formula, sentence)
         if not re.search(r"[^\W\d]", sentence.text) or sentence.item.is_assertion:
             return
         yield from _introductions(sentence)
+        yield from draws.in_words(sentence)
         yield from _moments(sentence)
         yield from _properties(sentence)
         yield from self._values(sentence)
@@ -129,17 +165,19 @@ class Statements:
         for found in re.finditer(rf"(\w+)\s+{FORMULA}", sentence.text):
             self._nouns[found[1].lower()] = names_in(sentence.within(*found.span())[0])
 
-    def _formula(self, formula: Formula, sentence: Sentence) -> Iterator[tuple[str, Statement]]:
+    def _formula(self, formula: Formula, sentence: Sentence) -> Filed:
         for at, chain in enumerate(formula):
             relations = [token.text for token in chain.relations]
             if relations[:1] == [r"\sim"]:
-                yield from self._drawn(formula[: at + 1], sentence)
-            elif relations[:1] == ["="] and chain.head and chain.head.kind in _APPLIED:
-                yield from _stated_density(chain, sentence)
+                yield from draws.by_sign(formula, at, sentence, self._names)
+            elif (
+                relations[:1] == ["="] and chain.head and chain.head.kind in ("density", "function")
+            ):
+                yield from draws.by_density(chain, sentence)
             elif cues.find("hedge", sentence.text):
                 continue
             elif relations == [r"\in"] and (values := self._members(chain.rows[1].side.tree)):
-                for subject in _listed(formula[: at + 1]):
+                for subject in listed(formula[: at + 1]):
                     yield "values", Statement(subject, sentence.chain, values)
             elif relations == [r"\perp"]:
                 yield from self._perpendicular(formula[at:], sentence)
@@ -148,66 +186,17 @@ class Statements:
                 if first and middle and last:
                     yield from _independent([first], [last], [middle], sentence)
 
-    def _drawn(self, formula: Formula, sentence: Sentence) -> Iterator[tuple[str, Statement]]:
-        """`X₁, …, Xₙ ~ N(μ, σ²)` and `X | θ ~ Bin(n, θ)`."""
-        chain = formula[-1]
-        drawn, given = self._around_bar(chain.rows[0].side.tree)
-        subjects = drawn if given else _listed(formula)
-        # In `X | a, b ~ …` the comma has parted the conditions.
-        starts = [at for at, own in enumerate(formula[:-1]) if _has_bar(own) and not own.relations]
-        is_plain = not cues.find("hedge", sentence.text) and _is_exact(chain.relations[0].note)
-        if starts and not any(own.relations for own in formula[starts[-1] : -1]):
-            first, *rest = (
-                self._around_bar(own.rows[0].side.tree) for own in formula[starts[-1] :]
-            )
-            subjects, given = first[0], [*first[1], *(name for later, _ in rest for name in later)]
-            is_plain &= all(later for later, _ in rest)
-        law = law_of(chain.rows[1].term, sentence)
-        if cues.find("conditioning", sentence.text) and not given:
-            is_plain = False
-        conditions = frozenset(map(variable_name, given))
-        for subject in (own for own in subjects if own.kind in NAMES_OF_VALUES):
-            yield from _withdrawn(_OF_A_LAW, [subject], sentence)
-            if is_plain:
-                yield "law", Statement(subject, sentence.chain, given=conditions, law=law)
-            if is_plain and cues.find("identical", chain.relations[0].note) and not given:
-                yield "identical", Statement(subject, sentence.chain)
-
-    def _perpendicular(
-        self, formula: Formula, sentence: Sentence
-    ) -> Iterator[tuple[str, Statement]]:
+    def _perpendicular(self, formula: Formula, sentence: Sentence) -> Filed:
         """`X ⊥ Y | Z, W`."""
-        left, _ = self._around_bar(formula[0].rows[0].side.tree)
-        right, given = self._around_bar(formula[0].rows[1].side.tree)
+        left, _ = self._names.around_bar(formula[0].rows[0].side.tree)
+        right, given = self._names.around_bar(formula[0].rows[1].side.tree)
         for chain in takewhile(lambda later: not later.relations, formula[1:]):
-            more, conditions = self._around_bar(chain.rows[0].side.tree)
+            more, conditions = self._names.around_bar(chain.rows[0].side.tree)
             if not more:
                 return
             right, given = (right, given + more) if given else (right + more, conditions)
         if given or not cues.find("conditioning", sentence.text):
             yield from _independent(left, right, given, sentence)
-
-    def _around_bar(self, tree: Node | None) -> tuple[list[Node], list[Node]]:
-        """The names before a bar and after it, or none if anything else stands there."""
-        parts: tuple[list[Node], list[Node]] = [], []
-        if tree and tree.kind == "group" and tree[0].kind == "list":
-            tree = tree[0]
-        items = () if tree is None else tree.children if tree.kind == "list" else (tree,)
-        is_given = False
-        for at, node in enumerate(items):
-            if at % 2 and node.text in ("|", ","):
-                is_given |= node.text == "|"
-            elif (term := self._term(node)) and term.kind in NAMES_OF_VALUES:
-                parts[is_given].append(term)
-            else:
-                return [], []
-        return parts
-
-    def _term(self, tree: Node) -> Node | None:
-        try:
-            return Resolver(self._vocabulary).term(tree)
-        except LatexError:
-            return None
 
     def _members(self, tree: Node | None) -> tuple[Node, ...]:
         if tree is None or (tree.kind, tree.text) != ("group", r"\{") or tree[0].kind != "list":
@@ -217,9 +206,9 @@ class Statements:
         return _value_list([self._member(node) for node in tree[0].children[::2]])
 
     def _member(self, tree: Node | None) -> Node | None:
-        return DOTS if tree and tree.text == r"\dots" else tree and self._term(tree)
+        return DOTS if tree and tree.text == r"\dots" else tree and self._names.term(tree)
 
-    def _values(self, sentence: Sentence) -> Iterator[tuple[str, Statement]]:
+    def _values(self, sentence: Sentence) -> Filed:
         """ "B takes only the values 0 and 1"."""
         for cue in cues.find_all("values", sentence.text):
             members: list[Node | None] = []
@@ -236,11 +225,11 @@ class Statements:
                     tree = None if chain.relations else chain.rows[0].side.tree
                     members += self._members(tree) or [self._member(tree)]
             values = _value_list(members)
-            if values and sentence.is_plain(cue) and sentence.ends_at(end):
-                for subject in sentence.before(cue.start):
-                    yield "values", Statement(subject, sentence.chain, values)
+            is_read = sentence.is_plain(cue) and sentence.ends_at(end)
+            for subject in sentence.before(cue.start):
+                yield "values", Statement(subject, sentence.chain, values if is_read else ())
 
-    def _independence(self, sentence: Sentence) -> Iterator[tuple[str, Statement]]:
+    def _independence(self, sentence: Sentence) -> Filed:
         text = sentence.text
         for kind in ("independent-of", "uncorrelated-with"):
             for cue in cues.find_all(kind, text):
@@ -281,35 +270,19 @@ def _value_list(members: Sequence[Node | None]) -> tuple[Node, ...]:
     return (first[0], DOTS, *last) if is_counted else ()
 
 
+def _with_member(statement: Statement) -> list[Statement]:
+    """Xᵢ may have been read as one name, and yet speaks of every member of a sequence."""
+    member = as_member(statement.subject) if statement.subject.kind == "symbol" else None
+    is_any = member and member[0].text in ("i", "j", "t")
+    return [statement, replace(statement, subject=member)] if member and is_any else [statement]
+
+
 def _keys(subject: Node) -> set[str]:
     """A statement is found under a name, under that of its entries, and under its variable's."""
     if subject.kind in ("function", "density"):
         return {base_name(subject)}
     keys = {subject.text, components_name(subject.text)}
     return keys | {variable_name(subject)} if subject.kind == "symbol" else keys
-
-
-def _listed(formula: Formula) -> list[Node]:
-    """The names of the list that ends with a formula's last chain."""
-    start = max((at + 1 for at, chain in enumerate(formula[:-1]) if chain.relations), default=0)
-    return names_in(formula[start:])
-
-
-def _has_bar(chain: Chain) -> bool:
-    return any(bar in chain.rows[0].side.text for bar in ("|", r"\mid"))
-
-
-def _is_exact(note: str) -> bool:
-    """Whether the words over a `~` leave it a plain draw."""
-    return not re.search(r"[^\W\d]", prose.without("trait independent", re.sub(r"\\\w+", "", note)))
-
-
-def _withdrawn(
-    kinds: Sequence[str], subjects: Sequence[Node], sentence: Sentence
-) -> Iterator[tuple[str, Statement]]:
-    for kind in kinds:
-        for subject in subjects:
-            yield kind, Statement(subject, sentence.chain, is_withdrawn=True)
 
 
 def _mentioned(sentence: Sentence) -> list[Node]:
@@ -322,16 +295,16 @@ def _is_denied(text: str) -> bool:
     return bool(cues.find("hedge", text) or cues.find("goal", text))
 
 
-def _retractions(sentence: Sentence) -> Iterator[tuple[str, Statement]]:
+def _retractions(sentence: Sentence) -> Filed:
     """Words of dependence, with or without a formula, end all that was said of independence."""
     for words in (*prose.sentences(sentence.item.before)[:-1], sentence.text):
         is_denied = cues.find("trait independent", words) or cues.find("independent-of", words)
         if cues.find("trait dependent", words) or (is_denied and _is_denied(words)):
-            for kind in ("independent-of", "uncorrelated-with", "uncorrelated"):
+            for kind in ("independent-of", "uncorrelated-with", "uncorrelated", "sample"):
                 yield kind, Statement(Node("symbol"), sentence.chain)
 
 
-def _introductions(sentence: Sentence) -> Iterator[tuple[str, Statement]]:
+def _introductions(sentence: Sentence) -> Filed:
     """ "Let X be" starts afresh, unless it only adds what is understood."""
     if not cues.find("naming", sentence.text):
         return
@@ -339,23 +312,6 @@ def _introductions(sentence: Sentence) -> Iterator[tuple[str, Statement]]:
         if not cues.alone("trait independent", prose.first_phrase(sentence.text[cue.end :])):
             for subject in sentence.before(cue.start):
                 yield "introduced", Statement(subject, sentence.chain)
-
-
-def _stated_density(chain: Chain, sentence: Sentence) -> Iterator[tuple[str, Statement]]:
-    """`q(μ) = N(μ | m, v)`."""
-    head, value = chain.head, chain.rows[-1].term
-    if head is None or value is None or value.kind != "function" or "|" not in value.text:
-        return
-    if head.kind == "density":
-        subjects = [variable[0] for variable in head[0].children]
-        given = frozenset(variable.text for variable in head[1].children)
-    else:
-        subjects, given = list(head.children), frozenset()
-    is_exact = all(token.text == "=" for token in chain.relations)
-    law = law_of(value, sentence) if is_exact and subjects == [value[0]] else None
-    if law and value[0].kind in NAMES_OF_VALUES and not cues.find("hedge", sentence.text):
-        statement = Statement(value[0], sentence.chain, (), given, law, base_name(head))
-        yield "law", statement
 
 
 def _value_in(cue: Cue, sentence: Sentence) -> Node | None:
@@ -373,7 +329,7 @@ def _value_in(cue: Cue, sentence: Sentence) -> Node | None:
     return ZERO if cues.find("zero", cue.words) else ONE
 
 
-def _moments(sentence: Sentence) -> Iterator[tuple[str, Statement]]:
+def _moments(sentence: Sentence) -> Filed:
     for kind in ("mean", "variance", "deviation", "covariance"):
         filed = "mean" if kind == "mean" else "variance"
         for cue in cues.find_all(kind, sentence.text):
@@ -384,7 +340,7 @@ def _moments(sentence: Sentence) -> Iterator[tuple[str, Statement]]:
             # Several names, or the members of a sequence, have a covariance with each other.
             is_shared = kind == "covariance" and [own.kind for own in subjects] != ["symbol"]
             if not sentence.is_plain(cue):
-                yield from _withdrawn([filed], _mentioned(sentence), sentence)
+                yield from withdrawn([filed], _mentioned(sentence), sentence)
             elif value and is_complete and not is_shared:
                 if kind == "deviation":
                     value = Node("power", "", (value, Node("number", "2")))
@@ -401,7 +357,7 @@ def _moments(sentence: Sentence) -> Iterator[tuple[str, Statement]]:
                 yield kind.partition("-")[0], Statement(subjects[0], sentence.chain, (value,))
 
 
-def _properties(sentence: Sentence) -> Iterator[tuple[str, Statement]]:
+def _properties(sentence: Sentence) -> Filed:
     named = [definition.cue for definition in catalogue.definitions() if definition.cue]
     for kind in (*_PROPERTIES, *named):
         for cue in cues.find_all(kind, sentence.text):
@@ -409,11 +365,41 @@ def _properties(sentence: Sentence) -> Iterator[tuple[str, Statement]]:
             if kind == "distribution":
                 subjects = [] if cues.find("unnormalised", sentence.text) else _laws(cue, sentence)
             if not sentence.is_plain(cue):
-                yield from _withdrawn([kind], subjects, sentence)
+                yield from withdrawn([kind], subjects, sentence)
                 continue
-            filed = "identical" if kind == "random-sample" else kind
-            for subject in subjects:
-                yield filed, Statement(subject, sentence.chain, tuple(subjects))
+            is_sample = kind == "random-sample" or (kind == "identical" and _is_sample(sentence))
+            together = sentence.tuple_before(cue.start) if is_sample else []
+            for subject in together or subjects:
+                if is_sample:
+                    yield "sample", Statement(subject, sentence.chain)
+                if kind in ("identical", "random-sample"):
+                    yield "identical", Statement(subject, sentence.chain, tuple(together))
+                else:
+                    filed = as_member(subject) if kind == "partition" else None
+                    yield kind, Statement(filed or subject, sentence.chain, tuple(subjects))
+    for cue in cues.find_all("cumulative", sentence.text):
+        # "X has distribution function F", and "F is the distribution function of X".
+        before = sentence.before(cue.start)
+        after = [own[0].head for own in sentence.within(cue.end, len(sentence.text))[:1]]
+        for function, owner in ((before, after), (after, before)):
+            for name in (own for own in function if own and letter(base_name(own)) in ("F", "G")):
+                is_read = sentence.is_plain(cue) and len(owner) == 1
+                owners = tuple(filter(None, owner)) if is_read else ()
+                yield "cumulative", Statement(name, sentence.chain, owners)
+
+
+def _is_sample(sentence: Sentence) -> bool:
+    return bool(cues.find("trait independent", sentence.text))
+
+
+def _length(formula: Formula, sentence: Sentence) -> Filed:
+    """Of a list such as X₁, …, Xₙ."""
+    for at, chain in enumerate(formula[1:-1], 1):
+        ends = (formula[0].rows[0].term, formula[at + 1].rows[0].term)
+        first, last = (own and as_member(own) for own in ends)
+        if chain.rows[0].side.text == r"\dots" and first and last and first.text == last.text:
+            is_whole = first.children == (ONE,) and len(last.children) == 1
+            yield "count", Statement(symbol(first.text), sentence.chain, last.children * is_whole)
 
 
 def _laws(cue: Cue, sentence: Sentence) -> list[Node]:
@@ -448,7 +434,7 @@ def _independent(
     given: Sequence[Node],
     sentence: Sentence,
     kind: str = "independent-of",
-) -> Iterator[tuple[str, Statement]]:
+) -> Filed:
     conditions = frozenset(map(variable_name, given))
     left, right = ([own for own in side if own not in given] for side in (left, right))
     for subjects, others in ((left, right), (right, left)):

@@ -135,5 +135,9 @@ def _is_one(numbers: list[Node]) -> bool:
 def exact(term: Node) -> Fraction | None:
     if term.kind == "number":
         return Fraction(term.text) if len(term.text) < 20 else None
+    if term.kind == "sum":
+        parts = [(exact(own[0]), -1 if own.text == "-" else 1) for own in term.children]
+        values = [value * sign for value, sign in parts if value is not None]
+        return sum(values, Fraction()) if len(values) == len(parts) else None
     above, below = map(exact, term.children) if term.kind == "quotient" else (None, None)
     return above / below if above is not None and below else None

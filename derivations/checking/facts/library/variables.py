@@ -10,8 +10,11 @@ from functools import lru_cache
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation.ranges import AVERAGE
 from derivations.checking.terms.names import plain
-from derivations.checking.terms.trees import symbol
+from derivations.checking.terms.trees import NAMES_OF_VALUES, symbol
 
+_CASE_OF = r"\#"
+INVERSE = "^{-1}"
+_MEMBER = re.compile(r"(.*?)_\{(\w)\}")
 _APPLIED = re.compile(r"\{(.*?)\}(?:_\{(\\cdot.*)\})?")
 _NAME = re.compile(r"(.*?)(?:_\{(.*?)\})?(\^\{.*\}|'+)?")
 _LETTER = re.compile(r"\\math[a-z]+\{[A-Za-z]\}|[A-Za-z]")
@@ -29,6 +32,33 @@ class Spelling:
     is_plain: bool
 
 
+@dataclass(frozen=True)
+class Moment:
+    arguments: tuple[Node, ...]
+    given: tuple[Node, ...]
+    label: str
+
+    @staticmethod
+    def of(term: Node) -> Moment:
+        return Moment(
+            tuple(own for own in term.children if own.kind not in ("given", "label")),
+            tuple(
+                _valued(own)
+                for part in term.children
+                if part.kind == "given"
+                for own in part.children
+            ),
+            "".join(own.text for own in term.children if own.kind == "label"),
+        )
+
+
+def _valued(condition: Node) -> Node:
+    """`N = k` as a density has it: the variable, and its value."""
+    test = condition[0]
+    is_value = (test.kind, test.text) == ("relation", "=") and test[0].kind in NAMES_OF_VALUES
+    return spanning("variable", variable_name(test[0]), test[1]) if is_value else condition
+
+
 def base_name(term: Node) -> str:
     """The name of a function as it would be written alone."""
     applied = _APPLIED.fullmatch(term.text) if term.kind == "function" else None
@@ -41,6 +71,8 @@ def spelling_of(term: Node) -> Spelling:
     separators = ((applied and applied[2]) or "").replace(r"\cdot", "").replace(" ", "")
     parts = _NAME.fullmatch(base_name(term))
     stem, lower, upper = parts.groups(default="") if parts else (term.text, "", "")
+    if upper == INVERSE:
+        stem, upper = plain(stem) + upper, ""
     is_letters = not re.sub(r"[,| ]|\\mid", "", _LETTER.sub("", lower.replace(r"\mid", "")))
     labels = _LETTER.findall(lower.replace(r"\mid", "")) if is_letters else []
     labels = [plain(label) if label.startswith(r"\mathrm") else label for label in labels]
@@ -63,13 +95,34 @@ def variable(term: Node) -> Node:
     return spanning("variable", variable_name(term), term)
 
 
+def as_member(term: Node) -> Node | None:
+    """X₁ is read as a name of its own in a document that never runs over its index."""
+    if term.kind == "element":
+        return term
+    parts = _MEMBER.fullmatch(term.text) if term.kind == "symbol" else None
+    if parts is None:
+        return None
+    index = Node("number" if parts[2].isdecimal() else "symbol", parts[2])
+    return term.become("element", parts[1], index)
+
+
+def case_name(sequence: str) -> str:
+    """The variable that tells which of the events of a partition occurs."""
+    return _CASE_OF + sequence
+
+
+def sequence_of(name: str) -> str:
+    """The events whose case a variable tells, if it is such a variable."""
+    return name.removeprefix(_CASE_OF) if name.startswith(_CASE_OF) else ""
+
+
 def letter_of(drawn: Node) -> Iterator[Node]:
     """The terms that may be the variable whose value a density is taken at."""
     if drawn[0].kind == "element" and variable_name(drawn[0]) == drawn.text:
         yield drawn[0]
-    elif parts := re.fullmatch(r"(.*)_\{(\w)\}", drawn.text):
-        index = Node("number" if parts[2].isdecimal() else "symbol", parts[2])
-        yield Node("element", parts[1], (index,))
+    if member := as_member(symbol(drawn.text)):
+        capital = member.text.upper() if len(member.text) == 1 else member.text
+        yield from (Node("element", own, member.children) for own in (member.text, capital))
     yield from map(symbol, dict.fromkeys([drawn.text.upper(), drawn.text][len(drawn.text) > 1 :]))
 
 

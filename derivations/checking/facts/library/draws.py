@@ -1,0 +1,151 @@
+"""The law that the text gives a variable: by a sign, by a density, or in words."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from derivations.checking.facts.chains import Chain
+from derivations.checking.facts.library.laws import Law, law_of
+from derivations.checking.facts.library.sentences import Formula, NameReader, Sentence, listed
+from derivations.checking.facts.library.statement import Filed, Statement, withdrawn
+from derivations.checking.facts.library.variables import base_name, variable_name
+from derivations.checking.language import cues, prose
+from derivations.checking.language.cues import FORMULA
+from derivations.checking.latex.tree import Node
+from derivations.checking.terms.names import plain
+from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, factors_of
+
+STANDARD_NORMAL = Node("function", r"\mathrm{Normal}", (ZERO, ONE))
+# What a new law for a name replaces.
+_OF_A_LAW = ("law", "mean", "variance", "values")
+_VALUE = re.compile(rf"{FORMULA}|\d+(?:\.\d+)?")
+_BEFORE_FORMULA = re.compile(rf"(?:([^\W\d]+)\s*)?{FORMULA}")
+
+
+def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -> Filed:
+    """`X₁, …, Xₙ ~ N(μ, σ²)` and `X | θ ~ Bin(n, θ)`."""
+    chain, following, formula = formula[at], formula[at + 1 : at + 2], formula[: at + 1]
+    drawn, given = reader.around_bar(chain.rows[0].side.tree)
+    subjects = (listed(formula[:-1], drawn) if given else listed(formula)) or drawn
+    sign, term = chain.relations[0], chain.rows[1].term
+    note = sign.note
+    if term is None and following and not following[0].relations:
+        # In `~ \text{iid Bernoulli}(p)` the words have parted the law from its parameters.
+        words = re.sub(
+            r"\\\w+|[{}(]", " ", chain.item.passage.text[sign.end : following[0].rows[0].side.start]
+        )
+        *others, name = words.split() or [""]
+        term, note = _applied(name, _in_brackets(following[0])), " ".join([note, *others])
+    elif term and cues.alone("identical", plain(factors_of(term)[0].text)):
+        first, *rest = factors_of(term)
+        term, note = rest[0] if len(rest) == 1 else None, f"{note} {plain(first.text)}"
+    is_plain = not cues.find("hedge", sentence.text) and _is_exact(note)
+    # In `X | a, b ~ …` the comma has parted the conditions.
+    starts = [at for at, own in enumerate(formula[:-1]) if _has_bar(own) and not own.relations]
+    if starts and not any(own.relations for own in formula[starts[-1] : -1]):
+        head, *tail = (reader.around_bar(own.rows[0].side.tree) for own in formula[starts[-1] :])
+        subjects, given = head[0], [*head[1], *(name for later, _ in tail for name in later)]
+        is_plain &= all(later for later, _ in tail)
+    is_plain &= bool(given or not cues.find("conditioning", sentence.text))
+    conditions, law = frozenset(map(variable_name, given)), law_of(term, sentence)
+    for subject in (_at_any_time(own) for own in subjects if own.kind in NAMES_OF_VALUES):
+        yield from withdrawn(_OF_A_LAW, [subject], sentence)
+        if is_plain:
+            yield "law", Statement(subject, sentence.chain, given=conditions, law=law)
+        if is_plain and cues.find("identical", note) and not given:
+            yield "identical", Statement(subject, sentence.chain)
+            yield "sample", Statement(subject, sentence.chain)
+
+
+def _at_any_time(subject: Node) -> Node:
+    """What is said of wₜ₊₁, with no more about t, is said of every wₜ."""
+    index = subject[0] if len(subject.children) == 1 else subject
+    parts = [part[0].kind for part in index.children] if index.kind == "sum" else []
+    return (
+        Node("element", subject.text, index[0].children)
+        if parts == ["symbol", "number"]
+        else subject
+    )
+
+
+def _has_bar(chain: Chain) -> bool:
+    return any(bar in chain.rows[0].side.text for bar in ("|", r"\mid"))
+
+
+def _is_exact(note: str) -> bool:
+    """Whether the words at a `~` leave it a plain draw."""
+    return not re.search(r"[^\W\d]", prose.without("trait independent", re.sub(r"\\\w+", "", note)))
+
+
+def by_density(chain: Chain, sentence: Sentence) -> Filed:
+    """`q(μ) = N(μ | m, v)`."""
+    head, value = chain.head, chain.rows[-1].term
+    if head is None or value is None or value.kind != "function" or "|" not in value.text:
+        return
+    if head.kind == "density":
+        subjects = [variable[0] for variable in head[0].children]
+        given = frozenset(variable.text for variable in head[1].children)
+    else:
+        subjects, given = list(head.children), frozenset()
+    is_exact = all(token.text == "=" for token in chain.relations)
+    law = law_of(value, sentence) if is_exact and subjects == [value[0]] else None
+    if law and value[0].kind in NAMES_OF_VALUES and not cues.find("hedge", sentence.text):
+        yield "law", Statement(value[0], sentence.chain, (), given, law, base_name(head))
+
+
+def in_words(sentence: Sentence) -> Filed:
+    """ "X is Poisson with mean μ", "X has the Poisson (μ) law" and "X is a $N(0, 1)$ variable"."""
+    text = sentence.text
+    found: list[tuple[int, int, Law | None]] = [
+        (cue.start, cue.end, law_of(STANDARD_NORMAL, None))
+        for cue in cues.find_all("standard-normal", text)
+    ]
+    for cue in cues.find_all("law-parameters", text):
+        if name := re.search(r"([^\W\d]+),?\s*\Z", text[: cue.start]):
+            found.append((name.start(), cue.end, _described(name[1], cue.start, cue.end, sentence)))
+    for match in _BEFORE_FORMULA.finditer(text):
+        (chain, *rest), word = sentence.within(*match.span())[0], match[1] or ""
+        if not (rest or chain.relations or chain.item.is_display):
+            law = law_of(_applied(word, _in_brackets(chain)), sentence)
+            start = match.start() if law else match.end() - 1
+            found.append((start, match.end(), law or law_of(chain.rows[0].term, sentence)))
+    for start, end, law in found:
+        rest_of_it = prose.without("law-noun", text[end:]).lstrip()
+        is_complete = not re.match(r"\w", rest_of_it) or cues.opening("statement-end", rest_of_it)
+        is_linked = cues.find("drawn", text[:start].rpartition(FORMULA)[2])
+        if law and is_complete and sentence.is_plain(cues.Cue("law", "", start, end)):
+            for subject in sentence.before(start):
+                is_drawn = (
+                    is_linked or r"\sim" in sentence.within(0, start)[-1][-1].item.passage.text
+                )
+                if is_drawn and subject.kind in NAMES_OF_VALUES and subject.text not in law.names:
+                    yield "law", Statement(subject, sentence.chain, law=law)
+
+
+def _described(name: str, start: int, end: int, sentence: Sentence) -> Law | None:
+    """The law whose parameters the words between these places give."""
+    values: list[Node] = []
+    role, after = "", start
+    for match in _VALUE.finditer(sentence.text, start, end):
+        role, after = sentence.text[after : match.start()], match.end()
+        if match[0] != FORMULA:
+            values.append(Node("number", match[0]))
+        for chain in (own for formula in sentence.within(*match.span()) for own in formula):
+            values += _in_brackets(chain) or filter(None, [chain.rows[0].term])
+    law = law_of(_applied(name, values), sentence, role)
+    is_by_mean = cues.find("by-mean", sentence.text[start:end])
+    return law if law and (law.family.is_named_by_mean or not is_by_mean) else None
+
+
+def _in_brackets(chain: Chain) -> Sequence[Node]:
+    term, written = chain.rows[0].term, chain.rows[0].side.text
+    if term is None or not re.match(r"(?:\\left)?[(\[]", written.strip()):
+        return ()
+    return term[0].children if term.kind == "block" and len(term.children) == 1 else (term,)
+
+
+def _applied(word: str, parameters: Sequence[Node]) -> Node | None:
+    name = word.removesuffix("ly").capitalize()
+    is_named = len(name) > 2 and parameters
+    return Node("function", rf"\mathrm{{{name}}}", tuple(parameters)) if is_named else None

@@ -1,0 +1,35 @@
+"""One thing that the text says of a name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from derivations.checking.facts.chains import Chain
+from derivations.checking.facts.library.laws import Law
+from derivations.checking.facts.library.sentences import Sentence
+from derivations.checking.latex.tree import Node
+
+
+@dataclass(frozen=True)
+class Statement:
+    subject: Node
+    chain: Chain
+    # A moment's value; all the values that a variable takes; the names that it is independent of.
+    terms: tuple[Node, ...] = ()
+    # The variables on which it is conditional.
+    given: frozenset[str] = frozenset()
+    law: Law | None = None
+    # The letter of the density that a law is stated for, as in q(μ) = N(μ | m, v).
+    density: str = "p"
+    is_withdrawn: bool = False
+
+
+# Statements, each with its kind.
+Filed = Iterator[tuple[str, Statement]]
+
+
+def withdrawn(kinds: Sequence[str], subjects: Sequence[Node], sentence: Sentence) -> Filed:
+    for kind in kinds:
+        for subject in subjects:
+            yield kind, Statement(subject, sentence.chain, is_withdrawn=True)
