@@ -176,7 +176,7 @@ def by_total_probability(draft: Draft, setting: Setting) -> Draft:
 
 def by_stated_probabilities(draft: Draft, setting: Setting) -> Draft:
     """All the densities of a step in terms of those that the text gives, or none of them."""
-    if not (setting.statements.probabilities or setting.statements.has_tables):
+    if not (setting.statements.probabilities or setting.statements.tables):
         return draft
     found = draft.rewritten(_Inference(draft, setting).rule)
     return draft if found.nodes("density") else found

@@ -64,7 +64,7 @@ class Statements:
     def tabled(self, name: str, item: Item) -> list[Statement]:
         return [
             Statement(event, table.chain, (number,))
-            for table in self._tables.until(name, item)
+            for table in self._by_variable.until(name, item)
             for event, number in table.probabilities.items()
         ]
 
@@ -97,9 +97,9 @@ class Statements:
             if head and last and head.kind == "density" and "density" not in kinds(last)
         ]
 
-    @property
-    def has_tables(self) -> bool:
-        return bool(self._tables.keys())
+    @cached_property
+    def tables(self) -> list[Table]:
+        return list(tables_of(self._chains))
 
     @cached_property
     def explained(self) -> frozenset[str]:
@@ -114,12 +114,12 @@ class Statements:
         )
 
     def tabled_values(self, name: str, item: Item) -> tuple[Node, ...]:
-        return next((table.values.get(name, ()) for table in self._tables.until(name, item)), ())
+        return next((table.values.get(name, ()) for table in self._by_variable.until(name, item)), ())
 
     @cached_property
-    def _tables(self) -> History[Table]:
+    def _by_variable(self) -> History[Table]:
         history: History[Table] = History()
-        for table in tables_of(self._chains):
+        for table in self.tables:
             item = table.chain.item
             for name in {own.text for event in table.probabilities for own in event[0].children}:
                 history.add(name, item, item.supposed, table)
