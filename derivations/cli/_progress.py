@@ -44,6 +44,7 @@ def _logged(description: str, total: int) -> Advance:
         done += parts
         if time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
             shown = time.monotonic()
-            print(f"{description}: {done / total:.0%}", file=sys.stderr, flush=True)
+            # In one write, since any thread may be here.
+            print(f"{description}: {done / total:.0%}\n", end="", file=sys.stderr, flush=True)
 
     return advance

@@ -24,6 +24,9 @@ def persevere(request: Request, ask: Ask) -> Answer:
     passages = request.document.passages
     warnings: list[Diagnostic] = []
     while isinstance(reply := attempts.check(passages), Failure):
+        if not warnings and isinstance(attempts.check(()), Failure):
+            cause = "the checker fails on an empty document too; DERIVATIONS_DEBUG=1 shows why"
+            return Answer(InputError(f"{request.document.path}: not checked: {cause}"))
         at = attempts.culprit(passages) if len(warnings) < MAX_PASSAGES_LEFT_OUT else None
         if at is None:
             return Answer(InputError(f"{request.document.path}: not checked: {reply.reason}"))

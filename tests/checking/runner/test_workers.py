@@ -139,3 +139,11 @@ def test_progress_moves_with_each_step_and_ends_at_the_whole(write):
         Run(pool, progress=shares.append).check(find_targets([Path(), Path("gone.md")]))
     assert sum(shares) == pytest.approx(1)
     assert max(shares) < 0.25
+
+
+def test_a_broken_installation_is_not_blamed_on_the_document(write, run, monkeypatch):
+    monkeypatch.setattr("derivations.checking.runner.pool.WORKER_CODE", "import not_installed")
+    write("a.md", "$$a = proved$$")
+    status, _, complaint = run("a.md")
+    assert status == 2
+    assert "fails on an empty document too" in complaint
