@@ -111,6 +111,8 @@ class Declarations:
                 self._describe(subjects, {"matrix"})
         if (traits := prose.traits(phrase)) and not self._sizes(group[0]):
             self._describe(subjects, self._unless_conditional(traits, last), sizes)
+        if not last.is_display and cues.find("any-sign", last.words("rest")):
+            self._describe(subjects, {"real"})
         if cues.closing("varying", first.before) or cues.opening("varying-after", last.after):
             named = frozenset(subject.text for subject in subjects)
             self.varying.add("", last, last.derived, (last, named))

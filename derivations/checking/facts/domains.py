@@ -135,6 +135,10 @@ class Domains:
             and (found := support_of(density))
         ):
             self._supports.add(density[0].text, item, item.defined, found)
+            family = densities.family_of(density.text)
+            if family and family.name == "Binomial" and len(density.children) == 3:
+                bound = relation(r"\le", density[0], density[1])
+                self._bounds.add(density[0].text, item, item.defined, bound)
 
     def narrow(self, item: Item, subject: Node, *bounds: Node, integer: bool = False) -> None:
         self.note_bound(item, *bounds)

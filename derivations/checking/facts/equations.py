@@ -18,7 +18,7 @@ from derivations.checking.facts.fact import (
     name_of,
 )
 from derivations.checking.facts.history import History
-from derivations.checking.facts.items import Reach
+from derivations.checking.facts.items import Item, Reach
 from derivations.checking.facts.meanings import Meanings
 from derivations.checking.facts.statements import facts_of
 from derivations.checking.language import cues, prose
@@ -91,6 +91,8 @@ class Equations:
             return replace(fact, conditions=conditions)
         is_last = chain.statement is chain.item.formula.statements[-1]
         is_restricted = is_last and cues.opening("restriction", chain.item.words("rest"))
+        if fact.parameters and not chain.item.cue("case"):
+            is_restricted = is_restricted or cues.opening("restriction", chain.item.sentence)
         return replace(fact, reach=_NOWHERE) if is_restricted else fact
 
     def _note_mentions(self, chain: Chain) -> None:
@@ -131,11 +133,22 @@ class Equations:
         """A fact ends when the name that it defines, or else any of its names, is renewed."""
         if source.item.is_directive and fact.role is not Role.DEFINED:
             return False
+        if _is_another_case(fact, source.item, chain.item):
+            return True
         if fact.role is Role.DEFINED or fact.is_definition:
             about = {name_of(fact.value if fact.is_reversed else fact.pattern)}
         else:
             about = {*names(fact.pattern), *names(fact.value)} - fact.parameters
+            if any(self._has_moved(name, source.item, chain.item) for name in about):
+                return True
         return any(self.is_renewed(name, source, chain) for name in about)
+
+    def _has_moved(self, name: str, source: Item, item: Item) -> bool:
+        """Whether a name has left the domain in which something was said of it."""
+        earlier, now = (self._domains.stated(name, at) for at in (source, item))
+        if earlier is None or now is None:
+            return False
+        return not set(earlier.relations) <= set(now.relations)
 
     def is_renewed(self, name: str, source: Chain, chain: Chain) -> bool:
         """Whether a name was given a new meaning after `source`, as `chain` sees it."""
@@ -187,6 +200,15 @@ class Equations:
 
     def mentions(self, name: str, chain: Chain) -> list[Chain]:
         return [found for found in self._mentions.until(name, chain.item, 3) if found is not chain]
+
+
+def _is_another_case(fact: Fact, source: Item, item: Item) -> bool:
+    """What is said "for even n" or "at the optimum" does not hold "for odd n"."""
+    first, second = (cues.opening("qualifier", at.sentence) for at in (source, item))
+    if not (first and second) or source.displays_before == item.displays_before:
+        return False
+    is_case = fact.role is not Role.DEFINED or cues.alone("at-a-point", first.words)
+    return bool(is_case) and source.sentence.split()[:3] != item.sentence.split()[:3]
 
 
 def has_arrow(chain: Chain) -> bool:

@@ -13,6 +13,7 @@ from derivations.checking.terms.trees import (
     MOMENTS,
     ONE,
     added,
+    density_name,
     has_components,
     kinds,
     multiplied,
@@ -105,6 +106,8 @@ class Matcher:
         self, pattern: Node, term: Node, values: Bindings, bound: frozenset[str]
     ) -> bool:
         """Conditioning on a name that the formula already holds changes nothing."""
+        if term != pattern and density_name(term) in names(self.value) - names(pattern):
+            return False  # A formula that holds p(x | θ) says nothing more of it.
         # The variables of a density in the value would keep their old indices.
         by_index = "density" not in kinds(self.value)
         for is_given, (ours, theirs) in enumerate(

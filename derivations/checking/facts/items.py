@@ -28,6 +28,10 @@ class Reach:
     unit: Unit = ()
     last_display: int | None = None
 
+    def until(self, display: int) -> Reach:
+        is_sooner = self.last_display is None or display < self.last_display
+        return Reach(self.unit, display) if is_sooner else self
+
     def covers(self, item: Item) -> bool:
         is_in_time = self.last_display is None or item.displays_before <= self.last_display
         return is_in_time and item.unit[: len(self.unit)] == self.unit

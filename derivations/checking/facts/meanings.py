@@ -49,6 +49,10 @@ class Meanings:
             start = item.order - item.sentence.count(cues.FORMULA)
             if mention.order >= start and source.order < start and _is_quantified(mention):
                 return True
+            if cues.opening("denotes", mention.after) and mention.cue(
+                "changing", "sentence", "rest"
+            ):
+                return True
             is_apart = source.unit not in (item.unit, mention.unit)
             if is_apart and _is_naming(mention) and not cues.opening("where", mention.sentence):
                 return True
@@ -64,8 +68,9 @@ def _is_naming(mention: Item) -> bool:
 
 
 def _is_quantified(mention: Item) -> bool:
-    """Whether a name is said to be any quantity of its kind, as in "for any matrices A and B"."""
-    return bool(cues.closing("quantifier", mention.words("clause")))
+    """Whether a name is any of its kind, as in "for any matrix A", or whatever solves something."""
+    is_any = cues.closing("quantifier", mention.words("clause"))
+    return bool(is_any or cues.opening("satisfies", mention.after))
 
 
 def _replaces(fact: Fact, chain: Chain, old: Fact) -> bool:

@@ -15,6 +15,7 @@ from derivations.checking.terms.names import plain
 _RUN_IN = 99
 # For how many displays a supposition such as "if n = 1" holds.
 _CASE_DISPLAYS = 2
+_DEFINING = frozenset(["=", ":=", r"\equiv"])
 
 
 @dataclass(frozen=True)
@@ -199,7 +200,24 @@ def with_reaches(
                 is_aside=is_aside,
             )
         )
-    return placed
+    return _until_withdrawn(placed)
+
+
+def _until_withdrawn(items: list[Item]) -> list[Item]:
+    """After "we now drop this assumption" or "sort them", only formulas for names are left."""
+    last: dict[int, int] = {}
+    for item in reversed(items):
+        if (end := last.get(item.section)) is not None and not item.is_directive:
+            relations = {token.text for own in item.formula.statements for token in own.relations}
+            items[item.order] = replace(
+                item,
+                defined=item.defined if relations & _DEFINING else item.defined.until(end),
+                derived=item.derived.until(end),
+                supposed=item.supposed.until(end),
+            )
+        if cues.find("withdrawal", item.before + cues.FORMULA):
+            last[item.section] = item.displays_before - 1
+    return items
 
 
 def _is_in_opening(placed: Sequence[Item], item: Item) -> bool:

@@ -14,8 +14,11 @@ _MARKUP = re.compile(
     r"|^(?:[:`]{3}|:\w+:).*|\\(?:emph|textbf|textit|noindent|item)\b|[\[\]*_~]",
     re.MULTILINE,
 )
-# A full stop after a lone letter, as in "i.i.d.", ends a sentence only before a capital.
-_SENTENCE_END = re.compile(r"(?<!\.\w)[.!?](?=\s|$)|(?<=\.d)\.(?=\s+[A-Z])|[。．]|\n\s*\n")
+# A full stop after a lone letter, as in "i.i.d.", ends a sentence only before a short word
+# with a capital: "Then", but not "Poisson".
+_SENTENCE_END = re.compile(
+    r"(?<!\.\w)[.!?](?=\s|$)|(?<=\.d)\.(?=\s+[A-Z][a-z]{0,3}\b)|[。．]|\n\s*\n"
+)
 _REFERENCE = re.compile(r"\\(?:eq|c|C|auto)?ref\{([^}]*)\}|\((\d+(?:\.\d+)*[a-z]?)\)")
 _PART = r"^[ \t>*_]*\(?(?:[a-h]|[ivx]{1,4}|\d{1,2})\)"
 _TITLE_END = r"[ \d.]*(?:\([^)]*\))?[*_]*[:.*：]"

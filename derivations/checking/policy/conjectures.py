@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -23,29 +25,34 @@ from derivations.checking.terms.trees import (
     letters_in,
     multiplied,
     names,
+    rebuilt,
     symbol,
 )
 
 _MAX_TRIED = 12
+_STATED_BASE = re.compile(r"\\ln|log_")
 _TWO = Node("number", "2")
+_HALF = Node("quotient", "", (ONE, _TWO))
+_DEGREE = Node("quotient", "", (Node("constant", "pi"), Node("number", "180")))
 
 
 @dataclass(frozen=True)
 class Conjecture:
-    # In LaTeX, as an `assume` comment would state it.
     written: str
     reading: Reading
+    # Whether it is written in LaTeX, as an `assume` comment would state it.
+    is_formula: bool = True
 
 
-def saving_conjecture(step: Obligation, reading: Reading) -> str | None:
+def saving_conjecture(step: Obligation, reading: Reading) -> Conjecture | None:
     """Nothing is conjectured of a name whose whole description was understood."""
     declared, item = step.scope.declarations, step.chain.item
     letters = letters_in(reading.sides[0]) | letters_in(reading.sides[1])
     open_names = sorted(name for name in letters if not declared.is_generic(name, item))
-    sources = (_of_parts, _of_totals, _of_matrices, _of_moments, _of_signs)
+    sources = (_of_parts, _of_totals, _of_matrices, _of_moments, _of_signs, _of_moduli, _of_units)
     found = (guess for source in sources for guess in source(step, reading, open_names))
     saving = (guess for guess in islice(found, _MAX_TRIED) if step.claims.holds(guess.reading))
-    return next((guess.written for guess in saving), None)
+    return next(saving, None)
 
 
 def _supposing(reading: Reading, written: str, pattern: Node, value: Node) -> Conjecture:
@@ -97,7 +104,9 @@ def _of_matrices(step: Obligation, reading: Reading, open_names: list[str]) -> I
         transposed, columns = Node("transpose", "", (matrix,)), array.columns
         if columns is None or columns == ONE:
             continue
-        if array.rows == columns:
+        # Nobody goes on writing both A and Aᵀ for a symmetric matrix.
+        written = Counter(reading.right.walk())
+        if array.rows == columns and not 0 < written[transposed] < written[matrix]:
             yield _supposing(reading, rf"{name}^\top = {name}", transposed, matrix)
         if array.rows == columns and step.scope.usage.says("projection"):
             yield _supposing(reading, f"{name}^2 = {name}", multiplied([matrix, matrix]), matrix)
@@ -139,3 +148,47 @@ def _of_signs(_: Obligation, reading: Reading, open_names: list[str]) -> Iterato
             premises = tuple(relation(">", node, ZERO) for node in others)
             written = ", ".join(dict.fromkeys(f"{node.text} > 0" for node in others))
             yield Conjecture(written, replace(reading, premises=(*reading.premises, *premises)))
+
+
+def _of_moduli(_: Obligation, reading: Reading, open_names: list[str]) -> Iterator[Conjecture]:
+    """What stands in |·|, √(·²) or a maximum has a sign that only the context shows."""
+    for node in _nodes(reading):
+        tested = _tested_by(node)
+        if tested is None or node in reading.right.walk() or names(tested).isdisjoint(open_names):
+            continue
+        for sign in "><":
+            premises = (*reading.premises, relation(sign, tested, ZERO))
+            yield Conjecture("only one case is meant", replace(reading, premises=premises), False)
+
+
+def _tested_by(node: Node) -> Node | None:
+    if node.kind == "bars":
+        return node[0]
+    if node.kind == "power" and node[1] == _HALF and node[0].kind == "power":
+        return node[0][0]
+    if node.kind == "call" and node.text in ("max", "min") and len(node.children) == 2:
+        return added(("+", node[0]), ("-", node[1]))
+    return None
+
+
+def _of_units(step: Obligation, reading: Reading, _: list[str]) -> Iterator[Conjecture]:
+    """Among plain numbers, `log` is to another base, or an angle is in degrees."""
+    calls = [node for node in _nodes(reading) if node.kind == "call"]
+    if any(map(names, calls)):
+        return
+    if logs := [node for node in calls if node.text == "log"]:
+        is_open = not _STATED_BASE.search(step.left.side.text + step.right.side.text)
+        for base in ("2", "10") if is_open else ():
+            unit = call("log", Node("number", base))
+            values = {node: Node("quotient", "", (node, unit)) for node in logs}
+            yield Conjecture(f"`log` is to base {base}", _with_values(reading, values), False)
+    if angles := [node for node in calls if node.text in ("sin", "cos", "tan")]:
+        values = {node: call(node.text, multiplied([node[0], _DEGREE])) for node in angles}
+        yield Conjecture("its angles are in degrees", _with_values(reading, values), False)
+
+
+def _with_values(reading: Reading, values: dict[Node, Node]) -> Reading:
+    def rewritten(term: Node) -> Node:
+        return values.get(term) or rebuilt(term, map(rewritten, term.children))
+
+    return replace(reading, facts=()).between(*map(rewritten, reading.sides))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from derivations.checking.facts.fact import index_key
 from derivations.checking.fixes.choice import chosen_fix, editable
 from derivations.checking.fixes.fixes import Proposal, Repair, find_fix
 from derivations.checking.fixes.proposals import larger_edits, small_edits
@@ -59,7 +60,8 @@ def refuted(
     if not is_claimed and (held := HOLDBACKS.first(Suspicion(step, reading, fix, is_small))):
         ruling = differing(step, justification, held.answer.reason, held.answer.missing)
         is_suspect = is_small and held.rule.is_cue
-        ruling = replace(ruling, rule=held.rule.id, is_discredited=held.rule.is_cue)
+        is_discredited = held.rule.is_cue or held.answer.is_case
+        ruling = replace(ruling, rule=held.rule.id, is_discredited=is_discredited)
         return replace(ruling, fix=fix) if is_suspect else ruling
     with suppress(OutOfTime):  # The counterexample stands without a fix.
         fix = chosen_fix(step, reading, fix)
@@ -78,7 +80,9 @@ def small_slip(step: Obligation, readings: Sequence[Reading]) -> Ruling | None:
 
 def _works_out_the_unread(reading: Reading) -> bool:
     """Whether a function or a density goes, and none comes in its place."""
-    left, right = (names - reading.unmatched_letters for names in reading.quantities)
+    left, right = (
+        set(map(index_key, names - reading.unmatched_letters)) for names in reading.quantities
+    )
     return left > right
 
 

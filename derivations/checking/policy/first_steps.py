@@ -10,6 +10,7 @@ from derivations.checking.facts.fact import name_of, named
 from derivations.checking.fixes.fixes import find_fix
 from derivations.checking.fixes.proposals import any_edit
 from derivations.checking.latex.tree import Node
+from derivations.checking.notation import events
 from derivations.checking.notation.shapes import is_capital
 from derivations.checking.policy import evidence
 from derivations.checking.policy.hints import HINTS
@@ -35,6 +36,8 @@ def undefined_name(step: Obligation, term: Node | None) -> Node | None:
     """The name that a side consists of, if that could be introduced here."""
     name = named(term)
     if name is None or name.kind == "density" or step.claims.is_standard(name):
+        return None
+    if name.text in events.RELATIONS:
         return None
     is_plain = all(part.kind in ("symbol", "element", "number", "power") for part in name.children)
     return name if is_plain and not step.search.definitions(name_of(name)) else None

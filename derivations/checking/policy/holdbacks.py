@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from derivations.checking.fixes.edits import Slip
 from derivations.checking.fixes.fixes import Repair
+from derivations.checking.language import cues
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.applications import EXTREMUM
 from derivations.checking.policy.conjectures import saving_conjecture
@@ -47,6 +48,8 @@ class Holdback:
     reason: str
     # The fact that would settle the step, in LaTeX.
     missing: str = ""
+    # Whether the step holds only in a case, and so is no premise for others.
+    is_case: bool = False
 
 
 HOLDBACKS: RuleList[[Suspicion], Holdback] = RuleList()
@@ -164,15 +167,6 @@ def _extremum(suspicion: Suspicion) -> Holdback | None:
     return Holdback("it holds notation whose properties are not all known") if is_held else None
 
 
-@HOLDBACKS.add("plus-or-minus-one")
-def _signs_only(suspicion: Suspicion) -> Holdback | None:
-    """A letter that is ±1 has more identities than the points show."""
-    step = suspicion.step
-    has, item = step.scope.declarations.has, step.chain.item
-    found = [name for name in suspicion.reading.names if has(name, "plus-or-minus-one", item)]
-    return Holdback(f"it may rest on {shown(found)} being ±1") if found else None
-
-
 @HOLDBACKS.add("symmetric-entries")
 def _symmetric_entries(suspicion: Suspicion) -> Holdback | None:
     """Symmetry is used for a whole matrix, but not always for its entries."""
@@ -277,21 +271,24 @@ def _lapsed_fact(suspicion: Suspicion) -> Holdback | None:
 @HOLDBACKS.add("unsaid-fact")
 def _unsaid_fact(suspicion: Suspicion) -> Holdback | None:
     """A fact that texts often leave unsaid, such as QᵀQ = I, would make the step true."""
-    written = saving_conjecture(suspicion.step, suspicion.reading)
-    return Holdback(f"it holds if `{written}`, which was not read", written) if written else None
+    if (guess := saving_conjecture(suspicion.step, suspicion.reading)) is None:
+        return None
+    if guess.is_formula:
+        return Holdback(f"it holds if `{guess.written}`, which was not read", guess.written)
+    return Holdback(f"it holds if {guess.written}", is_case=True)
 
 
-@HOLDBACKS.add("branch", is_cue=True)
-def _branch(suspicion: Suspicion) -> Holdback | None:
-    """Bars or a maximum go where the text names a case."""
-
-    def count(term: Node) -> int:
-        return sum(node.kind == "bars" or node.text in ("max", "min") for node in term.walk())
-
-    reading = suspicion.reading
-    found = suspicion.step.chain.item.cue("branch", "nearby")
-    if found and count(reading.right) < count(reading.left):
-        return Holdback(f"it may hold in a case that only the text names (“{found.words}”)")
+@HOLDBACKS.add("reason-in-words", is_cue=True)
+def _reason_in_words(suspicion: Suspicion) -> Holdback | None:
+    """The step is drawn from something that its sentence says of one of its names."""
+    item, declared = suspicion.step.chain.item, suspicion.step.scope.declarations
+    if suspicion.is_small or not cues.closing("consequence", item.sentence):
+        return None
+    start = item.order - item.sentence.count(cues.FORMULA)
+    for name in sorted(suspicion.reading.names):
+        mentions = declared.mentions.until(name, item)
+        if mentions and start <= mentions[0].order and declared.is_qualified(name, item):
+            return Holdback(f"it may rest on what its sentence says of {shown([name])}")
     return None
 
 

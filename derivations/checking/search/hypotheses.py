@@ -16,8 +16,8 @@ from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import names
 from derivations.kernel import matrices, nodes
 from derivations.kernel.claim import Claim, Unsupported
-from derivations.kernel.facts import Every, IsInteger
-from derivations.kernel.trees import head, leaves, parts_of
+from derivations.kernel.facts import Equation, Every, IsInteger
+from derivations.kernel.trees import contains, head, leaves, parts_like, parts_of
 
 _SIGN_MATTERS = (
     *(sympy.log, sympy.Abs, sympy.sign, sympy.Integral, nodes.Limit),
@@ -62,17 +62,23 @@ class Hypotheses:
     def domains(
         self, whole: sympy.Tuple, by_name: dict[str, list[Any]], lower: Lowering
     ) -> Iterator[sympy.Basic]:
-        counts = counts_in(whole)
+        counts, labels = counts_in(whole), _labels(whole)
         for name, found in by_name.items():
             domain = self.declarations.domain(name, self.item)
             for bound in (*(domain.relations if domain else ()), *self._bounds(name, by_name)):
                 yield from self._bound(bound, found, whole, lower)
             for leaf in found:
                 is_whole = (
-                    leaf in counts or (domain and domain.is_integer) or leaf in _indices(whole)
+                    leaf in counts
+                    or (domain.is_integer if domain else leaf in labels)
+                    or leaf in _indices(whole)
                 )
                 if is_whole and isinstance(leaf, sympy.Symbol | sympy.IndexedBase):
                     yield IsInteger(leaf)
+                if self.declarations.has(name, "plus-or-minus-one", self.item):
+                    for element, indices in _generic_elements(leaf, whole):
+                        equation = Equation(element**2, sympy.S.One)
+                        yield Every(indices, equation) if indices else equation
                 if leaf in counts and not (domain and domain.relations):
                     yield from _positive(leaf, whole)
 
@@ -117,6 +123,12 @@ class Hypotheses:
         for leaf in sorted((sensitive & leaves(whole)) - counts_in(whole), key=name_of_leaf):
             if self.declarations.domain(name_of_leaf(leaf), self.item) is None:
                 yield from _positive(leaf, whole)
+        for leaf, (low, high) in _labels(whole).items():
+            if self.declarations.domain(name_of_leaf(leaf), self.item) is None:
+                for element, indices in _generic_elements(leaf, whole):
+                    for kind, end in ((sympy.Ge, low), (sympy.Le, high)):
+                        relation = kind(element, end, evaluate=False)
+                        yield Every(indices, relation) if indices else relation
 
     def hidden_by_squares(
         self, claim: Claim, signs: tuple[sympy.Basic, ...]
@@ -183,6 +195,24 @@ def counts_in(whole: sympy.Basic) -> frozenset[Any]:
         elif isinstance(part, matrices.MatrixSymbol | matrices.Identity | matrices.Ones):
             ends += matrices.shape(part)
     return frozenset().union(*map(leaves, ends)) & leaves(whole)
+
+
+@lru_cache(maxsize=256)
+def _labels(whole: sympy.Basic) -> dict[Any, tuple[sympy.Expr, sympy.Expr]]:
+    """The y of Σₖ 1(y = k), which names one of the classes that k runs over, and their range."""
+    if not contains(whole, nodes.Indicator) or contains(whole, nodes.Expectation):
+        return {}
+    return {
+        head(label): (low, high)
+        for operator in parts_like(whole, sympy.Sum, sympy.Product)
+        for index, low, high in operator.limits
+        if low in (0, 1) and high.is_finite is not False and leaves(high) <= leaves(whole)
+        for test in parts_like(operator, sympy.Eq)
+        if index in test.args
+        for label in test.args
+        if isinstance(label, sympy.Symbol | sympy.Indexed) and index not in leaves(label)
+        if head(label) in leaves(whole) - counts_in(whole)
+    }
 
 
 def _generic_elements(

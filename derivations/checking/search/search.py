@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import permutations
 
-from derivations.checking.facts.fact import Fact, is_density_name, is_name
+from derivations.checking.facts.fact import Fact, is_density_name, is_name, name_of
 from derivations.checking.latex.tree import Node
 from derivations.checking.search.claims import Justification
 from derivations.checking.search.hypotheses import name_of_leaf
 from derivations.checking.search.readings import Reading
 from derivations.checking.search.rewriting import Rewriter, differentiated_in
-from derivations.checking.terms.trees import kinds, quantities
+from derivations.checking.terms.trees import kinds, names, quantities
 from derivations.kernel.claim import Unsupported, Verdict
 from derivations.kernel.matrices import MatrixSymbol, shape
 from derivations.kernel.trees import leaves
@@ -150,6 +150,8 @@ class ProofSearch(Rewriter):
         first, *others = roots = [self.exposed(reading) for reading in readings]
         # Half of all true steps are identities as they stand, in one reading or another.
         yield first
+        if first.facts and self.claims.scope.usage.says("held-fixed", self.chain.item):
+            yield from self._with_names_fixed(readings[0], first)
         if not first.unmatched or not self._has_facts(first):
             yield from others
         # A product of the model's densities wants all of their formulas at once.
@@ -182,6 +184,14 @@ class ProofSearch(Rewriter):
                 yield proposed
                 yield from self.rewritten(proposed, 1)
                 yield self.unfolded(proposed)
+
+    def _with_names_fixed(self, plain: Reading, exposed: Reading) -> Iterator[Reading]:
+        """Where the text holds some names fixed, those that outlast a derivative stay folded."""
+        kept = names(plain.right)
+        facts = tuple(fact for fact in exposed.facts if name_of(fact.pattern) not in kept)
+        if facts != exposed.facts and differentiated_in(exposed):
+            others = plain.others | {"the names that are left are held fixed"}
+            yield replace(plain, facts=facts, others=others, known=None)
 
     def _has_facts(self, reading: Reading) -> bool:
         return any(self.definitions(name) for name in reading.unmatched)
