@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from derivations.checking.document import Place
 from derivations.checking.facts.items import Item
@@ -57,9 +58,28 @@ class Chain:
     def line(self) -> int:
         return self.item.place(self.relations[0].start if self.relations else 0).line
 
+    @property
+    def has_arrow(self) -> bool:
+        return _has_arrow(self.statement)
+
+    @property
+    def statements_before(self) -> list[Statement]:
+        """Those of its own formula."""
+        statements = self.item.formula.statements
+        return list(takewhile(lambda statement: statement is not self.statement, statements))
+
+    @property
+    def follows_arrow(self) -> bool:
+        """Whether an arrow stands anywhere before it in its formula."""
+        return self.has_arrow or any(map(_has_arrow, self.statements_before))
+
     def step_place(self, at: int) -> Place:
         token = self.relations[at]
         return self.item.place(token.start, token.end)
+
+
+def _has_arrow(statement: Statement) -> bool:
+    return r"\implies" in statement.lead or r"\iff" in statement.lead
 
 
 def read_row(

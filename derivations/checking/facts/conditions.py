@@ -11,7 +11,6 @@ from derivations.checking.terms.trees import NAMES_OF_VALUES, ZERO, names, size
 
 # The size of a side such as `n - 1`.
 _SHORT = 5
-_ARROWS = (r"\implies", r"\iff")
 
 
 def is_condition(chain: Chain) -> bool:
@@ -26,7 +25,7 @@ def is_condition(chain: Chain) -> bool:
         or not any(map(ORDERS.__contains__, signs))
     ):
         return False
-    if any(arrow in chain.statement.lead for arrow in _ARROWS):
+    if chain.has_arrow:
         return False
     terms = [row.term for row in chain.rows]
     has_name = any(term and term.kind in NAMES_OF_VALUES for term in terms)

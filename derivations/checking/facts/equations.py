@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import islice
 
 from derivations.checking.facts.chains import EQUALS, Chain, density_in
 from derivations.checking.facts.declarations import Declarations
@@ -30,7 +30,6 @@ _RECENT = 10
 # How many displays further down a name may be defined.
 _BELOW = 3
 _NOWHERE = Reach(last_display=-1)
-_ARROWS = (r"\implies", r"\iff")
 
 
 class Equations:
@@ -186,7 +185,7 @@ class Equations:
             for fact in self.announced(name, chain)
             if (source := fact.chain) and fact.role is Role.DEFINED and len(source.rows) == 2
             if source.item.displays_before <= chain.item.displays_before + _BELOW
-            if not (source.item.cue("consequence") or source.item.is_goal or has_arrow(source))
+            if not (source.item.cue("consequence") or source.item.is_goal or source.has_arrow)
         ]
 
     def cited(self, labels: Iterable[str], chain: Chain) -> list[Fact]:
@@ -211,17 +210,6 @@ def _is_another_case(fact: Fact, source: Item, item: Item) -> bool:
     return bool(is_case) and source.sentence.split()[:3] != item.sentence.split()[:3]
 
 
-def has_arrow(chain: Chain) -> bool:
-    return any(arrow in chain.statement.lead for arrow in _ARROWS)
-
-
-def _follows_arrow(chain: Chain) -> bool:
-    """Whether an arrow stands anywhere before a chain in its formula."""
-    statements = chain.item.formula.statements
-    before = takewhile(lambda statement: statement is not chain.statement, statements)
-    return has_arrow(chain) or any(arrow in own.lead for own in before for arrow in _ARROWS)
-
-
 def may_use(chain: Chain, source: Chain) -> bool:
     """Whether a step of `chain` may rest on `source`, if that reaches it."""
     if source is chain or source is chain.continues or _is_to_be_shown(chain, source):
@@ -229,7 +217,7 @@ def may_use(chain: Chain, source: Chain) -> bool:
     if source.order < chain.order or source.item is not chain.item:
         return True
     # Later rows of a display explain its names, unless they go on to solve it.
-    if _follows_arrow(source) or source.head == chain.head:
+    if source.follows_arrow or source.head == chain.head:
         return False
     are_names = all(head is not None and is_name(head) for head in (chain.head, source.head))
     has_lead = bool(source.statement.lead.strip("\\ "))

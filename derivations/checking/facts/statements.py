@@ -43,12 +43,19 @@ def facts_of(chain: Chain, fixed: frozenset[str]) -> Iterator[Fact]:
         if role is Role.DEFINED and not is_about_head:
             yield replace(fact, role=Role.ASSERTED, reach=item.derived)
         elif role is Role.DEFINED:
-            yield replace(fact, reach=item.defined)
+            yield replace(fact, reach=item.derived if _is_solved_for(chain) else item.defined)
         elif role is Role.ASSUMED and fact.is_definition and quantities(fact.value):
             yield replace(fact, reach=item.supposed)
         else:
             is_derived = role is Role.ASSERTED
             yield replace(fact, role=role, reach=item.derived if is_derived else item.supposed)
+
+
+def _is_solved_for(chain: Chain) -> bool:
+    """The θ of `m(1 − θ) = nθ ⇒ θ = …` is a variable again in the next section."""
+    trees = (side.tree for own in chain.statements_before for side in own.sides if side.tree)
+    head = chain.rows[0].side.tree
+    return chain.has_arrow and any(head != tree and head in tree.walk() for tree in trees)
 
 
 def _equations(chain: Chain, fixed: frozenset[str]) -> Iterator[Fact]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from derivations.checking.facts.equations import has_arrow
 from derivations.checking.policy import evidence
 from derivations.checking.policy.hints import HINTS
 from derivations.checking.policy.rules import RuleList
@@ -32,7 +31,7 @@ def _imposed(step: Obligation, _: Candidates) -> Ruling | None:
     is_alone = len(step.chain.relations) == 1 and not step.chain.continues
     is_system = is_alone and len(item.formula.statements) > 1
     is_required = item.cue("imposing") and (is_alone or step.at == len(step.chain.relations) - 1)
-    if not item.is_claimed and (has_arrow(step.chain) or is_system or is_required):
+    if not item.is_claimed and (step.chain.has_arrow or is_system or is_required):
         return given("an inequality that is imposed or being solved")
     return None
 

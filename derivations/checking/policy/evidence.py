@@ -22,7 +22,7 @@ from derivations.checking.search.claims import Justification
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
 from derivations.checking.search.search import THOROUGH, Candidates
-from derivations.checking.terms.trees import quantities
+from derivations.checking.terms.trees import letters_in, quantities
 from derivations.errors import OutOfTime
 from derivations.kernel.claim import Verdict
 
@@ -81,7 +81,7 @@ def small_slip(step: Obligation, readings: Sequence[Reading]) -> Ruling | None:
 def _works_out_the_unread(reading: Reading) -> bool:
     """Whether a function or a density goes, and none comes in its place."""
     left, right = (
-        set(map(index_key, names - reading.unmatched_letters)) for names in reading.quantities
+        set(map(index_key, quantities(side) - letters_in(side))) for side in reading.sides
     )
     return left > right
 
@@ -91,7 +91,8 @@ def larger_slip(step: Obligation, readings: Sequence[Reading]) -> Ruling | None:
         reading
         for reading in readings
         if len(reading.unmatched_letters) <= 1 and not _works_out_the_unread(reading)
-        if not (reading.equations or reading.shifts_indices or reading.is_guess)
+        if not (reading.shifts_indices or reading.is_guess)
+        if all(fact.origin for fact in reading.equations)
     ]
     return None if hints.cites_the_unread(step) else _mended_by(step, near[:2], larger_edits)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
-from derivations.checking.facts.equations import has_arrow
 from derivations.checking.facts.fact import name_of, named
 from derivations.checking.fixes.fixes import find_fix
 from derivations.checking.fixes.proposals import any_edit
@@ -188,7 +187,7 @@ def _about_a_name(step: Obligation, _: Candidates) -> Ruling | None:
 @FIRST_STEPS.add("follows-on")
 def _follows_on(step: Obligation, _: Candidates) -> Ruling | None:
     """What stands after an arrow is an equation, not an identity."""
-    return given("an equation") if has_arrow(step.chain) else None
+    return given("an equation") if step.chain.has_arrow else None
 
 
 @FIRST_STEPS.add("all-but-an-identity")

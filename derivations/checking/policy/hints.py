@@ -48,6 +48,13 @@ def _nodes(reading: Reading) -> list[Node]:
     return list(dict.fromkeys(node for side in reading.sides for node in side.walk()))
 
 
+def _quantities(step: Obligation, reading: Reading) -> list[frozenset[str]]:
+    """The names of each side, less standard densities and what a standard result explains."""
+    standard = {node.text for node in _nodes(reading) if step.claims.is_standard(node)}
+    known = standard | (reading.unmatched - reading.unexplained)
+    return [found - known for found in reading.quantities]
+
+
 def _letters(reading: Reading) -> list[Node]:
     return [
         node
@@ -68,7 +75,7 @@ def _reason(step: Obligation, _: Reading) -> str | None:
 @HINTS.add("new-name")
 def _new_name(step: Obligation, reading: Reading) -> str | None:
     """A name that comes in from nowhere has a meaning that was not read."""
-    left, right = reading.quantities
+    left, right = _quantities(step, reading)
     earlier = (names(row.term) for row in step.chain.rows[: step.at + 1] if row.term)
     if new := right.difference(left, *earlier):
         return f"nothing that was read relates {shown(new)} to the rest"
@@ -80,7 +87,8 @@ def _new_name(step: Obligation, reading: Reading) -> str | None:
 @HINTS.add("lost-name")
 def _lost_name(step: Obligation, reading: Reading) -> str | None:
     """A name that drops out may have a value from elsewhere, unless it is a free variable."""
-    lost = reading.quantities[0] - reading.quantities[1]
+    left, right = _quantities(step, reading)
+    lost = left - right
     if not lost or (reading.varying and lost.isdisjoint(reading.varying)):
         return None
     declared, item = step.scope.declarations, step.chain.item

@@ -23,6 +23,7 @@ from derivations.checking.search.extents import Extents
 from derivations.checking.search.hypotheses import (
     Hypotheses,
     leaves_by_name,
+    meant_by,
     surely_needs,
 )
 from derivations.checking.search.ledger import Ledger
@@ -249,8 +250,7 @@ class Claims:
         if contains(whole, *randomness.MOMENT_NODES):
             stated += randomness.statements(self.scope, self.chain.item, reading, whole, by_name)
         moving = sorted(reading.varying | set(map(components_name, reading.varying)))
-        found = (leaf for name in moving for leaf in by_name.get(name, ()))
-        varying = tuple(leaf for leaf in found if isinstance(leaf, sympy.Basic))
+        varying = tuple(leaf for name in moving for leaf in meant_by(by_name.get(name, ())))
         if reading.varying and not varying:
             if (
                 by_name

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -39,6 +39,12 @@ def leaves_by_name(whole: sympy.Basic) -> dict[str, list[Any]]:
     for leaf in sorted(leaves(whole), key=lambda leaf: (name_of_leaf(leaf), type(leaf).__name__)):
         found.setdefault(name_of_leaf(leaf), []).append(leaf)
     return found
+
+
+def meant_by(found: Sequence[Any]) -> list[sympy.Basic]:
+    """Of the leaves of one name, those that the bare name means: beside a number μ, not μ₀."""
+    numbers = [leaf for leaf in found if isinstance(leaf, sympy.Symbol)]
+    return numbers or [leaf for leaf in found if isinstance(leaf, sympy.Basic)]
 
 
 class Hypotheses:

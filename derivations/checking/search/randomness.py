@@ -11,7 +11,7 @@ from derivations.checking.facts.items import Item
 from derivations.checking.facts.scope import Scope
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.shapes import is_capital
-from derivations.checking.search.hypotheses import counts_in, name_of_leaf
+from derivations.checking.search.hypotheses import counts_in, meant_by, name_of_leaf
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import (
@@ -25,6 +25,7 @@ from derivations.checking.terms.trees import (
 from derivations.kernel import matrices, nodes
 from derivations.kernel.claim import Unsupported
 from derivations.kernel.facts import Independent, Random
+from derivations.kernel.trees import leaves, parts_like
 
 MOMENT_NODES = (nodes.Expectation, nodes.Variance, nodes.Covariance)
 _CHANCE = symbol(r"\mathrm{chance}")
@@ -66,7 +67,7 @@ def statements(
     candidates = {
         name: own
         for name, found in by_name.items()
-        if (own := [leaf for leaf in found if isinstance(leaf, sympy.Basic) and leaf not in counts])
+        if (own := [leaf for leaf in _averaged(found, whole) if leaf not in counts])
     }
     terms = [
         *reading.sides,
@@ -84,6 +85,15 @@ def statements(
             yield Independent(*members)
 
 
+def _averaged(found: list[Any], whole: sympy.Basic) -> list[sympy.Basic]:
+    """The μ₀ of E[μ] + μ₀ is a parameter, but the Xᵢ of E[X] + E[Xᵢ] is random too."""
+    inside = frozenset().union(*map(leaves, parts_like(whole, *MOMENT_NODES)))
+    sequences = [leaf for leaf in found if isinstance(leaf, sympy.IndexedBase) and leaf in inside]
+    indices = (part.indices for part in parts_like(whole, sympy.Indexed) if part.base in sequences)
+    is_drawn = any(index != 0 for own in indices for index in own)
+    return list(dict.fromkeys([*meant_by(found), *(sequences if is_drawn else ())]))
+
+
 def _random_names(
     scope: Scope, item: Item, terms: list[Node], candidates: dict[str, list[Any]]
 ) -> set[str]:
@@ -93,8 +103,11 @@ def _random_names(
     constants = {name for name in candidates if declared.has(name, "constant", item)}
     random = {_CHANCE.text}
     unclear: set[str] = set()
+    labels = {node.text for term in terms for node in term.walk() if node.kind == "label"}
     for name, found in candidates.items():
-        if declared.has(name, "random", item):
+        if labels & candidates.keys() and name in outside - labels:
+            constants.add(name)  # An average over μ alone leaves the rest as it is.
+        elif declared.has(name, "random", item):
             random.add(name)
         elif name not in constants and name not in outside and name not in scope.vocabulary.indices:
             is_scalar = not isinstance(found[0], matrices.MatrixSymbol)

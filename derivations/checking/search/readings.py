@@ -62,9 +62,17 @@ class Reading:
         """The names that one side has and the other lacks."""
         return self.quantities[0] ^ self.quantities[1]
 
+    @cached_property
+    def unexplained(self) -> frozenset[str]:
+        """The unmatched names of which no standard result speaks."""
+        standard = (fact for fact in self.equations if fact.origin)
+        return self.unmatched.difference(
+            *(names(fact.pattern) | names(fact.value) for fact in standard)
+        )
+
     @property
     def unmatched_letters(self) -> frozenset[str]:
-        return self.unmatched & (letters_in(self.sides[0]) | letters_in(self.sides[1]))
+        return self.unexplained & (letters_in(self.sides[0]) | letters_in(self.sides[1]))
 
     @property
     def trades_names(self) -> bool:
