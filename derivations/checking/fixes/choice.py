@@ -46,11 +46,11 @@ def chosen_fix(step: Obligation, reading: Reading, found: Repair | None = None) 
     repairs = later or earlier
     if not repairs:
         return None
-    beyond = step.at + 2 if later else step.at - 1
     is_safe = (
-        _stands_out(repairs)
-        and not (later and left and (earlier or _may_be_mistyped(step, reading, left)))
-        and not _may_break(step, repairs[0], beyond)
+        bool(later)
+        and _stands_out(later)
+        and not (left and (earlier or _may_be_mistyped(step, reading, left)))
+        and not _may_break(step, later[0], step.at + 2)
         and not any(_doubtful_facts(step.claims, reading))
     )
     return replace(repairs[0], is_safe=is_safe)

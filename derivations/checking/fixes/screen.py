@@ -67,6 +67,8 @@ class Screen:
         count = len(probe.sides)
         self._cases = _Cases(list(range(count)), [{}] * count)
         self._spare = _MAX_KERNEL_VALUES
+        values = (side for sides in probe.sides for side in sides if side is not None)
+        self._failing_size = min(1.0, max((_size(_rough(own)) for own in values), default=0.0))
         self._lowered: set[Node] = set()
         is_rough = any(kinds(side) & {"int", "derivative"} for side in reading.sides)
         self._tolerance = _TOLERANCE_OF_CALCULUS if is_rough else _TOLERANCE
@@ -76,8 +78,8 @@ class Screen:
         """None unless floating point finds the values that the kernel found, and their gap."""
         if reading.relation not in EQUALITIES:
             return None
-        screen = cls(probe, lower, reading)
         try:
+            screen = cls(probe, lower, reading)
             for at, side in enumerate(reading.sides):
                 known = [sides[at] for sides in probe.sides]
                 if known[0] is not None:
@@ -106,8 +108,9 @@ class Screen:
 
     def _are_close(self, left: Value, right: Value) -> bool:
         gap, sizes = _size(_add(left, -right)), (_size(left), _size(right))
-        # Beside an exact zero, only rounding errors are small.
-        return gap <= self._tolerance * (max(sizes) if min(sizes) else 1.0) < math.inf
+        # Where both sides cancel, only rounding errors are left of them.
+        is_zero = max(sizes) <= self._tolerance * self._failing_size
+        return is_zero or gap <= self._tolerance * max(sizes) < math.inf
 
     def _values(self, term: Node, cases: _Cases) -> list[Value]:
         found = cases.values.get(term)

@@ -41,6 +41,10 @@ def rewordings(edit: Edit, source: str, rows: Iterable[Row]) -> Iterator[Rewordi
     if edit.new is None:
         yield from _deletions(edit, source, start, end)
         return
+    # A plus with no term before it is not part of the term that was read.
+    before = source[:start].rstrip()
+    if edit.slip is Slip.SIGN and target.kind != "term" and before.endswith("+"):
+        start = len(before) - 1
     if edit.slip is Slip.SIGN and (target.kind == "term" or source[start] == "+"):
         yield Rewording(start, end, _with_other_sign(edit, source[start:end]))
         return

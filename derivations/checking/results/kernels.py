@@ -15,7 +15,16 @@ from derivations.checking.notation.lowering import scalar
 from derivations.checking.results.shared import accepted, adopted, closed_form
 from derivations.checking.search.claims import Claims
 from derivations.checking.search.readings import Reading
-from derivations.checking.terms.trees import NAMES_OF_VALUES, call, kinds, substituted, symbol
+from derivations.checking.terms.trees import (
+    MOMENTS,
+    NAMES_OF_VALUES,
+    call,
+    kinds,
+    names,
+    substituted,
+    symbol,
+)
+from derivations.checking.terms.trees import replaced as replace_term
 from derivations.kernel.claim import Relation, Unsupported
 from derivations.kernel.trees import leaves, replaced
 
@@ -86,6 +95,10 @@ def parameters_in(claims: Claims, kernel: Reading, law: Node) -> list[Node] | No
         density = substituted(density, {variable.text: root(variable, law[0][1])})
     if count > len(_POINTS) or not claims.is_standard(law):
         return None
+    # An average that is free of the variable is just some number.
+    averages = [own for own in density.walk() if own.kind == "call" and own.text in MOMENTS]
+    for at, average in enumerate(own for own in averages if variable.text not in names(own)):
+        density = replace_term(density, average, symbol(rf"\mathrm{{average}}_{{{at}}}"))
     blanks = [symbol(rf"\mathrm{{argument}}_{{{at}}}") for at in range(count)]
     general = law.become("function", law.text, variable, *blanks)
     try:

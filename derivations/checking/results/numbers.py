@@ -25,8 +25,8 @@ _UNITS = (100, 10**3, 10**6, 10**9)
 _CIRCULAR = ("sin", "cos", "tan")
 # How far off a round number, such as 2500 or 0.25, may be after `\approx`.
 _LOOSE = 0.15
-# By how many units of its last place a result may be off through the rounding of its inputs.
-_LAST_DIGIT = 5
+# How far rounded inputs may put a result off: in units of its last place, and as a share of it.
+_LAST_DIGIT, _SHARE = 5, 0.01
 _COARSE = "it holds only if its inputs were rounded, and its result was not"
 # For how many displays a value that was given to a letter is sure to be meant.
 _FRESH = 2
@@ -59,9 +59,8 @@ def to_digits(
 
     def marked(node: Node) -> Node:
         if node.kind == "number" and ("." in node.text or node is result):
-            digits = node.text.rstrip("0") if roughly and "." not in node.text else node.text
-            zeros = len(node.text) - len(digits) if digits else 0
-            return lower.adopt(nodes.rounded(f"{digits}e{zeros}" if zeros else node.text), set())
+            is_open = roughly or "." in node.text
+            return lower.adopt(nodes.rounded(node.text if is_open else node.text + "."), set())
         if node.kind == "element" or (node.kind == "power" and names(node[0])):
             return rebuilt(node, [marked(node[0]), *node.children[1:]])
         if node.kind == "product" and node[-1] == _PER_CENT and node[-2].kind == "number":
@@ -119,19 +118,25 @@ class Figures:
 
     def _to_digits(self, reading: Reading) -> Justification:
         """Rounded inputs account for a result's last digit, and may account for more."""
-        result = result_in(reading.sides[1])
-        strict = self._claims.decide(self._rounded(reading, inputs=result is None))
-        if strict.outcome.accepted or result is None or not has_decimals(reading.sides[0]):
+        left, right = reading.sides
+        strict = self._claims.decide(self._rounded(reading, inputs=False))
+        # A single digit, as in 0.2, is meant exactly.
+        decimals = (own.text for own in left.walk() if own.kind == "number" and "." in own.text)
+        if strict.outcome.accepted or (
+            not result_in(left) and all(len(own.lstrip("0.")) < 2 for own in decimals)
+        ):
             return strict
-        loose = self._claims.decide(self._rounded(reading))
-        is_wrong = strict.outcome.verdict is Verdict.REFUTED
-        if not is_wrong or (exact := _exact_result(result, strict)) is None:
+        loose, result = self._claims.decide(self._rounded(reading)), result_in(right)
+        values = _values(strict) if strict.outcome.verdict is Verdict.REFUTED else None
+        if values is None or result_in(left) or (self._is_rough and not has_decimals(right)):
             return loose
-        places = len(result.text.partition(".")[2])
-        if abs(exact - Decimal(result.text)).scaleb(places) <= _LAST_DIGIT or not places:
+        gap, unit = abs(values[0] - values[1]), _unit(right, values[1])
+        if gap <= _LAST_DIGIT * unit and (gap <= _SHARE * abs(values[0]) or gap <= unit < 1):
             return loose
-        if _is_mistyped(result.text, f"{exact:.{places}f}"):
-            return strict
+        if result and (exact := _exact_result(result, strict)):
+            written = f"{exact:.{len(result.text.partition('.')[2])}f}"
+            if _is_mistyped(result.text, written):
+                return strict
         is_refuted = loose.outcome.verdict is Verdict.REFUTED
         return strict if is_refuted else replace(loose, outcome=Outcome(Verdict.UNKNOWN, _COARSE))
 
@@ -214,6 +219,20 @@ class Figures:
         in_exponent = (edit for part in parts if part.node is not result for edit in digits(part))
         anew = (Edit(Slip.NUMBER, part, new) for part in parts if part.node is result)
         return suspect.repair(lambda _: [*in_exponent, *anew])
+
+
+def _unit(side: Node, value: float) -> float:
+    """The last place of a result, or that of a side's coarsest decimal as a share of the side."""
+    result = result_in(side)
+    numbers = [result] if result else [own for own in side.walk() if "." in own.text]
+    places = [
+        (10.0 ** -len(own.text.partition(".")[2]), float(own.text))
+        for own in numbers
+        if own.kind == "number"
+    ]
+    if side.kind == "sum" and not result:
+        return max((unit for unit, _ in places), default=0)
+    return max((unit * abs(value) / size for unit, size in places if size), default=0)
 
 
 def _exact_result(result: Node, found: Justification) -> Decimal | None:

@@ -121,7 +121,7 @@ class StatedLaw:
     def _held(self, search: ProofSearch, kernel: Reading, reading: Reading) -> Ruling | None:
         law, claims = self._law, self._claims
         reading = search.unfolded(reading)
-        if law.kernel is None or not names(reading.sides[1]) <= names(kernel.sides[0]):
+        if law.kernel is None or not reading.names <= names(kernel.sides[0]):
             return None
         against = f"the kernel on line {law.kernel.chain.line}"
         if found := accepted(claims, reading):

@@ -169,6 +169,11 @@ class Inference:
             return True
         return bool(self.claims.screen(_given(self.conclusion, self.premise)))
 
+    def may_gain_a_root(self) -> bool:
+        """Whether an equivalence that was not proved does hold one way."""
+        is_mutual = is_equivalence(self.conclusion.chain) and not self.is_inequality
+        return is_mutual and self._implied(self.premise, self.conclusion) is not None
+
     def moved_bound(self) -> Justification | None:
         """Equivalent inequalities have their sides meet at the same points."""
         if not is_equivalence(self.conclusion.chain):

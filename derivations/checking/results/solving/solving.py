@@ -264,6 +264,10 @@ class Solving:
             nearest = nearest or premise.chain.item
             if not (self._system or premise.chain.item is nearest):
                 return None
+            if inference.may_gain_a_root():
+                return unknown(
+                    f"it follows from line {premise.chain.line}, but may have more roots"
+                )
             if not inference.is_inequality and any(own.may_lose_a_root() for own in inferences):
                 return self._lost_root(inferences[0])
             if found := self._slip(inference):
