@@ -2,7 +2,8 @@
 
     python tests/benchmarks/check_speed.py FOLDER [--note FILE] [--only PART]
 
-Needs Linux, and the extra `bench` for the peer. Run it on an idle machine.
+The parts `peer` and `document` run by default. Needs Linux, and the extra `bench` for the peer.
+Run it on an idle machine.
 """
 
 import argparse
@@ -20,13 +21,15 @@ import tempfile
 import time
 import warnings
 from collections import Counter
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 PEER_SECONDS = 5
-STEPS_EDITED_AMONG = 600
-EDITS = 7
+SIGNS_EDITED_AMONG = 600
+LIMITS = r"_\{[^{}]*\}"
+EDITS = 9
 
 
 @dataclass(frozen=True)
@@ -101,11 +104,11 @@ def peer(row):
 
 
 def against_peer(folder, scratch, peer_rows):
-    one, two = cold(folder), cold(folder, cores=2)
+    one = cold(folder)
+    two = timed("check", folder, "--format=json", "--jobs=2", cores=2, cache=scratch)
     print(f"one core   {one}")
     print(f"two cores  {two}  {one.wall / two.wall:.2f} times as fast")
     print(f"the JSON is {'the same' if one.output == two.output else 'DIFFERENT'}")
-    timed("check", folder, cores=2, cache=scratch)
     print(f"unchanged  {timed('check', folder, cache=scratch)}")
     print(f"--help     {min((timed('--help') for _ in range(3)), key=lambda run: run.wall)}")
 
@@ -154,28 +157,33 @@ def body(path):
 
 
 def large_document(folder, scratch):
-    """The folder's first documents, joined, with at least 600 steps; and the time of its check."""
-    path, documents, count = scratch / "large.md", sorted(folder.glob("*.md")), 0
-    while True:
-        path.write_text(joined(documents[:count] or documents[:20]), encoding="utf-8")
-        whole = cold(path)
-        steps = json.loads(whole.output)["steps"]
-        if len(steps) >= STEPS_EDITED_AMONG or count >= len(documents):
-            return path, whole, steps
-        count = int((count or 20) * STEPS_EDITED_AMONG / max(len(steps), 1)) + 1
+    """The folder's first documents, joined, until their displays hold enough signs."""
+    path, documents, signs = scratch / "large.md", [], 0
+    for document in sorted(folder.glob("*.md")):
+        if signs < SIGNS_EDITED_AMONG:
+            documents.append(document)
+            signs += sum(
+                own.count("=") for own in re.sub(LIMITS, "", body(document)).split("$$")[1::2]
+            )
+    path.write_text(joined(documents), encoding="utf-8")
+    return path
 
 
 def one_document(folder, scratch):
-    path, whole, steps = large_document(folder, scratch)
-    two = cold(path, cores=2)
+    path = large_document(folder, scratch)
+    whole, two = cold(path), cold(path, cores=2)
+    steps = json.loads(whole.output)["steps"]
     print(f"{len(steps)} steps in one document\none core   {whole}")
     print(f"two cores  {two}  {whole.wall / two.wall:.2f} times as fast")
     print(f"the JSON is {'the same' if whole.output == two.output else 'DIFFERENT'}")
+    page = timed("check", path, "--no-cache", "--report", scratch / "page.html", cores=2)
+    print(f"--report   {page}  {page.wall / two.wall:.2f} times as long")
     texts = list(edited(path.read_text(encoding="utf-8"), steps))
-    for name, seconds in (
-        ("server", asyncio.run(in_server(path, texts))),
-        ("--watch", watched(path, texts)),
-    ):
+    with watching(path) as answers:
+        # Their first checks are not timed, and so run side by side.
+        in_editor = asyncio.run(in_server(path, texts, lambda: next(answers)))
+        on_saving = list(watched(path, texts, answers))
+    for name, seconds in ("server", in_editor), ("--watch", on_saving):
         median, worst = statistics.median(seconds), max(seconds)
         print(f"{name:10} {median:6.2f} s after an edit, the median of {len(seconds)}:", end=" ")
         print(f"{median / whole.wall:.1%} of a whole check; at worst {worst / whole.wall:.1%}")
@@ -192,7 +200,7 @@ def edited(text, steps):
         yield "\n".join(lines)
 
 
-async def in_server(path, texts):
+async def in_server(path, texts, wait_for_quiet):
     from lsprotocol import types
     from pygls.lsp.client import LanguageClient
 
@@ -203,6 +211,7 @@ async def in_server(path, texts):
     item = types.TextDocumentItem(path.as_uri(), "markdown", 0, texts[0])
     client.text_document_did_open(types.DidOpenTextDocumentParams(item))
     await answers.get()
+    wait_for_quiet()
     for version, text in enumerate(texts[1:], start=1):
         started = time.perf_counter()
         document = types.VersionedTextDocumentIdentifier(version, item.uri)
@@ -216,27 +225,27 @@ async def in_server(path, texts):
     return seconds
 
 
-def watched(path, texts):
+@contextmanager
+def watching(path):
     command = [sys.executable, "-m", "derivations", "check", path, "--watch", "--no-cache"]
-    seconds = []
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        answers = (line for line in process.stderr if line.startswith(b"Watching"))
+        try:
+            yield (line for line in process.stderr if line.startswith(b"Watching"))
+        finally:
+            process.terminate()
+
+
+def watched(path, texts, answers):
+    for text in texts[1:]:
+        time.sleep(0.3)
+        started = time.perf_counter()
+        path.write_text(text, encoding="utf-8")
         next(answers)
-        for text in texts[1:]:
-            time.sleep(0.5)
-            started = time.perf_counter()
-            path.write_text(text, encoding="utf-8")
-            next(answers)
-            seconds.append(time.perf_counter() - started)
-        process.terminate()
-    return seconds
+        yield time.perf_counter() - started
 
 
-def report(folder, scratch):
-    arguments = "check", folder, "--no-cache"
-    plain = timed(*arguments, cores=2)
-    page = timed(*arguments, "--report", scratch / "page.html", cores=2)
-    print(f"check      {plain}\n--report   {page}  {page.wall / plain.wall:.2f} times as long")
+def memory(folder, scratch):
+    print(f"two cores  {cold(folder, cores=2)}")
 
 
 if __name__ == "__main__":
@@ -244,7 +253,7 @@ if __name__ == "__main__":
         "peer": lambda folder, scratch: against_peer(folder, scratch, options.peer_rows),
         "scaling": scaling,
         "document": one_document,
-        "report": report,
+        "memory": memory,
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
@@ -254,6 +263,6 @@ if __name__ == "__main__":
     options = parser.parse_args()
     if options.note:
         print(f"the note   {cold(options.note)}")
-    for name in [options.only] if options.only else parts:
+    for name in [options.only] if options.only else ["peer", "document"]:
         with tempfile.TemporaryDirectory() as scratch:
             parts[name](options.folder, Path(scratch))
