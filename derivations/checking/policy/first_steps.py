@@ -70,11 +70,12 @@ def _is_imposed(step: Obligation) -> bool:
 
 
 def _own_readings(candidates: Candidates) -> list[Reading]:
-    """Those that put in no mere value and solve no equation."""
+    """Those that put in no mere value, solve no equation, and do not just say the step again."""
     return [
         reading
         for reading in candidates.closest()
         if not reading.equations and all(names(fact.value) for fact in reading.facts)
+        if not any(fact.chain and fact.pattern == reading.left for fact in reading.facts)
     ]
 
 

@@ -142,7 +142,9 @@ def _said_elsewhere(step: Obligation, reading: Reading) -> str | None:
     """An estimate has a definition somewhere, and an equation that was not used may matter."""
     chain, used = step.chain, {fact.chain for fact in (*reading.facts, *reading.equations)}
     for name in dict.fromkeys(node.text for node in _letters(reading)):
-        if ESTIMATE.match(name) and name not in reading.varying:
+        if name in reading.varying:
+            continue
+        if ESTIMATE.match(name):
             return f"{shown([name])} is not defined"
         sources = step.scope.equations.mentions(name, chain)
         for fact in (*step.search.others(name), *step.search.definitions(name)):
