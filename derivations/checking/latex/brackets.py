@@ -172,6 +172,11 @@ def _without_free_braces(tokens: list[Token]) -> list[Token]:
         if at in arguments or not inside or _holds(inside, table.INFIX):
             continue
         is_split = _holds(inside, _LOOSE) or inside[-1].text in table.PRODUCTS
+        # A subscript prints at the last letter, as in the `{1 - F}_X` that converters write.
+        if is_raised and inside[-1].kind == "name" and not _holds(inside, {"_"}):
+            is_several = is_split or (len(inside) > 1 and inside[-2].text == "}")
+            is_raised = not (is_several and tokens[end + 1].text == "_")
+            is_split = is_several
         if not is_raised and (is_split or inside[0].text in _OPERATORS | table.PRODUCTS):
             dropped |= {at, end}
     return [token for at, token in enumerate(tokens) if at not in dropped]

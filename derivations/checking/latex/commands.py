@@ -46,7 +46,8 @@ _SPELLINGS = {
     r"\approx": r"≈ ≃ ≅ ≒ \simeq \cong \approxeq \thickapprox \fallingdotseq",
     r"\equiv": "≡",
     r"\cap": "∩",
-    r"\cup": "∪",
+    r"\cup": r"∪ \sqcup \uplus",
+    r"\exists": r"\exist ∃",
     r"\wedge": r"\land \& ∧",
     r"\vee": r"\lor ∨",
     r"\neg": r"\lnot ¬",
@@ -124,7 +125,7 @@ RIGHT_SIZES = commands("right mright bigr Bigr biggr Biggr")
 INVISIBLE = commands(
     "! displaystyle textstyle scriptstyle limits nolimits nonumber notag qedhere allowbreak strut"
     " mathstrut small large Large normalsize footnotesize hline relax displaybreak qed square"
-    " blacksquare checkmark scriptscriptstyle nolinebreak boldmath"
+    " blacksquare checkmark scriptscriptstyle nolinebreak boldmath mit"
 )
 # Commands that take one argument and print none of it, or print it as it is.
 DISCARDING = commands("hphantom vphantom phantom vspace color textcolor require mspace")

@@ -83,7 +83,8 @@ class _Cleaner:
     def __init__(self) -> None:
         self.layout = Layout()
         self.out = self.layout.tokens
-        self.lefts: list[int] = []
+        # Where each open `\left` stands, and whether it prints a bracket.
+        self.lefts: list[tuple[int, bool]] = []
         self.environments: list[bool] = []
 
     def run(self, tokens: list[Token]) -> None:
@@ -171,7 +172,7 @@ class _Cleaner:
             after = argument(tokens, at)[1]
             if self.out and self.out[-1].text in ("^", "_"):
                 self.out.pop()
-        elif text == "{" and re.fullmatch(r"\{[=+,-]\}", joined(tokens[at : at + 3])):
+        elif text == "{" and re.fullmatch(r"\{(?:[=+,-]|\\cup)\}", joined(tokens[at : at + 3])):
             if self.out and self.out[-1].text in ("^", "_"):
                 self._plain(token)
             else:
@@ -187,11 +188,8 @@ class _Cleaner:
         if not (last and last.text.isdecimal() and last.end == tokens[at].start):
             return None
         found = _IN_NUMBER.match(joined(tokens[at : at + 8]))
-        depth = (
-            sum((own.kind == "open") - (own.kind == "close") for own in self.out) if found else 0
-        )
-        # Within brackets, as in N(0,100), a bare comma parts two numbers.
-        if found is None or (found[0] == "," and depth):
+        # Within brackets, as in N(0,100), a bare comma parts two numbers. None starts with 0.
+        if found is None or (found[0] == "," and tokens[at + 1].text != "0" and self._is_in_list()):
             return None
         after = at + (3 if found[0] == "{,}" else 1)
         if found["decimal"] or (last.text == "0" and not joined(self.out[-2:-1]).isdecimal()):
@@ -200,13 +198,24 @@ class _Cleaner:
             self.out[-1] = last._replace(end=tokens[after].start)
         return after
 
+    def _is_in_list(self) -> bool:
+        """Whether the innermost bracket that is open prints, or is that of a script."""
+        depth = 0
+        for at in reversed(range(len(self.out))):
+            depth += (self.out[at].kind == "open") - (self.out[at].kind == "close")
+            if depth > 0:
+                return self.out[at].text != "{" or joined(self.out[at - 1 : at]) in ("_", "^")
+        return False
+
     def _plain(self, token: Token) -> None:
         text, last = token.text, self.out[-1] if self.out else Token("", 0, 0)
         if last.text and last.text + text in (":=", "=:") and last.end in (token.start, token.end):
             self.out[-1] = (token if text == "=" else last)._replace(text=last.text + text)
         elif text == "=" and last.text in _TYPED and last.end == token.start:
             self.out[-1] = last._replace(text=_TYPED[last.text], end=token.end)
-        elif text == last.text == r"\perp":
+        elif (last.text, text) == (r"\dot", r"\cup"):
+            self.out[-1] = token
+        elif text == last.text in (r"\perp", r"\dots"):
             self.out[-1] = last._replace(end=token.end)
         elif last.text == r"\not":
             self.out[-1] = token._replace(text=r"\notin" if text == r"\in" else r"\ne")
@@ -317,8 +326,18 @@ class _Cleaner:
         text = {"<": r"\langle", ">": r"\rangle"}.get(text) or table.BARS.get(text, (text,))[0]
         token = Token(text, size.start, tokens[after - 1].end, "open" if opens else "close")
         if opens:
-            self.lefts.append(-1 if text == "." else len(self.out))
-        partner = self.lefts.pop() if self.lefts and not opens else -1
+            self.lefts.append((len(self.out), text != "."))
+        start, prints = self.lefts.pop() if self.lefts and not opens else (-1, False)
+        partner = start if prints else -1
+        is_evaluated = text == "|" and peek(tokens, after) in ("_", "^")
+        if is_evaluated and not prints and 0 <= start < len(self.out):
+            # `\left. … \right|_a^b` says how far the evaluation reaches.
+            inside = self.out[start:]
+            if any(own.text in table.SUMS for own in inside) and not any(
+                own.text in (*table.RELATIONS, "&") for own in inside
+            ):
+                self.out.insert(start, Token("(", inside[0].start, inside[0].start, "open"))
+                self.out.append(Token(")", token.start, token.start, "close"))
         if text != ".":
             lone_bar = text == "|" and not opens and partner < 0
             self.out.append(token._replace(kind="") if lone_bar else token)

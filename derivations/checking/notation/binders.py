@@ -56,7 +56,10 @@ def under(head: Node) -> Under:
         lower = lower[0]
     if lower == EMPTY:
         return Under(upper=upper)
-    parts = syntax.parts_of(lower)
+    parts = list(syntax.parts_of(lower))
+    word, *others = (item for item in syntax.items_of(parts[0]) if item.text != r"\,")
+    if others and plain(word.text).partition(" ")[0] == "all":
+        parts[0] = syntax.run_of(others)  # As in "all x".
     clauses = syntax.split_at(parts, _BETWEEN_CLAUSES)
     signs = [part.text for part in parts[1::2] if part.text in _BETWEEN_CLAUSES]
     subjects: list[Node] = []

@@ -29,6 +29,7 @@ from derivations.checking.terms.trees import (
     added,
     factors_of,
     kinds,
+    letters_in,
     multiplied,
     names,
     symbol,
@@ -76,6 +77,33 @@ def with_reach(resolver: Resolver, terms: list[Node]) -> list[Node]:
         joined = Node("term", term.text, (run,), term.start, run.end)
         return [*terms[:first], joined, *with_reach(resolver, later[count:])]
     return terms
+
+
+def with_evaluation(resolver: Resolver, terms: Sequence[Node]) -> list[Node]:
+    """The bar of `x² − x |₀¹` covers the terms before it that hold its variable."""
+    found: list[Node] = []
+    for term in terms:
+        *body, bar = items_of(term[0])
+        start = len(found)
+        if body and base_of(bar) == "|" and scripts_of(bar)[1] != EMPTY:
+            variables = binders.free_letters(run_of(body)) - binders.free_letters(bar)
+            variables &= resolver.vocabulary.differentials
+            while start and _is_still_open(found[start - 1], variables):
+                start -= 1
+        if start < len(found):
+            covered = spanning(
+                "sum", "", *found[start:], term.become("term", term.text, run_of(body))
+            )
+            found[start:] = [spanning("term", "+", spanning("run", "", covered, bar))]
+        else:
+            found.append(term)
+    return found
+
+
+def _is_still_open(term: Node, variables: frozenset[str]) -> bool:
+    is_closed = any(base_of(node) in ("|", *INTEGRALS) for node in term.walk())
+    is_closed = is_closed or EMPTY not in scripts_of(items_of(term[0])[-1])
+    return not (is_closed or variables.isdisjoint(binders.free_letters(term)))
 
 
 def _reach_of_integral(items: Sequence[Node], later: Sequence[Node]) -> tuple[int, int] | None:
@@ -269,10 +297,9 @@ def _integral(resolver: Resolver, head: Node, items: Sequence[Node]) -> Found:
         if depth == 0:
             break
     else:
-        if depth > 1 or upper != EMPTY or not (split_name(lower) and _holds(items, lower)):
+        if depth > 1 or (implied := _implied_variable(resolver, head, items)) is None:
             raise unread(head, "an integral with no differential")
-        # What stands under the sign is the variable, as in `∫ₓ p(x)`.
-        return _integral(resolver, head, [*items, Node("name", r"\mathrm{d}"), lower])
+        return _integral(resolver, head, [*items, Node("name", r"\mathrm{d}"), implied])
     lower = EMPTY if lower == items[at + 1] and upper == EMPTY else lower
     if is_measure := _is_measure(items[at + 1 : at + 3], items[:at]):
         items = [*items[: at + 1], run_of(items[at + 1 : at + 3]), *items[at + 3 :]]
@@ -304,6 +331,18 @@ def _integral(resolver: Resolver, head: Node, items: Sequence[Node]) -> Found:
     return spanning("ranged", "int", *ranges.as_symbol(body, variable), *ends), rest
 
 
+def _implied_variable(resolver: Resolver, head: Node, body: Sequence[Node]) -> Node | None:
+    """The x of `∫ₓ p(x)`, or the one letter in the body that the document integrates over."""
+    lower, upper = scripts_of(head)
+    if any(node.text in syntax.DIFFERENTIALS for item in body for node in item.walk()):
+        return None
+    if upper == EMPTY and split_name(lower) and _holds(body, lower):
+        return lower
+    letters = (Node("name", name) for name in resolver.vocabulary.differentials)
+    found = [name for name in letters if _holds(body, name) and not _holds([head], name)]
+    return found[0] if len(found) == 1 and not resolver.is_in_sum else None
+
+
 def _is_measure(items: Sequence[Node], body: Sequence[Node]) -> bool:
     """Whether a differential is like `dF(x)`."""
     if len(items) < 2 or items[1].text != "(" or _holds(body, items[0]):
@@ -327,6 +366,7 @@ def _running_variable(resolver: Resolver, body: Node, place: Node) -> Node:
     """The variable of `[F]_a^b` or `d(g)`: the one that the document integrates over."""
     found = sorted(names(body) & resolver.vocabulary.differentials)
     found = found or sorted(names(body) & set("xtzuy"))
+    found = found or (list(letters_in(body)) if len(letters_in(body)) == 1 else [])
     if not found:
         raise LatexError("it is not clear which variable runs here", place.start)
     other = len(found) > 1 and resolver.prefers(f"the variable is {found[-1]}")

@@ -252,10 +252,11 @@ def law(resolver: Resolver, tree: Node) -> Node | None:
 def moment(resolver: Resolver, name: str, parts: Sequence[Node], law: Node) -> Node:
     """`E[f | y]` or `Cov(a, b)`, with the subscript that says what is averaged over."""
     averaged, *conditioned = split_at(parts, ("|",))
-    pieces = split_at(averaged, (",",))
-    if any(len(piece) > 1 for piece in pieces) or len(pieces) != 1 + (name == "Cov"):
+    pieces = list(map(listed, split_at(averaged, (",",))))
+    is_listed = any(piece.kind == "list" and not syntax.lattice_operator(piece) for piece in pieces)
+    if is_listed or len(pieces) != 1 + (name == "Cov"):
         raise syntax.unread(parts[0], f"this argument of `{name}`")
-    arguments = [resolver.term(piece[0]) for piece in pieces]
+    arguments = list(map(resolver.term, pieces))
     given = [found for piece in conditioned for found in _conditions(resolver, piece)]
     if given:
         arguments.append(spanning("given", "", *given))

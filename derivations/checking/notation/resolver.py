@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
+from derivations.checking.latex.commands import ACCENTS
 from derivations.checking.latex.layout import CONSTANT, MAX_NESTING
 from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.rows import Side
@@ -185,11 +186,13 @@ class Resolver:
                 self.term(listed(node.children[:-2])),
                 self.term(node[-1]),
             )
+        if name := syntax.lattice_operator(node):
+            return node.become("call", name, *map(self.term, node.children[::2]))
         return self.product(syntax.items_of(node))
 
     def _sum(self, node: Node) -> Node:
         terms: list[Node] = []
-        pending = operators.with_reach(self, list(node.children))
+        pending = operators.with_reach(self, operators.with_evaluation(self, node.children))
         while pending:
             term = pending.pop(0)
             if term.text not in "+-":
@@ -530,6 +533,10 @@ class Resolver:
             return self.raised(node, self._filled(node, base.text, lower), upper)
         if base.kind == "number" and lower.text == "2" and set(base.text) <= {"0", "1"}:
             return self.raised(node, node.become("number", str(int(base.text[:999], 2))), upper)
+        if base.text in ACCENTS and base.kind == "command":
+            name = spell(node.become("script", "", base, lower, EMPTY))  # As in `\hat{SE}_0`.
+            if set(syntax.letters_of(node)).isdisjoint(self.bound):
+                return self.raised(node, node.become("symbol", name), upper)
         if base.kind != "group":
             raise unread(node)
         if base.text == "[" and upper != EMPTY and not self._is_transpose(upper):
@@ -566,7 +573,11 @@ class Resolver:
 
     def _group(self, node: Node) -> Node:
         inside = node[0]
-        if inside.kind == "list" and inside[-2].text != r"\bmod":
+        if (
+            inside.kind == "list"
+            and inside[-2].text != r"\bmod"
+            and not syntax.lattice_operator(inside)
+        ):
             return self._listed(node)
         term = self.term(inside)
         if node.text == "|" and self._may_be_complex(term):

@@ -81,6 +81,12 @@ def is_comparison(node: Node) -> bool:
     return node.kind == "list" and any(sign.text in COMPARISONS for sign in node.children[1::2])
 
 
+def lattice_operator(node: Node) -> str | None:
+    """Between numbers, `x ∧ y` is their minimum and `x ∨ y` their maximum."""
+    signs = {sign.text for sign in node.children[1::2]} if node.kind == "list" else ()
+    return "min" if signs == {r"\wedge"} else "max" if signs == {r"\vee"} else None
+
+
 def is_label(upper: Node) -> bool:
     """Whether a superscript is in brackets, as in `x^{(i)}` and `f^{[m]}`."""
     return upper.kind == "group" and upper.text in "(["

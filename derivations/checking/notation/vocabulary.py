@@ -212,6 +212,10 @@ class Vocabulary:
             self.sequences.add(parts[0])
             self.arities.add((parts[0], 1))
             self.counts.add(letters[0])
+        elif parts and has_dots and node[1].kind == "number" and node[1].text not in "012":
+            if len(node[1].text) == 1 or node[1].text.endswith("0"):
+                self.sequences.add(parts[0])
+                self.arities.add((parts[0], 1))
         elif parts and has_dots and letters and node[1].kind in ("run", "list"):
             self.sequences.add(parts[0])
             self.arities.update((parts[0], count) for count in {len(letters), 2})
