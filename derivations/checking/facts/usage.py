@@ -9,6 +9,8 @@ from derivations.checking.facts.items import Item, Unit
 from derivations.checking.language import cues, prose
 from derivations.checking.notation.vocabulary import Vocabulary
 
+_BASES = {"base-two": "2", "base-ten": "10", "base-e": ""}
+
 
 class Usage:
     def __init__(self, items: Sequence[Item]) -> None:
@@ -19,13 +21,16 @@ class Usage:
             known.learn(item.formula, item.is_display)
         known.has_own_delta |= any(name.startswith(r"\delta_") for name in known.named)
         known.has_own_delta &= not self.says("kronecker")
+        known.spread_is_deviation = self.says("second-is-deviation")
         self._in_bits = replace(known, may_be_base_two=True)
-        self._in_base_two = replace(known, is_base_two=True)
-        self._binary = [
-            (item.order, _extent(item, sentence))
-            for item, sentence in self._sentences("base-two")
+        self._by_base = {kind: replace(known, log_base=base) for kind, base in _BASES.items()}
+        stated = (
+            (item.order, _extent(item, sentence), kind)
+            for kind in _BASES
+            for item, sentence in self._sentences(kind)
             if cues.find("logarithm", sentence) and not cues.find("hedge", sentence)
-        ]
+        )
+        self._bases = sorted(stated, reverse=True)
 
     def _sentences(self, kind: str) -> list[tuple[Item, str]]:
         """Each sentence with such a cue, and the formula that it stands before or after."""
@@ -48,10 +53,14 @@ class Usage:
         )
 
     def vocabulary_at(self, item: Item) -> Vocabulary:
-        for order, unit in self._binary:
-            if order <= item.reach and item.unit[: len(unit)] == unit:
-                return self._in_base_two
-        is_open = any(order <= item.reach for order, _ in self._binary) or self.says("bits", item)
+        """With the base of `log` that was last stated in reach of an item."""
+        earlier = [(unit, kind) for order, unit, kind in self._bases if order <= item.reach]
+        for unit, kind in earlier:
+            if item.unit[: len(unit)] == unit:
+                return self._by_base[kind]
+        if item.cue("in-bits", "sentence", "rest") and not item.cue("hedge"):
+            return self._by_base["base-two"]
+        is_open = any(kind == "base-two" for _, kind in earlier) or self.says("bits", item)
         return self._in_bits if is_open else self.vocabulary
 
 

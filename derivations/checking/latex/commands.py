@@ -48,8 +48,9 @@ _SPELLINGS = {
     r"\cap": "∩",
     r"\cup": r"∪ \sqcup \uplus",
     r"\exists": r"\exist ∃",
-    r"\wedge": r"\land \& ∧",
-    r"\vee": r"\lor ∨",
+    r"\wedge": "∧",
+    r"\vee": "∨",
+    r"\land": r"\&",
     r"\neg": r"\lnot ¬",
     r"\emptyset": r"\varnothing ∅",
     r"\odot": "⊙",
@@ -107,7 +108,9 @@ RELATIONS = commands(
     " succeq prec preceq perp mapsto leftarrow gets doteq asymp lesssim gtrsim uparrow downarrow"
     " nearrow searrow"
 ) | {"=", ":=", "=:", "<", ">"}
-CONNECTIVES = commands("implies iff Leftarrow forall exists wedge vee because") | {":"}
+CONNECTIVES = commands("implies iff Leftarrow forall exists wedge vee land lor because") | {":"}
+# `∧` and `∨` may also stand between numbers.
+AND, OR = (r"\land", r"\wedge"), (r"\lor", r"\vee")
 PRODUCTS = commands("cdot times otimes odot oplus circ cap cup setminus") | {"/", "*"}
 SUMS = frozenset(["+", "-", r"\pm", r"\mp"])
 
@@ -159,6 +162,10 @@ BEFORE_BRACKETS += (
 BARE_WORDS = (
     *("exp", "log", "ln", "sin", "cos", "tanh", "tan", "det", "erf", "Var", "Cov", "Gam", "Beta"),
     *("argmin", "argmax", "softmax", "sigmoid", "logit", "trace", "Pr"),
+)
+# Abbreviations that are one name wherever they stand. `SS` is one if it has a subscript.
+ACRONYMS = (
+    "SS[ERTBW]|[ERT]SS|MS[ERBW]|RMSE|MSPE|MAE|[ABD]IC|ELBO|VIF|AUC|[TF][PN]R|FDR|MLE|MAP|[OGW]LS"
 )
 # How many arguments a command takes.
 ARITY = {r"\frac": 2, r"\binom": 2, r"\sqrt": 1} | dict.fromkeys(ACCENTS, 1)

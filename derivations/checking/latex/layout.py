@@ -34,6 +34,8 @@ _OVER = {r"\sim": r"\tilde", r"\wedge": r"\hat", "-": r"\bar", r"\cdot": r"\dot"
 _BETWEEN_ROWS = (r"\intertext", r"\shortintertext")
 _VALUE = re.compile(r"\s*(?:=|(?=\d+\s*$))(.+)", re.DOTALL)
 _NAME = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+)?")
+# Letters that come together in products, and hardly in words.
+_OF_PRODUCTS = re.compile("d[tuvxyz]$|[xyz][a-df-hj-z]|[^aeiour][xz]$|[ijk]{2}|^.?bc")
 _LINKING_WORD = re.compile(
     "and|or|if|iff|for|where|with|when|since|because|otherwise|else|so|then|thus|hence|as|by|given"
     "|independent|und|mit|wobei|et|avec|donde"
@@ -249,7 +251,7 @@ class _Cleaner:
             return end
         name = next((bare for bare in table.BARE_WORDS if word.endswith(bare)), "")
         is_law = bool(self.out) and self.out[-1].text == r"\sim" and word[1:].islower()
-        if len(word) > 1 and (is_law or _is_function(word, name, tokens[end : end + 30])):
+        if len(word) > 1 and (is_law or _is_name(word, name, tokens[end : end + 30])):
             name = word
         split = end - len(name)
         self.out.extend(Token(t.text, t.start, t.end, "name") for t in tokens[at:split])
@@ -427,11 +429,16 @@ def _takes_limits(tokens: list[Token]) -> bool:
     return name.kind == "name" and name.text.startswith("\\") and name.text not in table.GREEK
 
 
-def _is_function(word: str, ending: str, following: list[Token]) -> bool:
-    """`St(x | ...)` and `Bias(θ)` are one name each, but `Np(x | ...)` is a product."""
+def _is_name(word: str, ending: str, following: list[Token]) -> bool:
+    """`St(x | ...)`, `odds` and `SSE` are one name each, but `Np(x | ...)` is a product."""
     after = joined(following)
     if re.match(r" ?(\\left)?\([^()]*(\||;|\\mid)", after) and word[0].isupper():
         return word[-1] not in "pqfPE"
-    # A word has a vowel within it, as products such as `abcf(x)` do not.
+    if re.fullmatch(table.ACRONYMS, word) or (word in ("SS", "MS") and after[:1] == "_"):
+        return True
+    is_applied = re.match(_OPENING, after) is not None
+    if word in table.BEFORE_BRACKETS:
+        return is_applied
+    # A word has a vowel within it, as products such as `abcf(x)`, `ikxt` and `xudu` do not.
     is_word = re.fullmatch(r"[A-Za-z][a-z]*[aeiou][a-z]+", word) and len(word) > 3 and not ending
-    return bool((is_word or word in table.BEFORE_BRACKETS) and re.match(_OPENING, after))
+    return bool(is_word) and (is_applied or _OF_PRODUCTS.search(word) is None)

@@ -20,9 +20,9 @@ from derivations.checking.latex.tree import CLOSING, EMPTY, Node, listed, spanni
 MAX_TOKENS = 5_000
 
 _BARS = ("|", r"\|")
-_SEPARATORS = table.RELATIONS | table.INFIX | table.commands("mid wedge vee bmod")
+_SEPARATORS = table.RELATIONS | table.INFIX | table.commands("mid wedge vee land lor bmod")
 _SEPARATORS |= {",", ";", ":", *_BARS}
-_SPELT_OUT = {"and": r"\wedge", "or": r"\vee"}
+_SPELT_OUT = {"and": r"\land", "or": r"\lor"}
 _OPENS_CASE = re.compile(r"\W*(?:if|for|when|where|wenn|falls|si|当|如果)\W*", re.IGNORECASE)
 _SPACES = (r"\,", r"\quad")
 _EXTREMA = [rf"\mathrm{{{name}}}" for name in ("min", "max", "argmin", "argmax", "sup", "inf")]

@@ -312,6 +312,9 @@ class _Cutter:
             return _is_linking_word(row, at)
         if token.text == "," and self._is_conditioned(row, at):
             return False
+        if token.text in table.AND + table.OR:
+            # Between two statements it joins them. Otherwise it is an operator of this side.
+            return bool(self.current.relations) and _joins_statements(row, at)
         if token.text in table.CONNECTIVES or token.text in (",", ";"):
             return True
         if token.text == ".":
@@ -341,6 +344,16 @@ def _equations(tokens: list[Token]) -> list[_Draft]:
         for draft in cutter.drafts
         if [token.text for token in draft.relations] in ([":="], ["="])
     ]
+
+
+def _joins_statements(row: _Row, at: int) -> bool:
+    """In `x = 1 ∧ y = 2` there is one relation on each side of the sign."""
+    before, after = (
+        sum(top and token.text in table.RELATIONS for token, top in part)
+        for part in (row[:at], row[at + 1 :])
+    )
+    is_last = not any(token.text not in _BLANK for token, _ in row[at + 1 :])
+    return is_last or bool(before and after)
 
 
 def _is_linking_word(row: _Row, at: int) -> bool:

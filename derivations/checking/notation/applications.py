@@ -217,9 +217,9 @@ def _takes_deviation(resolver: Resolver, head: Node, function: Node) -> bool:
     if densities.count_of_covariances(function) != 1 or known.has_squared_spread:
         return False
     is_sigma = spread.kind in NAMES_OF_VALUES and letter(spread.text) == r"\sigma"
-    if not is_sigma or is_bold(spread.text) or use_key(head) in known.defined_functions:
+    if is_bold(spread.text) or use_key(head) in known.defined_functions:
         return False
-    return not resolver.prefers("σ is a variance")
+    return known.spread_is_deviation or (is_sigma and not resolver.prefers("σ is a variance"))
 
 
 def _is_negated(upper: Node) -> bool:
@@ -307,21 +307,20 @@ def _elementary(
             raise LatexError(f"the inverse of `{name}` was not understood", head.start)
         name, upper = "arc" + name, EMPTY
     term = Node("call", name, (argument,), head.start, argument.end)
-    if lower == EMPTY and _is_to_base_two(resolver, head):
-        lower = Node("number", "2")
+    if lower == EMPTY and syntax.base_of(head) == r"\mathrm{log}":
+        lower = _implied_base(resolver)
     if lower != EMPTY:
         term = spanning("quotient", "", term, call(name, resolver.term(lower)))
     term = resolver.raised(term, term, upper)
     return term if outer == EMPTY else resolver.raised(outer, term, outer[2]), rest
 
 
-def _is_to_base_two(resolver: Resolver, head: Node) -> bool:
+def _implied_base(resolver: Resolver) -> Node:
     known = resolver.vocabulary
-    if (split_name(head) or [""])[0] != r"\mathrm{log}" or not (
-        known.is_base_two or known.may_be_base_two
-    ):
-        return False
-    return known.is_base_two or resolver.prefers("`log` is to base 2")
+    base = (
+        "2" if known.may_be_base_two and resolver.prefers("`log` is to base 2") else known.log_base
+    )
+    return Node("number", base) if base else EMPTY
 
 
 def _ends_argument(item: Node) -> bool:

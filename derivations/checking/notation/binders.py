@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
 
+from derivations.checking.latex.commands import AND
 from derivations.checking.latex.tree import EMPTY, Node
 from derivations.checking.notation import syntax
 from derivations.checking.notation.syntax import base_of, is_letter, letters_of, split_name
 from derivations.checking.terms.names import plain
 
-_BETWEEN_CLAUSES = (",", ":", ";", "|", r"\wedge")
+_BETWEEN_CLAUSES = (",", ":", ";", "|", *AND)
 _USUAL_INDICES = frozenset("ijkn")
 
 Ends = tuple[Node, Node]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from derivations.checking.latex.commands import GREEK
+from derivations.checking.latex.commands import AND, GREEK, OR
 from derivations.checking.latex.tree import EMPTY, Node, spanning, spell
 from derivations.checking.notation import syntax
 from derivations.checking.notation.syntax import Found, split_at, unread
@@ -25,7 +25,7 @@ def joined(word: str, parts: Sequence[Node]) -> Node:
 
 def condition(resolver: Resolver, parts: Sequence[Node]) -> Node:
     """From the items of a list and the operators between them. A comma is an "and"."""
-    for word, signs in (("or", (r"\vee",)), ("and", (r"\wedge", ","))):
+    for word, signs in (("or", OR), ("and", (*AND, ","))):
         if len(pieces := split_at(parts, signs)) > 1:
             return joined(word, [condition(resolver, piece) for piece in pieces])
     if len(parts) == 1:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from derivations.checking.latex.commands import AND, OR
 from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import EMPTY, Node, listed, spanning, spell
 from derivations.checking.notation import conditions, dots, events, ranges, syntax
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 _BARS = ("|", ";")
 _COMPLEMENT = ("c", "C", r"\mathrm{c}", r"\mathrm{C}", r"\complement")
-_CONNECTIVES = {r"\cap": r"\wedge", r"\cup": r"\vee"}
+_CONNECTIVES = {r"\cap": AND[0], r"\cup": OR[0]}
 _USUAL_EVENTS = frozenset("ABCEF")
 
 
@@ -59,7 +60,7 @@ def variables(
     resolver: Resolver, parts: Sequence[Node], may_be_any: bool = False
 ) -> Iterator[Node]:
     """Those of a list. One that names nothing has no text, or with `may_be_any` its spelling."""
-    pieces = split_at(_with_connectives(parts), (",", r"\wedge"))
+    pieces = split_at(_with_connectives(parts), (",", *AND))
     while pieces:
         piece = pieces.pop(0)
         count = next((at for at, own in enumerate(pieces[:3]) if own[0].text == r"\dots"), -1)
@@ -114,7 +115,7 @@ def _conjuncts(variable: Node) -> Iterator[Node]:
 
 def _event(resolver: Resolver, parts: Sequence[Node]) -> Node:
     """One argument, as a `variable`."""
-    if len(pieces := split_at(parts, (r"\vee",))) > 1:
+    if len(pieces := split_at(parts, OR)) > 1:
         return _of_condition(conditions.joined("or", [_event(resolver, own) for own in pieces]))
     if len(parts) == 3 and parts[1].text in ("=", r"\ne"):
         subject = resolver.term(parts[0])
@@ -265,7 +266,7 @@ def moment(resolver: Resolver, name: str, parts: Sequence[Node], law: Node) -> N
 
 def _conditions(resolver: Resolver, parts: Sequence[Node]) -> Iterator[Node]:
     """What a moment is given. `Y = y` keeps both its letters here, as an event."""
-    pieces = split_at(parts, (",", r"\wedge"))
+    pieces = split_at(parts, (",", *AND))
     if all(len(piece) == 1 for piece in pieces):
         yield from variables(resolver, parts, may_be_any=True)
         return

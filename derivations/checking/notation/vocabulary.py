@@ -67,14 +67,16 @@ class Vocabulary:
     iterated: set[str] = field(default_factory=set)
     # Whether the spread of some normal distribution is written as a square.
     has_squared_spread: bool = False
+    # Whether the prose says that it is a standard deviation.
+    spread_is_deviation: bool = False
     # Whether a plain V is applied to a random variable, as in `V(X)`.
     has_plain_variance: bool = False
     # Letters, with or without a subscript, that lie in ℝⁿ or have a norm.
     vectors: set[tuple[str, bool]] = field(default_factory=set)
     # Whether some integral comes with a `+ C`.
     has_plus_c: bool = False
-    # Whether the prose says that logarithms are to base 2, or only speaks of bits.
-    is_base_two: bool = False
+    # The base that the prose gives `log`, and whether it only speaks of bits.
+    log_base: str = ""
     may_be_base_two: bool = False
 
     @property

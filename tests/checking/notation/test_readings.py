@@ -171,6 +171,16 @@ READINGS = {
         "a + 1",
     ),
     "differential left out": (r"Take $\int f \, dx$.", r"\int_0^a x^2", "a^3/3", "a^3/2"),
+    "base ten": ("All logarithms are base 10.", r"\log (100 x)", r"2 + \log x", r"\ln (100 x)"),
+    "in bits": ("The entropy, in bits, is", r"-\log \frac12", "1", r"\ln 2"),
+    "stated standard deviation": (
+        "The second parameter of a normal density is its standard deviation.",
+        r"N(0 | 0, 4)",
+        r"1 / \sqrt{32 \pi}",
+        r"1 / \sqrt{8 \pi}",
+    ),
+    "abbreviations": ("$$SS_{res} = a$$ $$SSR = b$$", "SS_{res} + SSR", "a + b", "a - b"),
+    "word in italics": (r"$$odds = \frac{p}{1-p}$$", "1 + odds", r"\frac{1}{1-p}", r"\frac{1}{p}"),
     "identity with a named size": (
         "",
         r"\mathbf X (\mathbf I_{N_0} + \mathbf B)",
@@ -200,3 +210,7 @@ def test_a_ruled_table_holds_no_steps():
 
 def test_two_units_are_not_dropped():
     assert steps(r"$$ d = 1 \text{ km} = 1000 \text{ cm} $$")[-1].verdict == "unknown"
+
+
+def test_a_bitwise_and_is_not_dropped():
+    assert steps(r"$$ g(i) = i \& (i+1) $$ $$ y = 2 g(7) = 14 $$")[-1].verdict == "unknown"
