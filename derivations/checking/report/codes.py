@@ -38,6 +38,10 @@ CODES = {
         "A formula is never closed, or has an unpaired brace, `\\left` or `\\begin`.",
         "Close it. Until then its steps may not be checked.",
     ),
+    "unbalanced-bracket": Code(
+        "A bracket in a display has no partner, so the row was read by a guess.",
+        "Close or delete the bracket.",
+    ),
     "unclosed-comment": Code(
         "A comment, verbatim block or code chunk hides the rest of the file.",
         "Close the comment or block.",

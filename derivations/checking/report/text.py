@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 
 from derivations.checking.document import Place
-from derivations.checking.findings import Diagnostic, Step
+from derivations.checking.findings import Diagnostic, Step, Use
 from derivations.checking.report.result import Report, counted, locate
 from derivations.checking.sources.formats import TEX_SUFFIXES
 
@@ -87,11 +87,14 @@ def comment_in(path: str, words: str) -> str:
 def details(step: Step) -> Iterator[str]:
     """All that is known of how a step was read and decided."""
     yield from step.explanation or (f"assuming {assumption}" for assumption in step.assumptions)
-    for use in step.justification:
-        bindings = ", ".join(f"{name} = {value}" for name, value in use.bindings.items())
-        instance = f", with {bindings}" if bindings else ""
-        yield f"the {use.side} side is rewritten by {use.fact} ({use.origin}){instance}"
+    yield from dict.fromkeys(map(_rewriting, step.justification))
     yield from remedies(step)
+
+
+def _rewriting(use: Use) -> str:
+    bindings = ", ".join(f"{name} = {value}" for name, value in use.bindings.items())
+    instance = f", with {bindings}" if bindings else ""
+    return f"the {use.side} side is rewritten by {use.fact} ({use.origin}){instance}"
 
 
 def explanation(report: Report, paint: Paint = plain) -> str:

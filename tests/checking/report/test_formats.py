@@ -1,11 +1,14 @@
 import json
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from derivations.checking.document import Place, Source
 from derivations.checking.findings import Diagnostic, Step
 from derivations.checking.report import machine, sarif, text
+from derivations.checking.report.codes import CODES
 from derivations.checking.report.result import Report
 
 SOURCE = Source("notes.md", "\n" * 8 + "&= (a + b)^2 \\\\\n&= a^2 - 2ab + b^2\n")
@@ -114,3 +117,12 @@ def test_sarif():
 @pytest.mark.parametrize("show", [text.full, text.concise, machine.as_github, sarif.as_sarif])
 def test_a_place_in_a_notebook_names_its_cell(show):
     assert "a.ipynb:cell 4:1:3" in show(about("a = b", Place("a.ipynb", 1, 3, cell=4)))
+
+
+def test_every_code_is_described_in_sarif_and_in_the_manual():
+    root = Path(__file__).parents[3]
+    code = "".join(path.read_text("utf-8") for path in root.glob("derivations/checking/**/*.py"))
+    given = re.findall(r'(?:warn\(|"warning",|"error",|warning ?= ?\(?)\s*"(\w+-[\w-]+)"', code)
+    assert {"unused-ignore", "unbalanced-bracket"} <= set(given) <= set(CODES)
+    manual = (root / "docs" / "check.md").read_text("utf-8")
+    assert [name for name in CODES if f"`{name}`" not in manual] == []
