@@ -162,7 +162,7 @@ def _as_sum(averages: _Averages, term: Node, bound: frozenset[str]) -> Use | Non
         if not (joint and left and right):
             return None
         value = added(("+", joint), ("-", multiplied([left, _transposed(right)])))
-    return value and Use(value, _ORIGIN, is_firm=averages.is_firm)
+    return Use(value, _ORIGIN, is_firm=averages.is_firm) if value else None
 
 
 def _transposed(term: Node) -> Node:

@@ -106,16 +106,14 @@ class _Variables:
             return None
         if low and high:
             conditions.append(relation(r"\le", low.value, high.value))
-        use = self._counted(subject, rest, low, high)
-        if use is None:
-            uses = [end and self._below(subject, rest, end) for end in ends]
-            whole = rest if rest[0].children else ONE
-            first, last = (
-                own.value if own else other for own, other in zip(uses, (ZERO, whole), strict=True)
-            )
-            conditions += (found for own in uses if own for found in own.conditions)
-            use = replace(next(filter(None, uses)), value=difference(last, first))
-        return replace(use, conditions=tuple(conditions))
+        if use := self._counted(subject, rest, low, high):
+            return replace(use, conditions=tuple(conditions))
+        first = self._below(subject, rest, low) if low else Use(ZERO, "")
+        whole = replace(first, value=rest if rest[0].children else ONE)
+        last = self._below(subject, rest, high) if high else whole
+        conditions += (*first.conditions, *last.conditions)
+        value = difference(last.value, first.value)
+        return replace(last, value=value, conditions=tuple(conditions))
 
     def _law(self, subject: Node, rest: Node) -> tuple[Law, Use] | None:
         """The subject's law under these conditions, and a use that names it."""
@@ -124,10 +122,8 @@ class _Variables:
         if (drawn := law_given(self.setting, subject, rest[1].children)) and drawn.law:
             return drawn.law, Use(ONE, drawn.law.name, drawn.chain, drawn.law.is_firm)
         if subject == symbol("Z") and not rest[1].children and self._is_z_standard():
-            return (law := law_of(STANDARD_NORMAL, None)) and (
-                law,
-                Use(ONE, "$Z$ is standard normal", is_firm=False),
-            )
+            law = law_of(STANDARD_NORMAL, None)
+            return (law, Use(ONE, "$Z$ is standard normal", is_firm=False)) if law else None
         return None
 
     def _is_z_standard(self) -> bool:

@@ -74,7 +74,9 @@ def _as_density(
     if not (name in named or is_law_letter(name)) and _is_usual_density(draft, setting, term):
         variables = [spanning("variable", _named_by(own), own) for own in arguments]
         value = density("p", variables[:count], variables[count:])
-        return Use(value, f"${name}$ is the density", stated and stated.chain, bool(stated))
+        return Use(
+            value, f"${name}$ is the density", stated.chain if stated else None, bool(stated)
+        )
     if not (stated or name in named or is_law_letter(name)):
         return None
     like = [node for node in draft.nodes("function") if node.text == term.text]
@@ -89,7 +91,7 @@ def _as_density(
         for own, value in zip(model.children, arguments, strict=True)
     ]
     value = density(name, variables[:count], variables[count:])
-    return Use(value, f"${name}$ is a density", stated and stated.chain)
+    return Use(value, f"${name}$ is a density", stated.chain if stated else None)
 
 
 def _named_by(value: Node) -> str:

@@ -12,13 +12,16 @@ from derivations.checking.facts.library.statement import Filed, Statement, withd
 from derivations.checking.facts.library.variables import base_name, variable_name
 from derivations.checking.language import cues, prose
 from derivations.checking.language.cues import FORMULA
-from derivations.checking.latex.tree import Node
+from derivations.checking.latex.tree import EMPTY, Node
+from derivations.checking.notation import syntax
 from derivations.checking.terms.names import plain
-from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, factors_of
+from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, names
 
 STANDARD_NORMAL = Node("function", r"\mathrm{Normal}", (ZERO, ONE))
 # What a new law for a name replaces.
 _OF_A_LAW = ("law", "mean", "variance", "values")
+# The keywords that may name a first parameter, and a later one.
+_KEYWORDS = (("n", "p", "a", r"\lambda", r"\mu", r"\alpha"), ("p", "b"))
 _VALUE = re.compile(rf"{FORMULA}|\d+(?:\.\d+)?")
 _BEFORE_FORMULA = re.compile(rf"(?:([^\W\d]+)\s*)?{FORMULA}")
 
@@ -37,9 +40,13 @@ def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -
         )
         *others, name = words.split() or [""]
         term, note = _applied(name, _in_brackets(following[0])), " ".join([note, *others])
-    elif term and cues.alone("identical", plain(factors_of(term)[0].text)):
-        first, *rest = factors_of(term)
-        term, note = rest[0] if len(rest) == 1 else None, f"{note} {plain(first.text)}"
+    elif tree := chain.rows[1].side.tree:
+        items = [own for own in syntax.items_of(tree) if own.text != r"\,"]
+        if cues.alone("identical", word := "".join(plain(own.text) for own in items[:3])):
+            items, note = [], f"{note} {word}"
+        elif cues.alone("identical", word := plain(items[0].text)):
+            items, note = items[1:], f"{note} {word}"
+        term = _as_written(items, reader) or (term if items else None)
     is_plain = not cues.find("hedge", sentence.text) and _is_exact(note)
     # In `X | a, b ~ …` the comma has parted the conditions.
     starts = [at for at, own in enumerate(formula[:-1]) if _has_bar(own) and not own.relations]
@@ -50,12 +57,30 @@ def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -
     is_plain &= bool(given or not cues.find("conditioning", sentence.text))
     conditions, law = frozenset(map(variable_name, given)), law_of(term, sentence)
     for subject in (_at_any_time(own) for own in subjects if own.kind in NAMES_OF_VALUES):
-        yield from withdrawn(_OF_A_LAW, [subject], sentence)
+        # A law for X₂ stands beside the one for X₁.
+        is_one = is_plain and subject.children and not any(map(names, subject.children))
+        yield from withdrawn(_OF_A_LAW[bool(is_one) :], [subject], sentence)
         if is_plain:
             yield "law", Statement(subject, sentence.chain, given=conditions, law=law)
         if is_plain and cues.find("identical", note) and not given:
             yield "identical", Statement(subject, sentence.chain)
             yield "sample", Statement(subject, sentence.chain)
+
+
+def _as_written(items: Sequence[Node], reader: NameReader) -> Node | None:
+    """After a `~`, even an N that counts elsewhere names a law. So does `Bin(n = 9, p = 0.3)`."""
+    if len(items) != 2 or items[1].kind != "group" or not (name := syntax.base_of(items[0])):
+        return None
+    if any(own != EMPTY for own in syntax.scripts_of(items[0])[name == "N" or "{N}" in name :]):
+        return None
+    values = []
+    for *keyword, written in syntax.split_at(syntax.parts_of(items[1][0]), (",",)):
+        named = reader.term(keyword[0]) if [own.text for own in keyword[1:]] == ["="] else None
+        is_usual = named and (named.kind == "power" or named.text in _KEYWORDS[len(values) > 0])
+        if (keyword and not is_usual) or not (value := reader.term(written)):
+            return None
+        values.append(value)
+    return Node("function", name if "{" in name else rf"\mathrm{{{name}}}", tuple(values))
 
 
 def _at_any_time(subject: Node) -> Node:

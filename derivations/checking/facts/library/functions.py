@@ -145,7 +145,7 @@ def _distribution_function(
     return Use(
         value,
         f"${name}$ is the distribution function",
-        stated and stated.chain,
+        stated.chain if stated else None,
         bool(stated) or name != "F",
     )
 

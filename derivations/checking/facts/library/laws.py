@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from derivations.checking.facts.library import catalogue
 from derivations.checking.facts.library.catalogue import FamilyResults, Form
 from derivations.checking.facts.library.sentences import Sentence
-from derivations.checking.facts.library.variables import base_name
 from derivations.checking.language import cues
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation import densities
@@ -17,7 +16,6 @@ from derivations.checking.terms.trees import ONE, call, names, symbol
 
 # How many characters may part a word such as "rate" from the parameter that it names.
 _NAMING_GAP = 14
-_KEYWORDS = (["n", "p"], ["p"], [r"\lambda"], ["a", "b"])
 
 
 @dataclass(frozen=True)
@@ -62,12 +60,9 @@ def law_of(term: Node | None, sentence: Sentence | None, role: str = "") -> Law 
     """
     if term is None or term.kind != "function":
         return None
-    if "=" in term.text:
-        term = _without_keywords(term)
     of_density = densities.family_of(term.text)
     written = term.children[1:] if of_density else term.children
-    name = rf"\mathrm{{{term.text}}}" if term.text == "U" and sentence else term.text
-    family = of_density or densities.family_named(name)
+    family = of_density or densities.family_named(term.text)
     found = [
         results
         for results in catalogue.families()
@@ -77,13 +72,6 @@ def law_of(term: Node | None, sentence: Sentence | None, role: str = "") -> Law 
     cued = [own for own in found if own.cue and sentence and cues.find(own.cue, sentence.text)]
     chosen = cued or [results for results in found if not results.cue]
     return _parametrised(chosen[0], written, sentence, role) if len(chosen) == 1 else None
-
-
-def _without_keywords(term: Node) -> Node:
-    """`Binomial(n = 10, p = 0.3)`, if its parameters stand in the usual order."""
-    keywords = [own.text for own in term.children[::2]]
-    is_usual = len(term.children) == 2 * term.text.count("=") and keywords in _KEYWORDS
-    return Node("function", base_name(term), term.children[1::2]) if is_usual else Node("function")
 
 
 def _family(results: FamilyResults) -> object:

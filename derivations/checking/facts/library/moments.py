@@ -324,12 +324,20 @@ def _order(draft: Draft, name: str) -> float:
 
 
 def _uncorrelated(subjects: list[Node], setting: Setting) -> Iterator[tuple[Node, Node, Statement]]:
-    singles = [own for own in subjects if own.kind == "symbol"]
+    singles = [own for own in subjects if not any(map(names, own.children))]
     for at, first in enumerate(singles):
-        for kind in ("uncorrelated", "uncorrelated-with"):
+        for kind in (
+            "uncorrelated",
+            "uncorrelated-with",
+            *["independent-of"] * bool(first.children),
+        ):
             for statement in setting.all_stated(kind, first.text):
                 for second in singles[at + 1 :]:
-                    if second in statement.terms and first == statement.subject:
+                    if (
+                        second in statement.terms
+                        and first == statement.subject
+                        and not statement.given
+                    ):
                         yield first, second, statement
 
 

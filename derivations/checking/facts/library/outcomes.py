@@ -10,6 +10,7 @@ from math import prod
 from derivations.checking.facts.library.draft import Draft, Use
 from derivations.checking.facts.library.events import joined
 from derivations.checking.facts.library.independence import Independence
+from derivations.checking.facts.library.linear import difference, over, times, total
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.statements import DOTS
 from derivations.checking.facts.library.variables import (
@@ -24,10 +25,8 @@ from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.terms.names import is_phrase, letter
 from derivations.checking.terms.trees import (
     ONE,
-    ZERO,
     added,
     kinds,
-    multiplied,
     names,
     replaced,
     substituted,
@@ -111,7 +110,7 @@ def as_cases(draft: Draft, setting: Setting) -> Draft:
         for own, member in members.items():
             term = replaced(term, own, spanning("variable", case_name(member.text), member[0]))
         said = next(filter(None, (stated.get(member.text) for member in members.values())), None)
-        return Use(term, "the events are a partition", said and said.chain, bool(said))
+        return Use(term, "the events are a partition", said.chain if said else None, bool(said))
 
     return draft.rewritten(rule) if normalised or any(stated.values()) else draft
 
@@ -241,8 +240,8 @@ class _Inference:
             one, rest = frozenset([drawn]), of - {drawn}
             if rest:
                 kept = self._independence.needed(drawn, rest | given)
-                yield combined("the product rule", _product, (one, kept), (rest, given))
-                yield combined("the product rule", _product, (rest, given | one), (one, given))
+                yield combined("the product rule", times, (one, kept), (rest, given))
+                yield combined("the product rule", times, (rest, given | one), (one, given))
             for cases in (own for own in self._cases if drawn in own and not rest):
                 others = (frozenset([own]) for own in cases if own != drawn)
                 yield combined("the complement", _rest, *((own, given) for own in others))
@@ -250,10 +249,9 @@ class _Inference:
         for cases in self._cases if len(present) < _MAX_VARIABLES else ():
             if present.isdisjoint(own.text for own in cases):
                 parts = ((of | {case}, given) for case in cases)
-                yield combined("the law of total probability", _sum, *parts)
+                yield combined("the law of total probability", total, *parts)
         if given:
-            parts = (of | given, frozenset[Node]()), (given, frozenset[Node]())
-            yield combined("Bayes' rule", _quotient, *parts)
+            yield combined("Bayes' rule", over, (of | given, frozenset()), (given, frozenset()))
 
     @cached_property
     def _cases(self) -> list[tuple[Node, ...]]:
@@ -283,17 +281,5 @@ def _ordered(variables: Variables) -> list[Node]:
     return sorted(variables, key=repr)
 
 
-def _product(*factors: Node) -> Node:
-    return multiplied(factors)
-
-
-def _sum(*terms: Node) -> Node:
-    return added(*(("+", term) for term in terms)) if terms else ZERO
-
-
 def _rest(*terms: Node) -> Node:
-    return added(("+", ONE), *(("-", term) for term in terms))
-
-
-def _quotient(above: Node, below: Node) -> Node:
-    return spanning("quotient", "", above, below)
+    return difference(ONE, total(*terms))

@@ -114,7 +114,9 @@ class Statements:
         )
 
     def tabled_values(self, name: str, item: Item) -> tuple[Node, ...]:
-        return next((table.values.get(name, ()) for table in self._by_variable.until(name, item)), ())
+        return next(
+            (table.values.get(name, ()) for table in self._by_variable.until(name, item)), ()
+        )
 
     @cached_property
     def _by_variable(self) -> History[Table]:
@@ -143,7 +145,9 @@ class Statements:
             for kind, statement in self._read(sentence):
                 is_lasting = statement.is_withdrawn or kind == "introduced"
                 reach = sentence.item.supposed if is_lasting else sentence.reach
-                for own in _with_member(statement) if reach else ():
+                if reach is None:
+                    continue
+                for own in _with_member(statement):
                     for key in _keys(own.subject):
                         history.add((kind, key), sentence.item, reach, own)
         return history
