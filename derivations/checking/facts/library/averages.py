@@ -6,11 +6,12 @@ kernel's marginalisation, and need no rules of their own.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from derivations.checking.facts.library.draft import Draft, Use, is_moment
+from derivations.checking.facts.library.events import event
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.variables import (
     Moment,
@@ -31,6 +32,7 @@ from derivations.checking.notation.resolver import Resolver
 from derivations.checking.notation.vocabulary import Vocabulary
 from derivations.checking.terms.names import letter, plain
 from derivations.checking.terms.trees import (
+    NAMED,
     added,
     call,
     factors_of,
@@ -39,7 +41,9 @@ from derivations.checking.terms.trees import (
     multiplied,
     names,
     outside_moments,
+    rebuilt,
     substituted,
+    symbol,
 )
 
 _ORIGIN = "an expectation is a sum against the density"
@@ -149,20 +153,63 @@ def as_sums(draft: Draft, setting: Setting) -> Draft:
     return draft if found.moments() else found
 
 
+def as_separate_averages(draft: Draft, setting: Setting) -> Draft:
+    """Each subscript is a law of its own, under which all that is only averaged may vary."""
+    moments = [Moment.of(term) for term in draft.moments()]
+    if len({own.label for own in moments}) < 2 or any(own.given for own in moments):
+        return draft
+    outside = setting.unaveraged.union(*map(outside_moments, draft.sides))
+
+    def varied(term: Node, outcome: Node, free: frozenset[str]) -> Node:
+        children = [varied(own, outcome, free) for own in term.children]
+        if term.kind in NAMED and term.text in free:
+            return term.become("function", f"{term.text}'", *children, outcome)
+        return rebuilt(term, children)
+
+    def rule(term: Node, bound: frozenset[str]) -> Use | None:
+        if not is_moment(term) or not kinds(term).isdisjoint(
+            ["relation", "transpose", "derivative"]
+        ):
+            return None
+        moment = Moment.of(term)
+        fixed = {name for name in outside if name not in moment.label}
+        outcome = variable(symbol(rf"\omega_{{{moment.label}}}"))
+
+        def mean(body: Node) -> Node:
+            body = varied(
+                body, outcome[0], names(body) - fixed - bound - setting.scope.vocabulary.counts
+            )
+            return summed_over(
+                multiplied([density(f"p_{{{moment.label}}}", [outcome]), body]), [outcome]
+            )
+
+        if any(outcome[0] == own for own in term.walk()):
+            return None
+        value = _by_means(term.text, moment.arguments, mean)
+        return Use(value, "each subscript is a law of its own", is_firm=False) if value else None
+
+    found = draft.rewritten(rule)
+    return draft if found.moments() else found
+
+
 def _as_sum(averages: _Averages, term: Node, bound: frozenset[str]) -> Use | None:
     if not is_moment(term):
         return None
     moment = Moment.of(term)
-    mean = partial(averages.mean, moment, bound)
-    if term.text == "E":
-        value = mean(moment.arguments[0])
-    else:
-        first, second = moment.arguments[0], moment.arguments[-1]
-        joint, left, right = map(mean, (multiplied([first, _transposed(second)]), first, second))
-        if not (joint and left and right):
-            return None
-        value = added(("+", joint), ("-", multiplied([left, _transposed(right)])))
+    value = _by_means(term.text, moment.arguments, partial(averages.mean, moment, bound))
     return Use(value, _ORIGIN, is_firm=averages.is_firm) if value else None
+
+
+def _by_means(
+    operator: str, arguments: Sequence[Node], mean: Callable[[Node], Node | None]
+) -> Node | None:
+    if operator == "E":
+        return mean(arguments[0])
+    first, second = arguments[0], arguments[-1]
+    joint, left, right = map(mean, (multiplied([first, _transposed(second)]), first, second))
+    if not (joint and left and right):
+        return None
+    return added(("+", joint), ("-", multiplied([left, _transposed(right)])))
 
 
 def _transposed(term: Node) -> Node:
@@ -194,8 +241,20 @@ class _Averages:
 
     def mean(self, moment: Moment, bound: frozenset[str], body: Node) -> Node | None:
         subscript = subscript_of(moment.label) if moment.label else Subscript()
-        if subscript is None or "relation" in kinds(body):
+        # An indicator confines the sum to its event.
+        indicators = [own for own in factors_of(body) if own.kind == "indicator"]
+        events = list(dict.fromkeys(event(own[0]) for own in indicators))
+        body = multiplied(own for own in factors_of(body) if own not in indicators)
+        if subscript is None:
             return None
+        if "relation" in kinds(body) or events:
+            chance = None if events or moment.given else _given_in(body)
+            if chance is not None:
+                return summed_over(multiplied([density("p", [chance[0]]), chance[1]]), [chance[0]])
+            if "relation" in kinds(body) or any(
+                own.text in map(variable_name, body.walk()) for own in events
+            ):
+                return None
         given = list({own.text: own for own in (*subscript.given, *moment.given)}.values())
         if any(own.kind != "variable" for own in given):
             return None
@@ -224,9 +283,11 @@ class _Averages:
         }
         body = substituted(body, values)
         if not random:
-            return body if given or subscript.law else None
+            return body if (given or subscript.law) and not events else None
         variables = [variable(node) for node in random]
-        return summed_over(multiplied([density(law, variables, given), body]), variables)
+        return summed_over(
+            multiplied([density(law, [*variables, *events], given), body]), variables
+        )
 
     def _weights(self) -> list[Node]:
         """The densities against which the step or its chain sums."""
@@ -297,6 +358,21 @@ class _Averages:
             or (averaged & names(node) and not node.text.lstrip("{").startswith(r"\hat"))
             for node in functions
         )
+
+
+def _given_in(body: Node) -> tuple[Node, Node] | None:
+    """Pr(A | Y) is a function of Y alone: that variable, and the function at its value y."""
+    if body.kind != "density" or len(body[1].children) != 1:
+        return None
+    subject = body[1][0][0]
+    if subject.kind != "symbol" or len(subject.text) != 1 or not subject.text.isupper():
+        return None
+    drawn = variable(symbol(subject.text.lower()))
+    return (
+        None
+        if drawn.text in names(body)
+        else (drawn, density(body.text, body[0].children, [drawn]))
+    )
 
 
 def _is_free_letter(node: Node, body: Node) -> bool:

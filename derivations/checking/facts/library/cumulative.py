@@ -11,6 +11,7 @@ from derivations.checking.facts.library.distributions import law_given
 from derivations.checking.facts.library.draft import Draft, Use
 from derivations.checking.facts.library.draws import STANDARD_NORMAL
 from derivations.checking.facts.library.events import MIRRORED, UPPER, as_density, event
+from derivations.checking.facts.library.indices import linear
 from derivations.checking.facts.library.laws import Law, law_of
 from derivations.checking.facts.library.linear import (
     coefficients,
@@ -139,14 +140,13 @@ class _Variables:
         self, subject: Node, rest: Node, low: _End | None, high: _End | None
     ) -> Use | None:
         """As a sum of the probabilities of whole numbers."""
-        law, use = self._law(subject, rest) or (None, None)
         name = variable_name(subject)
-        if not (law and use and law.family.is_discrete):
+        if (found := self._counts(subject, rest)) is None:
             return None
+        (least, most), use = found
         ends = [end.value for end in (low, high) if end]
         if any(self.setting.moving_in(end) or not self._is_whole(end) for end in ends):
             return None
-        least, most = law.support
         first = least if low is None else total(low.value, ZERO if low.is_strict else ONE)
         last = most if high is None else difference(high.value, ONE if high.is_strict else ZERO)
 
@@ -164,9 +164,64 @@ class _Variables:
         has_tail = any(
             node.text == "sum" and node[3] == most for node in self.draft.nodes("ranged")
         )
+        if least == MINUS_INFINITY and not (high is None and has_tail):
+            # Nothing is known of the values below: each end is moved to the least one in the step.
+            return self._from_anchor(
+                subject,
+                rest,
+                [difference(first, ONE) if low else None, last if high else None],
+                use,
+            )
         if high is None and not has_tail:
             return replace(use, value=difference(ONE, summed(least, difference(first, ONE))))
         return replace(use, value=summed(first, last))
+
+    def _counts(self, subject: Node, rest: Node) -> tuple[tuple[Node, ...], Use] | None:
+        """The least and the greatest value of a variable that takes only whole numbers."""
+        if found := self._law(subject, rest):
+            return (found[0].support, found[1]) if found[0].family.is_discrete else None
+        setting = self.setting
+        if subject.kind not in NAMES_OF_VALUES or rest.text != "p" or rest[0].children:
+            return None
+        if any(setting.stated_of(kind, subject) for kind in ("law", "continuous", "values")):
+            return None
+        use = Use(ONE, f"${subject.text}$ takes whole values")
+        if stated := setting.stated_of("counting", subject):
+            return (ZERO, INFINITY), replace(use, chain=stated.chain)
+        masses = self._masses(subject)
+        if setting.has(subject.text, "integer"):
+            is_count = setting.has(subject.text, "non-negative")
+            return (ZERO if is_count else MINUS_INFINITY, INFINITY), use
+        # The step itself treats it so, by giving it a mass at an index or at 0, 1, ….
+        if masses and all(map(self._is_whole, masses)):
+            is_count = ZERO in masses and not any(map(names, masses))
+            return (ZERO if is_count else MINUS_INFINITY, INFINITY), replace(use, is_firm=False)
+        return None
+
+    def _masses(self, subject: Node) -> list[Node]:
+        return [
+            own[0] for own in self.draft.nodes("variable") if own.text == variable_name(subject)
+        ]
+
+    def _from_anchor(
+        self, subject: Node, rest: Node, ends: Sequence[Node | None], use: Use
+    ) -> Use | None:
+        """Pr(X ≤ k + 1) is Pr(X ≤ k − 1) + Pr(X = k) + Pr(X = k + 1), beside those masses."""
+        masses = {tuple(sorted(linear(own).items())) for own in self._masses(subject)}
+
+        def below(end: Node) -> Node:
+            terms: list[Node] = []
+            while tuple(sorted(linear(end).items())) in masses and len(terms) < _MAX_TERMS:
+                terms.append(density("p", [event(relation("=", subject, end))], rest[1].children))
+                end = difference(end, ONE)
+            return total(
+                density("p", [event(relation(r"\le", subject, end))], rest[1].children), *terms
+            )
+
+        low, high = ends
+        return replace(
+            use, value=difference(below(high) if high else ONE, below(low) if low else ZERO)
+        )
 
     def _is_whole(self, end: Node) -> bool:
         """Whether an end is a whole number: a letter is one if a sum runs up to it or from it."""
@@ -176,7 +231,9 @@ class _Variables:
             if node.text == "sum"
             for own in node.children[2:]
         )
-        letters = frozenset().union(*map(names, counts), self.setting.scope.vocabulary.indices)
+        letters = frozenset("ijkmn").union(
+            *map(names, counts), self.setting.scope.vocabulary.indices
+        )
         return all(
             node.kind in ("sum", "term") or node.text.isdecimal() or node.text in letters
             for node in end.walk()

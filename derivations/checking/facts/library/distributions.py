@@ -90,7 +90,10 @@ def _as_density(
         spanning("variable", variable_name(own), value)
         for own, value in zip(model.children, arguments, strict=True)
     ]
-    value = density(name, variables[:count], variables[count:])
+    is_only = name == "f" and all(
+        own.text != "p" or "event" in kinds(own) for own in draft.nodes("density")
+    )
+    value = density("p" if is_only else name, variables[:count], variables[count:])
     return Use(value, f"${name}$ is a density", stated.chain if stated else None)
 
 

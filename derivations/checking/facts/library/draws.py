@@ -56,15 +56,22 @@ def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -
         is_plain &= all(later for later, _ in tail)
     is_plain &= bool(given or not cues.find("conditioning", sentence.text))
     conditions, law = frozenset(map(variable_name, given)), law_of(term, sentence)
-    for subject in (_at_any_time(own) for own in subjects if own.kind in NAMES_OF_VALUES):
+    for subject in (at_any_time(own) for own in subjects if own.kind in NAMES_OF_VALUES):
         # A law for X₂ stands beside the one for X₁.
         is_one = is_plain and subject.children and not any(map(names, subject.children))
         yield from withdrawn(_OF_A_LAW[bool(is_one) :], [subject], sentence)
         if is_plain:
             yield "law", Statement(subject, sentence.chain, given=conditions, law=law)
-        if is_plain and cues.find("identical", note) and not given:
-            yield "identical", Statement(subject, sentence.chain)
-            yield "sample", Statement(subject, sentence.chain)
+        if is_plain and (
+            cues.find("identical", note)
+            or (given and cues.find("trait independent", sentence.text))
+        ):
+            yield (
+                "conditional-sample" if given else "sample",
+                Statement(subject, sentence.chain, given=conditions),
+            )
+            if not given:
+                yield "identical", Statement(subject, sentence.chain)
 
 
 def _as_written(items: Sequence[Node], reader: NameReader) -> Node | None:
@@ -73,7 +80,7 @@ def _as_written(items: Sequence[Node], reader: NameReader) -> Node | None:
         return None
     if any(own != EMPTY for own in syntax.scripts_of(items[0])[name == "N" or "{N}" in name :]):
         return None
-    values = []
+    values: list[Node] = []
     for *keyword, written in syntax.split_at(syntax.parts_of(items[1][0]), (",",)):
         named = reader.term(keyword[0]) if [own.text for own in keyword[1:]] == ["="] else None
         is_usual = named and (named.kind == "power" or named.text in _KEYWORDS[len(values) > 0])
@@ -83,7 +90,7 @@ def _as_written(items: Sequence[Node], reader: NameReader) -> Node | None:
     return Node("function", name if "{" in name else rf"\mathrm{{{name}}}", tuple(values))
 
 
-def _at_any_time(subject: Node) -> Node:
+def at_any_time(subject: Node) -> Node:
     """What is said of wₜ₊₁, with no more about t, is said of every wₜ."""
     index = subject[0] if len(subject.children) == 1 else subject
     parts = [part[0].kind for part in index.children] if index.kind == "sum" else []

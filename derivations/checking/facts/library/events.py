@@ -11,6 +11,7 @@ from functools import partial
 
 from derivations.checking.facts.domains import relation
 from derivations.checking.facts.library.draft import Draft, Use, is_moment
+from derivations.checking.facts.library.indices import linear
 from derivations.checking.facts.library.linear import (
     coefficients,
     difference,
@@ -28,6 +29,7 @@ from derivations.checking.facts.library.variables import (
     base_name,
     density,
     letter_of,
+    space_of,
     spelling_of,
     variable_name,
 )
@@ -35,6 +37,7 @@ from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation.events import RELATIONS
 from derivations.checking.terms.names import is_capital, plain
 from derivations.checking.terms.trees import (
+    MINUS_ONE,
     NAMES_OF_VALUES,
     ONE,
     ZERO,
@@ -42,6 +45,7 @@ from derivations.checking.terms.trees import (
     factors_of,
     kinds,
     names,
+    rebuilt,
     replaced,
     symbol,
 )
@@ -50,6 +54,9 @@ MIRRORED = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le", "=": "="}
 UPPER = ("<", r"\le")
 _OPPOSITE = {"<": r"\ge", ">": r"\le", r"\le": ">", r"\ge": "<"}
 _HALF, _TWO = over(ONE, Node("number", "2")), Node("number", "2")
+_SPACE = symbol(r"\Omega")
+_SOLVED = "the event is solved for its variable"
+_APPLIED = ("function", "call")
 _MAX_EVENTS, _MAX_STEPS = 10, 24
 
 
@@ -58,9 +65,83 @@ def solved(draft: Draft, setting: Setting) -> Draft:
         draft = draft.rewritten(_undone)
     if draft.has("indicator"):
         draft = draft.rewritten(_of_indicators)
-    if not (draft.has("event") or any(own.text in RELATIONS for own in draft.nodes("function"))):
-        return draft
-    return draft.rewritten(partial(_solved, setting)).rewritten(_undone)
+    if draft.has("event") or any(own.text in RELATIONS for own in draft.nodes("function")):
+        draft = draft.rewritten(partial(_solved, setting)).rewritten(_undone)
+    return draft.rewritten(partial(_of_sets, setting)) if draft.has("density") else draft
+
+
+def _of_sets(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
+    """The whole space, events that exclude each other, and one that lies within another."""
+    if term.kind != "density":
+        return None
+    of, given = (
+        [own[0] for own in part.children if own[0].text == own.text] for part in term.children
+    )
+    if term == density("p", [spanning("variable", _SPACE.text, _SPACE)]) and setting.says(
+        "sample-space"
+    ):
+        return Use(ONE, "the whole space has probability one")
+    for one in of if len(of + given) > 1 else ():
+        others = [own for own in of + given if own != one]
+        stated = setting.stated("disjoint", one.text)
+        if stated and one in stated.terms and any(own in stated.terms for own in others):
+            return Use(ZERO, "the events are disjoint", stated.chain)
+        for inner in others:
+            if (
+                (stated := setting.stated("within", inner.text))
+                and stated.terms == (one,)
+                and stated.subject == inner
+            ):
+                kept = [own for own in term[0].children if own[0] != one]
+                value = density(term.text, kept, term[1].children) if kept else ONE
+                return Use(value, "one event implies the other", stated.chain)
+    return None
+
+
+def conditioned(draft: Draft, setting: Setting) -> Draft:
+    """Beside a sum over the values of Y, an event about Y is split into those cases."""
+    sums = [own for own in draft.nodes("total", "ranged") if own.text != "prod"]
+    for binder in sums if draft.has("event") else ():
+        weights = (own for own in binder[0].walk() if own.kind == "density")
+        for drawn in (own for node in weights for own in node[0].children if own[0] == binder[1]):
+            found = draft.rewritten(partial(_in_cases, setting, binder, drawn))
+            if found is not draft:
+                return found.rewritten(partial(_solved, setting))
+    return draft
+
+
+def _in_cases(
+    setting: Setting, binder: Node, drawn: Node, term: Node, bound: frozenset[str]
+) -> Use | None:
+    if (
+        term.kind != "density"
+        or "event" not in kinds(term[0])
+        or binder[1].text in bound | names(term)
+    ):
+        return None
+    subject = symbol(drawn.text.upper())
+    if subject.text not in names(term[0]) or any(
+        own.text == drawn.text for part in term.children for own in part.children
+    ):
+        return None
+    if binder.text != space_of(drawn.text) and not _is_convolution(setting, binder, term):
+        return None
+    body = density(term.text, [*term[0].children, drawn], term[1].children)
+    return Use(rebuilt(binder, [body, *binder.children[1:]]), "the law of total probability")
+
+
+def _is_convolution(setting: Setting, binder: Node, term: Node) -> bool:
+    """If two counts add up to n, then each lies between 0 and n."""
+    test = term[0][0][0]
+    if binder.text != "sum" or binder[2] != ZERO or test.text != "=" or len(term[0].children) > 1:
+        return False
+    counts = setting.moving_in(test)
+    laws = [stated.law for name in counts if (stated := setting.stated("law", name)) and stated.law]
+    are_counts = (
+        len(counts) == 2 == sum(own.family.is_discrete and own.support[0] == ZERO for own in laws)
+    )
+    gap = linear(difference(total(*map(symbol, counts)), binder[3]))
+    return are_counts and bool(gap) and gap == linear(difference(*test.children))
 
 
 def event(test: Node) -> Node:
@@ -162,12 +243,21 @@ class _Solver:
             if not (direction := sign_of(scale := parts.pop(subject), conditions)):
                 continue
             if subject != left or names(right) & names(subject):
-                self.origins["the event is solved for its variable"] = None
+                self.origins[_SOLVED] = None
                 self.conditions += conditions
                 rest = total(*(times(value, key) for key, value in parts.items()))
-                right = over(negated(rest), scale) if rest != ZERO else ZERO
+                right = (
+                    negated(rest)
+                    if scale == ONE
+                    else rest
+                    if scale == MINUS_ONE
+                    else over(negated(rest), scale)
+                )
+                right = ZERO if rest == ZERO else right
                 sign = sign if direction > 0 else MIRRORED[sign]
-            return self._inverted(sign, subject, right) or event(relation(sign, subject, right))
+            if inverted := self._inverted(sign, subject, right):
+                self.origins[_SOLVED] = None
+            return inverted or event(relation(sign, subject, right))
         return event(relation(sign, left, right))
 
     def _inverted(self, sign: str, subject: Node, bound: Node) -> Node | None:
@@ -183,6 +273,16 @@ class _Solver:
             if subject[1] == _HALF:
                 return self._comparison(sign, subject[0], power(bound, 2))
             return self._inverted(sign, spanning("bars", "", subject[0]), power(bound, 1, 2))
+        if (
+            subject.kind == "power"
+            and subject[1].kind == "symbol"
+            and subject[0].kind == "symbol"
+            and not self._setting.moving_in(subject[1])
+        ):
+            self.conditions += [relation(">", own, ZERO) for own in (*subject.children, bound)]
+            return self._comparison(
+                sign, subject[0], spanning("power", "", bound, over(ONE, subject[1]))
+            )
         is_extreme = subject.kind in ("call", "function") and word in ("max", "min")
         if sign != "=" and (is_extreme or subject.kind == "bars"):
             members = subject.children if is_extreme else (subject[0], negated(subject[0]))
@@ -226,8 +326,8 @@ def _conjuncts(drawn: Node) -> Iterator[Node]:
 
 
 def _undone(term: Node, _: frozenset[str]) -> Use | None:
-    if term.kind == "function" and len(term.children) == 1 and term[0].kind == "function":
-        outer, inner = base_name(term), base_name(term[0])
+    if term.kind in _APPLIED and len(term.children) == 1 and term[0].kind in _APPLIED:
+        outer, inner = (base_name(own).replace(r"\Phi", "Phi") for own in (term, term[0]))
         if len(term[0].children) == 1 and (outer == inner + INVERSE or inner == outer + INVERSE):
             return Use(term[0][0], "a function undoes its inverse", is_firm=False)
     return None

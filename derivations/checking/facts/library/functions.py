@@ -92,6 +92,14 @@ def _candidates(setting: Setting, term: Node, spelling: Spelling) -> list[Defini
     ]
     if term.kind != "function":
         return found
+    # Beside Φ, and with no word on it, φ is its slope.
+    has_phi = any(own.text == "Phi" for own in setting.nodes("call"))
+    if (
+        has_phi
+        and spelling.letter in (r"\phi", r"\varphi")
+        and not setting.is_own(term.text, "plain-density")
+    ):
+        found += _by_letter()[r"\phi"]
     cued = (definition for definition in catalogue.definitions() if definition.cue)
     return [own for own in cued if setting.stated(own.cue, base_name(term))] + found
 

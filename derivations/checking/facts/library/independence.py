@@ -10,13 +10,20 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.library.draft import Draft, Use
+from derivations.checking.facts.library.indices import Index, linear, precedes, shifted
+from derivations.checking.facts.library.lists import of_sample
 from derivations.checking.facts.library.setting import Setting
-from derivations.checking.facts.library.variables import as_member, density, variable, variable_name
-from derivations.checking.latex.commands import GREEK
+from derivations.checking.facts.library.variables import (
+    as_member,
+    density,
+    is_greek,
+    variable,
+    variable_name,
+)
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.terms.names import letter, plain
 from derivations.checking.terms.trees import (
@@ -31,8 +38,6 @@ from derivations.checking.terms.trees import (
 )
 
 Variables = frozenset[Node]
-# An index as a sum: how often it holds each letter, with "" for its number.
-Index = Counter[str]
 
 _INDEXED = re.compile(r"(.*?)[_^]\{\(?([-+\w ]+)\)?\}")
 _NONE: Variables = frozenset()
@@ -57,7 +62,8 @@ class Split:
 
 def factorised(draft: Draft, setting: Setting) -> Draft:
     independence = Independence(draft, setting)
-    return draft.rewritten(independence.product).rewritten(independence.rule)
+    draft = draft.rewritten(independence.product).rewritten(partial(of_sample, setting))
+    return draft.rewritten(independence.rule)
 
 
 class Independence:
@@ -150,10 +156,10 @@ class Independence:
         """The Greek letters that have a density somewhere in the chain."""
         found = (*self._draft.nodes("density"), *self._setting.nodes("density"))
         drawn = (own for node in found for own in node[0].children)
-        return frozenset(own.text for own in drawn if _is_greek(own))
+        return frozenset(own.text for own in drawn if is_greek(own))
 
     def _is_parameter(self, drawn: Node) -> bool:
-        return drawn.text == r"\circ" or (_is_greek(drawn) and drawn.text not in self._unknowns)
+        return drawn.text == r"\circ" or (is_greek(drawn) and drawn.text not in self._unknowns)
 
     def _as_stated(self, drawn: Node, joint: Variables, fixed: Variables) -> Iterator[Split]:
         name = _source(drawn)
@@ -209,11 +215,11 @@ class Independence:
             return
         now, is_list = members.last, drawn[0].kind == "span"
         state = frozenset([self._last_of(drawn) if is_list else drawn])
-        future = {own for own, place in places.items() if place and _precedes(now, place.first)}
+        future = {own for own, place in places.items() if place and precedes(now, place.first)}
         past = {
             own
             for own, place in places.items()
-            if place and (place.last == now or _precedes(place.last, now))
+            if place and (place.last == now or precedes(place.last, now))
         }
         if future and (past or is_list) and future | past == places.keys():
             yield Split(frozenset(past | ({drawn} if is_list else set())), state, _MARKOV, chain)
@@ -234,7 +240,7 @@ class Independence:
             place = _members(own)
             if own[0] == value and members and place and place.first == members.last:
                 return own
-        return spanning("variable", listed.text.rpartition(",")[2], value)
+        return variable(value)
 
     def _chain_of(self, sequence: str) -> tuple[set[str], Chain | None] | None:
         """If a sequence is a Markov chain: it and its emissions, and where that is said."""
@@ -300,7 +306,9 @@ class Independence:
         ]
         held = {variable_name(symbol(own.text)) for own in shared}
         stated = [own for own in found if _folded(sequence) in own[0] and own[1] <= held]
-        if not (stated or self._setting.supposes("trait independent")):
+        setting = self._setting
+        is_usual = setting.says("identical") and not setting.supposes("serial")
+        if not (stated or is_usual or setting.supposes("trait independent")):
             return None
         value = spanning("ranged", "prod", single, *binder.children[1:])
         return Use(value, "the observations are independent", is_firm=bool(stated) and not is_data)
@@ -318,8 +326,8 @@ class Independence:
             return None
         if not all(map(self._is_parameter, shared)) or len(single[0].children) != 1:
             return None
-        index = _linear(binder[1])
-        before = _shifted(index, -1)
+        index = linear(binder[1])
+        before = shifted(index, -1)
         if places != [Members(members.sequence, own, own) for own in (index, before)]:
             return None
         first = variable(substituted(span[0], {span[1].text: span[2]}))
@@ -345,11 +353,11 @@ def _collects(
             and value.children[2:] == binder.children[2:]
         ):
             value = value[0]
-        elif value.kind != "symbol":
+        elif value.kind != "symbol" or re.search("[_^]", value.text):
             return ""
-        return _folded(plain(value.text))
+        return letter(value.text).lower()
 
-    wanted = sorted(_folded(plain(own[0].text)) for own in singles)
+    wanted = sorted(letter(own[0].text).lower() for own in singles)
     return sorted(map(gathered, wholes)) == wanted
 
 
@@ -359,10 +367,6 @@ def _ordered(variables: Variables) -> list[Node]:
 
 def _folded(name: str) -> str:
     return variable_name(symbol(name))
-
-
-def _is_greek(drawn: Node) -> bool:
-    return letter(drawn.text) in GREEK and not _members(drawn)
 
 
 def _source(drawn: Node) -> str:
@@ -391,7 +395,7 @@ def _members(drawn: Node) -> Members | None:
     if value.kind == "span":
         if value[0].kind != "element" or value[0].children != (value[1],):
             return None
-        first, last = _linear(value[2]), _linear(value[3])
+        first, last = linear(value[2]), linear(value[3])
         return Members(_folded(value[0].text), first, last) if first and last else None
     if parts := _INDEXED.fullmatch(drawn.text):
         index: Index = Counter({"": 0})
@@ -404,36 +408,8 @@ def _members(drawn: Node) -> Members | None:
 
 
 def _of_element(element: Node) -> Members | None:
-    index = _linear(element[0])
+    index = linear(element[0])
     return Members(_folded(element.text), index, index) if index else None
-
-
-def _linear(term: Node) -> Index:
-    """Empty if it is no sum of letters and whole numbers."""
-    index: Index = Counter({"": 0})
-    for part in term.children if term.kind == "sum" else added(("+", term)).children:
-        value, sign = part[0], -1 if part.text == "-" else 1
-        if value.kind == "symbol":
-            index[value.text] += sign
-        elif value.text.isdecimal():
-            index[""] += sign * int(value.text[:9])
-        else:
-            return Counter()
-    return index
-
-
-def _shifted(index: Index, by: int) -> Index:
-    return Counter({**index, "": index[""] + by})
-
-
-def _precedes(earlier: Index, later: Index) -> bool:
-    """Letters count steps, so n comes before n + m. The start of a chain comes before any t."""
-    gap = {key: later[key] - earlier[key] for key in (*earlier, *later, "")}
-    steps = [count for key, count in gap.items() if key and count]
-    if not steps:
-        return gap[""] > 0
-    is_start = set(+earlier) <= {""} and earlier[""] <= 1
-    return min(steps) > 0 and (gap[""] >= 0 or is_start)
 
 
 def _are_apart(first: Node, second: Node) -> bool:
@@ -449,4 +425,4 @@ def _are_apart(first: Node, second: Node) -> bool:
     one, other = _members(first), _members(second)
     if not (one and other):
         return False
-    return _precedes(one.last, other.first) or _precedes(other.last, one.first)
+    return precedes(one.last, other.first) or precedes(other.last, one.first)

@@ -13,7 +13,13 @@ from derivations.checking.facts.library.draft import Draft, Use, is_moment
 from derivations.checking.facts.library.linear import degree, power, total
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.statement import Statement
-from derivations.checking.facts.library.variables import Moment, as_member, variable_name
+from derivations.checking.facts.library.variables import (
+    Moment,
+    as_member,
+    density,
+    variable,
+    variable_name,
+)
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.terms.names import letter, plain
 from derivations.checking.terms.trees import (
@@ -39,7 +45,7 @@ _STATED = {"mean": "E", "variance": "Var"}
 def with_moments(draft: Draft, setting: Setting) -> Draft:
     if not draft.moments():
         return draft
-    for rule in (_of_random_sum, _by_stages, _of_one_variable, _split):
+    for rule in (_in_sequence, _of_indicator, _of_random_sum, _by_stages, _of_one_variable, _split):
         draft = draft.rewritten(partial(rule, setting))
     subjects = _averaged(draft)
     random: set[str] = set()
@@ -100,6 +106,11 @@ def _known(subject: Node, draft: Draft, setting: Setting) -> Iterator[tuple[Node
         elif alike and pattern not in found and not _has_stated_moment(subject, setting):
             common = symbol(rf"\mathrm{{{kind}}}_{{{subject.text}}}")
             found[pattern] = Use(common, "they are identically distributed", alike.chain)
+    if (square := setting.stated_of("square", subject)) and not stated["variance"]:
+        found.pop(call("Var", subject), None)
+        found[call("E", power(subject, 2))] = Use(
+            square.terms[0], "the stated second moment", square.chain
+        )
     if _order(draft, subject.text) <= 1:
         found.pop(call("Var", subject), None)
     yield from found.items()
@@ -164,6 +175,27 @@ def _of_one_variable(setting: Setting, term: Node, _: frozenset[str]) -> Use | N
             origin = f"the generating function of {drawn.law.name}"
             return Use(value, origin, drawn.chain, drawn.law.is_firm)
     return None
+
+
+def _in_sequence(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
+    """wₜ and wₜ₋₁ may have been read as two names, though they are members of one sample."""
+    member = as_member(term) if term.kind == "symbol" else None
+    stated = member and setting.stated_of("sample", member)
+    return Use(member, "they are members of one sample") if member and stated else None
+
+
+def _of_indicator(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
+    is_mean = is_moment(term) and term.text == "E" and len(term.children) == 1
+    stated = (
+        setting.stated_of("indicator", term[0])
+        if is_mean and term[0].kind in NAMES_OF_VALUES
+        else None
+    )
+    if not (stated and stated.terms and stated.terms[0].kind in NAMES_OF_VALUES):
+        return None
+    event = stated.terms[0]
+    drawn = variable(event) if event.children else spanning("variable", event.text, event)
+    return Use(density("p", [drawn]), "the mean of an indicator is a probability", stated.chain)
 
 
 def _by_stages(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:

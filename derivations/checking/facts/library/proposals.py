@@ -16,6 +16,7 @@ from derivations.checking.facts.library import (
     independence,
     information,
     integrals,
+    lists,
     moments,
     outcomes,
     samples,
@@ -62,6 +63,8 @@ class Library:
         yield samples.with_constraints(moments.with_moments(draft, setting), setting, self._samples)
         yield moments.with_moments(moments.with_like_draws(draft, setting), setting)
 
+        yield averages.as_separate_averages(draft, setting)
+
         laws = {*information.laws_named(draft, setting), *averages.laws_named(draft)}
         named = averages.with_one_name(distributions.as_densities(draft, setting, laws), setting)
         named = outcomes.as_cases(distributions.under_one_law(named), setting)
@@ -69,21 +72,22 @@ class Library:
         if _needs_sums(summed):
             summed = averages.as_sums(summed, setting)
         summed = distributions.over_whole_ranges(summed, setting)
-        if not summed.nodes("density"):
-            yield cumulative.by_distribution_function(summed, setting)
+        if not summed.has("density"):
+            yield summed
             return
-        split = outcomes.term_by_term(summed, setting)
+        summed = events.conditioned(lists.spelt_alike(summed), setting)
+        split = outcomes.term_by_term(events.solved(summed, setting), setting)
         if (stated := outcomes.by_stated_probabilities(split, setting)) is not split:
             yield stated
-        factorised = independence.factorised(split, setting)
-        cumulated = cumulative.by_distribution_function(
-            moments.with_like_draws(factorised, setting), setting
-        )
+        factorised = moments.with_like_draws(independence.factorised(split, setting), setting)
+        cumulated = cumulative.by_distribution_function(factorised, setting)
         explicit = distributions.with_laws(cumulated, setting)
-        if not explicit.nodes("density"):
+        if not explicit.has("density"):
             yield explicit
         yield outcomes.by_total_probability(cumulated, setting)
         yield explicit
+        yield split
+        yield lists.predictive(split, setting)
         averaged = moments.as_moments(distributions.over_whole_ranges(named, setting), setting)
         if averaged.moments() != named.moments():
             yield moments.with_moments(averaged, setting)
@@ -93,4 +97,4 @@ def _needs_sums(draft: Draft) -> bool:
     """Whether the moments of a step say more than the kernel's one average can."""
     labels = {node.text for node in draft.nodes("label")}
     is_worked_out = any(kinds(side).isdisjoint(MOMENTS) for side in draft.sides)
-    return bool(draft.nodes("density", "given")) or len(labels) > 1 or is_worked_out
+    return bool(draft.nodes("density", "given", "indicator")) or len(labels) > 1 or is_worked_out

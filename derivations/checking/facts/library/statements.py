@@ -16,7 +16,9 @@ from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.history import History
 from derivations.checking.facts.items import Item
 from derivations.checking.facts.library import catalogue, draws
+from derivations.checking.facts.library.draft import is_moment
 from derivations.checking.facts.library.sentences import (
+    ANY_INDEX,
     Formula,
     NameReader,
     Sentence,
@@ -42,8 +44,20 @@ from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, kinds, 
 # Kinds of statement that are one phrase about some names.
 _PROPERTIES = (
     *("centred", "sum-to-one", "one-hot", "binary", "identical", "random-sample", "uncorrelated"),
-    *("markov", "distribution", "increasing", "decreasing", "continuous", "partition"),
+    *(
+        "markov",
+        "distribution",
+        "increasing",
+        "decreasing",
+        "continuous",
+        "partition",
+        "disjoint",
+        "counting",
+    ),
 )
+_SAMPLES = ("sample", "conditional-sample")
+# What is said of F is not said of f.
+_OF_FUNCTIONS = ("cumulative", "distribution", "increasing", "decreasing")
 _RECENT = 6
 
 
@@ -148,7 +162,7 @@ class Statements:
                 if reach is None:
                     continue
                 for own in _with_member(statement):
-                    for key in _keys(own.subject):
+                    for key in _keys(kind, own.subject):
                         history.add((kind, key), sentence.item, reach, own)
         return history
 
@@ -180,6 +194,10 @@ class Statements:
                 yield from draws.by_density(chain, sentence)
             elif cues.find("hedge", sentence.text):
                 continue
+            elif relations == ["="] and not chain.item.is_display:
+                yield from _moment_of_member(chain, sentence)
+            elif relations in ([r"\subset"], [r"\subseteq"]) and chain.head and chain.rows[1].term:
+                yield "within", Statement(chain.head, sentence.chain, (chain.rows[1].term,))
             elif relations == [r"\in"] and (values := self._members(chain.rows[1].side.tree)):
                 for subject in listed(formula[: at + 1]):
                     yield "values", Statement(subject, sentence.chain, values)
@@ -244,7 +262,11 @@ class Statements:
                     yield from _independent(subjects, others, given, sentence, kind)
         for cue in cues.find_all("conditionally-independent", text):
             given, subjects = _conditions(sentence, cue.end), sentence.before(cue.start)
-            for subject in subjects if given and not _is_denied(text) else ():
+            has_laws = all(
+                r"\sim" in own[0].item.passage.text for own in sentence.within(0, cue.start)
+            )
+            is_said = not _is_denied(text) if given else has_laws and sentence.is_plain(cue)
+            for subject in subjects if is_said else ():
                 # The members of one sequence are independent of each other.
                 others = [own for own in subjects if own != subject or own.kind == "element"]
                 yield from _independent([subject], others, given, sentence)
@@ -277,13 +299,14 @@ def _value_list(members: Sequence[Node | None]) -> tuple[Node, ...]:
 def _with_member(statement: Statement) -> list[Statement]:
     """Xᵢ may have been read as one name, and yet speaks of every member of a sequence."""
     member = as_member(statement.subject) if statement.subject.kind == "symbol" else None
-    is_any = member and member[0].text in ("i", "j", "t")
-    return [statement, replace(statement, subject=member)] if member and is_any else [statement]
+    if member is None or not names(member[0]) & set("ijt"):
+        return [statement]
+    return [statement, replace(statement, subject=draws.at_any_time(member))]
 
 
-def _keys(subject: Node) -> set[str]:
+def _keys(kind: str, subject: Node) -> set[str]:
     """A statement is found under a name, under that of its entries, and under its variable's."""
-    if subject.kind in ("function", "density"):
+    if subject.kind in ("function", "density") or kind in _OF_FUNCTIONS:
         return {base_name(subject)}
     keys = {subject.text, components_name(subject.text)}
     return keys | {variable_name(subject)} if subject.kind == "symbol" else keys
@@ -304,7 +327,7 @@ def _retractions(sentence: Sentence) -> Filed:
     for words in (*prose.sentences(sentence.item.before)[:-1], sentence.text):
         is_denied = cues.find("trait independent", words) or cues.find("independent-of", words)
         if cues.find("trait dependent", words) or (is_denied and _is_denied(words)):
-            for kind in ("independent-of", "uncorrelated-with", "uncorrelated", "sample"):
+            for kind in ("independent-of", "uncorrelated-with", "uncorrelated", *_SAMPLES):
                 yield kind, Statement(Node("symbol"), sentence.chain)
 
 
@@ -316,6 +339,24 @@ def _introductions(sentence: Sentence) -> Filed:
         if not cues.alone("trait independent", prose.first_phrase(sentence.text[cue.end :])):
             for subject in sentence.before(cue.start):
                 yield "introduced", Statement(subject, sentence.chain)
+
+
+def _moment_of_member(chain: Chain, sentence: Sentence) -> Filed:
+    """E[X₁] = μ, said of a sample, gives the mean of each of its members."""
+    head, value = chain.head, chain.rows[1].term
+    if not (head and value and is_moment(head) and len(head.children) == 1):
+        return
+    is_square = head.text == "E" and head[0].kind == "power" and head[0][1].text == "2"
+    member = as_member(head[0][0] if is_square else head[0])
+    if member is None or len(member.children) != 1 or not names(value).isdisjoint(names(member)):
+        return
+    if (
+        _is_sample(sentence)
+        and cues.find("identical", sentence.text)
+        and not cues.find("conditioning", sentence.text)
+    ):
+        kind = "square" if is_square else "mean" if head.text == "E" else "variance"
+        yield kind, Statement(Node("element", member.text, (ANY_INDEX,)), sentence.chain, (value,))
 
 
 def _value_in(cue: Cue, sentence: Sentence) -> Node | None:
@@ -381,6 +422,15 @@ def _properties(sentence: Sentence) -> Filed:
                 else:
                     filed = as_member(subject) if kind == "partition" else None
                     yield kind, Statement(filed or subject, sentence.chain, tuple(subjects))
+    for cue in filter(sentence.is_plain, cues.find_all("indicator", sentence.text)):
+        is_of = cues.opening("indicator-of", sentence.text[cue.end :])
+        events = sentence.within(cue.end, len(sentence.text))[:1] if is_of else ()
+        terms = tuple(
+            own[0].head for own in events if len(own) == 1 and not own[0].relations and own[0].head
+        )
+        for subject in sentence.subjects(cue)[:1]:
+            yield "indicator", Statement(subject, sentence.chain, terms)
+            yield "values", Statement(subject, sentence.chain, (ZERO, ONE))
     for cue in cues.find_all("cumulative", sentence.text):
         # "X has distribution function F", and "F is the distribution function of X".
         before = sentence.before(cue.start)

@@ -7,14 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from derivations.checking.latex.commands import GREEK
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation.ranges import AVERAGE
-from derivations.checking.terms.names import plain
-from derivations.checking.terms.trees import NAMES_OF_VALUES, symbol
+from derivations.checking.terms.names import letter, plain
+from derivations.checking.terms.trees import NAMES_OF_VALUES, added, symbol
 
 _CASE_OF = r"\#"
 INVERSE = "^{-1}"
-_MEMBER = re.compile(r"(.*?)_\{(\w)\}")
+_MEMBER = re.compile(r"(.*?)_\{\+?(\w)(?:([-+])(\d))?\}")
 _APPLIED = re.compile(r"\{(.*?)\}(?:_\{(\\cdot.*)\})?")
 _NAME = re.compile(r"(.*?)(?:_\{(.*?)\})?(\^\{.*\}|'+)?")
 _LETTER = re.compile(r"\\math[a-z]+\{[A-Za-z]\}|[A-Za-z]")
@@ -103,7 +104,15 @@ def as_member(term: Node) -> Node | None:
     if parts is None:
         return None
     index = Node("number" if parts[2].isdecimal() else "symbol", parts[2])
+    if parts[3]:
+        index = added(("+", index), (parts[3], Node("number", parts[4])))
     return term.become("element", parts[1], index)
+
+
+def is_greek(drawn: Node) -> bool:
+    """Whether a variable is named as a parameter is, and is no member of a sequence."""
+    is_member = drawn[0].kind in ("element", "span") or re.search(r"[_^]\{\(?[a-z]\b", drawn.text)
+    return letter(drawn.text) in GREEK and not is_member
 
 
 def case_name(sequence: str) -> str:

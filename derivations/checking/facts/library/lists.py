@@ -1,0 +1,180 @@
+"""Densities of a whole list, such as x₁, …, xₙ: the chain rule, samples and new observations."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+from derivations.checking.facts.library.catalogue import sides_of
+from derivations.checking.facts.library.draft import Draft, Use
+from derivations.checking.facts.library.indices import linear, shifted
+from derivations.checking.facts.library.linear import total
+from derivations.checking.facts.library.setting import Setting
+from derivations.checking.facts.library.variables import as_member, density, is_greek, variable
+from derivations.checking.latex.tree import Node, spanning
+from derivations.checking.terms.names import letter, plain
+from derivations.checking.terms.trees import ONE, multiplied, substituted, symbol
+
+_SLICE = re.compile(r"(.*)_\{\+?(\w(?:[-+]\d)?):\(?\+?(\w(?:[-+]\d)?)\)?\}")
+_NEW = re.compile(r"\\tilde|[_^]\{(?:\*|\\ast|\\star|\W*(?:mathrm\{)?(?:new|rep|pred|test))")
+_RUNNING = symbol(r"\iota")
+_CHAIN_RULE = "the chain rule of probability"
+
+
+def spelt_alike(draft: Draft) -> Draft:
+    """x₁:ₙ is the list x₁, …, xₙ, and a list is split where the step splits it."""
+    if not any(":" in own.text or own[0].kind == "span" for own in draft.nodes("variable")):
+        return draft
+    draft = draft.rewritten(_as_list)
+    return draft.rewritten(partial(_by_chain_rule, draft)).rewritten(partial(_peeled, draft))
+
+
+def list_of(sequence: str, first: Node, last: Node) -> Node:
+    ends = ",".join(
+        " ".join(f"{key}*{count}" for key, count in sorted(linear(end).items()))
+        for end in (first, last)
+    )
+    span = spanning("span", "", Node("element", sequence, (_RUNNING,)), _RUNNING, first, last)
+    return spanning("variable", f"{sequence}_{{{ends}}}", span)
+
+
+def _parts(drawn: Node) -> tuple[str, Node, Node] | None:
+    """The sequence of a list, and its two ends."""
+    span = drawn[0]
+    if span.kind != "span" or span[0].kind != "element" or span[0].children != (span[1],):
+        return None
+    return (span[0].text, span[2], span[3]) if linear(span[2]) and linear(span[3]) else None
+
+
+def _as_list(term: Node, _: frozenset[str]) -> Use | None:
+    if term.kind != "variable":
+        return None
+    parts = _parts(term)
+    if term[0].kind == "symbol" and (found := _SLICE.fullmatch(term[0].text)):
+        parts = found[1], sides_of(found[2])[0], sides_of(found[3])[0]
+    return Use(list_of(*parts), "a list of variables") if parts else None
+
+
+def _member(sequence: str, index: Node, draft: Draft) -> Node:
+    """As the step writes it, if it does."""
+    for own in draft.nodes("variable"):
+        member = as_member(own[0])
+        is_it = member and plain(member.text) == plain(sequence) and len(member.children) == 1
+        if member and is_it and linear(member[0]) == linear(index):
+            return own
+    return variable(Node("element", sequence, (index,)))
+
+
+def _peeled(draft: Draft, term: Node, _: frozenset[str]) -> Use | None:
+    """x₁, …, xₙ is x₁, …, xₙ₋₁ and xₙ, if the step has the shorter list."""
+    if term.kind != "variables":
+        return None
+    lists = [parts for own in draft.nodes("variable") if (parts := _parts(own))]
+    found: list[Node] = []
+    for drawn in term.children:
+        parts = _parts(drawn)
+        shorter = [
+            own
+            for own in lists
+            if parts and own[:2] == parts[:2] and linear(own[2]) == shifted(linear(parts[2]), -1)
+        ]
+        found += (
+            [list_of(*shorter[0]), _member(parts[0], parts[2], draft)]
+            if parts and shorter
+            else [drawn]
+        )
+    return (
+        Use(term.become("variables", "", *found), _CHAIN_RULE)
+        if len(found) > len(term.children)
+        else None
+    )
+
+
+def _by_chain_rule(draft: Draft, term: Node, _: frozenset[str]) -> Use | None:
+    """p(x₁, …, xₙ) = p(x₁) ∏ p(xᵢ | x₁, …, xᵢ₋₁), beside such a factor."""
+    parts = _parts(term[0][0]) if term.kind == "density" and len(term[0].children) == 1 else None
+    if parts is None or parts[1] != ONE:
+        return None
+    sequence, given = parts[0], term[1].children
+    for binder in (own for own in draft.nodes("ranged") if own.text != "int"):
+        index = binder[1]
+        past = list_of(sequence, ONE, total(index, Node("sum", "", (Node("term", "-", (ONE,)),))))
+        for factor in (own for own in binder[0].walk() if own.kind == "density"):
+            is_next = [own[0] for own in factor[0].children] == [
+                Node("element", sequence, (index,))
+            ]
+            conditions = {own.text for own in factor[1].children}
+            if (
+                is_next
+                and factor.text == term.text
+                and conditions == {past.text, *(own.text for own in given)}
+                and set(given) <= set(factor[1].children)
+            ):
+                if binder[2] == ONE:
+                    return Use(
+                        spanning("ranged", "prod", factor, index, ONE, parts[2]), _CHAIN_RULE
+                    )
+                later = spanning("ranged", "prod", factor, index, Node("number", "2"), parts[2])
+                first = density(term.text, [_member(sequence, ONE, draft)], given)
+                return Use(multiplied([first, later]), _CHAIN_RULE)
+    return None
+
+
+def of_sample(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
+    """The density of a list of draws from a stated law is the product of theirs."""
+    parts = _parts(term[0][0]) if term.kind == "density" and len(term[0].children) == 1 else None
+    if parts is None or not all(is_greek(own) or own.text == "p" for own in term[1].children):
+        return None
+    index = symbol("i'")
+    for sequence in dict.fromkeys([parts[0], parts[0].upper()]):
+        stated = setting.stated("sample", sequence) or setting.stated(
+            "conditional-sample", sequence
+        )
+        drawn = setting.stated("law", sequence)
+        held = {own.text for own in term[1].children}
+        if stated and drawn and stated.given | setting.hidden_conditions(drawn) <= held:
+            member = substituted(term[0][0][0][0], {_RUNNING.text: index})
+            single = density(
+                term.text, [spanning("variable", f"{parts[0]}_{{i}}", member)], term[1].children
+            )
+            value = spanning("ranged", "prod", single, index, *parts[1:])
+            return Use(value, "the observations are independent", stated.chain)
+    return None
+
+
+def predictive(draft: Draft, setting: Setting) -> Draft:
+    """Given the parameters, a new observation does not depend on the data."""
+    if setting.supposes("serial") or not draft.nodes("total", "ranged"):
+        return draft
+    posteriors = [own for own in draft.nodes("density") if all(map(is_greek, own[0].children))]
+    parameters = {own.text for node in posteriors for own in node[0].children}
+    data = list(
+        dict.fromkeys(own for node in posteriors for own in node[1].children if not is_greek(own))
+    )
+
+    def rule(term: Node, _: frozenset[str]) -> Use | None:
+        if term.kind != "density" or len(term[0].children) != 1:
+            return None
+        given = term[1].children
+        if not parameters <= {own.text for own in given} or not _is_new(term[0][0], data, setting):
+            return None
+        value = density(
+            term.text, term[0].children, [*given, *(own for own in data if own not in given)]
+        )
+        return Use(
+            value,
+            "a new observation depends on the data only through the parameters",
+            is_firm=False,
+        )
+
+    return draft.rewritten(rule) if data and parameters else draft
+
+
+def _is_new(drawn: Node, data: Sequence[Node], setting: Setting) -> bool:
+    """It is marked so, or it is a further member of a sample."""
+    if drawn in data or is_greek(drawn):
+        return False
+    is_alike = any(letter(own.text).lower() in (letter(drawn.text).lower(), "d") for own in data)
+    is_further = as_member(drawn[0]) is not None and setting.says("identical")
+    return is_alike and bool(_NEW.search(drawn.text) or is_further)
