@@ -23,6 +23,7 @@ from derivations.checking.facts.meanings import Meanings
 from derivations.checking.facts.statements import facts_of
 from derivations.checking.language import cues, prose
 from derivations.checking.notation.vocabulary import Vocabulary
+from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import kinds, names
 
 # How many of a name's latest facts a step may look at.
@@ -51,7 +52,7 @@ class Equations:
             beside = following if following and following.item is chain.item else None
             if beside and beside.rows[0].side.text == r"\dots":
                 continue
-            if beside and any(token.text == r"\sim" for token in beside.relations):
+            if _adds_noise(chain) or (beside and r"\sim" in (own.text for own in beside.relations)):
                 self.models.add(chain)
             self._file(chain, _restricted(chain, following))
             self._note_mentions(chain)
@@ -199,6 +200,14 @@ class Equations:
 
     def mentions(self, name: str, chain: Chain) -> list[Chain]:
         return [found for found in self._mentions.until(name, chain.item, 3) if found is not chain]
+
+
+def _adds_noise(chain: Chain) -> bool:
+    """In y = μ + ε the data stay fixed as μ moves, and the noise makes up for it."""
+    head, value = chain.head, chain.rows[-1].term
+    if not (head and value and value.kind == "sum" and letter(head.text) in ("y", "Y")):
+        return False
+    return any(letter(part[0].text) in (r"\epsilon", r"\varepsilon") for part in value.children)
 
 
 def _is_another_case(fact: Fact, source: Item, item: Item) -> bool:

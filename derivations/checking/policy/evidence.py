@@ -91,8 +91,7 @@ def larger_slip(step: Obligation, readings: Sequence[Reading]) -> Ruling | None:
         reading
         for reading in readings
         if len(reading.unmatched_letters) <= 1 and not _works_out_the_unread(reading)
-        if not (reading.shifts_indices or reading.is_guess)
-        if all(fact.origin for fact in reading.equations)
+        if not (reading.equations or reading.shifts_indices or reading.is_guess)
     ]
     return None if hints.cites_the_unread(step) else _mended_by(step, near[:2], larger_edits)
 
@@ -107,6 +106,15 @@ def _sign_or_number(step: Obligation, candidates: Candidates) -> Ruling | None:
 def _one_edit(step: Obligation, candidates: Candidates) -> Ruling | None:
     """A letter, a factor, an exponent or a bracket mends a step whose letters all but match."""
     return larger_slip(step, candidates.closest())
+
+
+@EVIDENCE.add("standard-result")
+def _standard_result(step: Obligation, candidates: Candidates) -> Ruling | None:
+    """With one edit, the step would follow from a standard result."""
+    failed = (own for own in candidates.failed if own.is_standard and not own.unsaid)
+    near = sorted(failed, key=lambda own: (own.is_guess, len(own.unmatched)))[:2]
+    firm = [own for own in near if not own.is_guess and not hints.cites_the_unread(step)]
+    return _mended_by(step, near, small_edits) or _mended_by(step, firm, larger_edits)
 
 
 @EVIDENCE.add("rows-around-agree")

@@ -49,10 +49,9 @@ def _nodes(reading: Reading) -> list[Node]:
 
 
 def _quantities(step: Obligation, reading: Reading) -> list[frozenset[str]]:
-    """The names of each side, less standard densities and what a standard result explains."""
+    """The names of each side, less those of standard densities."""
     standard = {node.text for node in _nodes(reading) if step.claims.is_standard(node)}
-    known = standard | (reading.unmatched - reading.unexplained)
-    return [found - known for found in reading.quantities]
+    return [found - standard for found in reading.quantities]
 
 
 def _letters(reading: Reading) -> list[Node]:

@@ -39,6 +39,8 @@ class Reading:
     unsaid: str = ""
     # Whether it rests on a convention, so that its failing shows nothing.
     is_guess: bool = False
+    # Whether the library of standard results has a part in it.
+    is_standard: bool = field(default=False, compare=False)
     # The sides after rewriting, if they are at hand.
     known: tuple[Node, Node] | None = field(default=None, compare=False)
 
@@ -55,24 +57,21 @@ class Reading:
 
     @cached_property
     def quantities(self) -> tuple[frozenset[str], frozenset[str]]:
-        return quantities(self.sides[0]), quantities(self.sides[1])
+        """A stated moment ties its names to both sides."""
+        equations = self.equations if self.is_standard else ()
+        tied = frozenset().union(*(names(own.pattern) | names(own.value) for own in equations))
+        found = quantities(self.sides[0]), quantities(self.sides[1])
+        tied &= found[0] | found[1]
+        return found[0] | tied, found[1] | tied
 
     @property
     def unmatched(self) -> frozenset[str]:
         """The names that one side has and the other lacks."""
         return self.quantities[0] ^ self.quantities[1]
 
-    @cached_property
-    def unexplained(self) -> frozenset[str]:
-        """The unmatched names of which no standard result speaks."""
-        standard = (fact for fact in self.equations if fact.origin)
-        return self.unmatched.difference(
-            *(names(fact.pattern) | names(fact.value) for fact in standard)
-        )
-
     @property
     def unmatched_letters(self) -> frozenset[str]:
-        return self.unexplained & (letters_in(self.sides[0]) | letters_in(self.sides[1]))
+        return self.unmatched & (letters_in(self.sides[0]) | letters_in(self.sides[1]))
 
     @property
     def trades_names(self) -> bool:
@@ -103,6 +102,7 @@ class Reading:
             random=self.random | proposal.random,
             independent=(*self.independent, *proposal.independent),
             is_guess=self.is_guess or not proposal.is_firm,
+            is_standard=True,
         )
 
     def rewritings(self) -> Iterator[Rewriting]:

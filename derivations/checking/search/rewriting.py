@@ -14,7 +14,7 @@ from derivations.checking.facts.short_forms import short_forms
 from derivations.checking.latex.tree import Node
 from derivations.checking.search.claims import Claims
 from derivations.checking.search.readings import Reading
-from derivations.checking.terms.names import is_bold, letter
+from derivations.checking.terms.names import is_bold
 from derivations.checking.terms.trees import ARITHMETIC, MOMENTS, kinds, names, outside_moments
 
 _MAX_UNFOLDINGS = 80
@@ -77,7 +77,8 @@ class Rewriter:
             return bool(reading.varying) and reading.varying <= (
                 fact.premise.factor_free_of or set()
             )
-        if _is_data_model(fact) and not names(fact.value).isdisjoint(differentiated_in(reading)):
+        is_model = fact.chain in self.equations.models
+        if is_model and not names(fact.value).isdisjoint(differentiated_in(reading)):
             return False
         hidden = names(fact.pattern) - names(fact.value) - fact.parameters
         if fact.pattern.kind != "density" and not hidden.isdisjoint(reading.varying):
@@ -253,14 +254,6 @@ class Rewriter:
             + 0.3 * uncited
             + 0.01 * len(reading.facts)
         )
-
-
-def _is_data_model(fact: Fact) -> bool:
-    """In y = μ + ε the data stay fixed as μ moves, and the noise makes up for it."""
-    terms = fact.value.children if fact.value.kind == "sum" else ()
-    return letter(fact.pattern.text) in ("y", "Y") and any(
-        letter(own[0].text) in (r"\epsilon", r"\varepsilon") for own in terms
-    )
 
 
 def differentiated_in(reading: Reading) -> set[str]:

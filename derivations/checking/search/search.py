@@ -41,12 +41,12 @@ class Candidates:
     def closest(self) -> list[Reading]:
         """The failed readings that leave the fewest names unexplained, then the plainest."""
         failed = [reading for reading in self.failed if not reading.unsaid] or self.failed
-        fewest = min((len(reading.unexplained) for reading in failed), default=0)
-        best = [reading for reading in failed if len(reading.unexplained) == fewest]
+        fewest = min((len(reading.unmatched) for reading in failed), default=0)
+        best = [reading for reading in failed if len(reading.unmatched) == fewest]
         plain = [
             reading
             for reading in failed
-            if len(reading.unexplained) > fewest
+            if len(reading.unmatched) > fewest
             if reading.equations or reading is self.unfolded or not reading.facts
         ]
         return list(dict.fromkeys([*best[:4], *plain[:2]]))
