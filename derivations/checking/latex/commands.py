@@ -128,7 +128,7 @@ RIGHT_SIZES = commands("right mright bigr Bigr biggr Biggr")
 INVISIBLE = commands(
     "! displaystyle textstyle scriptstyle limits nolimits nonumber notag qedhere allowbreak strut"
     " mathstrut small large Large normalsize footnotesize hline relax displaybreak qed square"
-    " blacksquare checkmark scriptscriptstyle nolinebreak boldmath mit"
+    " blacksquare checkmark scriptscriptstyle nolinebreak boldmath mit $"
 )
 # Commands that take one argument and print none of it, or print it as it is.
 DISCARDING = commands("hphantom vphantom phantom vspace color textcolor require mspace")

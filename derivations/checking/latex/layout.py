@@ -36,6 +36,8 @@ _VALUE = re.compile(r"\s*(?:=|(?=\d+\s*$))(.+)", re.DOTALL)
 _NAME = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+)?")
 # Letters that come together in products, and hardly in words.
 _OF_PRODUCTS = re.compile("d[tuvxyz]$|[xyz][a-df-hj-z]|[^aeiour][xz]$|[ijk]{2}|^.?bc")
+# `{}_n C_k`, in single characters.
+_PRESCRIPT = re.compile(r"\{\}[_^](?:(\w)|\{([\w+-]+)\}) ?C_(?:(\w)|\{([\w+-]+)\})")
 _LINKING_WORD = re.compile(
     "and|or|if|iff|for|where|with|when|since|because|otherwise|else|so|then|thus|hence|as|by|given"
     "|independent|und|mit|wobei|et|avec|donde"
@@ -98,6 +100,20 @@ class _Cleaner:
         token, text, after = tokens[at], tokens[at].text, at + 1
         if text == " " or text in table.INVISIBLE:
             return after
+        if text == "e" and (power := self._power_of_ten(tokens, at)):
+            self.run([token._replace(text=part) for part in (r"\times", *f"10^{{{power[1]}}}")])
+            return at + power.end()
+        if text == "{" and (count := _PRESCRIPT.match(joined(tokens[at : at + 24]))):
+            self.run(
+                [
+                    token._replace(text=part)
+                    for part in (
+                        r"\binom",
+                        *f"{{{count[1] or count[2]}}}{{{count[3] or count[4]}}}",
+                    )
+                ]
+            )
+            return at + count.end()
         if len(text) == 1 and text.isalpha():
             return self._letters(tokens, at) if text.isascii() else self._script(tokens, at)
         if text in table.LEFT_SIZES or text in table.RIGHT_SIZES:
@@ -199,6 +215,13 @@ class _Cleaner:
         else:
             self.out[-1] = last._replace(end=tokens[after].start)
         return after
+
+    def _power_of_ten(self, tokens: list[Token], at: int) -> re.Match[str] | None:
+        """That of `1.5e-3` or `1e-3`. In `2e-1` the letter may be Euler's."""
+        is_tight = bool(self.out) and self.out[-1].end == tokens[at].start
+        if not (is_tight and re.search(r"(?:\d\.\d+|(?<![\d^_])1)$", joined(self.out[-12:]))):
+            return None
+        return re.match(r"e([-+]?\d{1,2})(?![\d.\w\\(])", joined(tokens[at : at + 6]))
 
     def _is_in_list(self) -> bool:
         """Whether the innermost bracket that is open prints, or is that of a script."""

@@ -84,7 +84,7 @@ def _moment_name(resolver: Resolver, head: Node, group: Node | None) -> str | No
     if function.name != "E" or key in known.values:
         return function.name if is_square and function.name == "E" else None
     if stem != "E":
-        return "E" if is_square else None
+        return "E" if is_square or (group and key not in known.alone) else None
     return "E" if group or key in known.before_brackets or "E" in known.applied else None
 
 
@@ -183,6 +183,8 @@ def _application(
         inner = _application(resolver, head, (stem, lower, EMPTY), group, is_upright)
         return resolver.raised(head, inner, upper)
     parameter = _parameter(resolver, lower, items)
+    if stem in ("f", r"\pi") and lower == upper == EMPTY and _is_one_law(resolver):
+        stem = "p"
     if plain(stem) in syntax.LAWS and (upper == EMPTY or resolver.is_decoration(upper)):
         law = syntax.LAWS[plain(stem)]
         law += "" if lower == EMPTY else r"_{\circ}" if parameter else f"_{{{spell(lower)}}}"
@@ -209,6 +211,12 @@ def _application(
         variance = spanning("power", "", function[-1], Node("number", "2"))
         return function.become("function", text, *function.children[:-1], variance)
     return derivatives.at_argument(function, primes) if primes else function
+
+
+def _is_one_law(resolver: Resolver) -> bool:
+    return resolver.vocabulary.has_conditional_f and resolver.prefers(
+        "f and π are densities of one law"
+    )
 
 
 def _takes_deviation(resolver: Resolver, head: Node, function: Node) -> bool:
@@ -303,7 +311,7 @@ def _elementary(
     if end > taken:
         argument, rest = resolver.product(after[:end]), after[end:]
     if upper != EMPTY and resolver.term(upper) == MINUS_ONE:
-        if name not in ("sin", "cos", "tan"):
+        if name not in ("sin", "cos", "tan", "sinh", "tanh"):
             raise LatexError(f"the inverse of `{name}` was not understood", head.start)
         name, upper = "arc" + name, EMPTY
     term = Node("call", name, (argument,), head.start, argument.end)

@@ -9,7 +9,9 @@ from derivations.checking.terms.names import components_name, letter, plain
 from derivations.checking.terms.trees import NAMED, ONE
 
 # Functions whose value has the shape of their first argument, or that shape transposed.
-ENTRYWISE = (r"\odot", r"\circ", r"\oplus", r"(\cdot)^{*}", r"(\cdot)^{'}")
+SQUARED = r"(\cdot)^{2}"
+HADAMARD = (r"\odot", r"\circ")
+ENTRYWISE = (*HADAMARD, SQUARED, r"\oplus", r"(\cdot)^{*}", r"(\cdot)^{'}")
 _OF_DATA = ("x", "y", "z", "t", r"\phi")
 FLIPPING = (r"(\cdot)^{+}", r"(\cdot)^{-}", r"(\cdot)^{\dagger}")
 

@@ -57,6 +57,8 @@ def under(head: Node) -> Under:
         lower = lower[0]
     if lower == EMPTY:
         return Under(upper=upper)
+    if lower.kind == "number" and upper != EMPTY:
+        return Under((), (Node("operator", "="), lower), (), upper)
     parts = list(syntax.parts_of(lower))
     word, *others = (item for item in syntax.items_of(parts[0]) if item.text != r"\,")
     if others and plain(word.text).partition(" ")[0] == "all":
@@ -77,6 +79,8 @@ def under(head: Node) -> Under:
     first, *rest = clauses
     if len(first) > 3 and all(sign.text in ("<", r"\le") for sign in first[1::2]):
         return Under(tuple(first[2:-1:2]), (), tuple(map(tuple, rest)), upper, tuple(first))
+    if first[1].text == r"\in" and first[2].text == "[" and first[2][0].kind == "name":
+        first, upper = [first[0], Node("operator", "="), Node("number", "1")], first[2][0]
     listed = [clause[0].text for clause in rest]
     if first[1].text == "=" and listed[-2:-1] == [r"\dots"] and _counts_up(first[2].text, listed):
         upper, rest = rest[-1][0], []

@@ -89,7 +89,8 @@ def _fraction(resolver: Resolver, fraction: Node, rest: Sequence[Node]) -> Found
         # `∂²θ` and `∂²θ²` are written for `∂θ²`.
         is_squared = scripts_of(below[1])[1].text == "2"
         below = [below[0][0], below[1]] * (1 if is_squared else 2)
-    if sign not in _SIGNS or below[0].text != sign or len(below) < 2:
+    is_variation = sign == r"\delta" and len(below) == 2 and len(above) == 1
+    if not (sign in _SIGNS or is_variation) or below[0].text != sign or len(below) < 2:
         return None
     pieces: list[list[Node]] = []
     for item in below:

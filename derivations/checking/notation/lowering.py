@@ -15,6 +15,8 @@ from derivations.checking.notation import densities, events
 from derivations.checking.notation.arrays import (
     A_NUMBER,
     FLIPPING,
+    HADAMARD,
+    SQUARED,
     Array,
     array_key,
     has_own_shape,
@@ -28,6 +30,7 @@ from derivations.checking.terms.names import is_bold
 from derivations.checking.terms.trees import (
     ELLIPSIS,
     IDENTITIES,
+    MINUS_ONE,
     added,
     kinds,
     names,
@@ -236,6 +239,11 @@ class Lowering:
 
     def _norm(self, term: Node) -> Expr:
         value = evaluated(self(term[0]))
+        if term.text == "1" and shape(value)[1] == 1 != shape(value)[0]:
+            index = scalar(r"\mathrm{entry}")
+            return sympy.Sum(
+                sympy.Abs(matrices.Entry(value, index, S.One)), (index, 1, shape(value)[0])
+            )
         if term.text not in ("", "2", "F") or (term.text == "2" and 1 not in shape(value)):
             return sympy.Function(rf"\|\cdot\|_{{{term.text}}}", nonnegative=True)(value)
         return sympy.sqrt(matrices.trace(matmul(transpose(value), value)))
@@ -338,6 +346,9 @@ class Lowering:
         arguments = [self(argument) for argument in term.children]
         if (array := self._array(term)) is not None:
             return matrices.Applied(array, *arguments)
+        are_columns = all(shape(argument)[1] == 1 != shape(argument)[0] for argument in arguments)
+        if are_columns and term.text in (*HADAMARD, SQUARED):
+            return matmul(matrices.Diagonal(evaluated(arguments[0])), evaluated(arguments[-1]))
         if not has_own_shape(term) and not arguments[0].is_commutative:
             sizes = shape(arguments[0])[:: -1 if term.text in FLIPPING else 1]
             return matrices.Applied(matrices.matrix(term.text, *sizes), *arguments)
@@ -388,13 +399,8 @@ class Lowering:
 
     def _derivative(self, term: Node) -> Expr:
         body, variable = term.children
-        if variable.kind == "power" and variable[0].kind == "symbol":
-            inner = self.number(variable[0])
-            return self(term.become("derivative", "", body, variable[0])) / self(variable).diff(
-                inner
-            )
         if variable.kind not in ("symbol", "element", "entry"):
-            raise Unsupported("a derivative with respect to an expression")
+            return self._derivative_in_expression(term)
         value = self(body)
         if body.kind in ("symbol", "element") and body.text not in names(variable):
             # Nobody writes dy/dx for a y that is free of x.
@@ -412,6 +418,19 @@ class Lowering:
         found = nodes.Derivative(value, self(variable))
         shape(found)
         return found
+
+    def _derivative_in_expression(self, term: Node) -> Expr:
+        """In `σ²`, `log σ` or `Σ⁻¹`, by the chain rule."""
+        body, expression = term.children
+        inner = expression[0] if expression.kind in ("power", "call") else expression
+        if inner.kind not in ("symbol", "element") or names(expression) != names(inner):
+            raise Unsupported("a derivative with respect to an expression")
+        slope = self(term.become("derivative", "", body, inner))
+        if self(inner).is_commutative:
+            return slope / evaluated(self(expression)).diff(self(inner))
+        if expression.children[1:] != (MINUS_ONE,) or not self(body).is_commutative:
+            raise Unsupported("a derivative with respect to an expression")
+        return -matmul(transpose(self(inner)), slope, transpose(self(inner)))
 
 
 def _over_any_domain(term: Node) -> Node:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import EMPTY, Node, spanning, spell
-from derivations.checking.notation import binders, conditions, ranges, syntax
+from derivations.checking.notation import binders, conditions, ranges, samples, syntax
 from derivations.checking.notation.syntax import (
     INTEGRALS,
     Found,
@@ -45,6 +45,8 @@ _TIMES = (r"\cdot", r"\times")
 
 def prefixed(resolver: Resolver, items: Sequence[Node]) -> Found | None:
     head, rest = items[0], items[1:]
+    if head.text == r"\Sigma" and rest and resolver.vocabulary.sigma_sums:
+        head = head.become("name", r"\sum")
     if operator := big_operator(head):
         return _big(resolver, operator, head, past_operators(rest))
     if base_of(head) in INTEGRALS:
@@ -155,6 +157,8 @@ def _big(resolver: Resolver, operator: str, head: Node, items: Sequence[Node]) -
     signed = binders.under(head)
     if not signed.subjects:
         signed = replace(signed, subjects=_only_index(resolver, items))
+    if not signed.subjects and operator == "sum":
+        signed, items = _without_index(resolver, signed, items)
     if not signed.subjects or not items:
         raise unread(head, f"a {operator} with no index or no body")
     signed = _running_first(resolver, signed)
@@ -167,6 +171,25 @@ def _big(resolver: Resolver, operator: str, head: Node, items: Sequence[Node]) -
             body, outside = _reach(resolver, body, variables, is_set_off, items[0])
         body = ranges.Range(resolver, operator, head, signed).around(body, variables)
     return multiplied([body, *outside]), items[end:]
+
+
+def _without_index(
+    resolver: Resolver, signed: binders.Under, items: Sequence[Node]
+) -> tuple[binders.Under, Sequence[Node]]:
+    if (argument := samples.argument(items)) and argument.text not in resolver.bound:
+        return replace(signed, subjects=(argument,)), items
+    end = next(
+        (
+            at
+            for at, item in enumerate(items)
+            if big_operator(item) or item.text in ("/", r"\Sigma")
+        ),
+        len(items),
+    )
+    if resolver.has_value(samples.INDEX.text) or not (body := samples.indexed(items[:end])):
+        return signed, items
+    upper = Node("name", "n") if signed.upper == EMPTY else signed.upper
+    return replace(signed, subjects=(samples.INDEX,), upper=upper), [*body, *items[end:]]
 
 
 def _running_first(resolver: Resolver, signed: binders.Under) -> binders.Under:
@@ -185,6 +208,8 @@ def _end_of_body(resolver: Resolver, signed: binders.Under, items: Sequence[Node
     is_free = not resolver.context.free.isdisjoint(signed.letters)
     for at, item in enumerate(items[1:], 1):
         is_again = big_operator(item) and binders.under(item).subjects[:1] == signed.subjects[:1]
+        if item.text == r"\sum" and not signed.span:
+            is_again = _only_index(resolver, items[at:]) in ((), signed.subjects)
         if is_again or (big_operator(item) and items[at - 1].text == "/"):
             return at - (items[at - 1].kind == "operator")
         if is_free and item.text in _TIMES and _binds_again(items[at:], signed):

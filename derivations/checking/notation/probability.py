@@ -61,18 +61,64 @@ def variables(
 ) -> Iterator[Node]:
     """Those of a list. One that names nothing has no text, or with `may_be_any` its spelling."""
     pieces = split_at(_with_connectives(parts), (",", *AND))
+    pieces = [member for piece in pieces for member in _spelt_out(piece)]
     while pieces:
         piece = pieces.pop(0)
         count = next((at for at, own in enumerate(pieces[:3]) if own[0].text == r"\dots"), -1)
         if 0 <= count < min(len(pieces) - 1, 2) and (
             run := _span(resolver, [piece, *pieces[: count + 2]])
         ):
+            if count == 0 and (parted := _with_end_apart(resolver, piece, pieces[1])):
+                *members, apart = parted
+                if shorter := _span(resolver, members):
+                    run = shorter
+                    pieces.insert(2, apart)
             del pieces[: count + 2]
             yield run
             continue
         for variable in _conjuncts(_event(resolver, piece)):
             name = variable.text or (spell(listed(piece)) if may_be_any else "")
             yield variable.become("variable", name, variable[0])
+
+
+def _with_end_apart(
+    resolver: Resolver, first: Sequence[Node], last: Sequence[Node]
+) -> list[list[Node]] | None:
+    """`x₁, …, xₜ` as `x₁, …, xₜ₋₁, xₜ`, so that it can meet the shorter list. Or at its start."""
+    if len(first) > 1 or len(last) > 1:
+        return None
+    gap = [Node("name", r"\dots")]
+    before, after = _shifted(last[0], -1), _shifted(first[0], 1)
+    if before and resolver.prefers("the last of a list stands apart"):
+        return [list(first), gap, [before], list(last)]
+    if after and resolver.prefers("the first of a list stands apart"):
+        return [[after], gap, list(last), list(first)]
+    return None
+
+
+def _shifted(member: Node, step: int) -> Node | None:
+    """The neighbour of `xₜ` or `xₜ₊₁`."""
+    lower, upper = syntax.scripts_of(member)
+    index, offset = lower, 0
+    if lower.kind == "sum" and spell(lower) == f"+{lower[0][0].text}+1":
+        index, offset = lower[0][0], 1
+    if index.kind != "name" or not index.text.isalpha():
+        return None
+    if offset := offset + step:
+        size = Node("term", "+" if offset > 0 else "-", (Node("number", str(abs(offset))),))
+        index = lower.become("sum", "", Node("term", "+", (index,)), size)
+    return member.become("script", "", member[0], index, upper)
+
+
+def _spelt_out(piece: list[Node]) -> list[list[Node]]:
+    """`x_{1:n}` as `x_1, …, x_n`."""
+    lower, upper = syntax.scripts_of(piece[0])
+    if len(piece) > 1 or [sign.text for sign in syntax.parts_of(lower)[1::2]] != [":"]:
+        return [piece]
+    first, last = (
+        piece[0].become("script", "", piece[0][0], end, upper) for end in lower.children[::2]
+    )
+    return [[first], [Node("name", r"\dots")], [last]]
 
 
 def _with_connectives(parts: Sequence[Node]) -> list[Node]:
@@ -143,7 +189,11 @@ def _combination(resolver: Resolver, node: Node) -> Node | None:
             return _of_condition(conditions.joined(word, members)) if is_named else None
     if len(items) > 1 and all(map(_is_usual_event, items)):
         return _of_condition(conditions.joined("and", [_event(resolver, [own]) for own in items]))
-    if items[0].text == r"\neg" and len(items) > 1:
+    if len(pieces := split_at(items, (r"\setminus",))) == 2 and all(pieces):
+        kept, removed = (_event(resolver, [run_of(piece)]) for piece in pieces)
+        if kept.text and all(_may_be_event(run_of(piece)) for piece in pieces):
+            return _of_condition(conditions.joined("and", [kept, _negated(removed)]))
+    if items[0].text in (r"\neg", r"\mathrm{not}") and len(items) > 1:
         return _negated(_event(resolver, [run_of(items[1:])]))
     if node.kind == "script" and node[2].text in _COMPLEMENT and _may_be_event(node[0]):
         base = node[0] if node[1] == EMPTY else node.become("script", "", node[0], node[1], EMPTY)

@@ -224,6 +224,11 @@ class Range:
             if len(found) == 1 and _whole(found):
                 [(first, last)] = found
                 return self.resolver.term(first), self.resolver.term(last)
+        sizes = context.free & {"n", "N", "m", "M"}
+        if peers == ["i"] == list(context.peers or peers) and len(sizes) == 1 and not anywhere:
+            has_mean = any(name.startswith(r"\bar") for name in context.free)
+            if has_mean != self.resolver.prefers("the range of i is read the other way"):
+                return ONE, symbol(min(sizes))
         return None
 
     def _unread(self) -> LatexError:

@@ -33,12 +33,14 @@ from derivations.checking.notation import (
     dots,
     operators,
     probability,
+    samples,
     syntax,
     words,
 )
+from derivations.checking.notation.arrays import SQUARED
 from derivations.checking.notation.syntax import Found, split_name, unread
 from derivations.checking.notation.vocabulary import Vocabulary
-from derivations.checking.terms.names import is_bold, is_capital, plain
+from derivations.checking.terms.names import is_bold, is_capital, letter, plain
 from derivations.checking.terms.trees import (
     ANY_CONSTANT,
     ELLIPSIS,
@@ -276,6 +278,15 @@ class Resolver:
         is_indexed = bool(mark or term.children)
         return is_bold(stem) or (stem, is_indexed) in self.vocabulary.vectors
 
+    def _is_whole_vector(self, term: Node) -> bool:
+        """Whether a term is a bold vector, and cannot be one of its entries."""
+        parts = [part[0] for part in term.children] if term.kind == "sum" else [term]
+        is_bold_name = (
+            node.kind == "symbol" and is_bold(node.text) and "_" not in node.text
+            for node in term.walk()
+        )
+        return all(map(self._is_vector, parts)) and any(is_bold_name)
+
     def _denominator(self, items: Sequence[Node]) -> tuple[Node, Sequence[Node]]:
         """`K/AL` is K over AL, but `1/2 x` is half of x."""
         below, rest = self.factor(items)
@@ -442,6 +453,8 @@ class Resolver:
     def _constant(self, name: str) -> str | None:
         if name in self.bound or name in self.vocabulary.introduced:
             return None
+        if name == "e" and self.vocabulary.has_own_e:
+            return "e" if self.prefers("e is Euler's number") else None
         if name == "i":
             return "i" if self.prefers("i is the imaginary unit") else None
         fixed = {CONSTANT: "const", r"\infty": "oo", r"\pi": "pi", r"\mathrm{i}": "i"}
@@ -461,7 +474,12 @@ class Resolver:
             if (stem, len(lower.text)) in known.arities:
                 return "", [lower.become("number", digit) for digit in lower.text]
             return ("", [lower]) if (stem, 1) in known.arities else (lower.text, [])
-        if not is_bound and not all(own in known.indices or own in known.counts for own in letters):
+        # The w of `φ_{k,w_n}` is a sequence of indices.
+        members = {part[0].text for part in lower.walk() if part.kind == "script"} & known.sequences
+        is_known = all(
+            own in known.indices or own in known.counts or own in members for own in letters
+        )
+        if not (is_bound or is_known):
             return spell(lower), []
         parts = lower.children if lower.kind in ("run", "list") else (lower,)
         if lower.kind == "list" and any(own.text != "," for own in parts[1::2]):
@@ -510,6 +528,12 @@ class Resolver:
         if upper.kind == "sum" and len(upper.children) == 1 and self._is_transpose(upper[0][0]):
             inverse = node.become("sum", "", upper[0].become("term", "-", ONE))
             return node.become("power", "", node.become("transpose", "", base), inverse)
+        if upper.text == "2" and upper.kind == "number" and self._is_whole_vector(base):
+            if (letter(base.text) == r"\sigma") != self.prefers(
+                "a vector's square is read the other way"
+            ):
+                return node.become("function", SQUARED, base)
+            return node.become("power", "", base.become("norm", "", base), upper)
         if upper.text == r"\circ" and base.kind == "number":
             return node.become(
                 "quotient", "", multiplied([base, Node("constant", "pi")]), Node("number", "180")
@@ -620,6 +644,8 @@ class Resolver:
         has_dots = below.kind == "run" and any(item.text == r"\dots" for item in below.children)
         if node.text == r"\binom" and (below.kind == "list" or has_dots):
             return dots.multinomial(self, node)
+        if node.text == r"\bar" and (mean := samples.mean(self, node)):
+            return mean
         parts = [self.term(child) for child in node.children]
         if node.text == r"\sqrt":
             degree = parts[1] if len(parts) > 1 else Node("number", "2")

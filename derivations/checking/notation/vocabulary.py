@@ -73,6 +73,11 @@ class Vocabulary:
     has_plain_variance: bool = False
     # Letters, with or without a subscript, that lie in ℝⁿ or have a norm.
     vectors: set[tuple[str, bool]] = field(default_factory=set)
+    # Whether e is a quantity of the document's own, such as a residual.
+    has_own_e: bool = False
+    has_sum_sign: bool = False
+    # Whether `f(x | y)` stands somewhere, so that f may be any density.
+    has_conditional_f: bool = False
     # Whether some integral comes with a `+ C`.
     has_plus_c: bool = False
     # The base that the prose gives `log`, and whether it only speaks of bits.
@@ -82,6 +87,12 @@ class Vocabulary:
     @property
     def primes_transpose(self) -> bool:
         return self.primed_squares > self.transposes
+
+    @property
+    def sigma_sums(self) -> bool:
+        """Whether a bare Σ is written for ∑, as it can be nothing else."""
+        is_matrix = self.transposes or self.primed_squares or r"\Sigma" in self.values | self.named
+        return not (is_matrix or self.has_sum_sign)
 
     def is_count(self, index: str) -> bool:
         """Whether an index's capital is a number, which the index may then run up to."""
@@ -113,6 +124,12 @@ class Vocabulary:
                 self._subscript(node, bound, has_dots)
             self._uses(node)
             self._special_letters(node)
+        for stem, index in self.differentiated:
+            if index in ("i", "j", "k") and any(node.text == stem for node in _bare(nodes)):
+                # In ∂(wᵀx)/∂wⱼ the subscript picks an entry.
+                bound.add(index)
+                for node in (node for node in nodes if syntax.scripts_of(node)[0].text == index):
+                    self._subscript(node, bound, has_dots)
         self.indices.update(index for stem, index in self.differentiated if stem in self.sequences)
         for statement in formula.statements:
             relations = {token.text for token in statement.relations}
@@ -133,6 +150,16 @@ class Vocabulary:
 
     def _special_letters(self, node: Node) -> None:
         """A π that has a density, or is taken from 1, is a probability. δ̂ is no Kronecker's δ."""
+        self.has_sum_sign |= node.text == r"\sum"
+        if node.children and node[0].text == "e" and node.kind in ("script", "command"):
+            is_marked = node.kind == "script" and (
+                node[1] != EMPTY or node[2].text in ("'", r"\top")
+            )
+            self.has_own_e |= is_marked or node.text in ACCENTS
+        if node.kind == "script" and node[2].text == "'" and node[0].text == "(":
+            factors = [use_key(factor) or "" for factor in node[0][0].children]
+            is_product = node[0][0].kind == "run" and all(factors)
+            self.primed_squares += is_product and sum(map(is_capital, factors)) > 1
         if node.kind == "command" and node.text in ACCENTS and node[0].text == r"\delta":
             self.has_own_delta = True
         elif node.kind == "sum" and _PI.key in node.key and spell(node) == r"+1-\pi":
@@ -143,6 +170,10 @@ class Vocabulary:
                     spread = syntax.parts_of(after[0])[-1].walk()
                     self.has_squared_spread |= any(
                         syntax.scripts_of(part)[1].text == "2" for part in spread
+                    )
+                if head.text == "f" and after.kind == "group":
+                    self.has_conditional_f |= any(
+                        sign.text == "|" for sign in syntax.parts_of(after[0])
                     )
                 if head.text == "V" and after.kind == "group" and after[0].kind != "list":
                     self.has_plain_variance |= any(part.text in ("X", "Y") for part in after.walk())
@@ -206,6 +237,11 @@ class Vocabulary:
         if parts and not bound.isdisjoint(letters):
             self.sequences.add(parts[0])
             self.arities.add((parts[0], len(letters) if node[1].kind != "sum" else 1))
+        elif parts and [sign.text for sign in syntax.parts_of(node[1])[1::2]] == [":"]:
+            self.sequences.add(parts[0])
+            self.arities.add((parts[0], 1))
+            self.indices.update(name for name in letters if name.islower())
+            self.counts.update(letters)
         elif parts and _is_shifted(node[1]):
             self.sequences.add(parts[0])
             self.arities.add((parts[0], 1))
@@ -255,6 +291,12 @@ class Vocabulary:
                     self.applied.add(key)
             elif key:
                 self.alone.add(key)
+
+
+def _bare(nodes: Iterable[Node]) -> Iterator[Node]:
+    """The factors of products, without a transpose."""
+    for factor in (factor for node in nodes if node.kind == "run" for factor in node.children):
+        yield factor[0] if factor.kind == "script" and factor[1] == EMPTY else factor
 
 
 def _vectors(formula: Formula, nodes: Iterable[Node]) -> Iterator[Node]:
