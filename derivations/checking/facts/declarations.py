@@ -114,7 +114,9 @@ class Declarations:
         if not last.is_display and cues.find("any-sign", last.words("rest")):
             self._describe(subjects, {"real"})
         if cues.closing("varying", first.before) or cues.opening("varying-after", last.after):
-            named = frozenset(subject.text for subject in subjects)
+            terms = (chains[0].rows[0].term for chains in group)
+            squared = (_name(term[0]) for term in terms if term and term.kind == "power")
+            named = frozenset(name.text for name in (*subjects, *squared) if name)
             self.varying.add("", last, last.derived, (last, named))
         if following and not last.is_display:
             self._relate(subjects, following)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import sympy
 
 from derivations.checking.facts.history import History
-from derivations.checking.facts.items import Item
+from derivations.checking.facts.items import Item, Reach
 from derivations.checking.language import cues
 from derivations.checking.latex.tree import Node, spell
 from derivations.checking.notation import densities
@@ -84,6 +84,7 @@ class Domains:
         # By formula, the inequalities that it states.
         self._said: dict[int, list[Node]] = {}
         self._pending: dict[str, Domain] = {}
+        self._labels: set[str] = set()
         self._case: list[str] = []
 
     def stated(self, name: str, item: Item) -> Domain | None:
@@ -116,10 +117,15 @@ class Domains:
     def close(self, item: Item) -> None:
         """What one phrase says of a name replaces all that was said before."""
         for name, domain in self._pending.items():
-            self._stated.add(name, item, item.supposed, domain)
+            self._stated.add(name, item, self._reach(item, name), domain)
         if self._pending:
             self._case = list(self._pending) if item.opens_case else []
-        self._pending = {}
+        self._pending, self._labels = {}, set()
+
+    def _reach(self, item: Item, *subjects: str) -> Reach:
+        """The zₙ ∈ {1, …, K} of a model says what z is, and lasts as a definition does."""
+        is_lasting = not (self._labels.isdisjoint(subjects) or item.opens_case)
+        return item.defined if is_lasting else item.supposed
 
     def open(self, item: Item) -> None:
         """After "otherwise", the names of the last case no longer lie where that case had them."""
@@ -159,7 +165,7 @@ class Domains:
         elif len(subjects) == 1 and not all(map(names, bound.children)):
             self.narrow(item, subjects[0], bound)
         elif names(bound) and kinds(bound).isdisjoint(["call", "density", "ranged", "total"]):
-            reach = item.supposed
+            reach = self._reach(item, *(subject.text for subject in subjects))
             if item.is_display and not item.cue("imposing"):
                 # One that a display only mentions holds for that display.
                 reach = replace(reach, last_display=item.displays_before)
@@ -192,6 +198,8 @@ class Domains:
                     self.narrow(item, subject)
                 return
             self.narrow(item, subject, integer=True)
+            if subject.kind == "element" and members[-1] and members[-1].kind == "symbol":
+                self._labels.add(subject.text)
         elif len(members) != 2:
             return
         if low := members[0]:

@@ -75,7 +75,7 @@ def _landmarks() -> re.Pattern[str]:
 
 def landmarks(text: str, *, starts_line: bool) -> Iterator[Cue]:
     """Where words, not markup, start or end a theorem, an exercise, a proof or a part."""
-    lead = "" if starts_line else "x"
+    lead = "" if starts_line else "w"  # a letter that numbers no part
     for mark in _landmarks().finditer(lead + text):
         yield Cue(str(mark.lastgroup), mark[0], mark.start() - len(lead), mark.end() - len(lead))
 

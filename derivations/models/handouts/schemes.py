@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from sympy import Expr, KroneckerDelta, Product, Symbol, Tuple, log, polygamma
 
+from derivations.families.domains import Domain
 from derivations.families.family import whole
 from derivations.kernel.claim import Definition, Relation
 from derivations.models.bayes.algebra.products import depends
@@ -139,6 +140,13 @@ class _Writer:
         key = "scheme.random" if len(variables) == 1 else "scheme.independent"
         return self.words.say(key, names=self._names(variables)) if variables else ()
 
+    def _recalled(self, chains: Sequence[Chain]) -> Prose:
+        """The ranges of the probabilities on a plate, without which ln(1 − θₖ) has no value."""
+        rows = Tuple(*(step.right for chain in chains for step in chain.steps))
+        shares = [v for v in self.model.variables if v.indexed and v.domain is Domain.UNIT]
+        stated = ranges(self.model, (v for v in shares if depends(rows, [v.leaf])), self.words)
+        return self.words.say("scheme.recall", ranges=stated) if stated else ()
+
     @property
     def _averaged(self) -> list[Variable]:
         return [update.variable for update in self.scheme.updates if update.moments]
@@ -152,6 +160,7 @@ class _Writer:
             yield words.paragraph(
                 words.say(f"scheme.{lead}", density=inline(update.density), varying=name),
                 words.say("section.constant", const=CONSTANT, varying=name),
+                self._recalled(update.chains),
             )
             first, *second = update.chains
             yield Display(tuple(equations(first, words, short=self.is_short)))
@@ -218,7 +227,9 @@ class _Writer:
             -name if term.is_factor else name for name, term in zip(names, terms, strict=True)
         ]
         opening = words.say(f"scheme.{lead}", name=inline(Symbol(letter)))
-        yield words.paragraph(self._random(self._averaged), opening)
+        yield words.paragraph(
+            self._random(self._averaged), self._recalled([t.chain for t in terms]), opening
+        )
         yield self.numbering.display([Equation(lay_out(Symbol(letter)), lay_out_groups(signed))])
         self.objective = f"({self.numbering.last})"
         for name, term in zip(names, terms, strict=True):
