@@ -47,6 +47,7 @@ class Slip(StrEnum):
     FACTOR = "a factor"
     TERM = "a term"
     PLUS = "a plus sign"
+    OPERATION = "an operation"
     BRACKET = "a bracket"
     LETTER = "a letter"
     LIMIT = "a limit"
@@ -406,6 +407,19 @@ def shifts(part: Part) -> Iterator[Edit]:
             yield Edit(Slip.NUMBER, part, None)
         elif node is parent[-1] and all(own[0].kind != "number" for own in parent.children):
             yield from (Edit(Slip.NUMBER, part, _sum(node, _term(sign, ONE))) for sign in "+-")
+
+
+def wrong_operations(part: Part) -> Iterator[Edit]:
+    """A quotient for a product and the other way round, or a sum of two for their product."""
+    node = part.node
+    if node.kind == "quotient" and node[0] != ONE:
+        factors = node.children[::-1] if node[1].kind == "number" else node.children
+        yield Edit(Slip.OPERATION, part, _product(*factors))
+    elif node.kind == "product" and len(node.children) == 2:
+        yield Edit(Slip.OPERATION, part, Node("quotient", "", node.children))
+        yield Edit(Slip.OPERATION, part, Node("quotient", "", node.children[::-1]))
+    elif node.kind == "sum" and [own.text for own in node.children] == ["+", "+"]:
+        yield Edit(Slip.OPERATION, part, _product(node[0][0], node[1][0]))
 
 
 def complements(part: Part) -> Iterator[Edit]:

@@ -135,7 +135,11 @@ def any_edit(suspect: Suspect) -> Iterator[Edit]:
     yield from edits.swaps(parts, letters + _applied(suspect))
     factors = _scalars(suspect, letters + _borrowed(suspect, "product"))
     yield from edits_of(
-        parts, *_changes_of_size(factors)[1:], edits.dropped_terms, edits.complements
+        parts,
+        *_changes_of_size(factors)[1:],
+        edits.dropped_terms,
+        edits.complements,
+        edits.wrong_operations,
     )
     missing = [letter for letter in letters if letter.text not in names(suspect.term)]
     if arrays := suspect.claims.lowering(suspect.reading).arrays:

@@ -211,7 +211,9 @@ class Screen:
         self._lowered.add(term)
         expression, found = self._lower(term), []
         for at, bound in zip(cases.witnesses, values, strict=True):
-            exact = {scalar(name): fmpq(*own.as_integer_ratio()) for name, own in bound.items()}
+            exact = {
+                scalar(name): fmpq(*float(own).as_integer_ratio()) for name, own in bound.items()
+            }
             value, spent = self._probe.value(expression, at, exact)
             self._spare -= 1 + spent // 4
             found.append(_rough(value))

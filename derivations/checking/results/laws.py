@@ -167,7 +167,8 @@ def _definitions_after(chains: Sequence[Chain], chain: Chain) -> Iterator[Chain]
 
 def _in_words(chains: Sequence[Chain], chain: Chain) -> Law | None:
     """ "… with mean m = … and variance v = …", or "… with mean and variance" and then both."""
-    if not _defined_by(chain) or not _roles_in(chain.item.before):
+    family = _family_in(chain.item.words("nearby")) if _defined_by(chain) else ""
+    if not _defined_by(chain) or not (family or _roles_in(chain.item.before)):
         return None
     previous = chains[chain.order - 1] if chain.order else None
     kernel = (
@@ -178,6 +179,12 @@ def _in_words(chains: Sequence[Chain], chain: Chain) -> Law | None:
     parameters = [chain, *_definitions_after(chains, chain)][:2]
     items = dict.fromkeys(own.item for own in parameters)
     roles = [role for item in items for role in _roles_in(prose.sentences(item.before)[-1])]
+    if family and not roles and len(parameters) == 2:
+        stated = [
+            own.rows[0].term for own in parameters if _defined_by(own) not in names(kernel.value)
+        ]
+        arguments = [own for own in stated if own and own.kind in NAMES_OF_VALUES]
+        return _named(chain, kernel, family, arguments, parameters) if arguments[1:] else None
     parameters = parameters[: len(roles)]
     families = {_ROLES[role][0] for role in roles}
     if len(families) != 1 or len({_ROLES[role] for role in roles}) != len(parameters):
@@ -192,9 +199,20 @@ def _in_words(chains: Sequence[Chain], chain: Chain) -> Law | None:
             name, role = name[name.kind == "quotient"], "names-variance"
         is_inverse = role == "names-precision"
         arguments[_ROLES[role][1]] = Node("power", "", (name, MINUS_ONE)) if is_inverse else name
+    return _named(chain, kernel, min(families), arguments, parameters)
+
+
+def _named(
+    chain: Chain, kernel: Kernel, family: str, arguments: list[Node], parameters: list[Chain]
+) -> Law:
     [variable] = kernel.variables
-    value = Node("function", densities.density_function(min(families), 2), (variable, *arguments))
+    value = Node("function", densities.density_function(family, 2), (variable, *arguments))
     return Law(chain, _density(kernel, variable), value, kernel, tuple(parameters), False, True)
+
+
+def _family_in(words: str) -> str:
+    """A beta law has one order of its parameters, so that they need no names."""
+    return r"\mathrm{Beta}" if cues.find("names-beta-parameters", words) else ""
 
 
 def _roles_in(words: str) -> list[str]:

@@ -114,7 +114,10 @@ class StatedLaw:
                 self._held(search, kernel, Reading(*pair))
                 for pair in zip(derived, law.value.children[1:], strict=False)
             )
-            return list(filter(None, found))
+            held = list(filter(None, found))
+            # An edit to one argument does not mend a law that is wrong in two.
+            wrong = [own for own in held if own.fix and own.fix.row is law.chain.rows[1]]
+            return [replace(own, fix=None) for own in held] if wrong[1:] else held
         except Unsupported:
             return []
 

@@ -19,6 +19,8 @@ TWINS = {
     "a variance": NORMAL + r" So $\mu \mid y \sim N(m, s^2)$, where"
     r" $$m = b/a, \quad s^2 = ⟨1/a¦a⟩$$",
     "in words": NORMAL + r" It is normal, with variance and mean $$v = 1/a, \quad m = ⟨v b¦b⟩.$$",
+    "a family in words": BETA + r" This is a beta law with parameters"
+    r" $$a' = a + y, \quad b' = b + n ⟨-¦+⟩ y.$$",
     "a square as the variable": r"$$p(\sigma^2 \mid y) \propto (\sigma^2)^{-a-1}"
     r" \exp\left(-\frac{b + S/2}{\sigma^2}\right)$$"
     r" Hence $$\sigma^2 \mid y \sim \mathrm{IG}(a, b + ⟨S/2¦S⟩)$$",

@@ -31,6 +31,10 @@ TWINS = {
     "a mean as the unknown": r"$$E[T] = 1 + (1-p) E[T] \implies E[T] = \frac{1}{⟨p¦1-p⟩}$$",
     "a derivative as the unknown": r"$$2x + 2y\frac{dy}{dx} = 0"
     r" \implies \frac{dy}{dx} = ⟨-¦⟩\frac{x}{y}$$",
+    "numbered unknowns": r"Each $p_k$ solves $$\begin{aligned} p_1 &= 0.9 p_1 + 0.2 p_2 \\"
+    r" p_1 + p_2 &= 1 \end{aligned}$$ which gives $$p_1 = 2/3, \quad p_2 = ⟨1/3¦1/4⟩$$",
+    "turned round": r"Let $y = \frac{x}{1+x}$. Then $$x = \frac{y}{1⟨-¦+⟩y}.$$",
+    "divided by a square": r"$$-2n s^2 \le -c \iff n \ge \frac{c}{⟨2¦4⟩ s^2}$$",
     "bound of an inequality": r"$$-2x + 4 < 10 \iff x > ⟨-3¦3⟩$$",
     "cross-multiplied": r"Let $k$ be a positive integer."
     r" $$(2k+1)(k+2) < (2k+3)(k+1) \iff 2k^2+5k+2 < 2k^2+⟨5¦4⟩k+3$$",
@@ -47,6 +51,10 @@ LEFT_OPEN = {
     "a derivative along a curve": r"On the curve $$x^2 + xy = 7$$"
     r" this gives $$\frac{d}{dx}(x^2 + xy) = ⟨2x + y⟩$$",
     "the zero that is imposed": r"$$\frac{d}{dx}(x^2 - 4x) = 2x - 4 = ⟨0⟩ \implies x = 2$$",
+    "a range": r"Hence $$k^2 + k = 6, \quad k = ⟨0⟩, \dots, n$$",
+    "a constant of integration": r"$$\ln y = kt + C \implies y = ⟨C e^{kt}⟩$$",
+    "a factor of unknown sign": r"$$a x < b \implies x < ⟨b/a⟩$$",
+    "what is to be shown": r"We prove that $$2x = 6y.$$ Hence $$x - 3y = ⟨0⟩$$",
     "a mistake that is shown": r"It is a mistake to write $$2x = 6 \implies x = ⟨4⟩$$",
 }
 

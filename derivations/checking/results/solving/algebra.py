@@ -8,6 +8,7 @@ from dataclasses import replace
 from derivations.checking.fixes.edits import HALF, TWO
 from derivations.checking.latex.tree import Node
 from derivations.checking.results.solving.premises import Equation, plain_forms
+from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import (
     BINDERS,
     MINUS_ONE,
@@ -55,7 +56,9 @@ def _with_value(term: Node, unknown: Node, value: Node) -> Node | None:
         return value
     # The other elements, which a sum or a derivative reaches, may be this one too.
     is_bound = term.kind in BINDERS and term[1].text in names(unknown) | names(value)
-    if is_bound or term.kind == "derivative" or (term.kind, term.text) == ("element", unknown.text):
+    if (term.kind, term.text) == ("element", unknown.text):
+        return term if _is_numbered(term) and _is_numbered(unknown) else None
+    if is_bound or term.kind == "derivative":
         return None
     children = [_with_value(child, unknown, value) for child in term.children]
     return rebuilt(term, filter(None, children)) if all(children) else None
@@ -119,35 +122,44 @@ def is_affine(equation: Equation) -> bool:
     return degree_in(substituted(equation.gap, letters), "x") <= 1
 
 
-def solved_for(equation: Equation, name: str) -> Equation | None:
+def _is_numbered(element: Node) -> bool:
+    return all(index.kind == "number" for index in element.children)
+
+
+def unknowns_in(term: Node) -> list[Node]:
+    """The letters, and the elements such as x₁ of any sequence that has only such here."""
+    found = [own for own in term.walk() if own.kind in NAMES_OF_VALUES and own.text in names(term)]
+    indexed = {own.text for own in found if not _is_numbered(own)}
+    return sorted({own for own in found if own.text not in indexed}, key=lambda own: own.key)
+
+
+def solved_for(equation: Equation, unknown: Node) -> Equation | None:
     """None unless the equation is written as linear in this letter."""
     gap = equation.gap
-    if degree_in(gap, name) != 1 or symbol(name) not in gap.walk():
+    if degree_in(gap, unknown.text) != 1:
         return None
-    at_zero, at_one = (substituted(gap, {name: number}) for number in (ZERO, ONE))
-    value = _ratio(at_zero, added(("+", at_zero), ("-", at_one)))
-    return equation.between(symbol(name), value)
+    at_zero, at_one = (replaced(gap, unknown, number) for number in (ZERO, ONE))
+    return equation.between(unknown, _ratio(at_zero, added(("+", at_zero), ("-", at_one))))
 
 
-def eliminated(system: Sequence[Equation], kept: frozenset[str]) -> Equation | None:
+def eliminated(system: Sequence[Equation], conclusion: Equation) -> Equation | None:
     """One equation that follows from a system, once each other letter is solved for and put in."""
-    rest = [equation.between(equation.gap, ZERO) for equation in system]
+    rest, kept = [own.between(own.gap, ZERO) for own in system], set(conclusion.gap.walk())
     while len(rest) > 1:
         choices = (
-            (equation, name, solution.right)
+            (equation, solution)
             for equation in rest
-            for name in sorted(equation.names - kept)
-            if any(name in other.names for other in rest if other is not equation)
-            if (solution := solved_for(equation, name))
+            for unknown in unknowns_in(equation.left)
+            if unknown not in kept
+            if any(unknown in other.left.walk() for other in rest if other is not equation)
+            if (solution := solved_for(equation, unknown))
         )
         if (choice := next(choices, None)) is None:
             return None
-        used, name, value = choice
-        rest = [
-            other.between(substituted(other.left, {name: value}), ZERO)
-            for other in rest
-            if other is not used
-        ]
+        used, solution = choice
+        found = [put_back(other, solution) for other in rest if other is not used]
+        if len(rest := list(filter(None, found))) < len(found):
+            return None
     return system[0].between(rest[0].left, ZERO)
 
 
@@ -156,14 +168,14 @@ def abbreviated(premise: Equation, conclusion: Equation) -> tuple[Equation, Equa
     whole = conclusion.left
     is_value = whole.kind == "derivative" and whole[0].kind == "symbol"
     is_value |= whole.kind in ("density", "function") or whole.text in MOMENTS
-    letter = symbol(conclusion.chain.rows[0].side.text)
-    left, right = (replaced(side, whole, letter) for side in (premise.left, premise.right))
+    short = symbol(conclusion.chain.rows[0].side.text)
+    left, right = (replaced(side, whole, short) for side in (premise.left, premise.right))
     # If the premise only gives it a formula, the usual rules hold the two against each other.
-    is_inside = letter not in (left, right) or letter.text in names(left) & names(right)
-    if not (is_value and is_inside) or letter.text not in names(left) | names(right):
+    is_inside = short not in (left, right) or short.text in names(left) & names(right)
+    if not (is_value and is_inside) or short.text not in names(left) | names(right):
         return premise, conclusion
-    value = replaced(conclusion.right, whole, letter)
-    return premise.between(left, right), conclusion.between(letter, value)
+    value = replaced(conclusion.right, whole, short)
+    return premise.between(left, right), conclusion.between(short, value)
 
 
 def denominators(term: Node) -> list[Node]:
@@ -181,3 +193,15 @@ def opaque_parts(equation: Equation) -> set[Node]:
         if node.kind in _OPAQUE or (node.kind == "call" and node.text in MOMENTS)
     }
     return found | free_elements(whole)
+
+
+def has_free_constant(premise: Equation, conclusion: Equation) -> bool:
+    """A constant of integration keeps its name as it changes: ln y = t + C gives y = C eᵗ."""
+    sums = (side for side in (premise.left, premise.right) if side.kind == "sum")
+    last = (side[-1][0] for side in sums if side[-1].text == "+")
+    return ZERO not in (premise.left, premise.right) and any(
+        own.kind in NAMES_OF_VALUES
+        and letter(own.text) in ("C", "c", "K")
+        and own != conclusion.left
+        for own in last
+    )

@@ -118,6 +118,17 @@ class Multiple:
                 return sign
         return 0
 
+    @cached_property
+    def sign_of_squares(self) -> int:
+        """The ratio's sign, if all but its number are squares that the conclusion divides by."""
+        number, rest = self.ratio.as_coeff_Mul()
+        powers = [factor.as_base_exp() for factor in sympy.Mul.make_args(rest)]
+        is_positive = all(
+            exponent.is_even and self._is_denominator(base, self.conclusion)
+            for base, exponent in powers
+        )
+        return int(sympy.sign(number)) if is_positive else 0
+
     def _is_denominator(self, factor: sympy.Expr, equation: Equation) -> bool:
         gap = _gap(self.claims, equation)
         return gap is not None and any(own in (factor, -factor) for own in _factors(gap, -1))

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from derivations.checking.facts.chains import ORDER_SIGNS
 from derivations.checking.facts.fact import Fact, Role
+from derivations.checking.fixes.edits import TWO
 from derivations.checking.fixes.fixes import Suspect
 from derivations.checking.latex.tree import Node
 from derivations.checking.results.numbers import has_decimals, result_in, to_digits
@@ -18,6 +19,7 @@ from derivations.checking.results.solving.algebra import (
     peeled,
     put_back,
     solved_for,
+    unknowns_in,
 )
 from derivations.checking.results.solving.factors import Multiple, as_multiple, is_linear_in
 from derivations.checking.results.solving.premises import Equation, is_equivalence
@@ -77,7 +79,7 @@ class Inference:
             return self.claims.decide(reading)
         result = result_in(self.conclusion.right)
         is_rough = self.conclusion.sign == r"\approx"
-        if (is_rough and result) or has_decimals(*reading.sides):
+        if (is_rough and result) or has_decimals(self.conclusion.right):
             rounded = to_digits(
                 self.claims, reading, result if is_rough else None, roughly=is_rough
             )
@@ -110,8 +112,8 @@ class Inference:
     def _proof_by_solving(self) -> Justification | None:
         """A conclusion that is linear in a letter is as good as its solution for that."""
         conclusion = self.conclusion
-        for name in sorted(() if conclusion.unknown else letters_in(conclusion.gap)):
-            solution = solved_for(conclusion, name)
+        for unknown in () if conclusion.unknown else unknowns_in(conclusion.gap):
+            solution = solved_for(conclusion, unknown)
             if solution and not self.claims.lowering(self.unfolded).arrays:
                 solved = replace(self, conclusion=solution)
                 found = solved.substituted if solved._has_one_root() else None
@@ -152,7 +154,7 @@ class Inference:
 
     def _proof_of_inequality(self) -> Justification | None:
         multiple, sign = self._multiple, self.conclusion.sign
-        if multiple and (way := multiple.sign_of(multiple.ratio)):
+        if multiple and (way := multiple.sign_of(multiple.ratio) or multiple.sign_of_squares):
             is_kept = sign == (self.premise.sign if way > 0 else _TURNED[self.premise.sign])
             if is_kept:
                 return _by("a multiple of both sides", multiple.justification)
@@ -184,7 +186,7 @@ class Inference:
     def is_turned_wrongly(self) -> bool:
         """Whether an inequality is a multiple of the one before, but points the wrong way."""
         multiple = self._multiple
-        way = multiple.sign_of(multiple.ratio) if multiple else 0
+        way = (multiple.sign_of(multiple.ratio) or multiple.sign_of_squares) if multiple else 0
         is_less = (self.premise.sign in ("<", r"\le")) == (way > 0)
         return bool(way) and is_less != (self.conclusion.sign in ("<", r"\le"))
 
@@ -229,8 +231,7 @@ class Inference:
         premise = replace(self.premise, sign="=")
         yield lambda edited: _put_back(premise, replace(edited, sign="="))
         yield lambda edited: _given(premise, replace(edited, sign="="))
-        yield lambda edited: as_multiple(premise, edited, ONE)
-        yield lambda edited: as_multiple(premise, edited, MINUS_ONE)
+        yield from (partial(as_multiple, premise, ratio=ratio) for ratio in (TWO, ONE, MINUS_ONE))
 
     def _suspect(
         self,

@@ -6,16 +6,17 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from itertools import islice
+from itertools import islice, takewhile
 
 from derivations.checking.facts.chains import ORDER_SIGNS, Chain
+from derivations.checking.facts.equations import has_arrow, may_use
 from derivations.checking.language import cues
 from derivations.checking.latex.tree import Node
+from derivations.checking.results.shared import hesitation
 from derivations.checking.terms.trees import NAMES_OF_VALUES, ZERO, added, kinds, names, quantities
 
 # How far back a premise is looked for, in statements and in displays.
 _MAX_STATEMENTS, _MAX_DISPLAYS = 16, 2
-_ARROWS = (r"\implies", r"\iff")
 _MARKS = re.compile(r"\^\{[^{}]*(?:\{[^{}]*\})?\}|'")
 _ACCENT = re.compile(r"\\(?:hat|tilde)\{((?:[^{}]|\{[^{}]*\})*)\}")
 _SUBSCRIPT = re.compile(r"_\{(?:[^{}]|\{[^{}]*\})*\}")
@@ -78,10 +79,6 @@ def stated_by(chain: Chain) -> Equation | None:
     return Equation(left, sign, right, chain) if is_whole and names(left) | names(right) else None
 
 
-def has_arrow(chain: Chain) -> bool:
-    return any(arrow in chain.statement.lead for arrow in _ARROWS)
-
-
 def is_equivalence(chain: Chain) -> bool:
     return r"\iff" in chain.statement.lead
 
@@ -104,6 +101,13 @@ def plain_forms(name: str) -> list[str]:
     return list(dict.fromkeys([name, bare, _SUBSCRIPT.sub("", bare)]))
 
 
+def opens_a_range(chains: Sequence[Chain], chain: Chain) -> bool:
+    """As `k = 0, …, n` does."""
+    later = (own for own in chains[chain.order + 1 : chain.order + 4] if own.item is chain.item)
+    members = takewhile(lambda own: not own.relations, later)
+    return any(own.rows[0].side.text == r"\dots" for own in members)
+
+
 def _is_listed_after(chain: Chain, previous: Chain) -> bool:
     if has_arrow(chain):
         return False
@@ -124,6 +128,8 @@ class Setting:
     says_optimum: bool
     # The words that lead up to it.
     words: str
+    # Whether they introduce a definition or a case.
+    is_definition: bool
 
 
 def setting_of(chains: Sequence[Chain], conclusion: Equation) -> Setting:
@@ -137,15 +143,19 @@ def setting_of(chains: Sequence[Chain], conclusion: Equation) -> Setting:
     words = f"{item.words('nearby') if opens_item else ''} {chain.statement.lead}"
     says_zero = bool(cues.find("set-to-zero", words))
     clause = f"{item.sentence if opens_item else ''} {chain.statement.lead}"
-    if cues.closing("where", clause) or cues.closing("defining", clause) or item.opens_case:
+    is_defined = cues.closing("where", clause) or cues.closing("defining", clause)
+    if is_definition := bool(is_defined or item.opens_case):
         link = Link.SOLVING if says_zero else Link.NONE
     elif has_arrow(chain) or says_zero or cues.find("solving", clause):
         link = Link.SOLVING
     elif cues.find("inference", clause):
         link = Link.INFERENCE
     else:
-        link = Link.ROW if not opens_item or not item.before.strip() else Link.NONE
-    return Setting(link, earlier, says_zero, bool(cues.find("optimum", words)), words)
+        is_row = not item.before.strip() if opens_item else "\\\\" in chain.statement.lead
+        link = Link.ROW if is_row else Link.NONE
+    return Setting(
+        link, earlier, says_zero, bool(cues.find("optimum", words)), words, is_definition
+    )
 
 
 def _listed_before(chains: Sequence[Chain], solution: Equation) -> Equation | None:
@@ -173,7 +183,9 @@ def _before(chains: Sequence[Chain], chain: Chain) -> Iterator[Chain]:
         if item.displays_before - source.displays_before > _MAX_DISPLAYS:
             return
         is_near = item.order - source.order <= item.words("nearby").count(cues.FORMULA)
-        if source.is_display or (is_near and not source.is_directive):
+        # What is to be shown, or is denied, is no premise.
+        is_held = may_use(chain, other) and not (source is not item and hesitation(source))
+        if is_held and (source.is_display or (is_near and not source.is_directive)):
             yield other
 
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import groupby, islice
 
 from derivations.checking.facts.chains import ORDER_SIGNS, Chain
+from derivations.checking.facts.equations import has_arrow
 from derivations.checking.facts.fact import is_name, name_of, named
 from derivations.checking.fixes.choice import best_among
 from derivations.checking.fixes.edits import Slip
@@ -20,6 +21,7 @@ from derivations.checking.results.solving.algebra import (
     abbreviated,
     degree_in,
     eliminated,
+    has_free_constant,
     in_letters_of,
     is_affine,
     opaque_parts,
@@ -28,7 +30,7 @@ from derivations.checking.results.solving.algebra import (
 from derivations.checking.results.solving.factors import essential_names
 from derivations.checking.results.solving.inference import Inference
 from derivations.checking.results.solving.premises import Equation, Link
-from derivations.checking.results.solving.unfolding import unfoldings
+from derivations.checking.results.solving.unfolding import is_costly, letters_of, unfoldings
 from derivations.checking.rulings import Ruling, given, ruled, unknown
 from derivations.checking.search.claims import Claims
 from derivations.checking.search.obligation import Obligation
@@ -53,10 +55,15 @@ def imposed(step: Obligation) -> Ruling | None:
         return given(_IMPOSED)
     if ZERO not in sides:
         return None
-    if stated and premises.has_arrow(stated[0].chain):
+    if stated and has_arrow(stated[0].chain):
         return given(_IMPOSED)
     unknowns = (premises.plain_forms(own.unknown.text) for own in stated if own.unknown)
-    is_solved = variable and any(variable.text in forms for forms in unknowns)
+    letters = {variable.text} if variable else set()
+    if stated and stated[0].unknown and step.at == len(chain.relations) - 1:
+        letters |= letters_in(step.left.term or ZERO) & set(
+            premises.plain_forms(stated[0].unknown.text)
+        )
+    is_solved = any(letters.intersection(forms) for forms in unknowns)
     return given(_IMPOSED) if is_solved else None
 
 
@@ -73,6 +80,8 @@ class Solving:
     def ruling(self) -> Ruling | None:
         """None if the equation neither follows nor surely fails to."""
         if self._setting.link is Link.NONE and not self._conclusion.unknown:
+            return None
+        if premises.opens_a_range(self._step.scope.chains, self._conclusion.chain):
             return None
         candidates = list(islice(self._premises(), _MAX_PREMISES))
         if not candidates or self._is_an_identity():
@@ -107,7 +116,7 @@ class Solving:
                 premise = self._in_own_letters(premise)
                 if (premise.sign in ORDER_SIGNS) == is_inequality and self._bears_on_it(premise):
                     if self._system and premise.chain is self._system[-1].chain:
-                        yield from filter(None, [eliminated(self._system, self._conclusion.names)])
+                        yield from filter(None, [eliminated(self._system, self._conclusion)])
                     yield premise
 
     def _read_off(self, chain: Chain) -> Iterator[Equation]:
@@ -136,6 +145,16 @@ class Solving:
                 yield from premises.stationary(chain, found[0])
         elif setting.link > Link.NONE:
             yield from premises.equations_of(chain)
+        elif chain is setting.earlier[0] and not setting.is_definition:
+            yield from filter(self._is_turned_round, premises.equations_of(chain))
+
+    def _is_turned_round(self, premise: Equation) -> bool:
+        """Whether the premise is y = f(x) and the conclusion x = g(y)."""
+        conclusion = self._conclusion
+        premise = in_letters_of(premise, conclusion.names)
+        if premise.unknown is None or conclusion.unknown is None:
+            return False
+        return premise.unknown in conclusion.right.walk() and premise.names == conclusion.names
 
     @cached_property
     def _names(self) -> frozenset[str]:
@@ -159,6 +178,8 @@ class Solving:
 
     def _bears_on_it(self, premise: Equation) -> bool:
         conclusion = self._conclusion
+        if (premise.left, premise.right) == (conclusion.left, conclusion.right):
+            return False
         # A second formula for the same thing is a step from the first.
         is_again = premise.left == conclusion.left and premise.left not in premise.right.walk()
         if is_again and conclusion.sign == "=" and named(premise.left) and not premise.slope_in:
@@ -167,7 +188,8 @@ class Solving:
             is_slope = (
                 premise.slope_in is not None and premise.slope_in.text == conclusion.unknown.text
             )
-            return is_slope or (conclusion.unknown.text in premise.names and self._setting.link > 0)
+            is_linked = self._setting.link > Link.NONE or self._is_turned_round(premise)
+            return is_slope or (conclusion.unknown.text in premise.names and is_linked)
         shared = conclusion.names & premise.names
         return bool(shared) and all(map(self._step.search.definitions, conclusion.names - shared))
 
@@ -190,7 +212,7 @@ class Solving:
         return []
 
     def _follows(self, chain: Chain) -> bool:
-        return premises.has_arrow(chain) or self._ledger.is_settled(chain)
+        return has_arrow(chain) or self._ledger.is_settled(chain)
 
     def _inferences(self, premise: Equation) -> Iterator[Inference]:
         """As written, and then with the names unfolded that keep the two apart."""
@@ -198,8 +220,12 @@ class Solving:
         claims = Claims(step.ledger, step.chain, [*premise.chain.rows, step.left, step.right])
         search = ProofSearch(claims, step.search.cited)
         premise, conclusion = abbreviated(premise, self._conclusion)
+        if is_costly(premise.gap) and self._setting.link < Link.SOLVING:
+            return
         for unfolded in unfoldings(search, premise, conclusion):
-            if claims.is_replayable(unfolded):
+            # No solution has a letter that its equation lacks.
+            is_foreign = conclusion.unknown and unfolded.quantities[1] - unfolded.quantities[0]
+            if not is_foreign and claims.is_replayable(unfolded):
                 before, after = (
                     own.between(*unfolded.between(own.left, own.right).sides)
                     for own in (premise, conclusion)
@@ -225,7 +251,7 @@ class Solving:
             ruling = unknown(f"it rests on line {premise.chain.line}, where a step fails")
             return replace(ruling, is_discredited=True)
         is_set_to_zero = premise.slope_in and ZERO in (conclusion.left, conclusion.right)
-        if is_set_to_zero and not premises.has_arrow(conclusion.chain):
+        if is_set_to_zero and not has_arrow(conclusion.chain):
             return given(_IMPOSED)
         return ruled(resting_on(found, inference.unfolded), self._against(premise))
 
@@ -252,7 +278,7 @@ class Solving:
 
     def _is_from_system(self, premise: Equation) -> bool:
         is_first = bool(self._system) and premise.chain is self._system[0].chain
-        return is_first and premise.right == ZERO and not self._system[0].names <= premise.names
+        return is_first and premise.right == ZERO and premise.gap != self._system[0].gap
 
     def _failure(self, tried: list[list[Inference]]) -> Ruling | None:
         """The conclusion is held against the nearest display that has its names."""
@@ -276,7 +302,7 @@ class Solving:
 
     def _lost_root(self, inference: Inference) -> Ruling | None:
         found = inference.substituted
-        if found is None or not found.outcome.accepted or self._setting.link < Link.INFERENCE:
+        if found is None or not found.outcome.accepted or not has_arrow(self._step.chain):
             return None
         return unknown(
             f"it solves line {inference.premise.chain.line}, but may not be the only root"
@@ -288,6 +314,8 @@ class Solving:
             return None
         if not opaque_parts(conclusion) <= opaque_parts(inference.premise):
             return None
+        if has_free_constant(inference.premise, conclusion):
+            return None
         unknown = conclusion.unknown
         # With one root, `±` gives the error of a measurement.
         if (
@@ -298,7 +326,7 @@ class Solving:
             return None
         wanted = frozenset([unknown.text]) if unknown else conclusion.names
         essential = essential_names(inference.claims, inference.premise, wanted)
-        if not conclusion.names <= essential | inference.premise.names or not essential:
+        if not essential or not letters_of(conclusion.gap) <= letters_of(inference.premise.gap):
             return None
         firmness = self._firmness(inference, essential)
         if firmness is Link.NONE:
@@ -322,7 +350,10 @@ class Solving:
         if premise.slope_in is not None and ZERO not in (row.term for row in premise.chain.rows):
             return self._firmness_of_a_slope(premise)
         link, is_nearest = self._setting.link, premise.chain is self._setting.earlier[0]
-        is_solution = bool(conclusion.unknown and not premise.unknown)
+        is_turned_round = self._is_turned_round(premise)
+        is_solution = bool(conclusion.unknown and not premise.unknown) or is_turned_round
+        elements = {own for own in free_elements(premise.gap) if own.text in essential}
+        has_one_letter = len(essential) == 1 and len(elements) < 2
         is_from_system = self._is_from_system(premise)
         if link is Link.ROW:
             if is_solution and (premise.slope_in or is_from_system):
@@ -330,16 +361,18 @@ class Solving:
             goes_on = self._follows(premise.chain) or self._ends_in_a_formula(essential)
             # Rows that are linear in all their letters are more often a system.
             goes_on |= is_solution and not is_affine(premise)
-            is_alone = len(essential) == 1 and (is_solution or goes_on)
+            is_alone = has_one_letter and (is_solution or goes_on)
             link = Link.SOLVING if is_alone else Link.INFERENCE if goes_on else Link.NONE
             link = link if is_nearest else Link.NONE
         elif link is Link.INFERENCE and is_solution and (is_nearest or is_from_system):
             link = Link.SOLVING
-        elif link is Link.NONE and premise.slope_in and is_nearest:
+        elif link is Link.NONE and premise.slope_in:
             # As in "f′(x) = 0 when x = 3".
-            sentence = self._step.chain.item.sentence
-            link = Link.SOLVING if cues.FORMULA in sentence else link
-        is_alone = len(essential) == 1 or not self._has_other_grounds(inference, essential)
+            is_said = is_nearest and cues.FORMULA in self._step.chain.item.sentence
+            link = Link.SOLVING if is_said else self._firmness_of_a_slope(premise)
+        elif link is Link.NONE and is_turned_round:
+            link = Link.INFERENCE
+        is_alone = has_one_letter or not self._has_other_grounds(inference, essential)
         return link if is_alone else min(link, Link.INFERENCE)
 
     def _firmness_of_a_slope(self, premise: Equation) -> Link:
@@ -347,8 +380,13 @@ class Solving:
         setting, unknown, head = self._setting, self._conclusion.unknown, premise.chain.head
         if setting.says_zero and premise.slope_in != ZERO:
             return Link.INFERENCE if head and is_name(head) else setting.link
-        is_marked = unknown and head and unknown not in head.walk()
-        is_meant = is_marked and setting.link >= Link.INFERENCE
+        stated = (row.term for row in premise.chain.rows if row.term)
+        is_marked = (
+            unknown
+            and premises.variable_of(premise.chain)
+            and all(unknown.text not in names(own) for own in stated)
+        )
+        is_meant = is_marked and not setting.is_definition
         return (
             Link.INFERENCE if is_meant or setting.says_zero or setting.says_optimum else Link.NONE
         )
@@ -388,6 +426,12 @@ class Solving:
             if other.names <= essential
         )
 
+    def _may_be_misread(self, premise: Equation) -> bool:
+        vocabulary = self._step.scope.vocabulary
+        if "log" in kinds(premise.gap) and (vocabulary.is_base_two or vocabulary.may_be_base_two):
+            return True
+        return any(row.ambiguities for row in (*premise.chain.rows, self._step.right) if row.term)
+
     def _is_evident(
         self, inference: Inference, essential: frozenset[str], firmness: Link, fix: Repair | None
     ) -> bool:
@@ -407,7 +451,8 @@ class Solving:
         if is_bound and (inference.is_turned_wrongly() or inference.moved_bound()):
             return True
         is_plain = not (has_arrays or inference.is_inequality or conclusion.sign != "=")
-        if firmness is Link.SOLVING and is_closed and (is_plain or len(essential) == 1):
+        is_sure = firmness is Link.SOLVING and not self._may_be_misread(inference.premise)
+        if is_sure and is_closed and (is_plain or len(essential) == 1):
             return True
         if fix is None or (has_arrays and fix.edit.slip in (Slip.TRANSPOSE, Slip.ORDER)):
             return False

@@ -9,7 +9,7 @@ from derivations.checking.latex.tree import Node
 from derivations.checking.results.solving.premises import Equation, plain_forms
 from derivations.checking.search.readings import Reading
 from derivations.checking.search.search import ProofSearch
-from derivations.checking.terms.trees import names, quantities, size
+from derivations.checking.terms.trees import INFINITY, kinds, names, quantities, size
 
 _MAX_DEPTH, _MAX_SIZE = 5, 200
 
@@ -21,6 +21,8 @@ def unfoldings(search: ProofSearch, premise: Equation, conclusion: Equation) -> 
     first = search.exposed(search.unfolded(reading, applied - conclusion.names))
     # A solution that holds a name takes it to be fixed, though it may hide the unknown.
     if any(name_of(fact.pattern) in conclusion.names for fact in first.facts):
+        return []
+    if _distance(first)[1] > _MAX_SIZE or (first.facts and any(map(is_costly, first.sides))):
         return []
     reading = best = first
     for _ in range(_MAX_DEPTH):
@@ -46,6 +48,8 @@ def _tied(
         facts = search.definitions(name)
         if not facts or any(fact.chain is premise.chain for fact in facts):
             continue
+        if is_costly(facts[0].value):
+            continue
         value = names(facts[0].value) - facts[0].parameters
         if name in odd or (value & reading.names and value.isdisjoint(forms)):
             yield name
@@ -56,9 +60,14 @@ def _distance(reading: Reading) -> tuple[int, int]:
 
 
 def _unshared(reading: Reading) -> set[tuple[str, str]]:
-    return _letters(reading.sides[0]) ^ _letters(reading.sides[1])
+    return letters_of(reading.sides[0]) ^ letters_of(reading.sides[1])
 
 
-def _letters(term: Node) -> set[tuple[str, str]]:
+def letters_of(term: Node) -> set[tuple[str, str]]:
     """N and Nₖ are told apart."""
     return {(node.kind, node.text) for node in term.walk() if node.text in quantities(term)}
+
+
+def is_costly(term: Node) -> bool:
+    """Whether its values take an integral or a series."""
+    return "int" in kinds(term) or INFINITY in term.walk()
