@@ -8,8 +8,8 @@ from derivations.checking.facts.chains import Row, read_row
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.resolver import SIGNS
 from derivations.checking.results.numbers import Figures, has_decimals
+from derivations.checking.results.solving import solving
 from derivations.checking.results.solving.premises import Equation
-from derivations.checking.results.solving.solving import Solving
 from derivations.checking.rulings import Ruling, ruled
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
@@ -48,7 +48,7 @@ def _of_one_sign(step: Obligation, left: Node, right: Node) -> Ruling | None:
     reading, sign = Reading(left, right), step.token.text
     equation = Equation(left, sign, right, step.chain)
     if step.is_first and equation.unknown and step.left.term:
-        return Solving(step, equation).ruling()
+        return solving.ruling(step, equation)
     if sign == "=" and (found := step.search.run([reading], QUICK).accepted):
         return ruled(found)
     unfolded = step.search.unfolded(reading)

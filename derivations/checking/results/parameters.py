@@ -116,7 +116,7 @@ class StatedLaw:
             )
             held = list(filter(None, found))
             # An edit to one argument does not mend a law that is wrong in two.
-            wrong = [own for own in held if own.fix and own.fix.row is law.chain.rows[1]]
+            wrong = [own for own in held if own.fix and own.fix.row in law.chain.rows]
             return [replace(own, fix=None) for own in held] if wrong[1:] else held
         except Unsupported:
             return []

@@ -14,8 +14,8 @@ from derivations.checking.results.laws import Law, law_of
 from derivations.checking.results.model import Model, stated_density
 from derivations.checking.results.numbers import Figures, has_decimals, result_in
 from derivations.checking.results.parameters import StatedLaw
-from derivations.checking.results.solving.premises import stated_by
-from derivations.checking.results.solving.solving import Solving, imposed
+from derivations.checking.results.solving import solving
+from derivations.checking.results.solving.premises import halves_of, stated_by
 from derivations.checking.results.theorems import Theorems
 from derivations.checking.rulings import Ruling
 from derivations.checking.search.obligation import Obligation
@@ -82,7 +82,9 @@ class Results:
         if sign == "=" and not names(left) | names(right) and has_decimals(left, right):
             return self._of_figures(step, step.readings)
         conclusion = stated_by(step.chain) if step.is_first else None
-        if conclusion and (found := Solving(step, conclusion).ruling()):
+        if step.chain.has_arrow and (halves := halves_of(step.chain)):
+            conclusion = halves[step.at]
+        if conclusion and (found := solving.ruling(step, conclusion)):
             return found
         return self._approximation(step) if sign == r"\approx" and step.readings else None
 
@@ -104,7 +106,7 @@ class Results:
             if reading.relation is Relation.EQUAL and not reading.equations
             if has_decimals(*reading.sides) or (not reading.names and result_in(reading.right))
         ]
-        return (with_digits and self._of_figures(step, with_digits)) or imposed(step)
+        return (with_digits and self._of_figures(step, with_digits)) or solving.imposed(step)
 
     def assertion(self, step: Obligation) -> Ruling:
         """For what a theorem asserts, if its premises alone neither prove nor refute it."""

@@ -35,6 +35,9 @@ TWINS = {
     r" p_1 + p_2 &= 1 \end{aligned}$$ which gives $$p_1 = 2/3, \quad p_2 = ⟨1/3¦1/4⟩$$",
     "turned round": r"Let $y = \frac{x}{1+x}$. Then $$x = \frac{y}{1⟨-¦+⟩y}.$$",
     "divided by a square": r"$$-2n s^2 \le -c \iff n \ge \frac{c}{⟨2¦4⟩ s^2}$$",
+    "two bounds": r"$$-5 < 2x - 3 < 5 \iff -1 < x < ⟨4¦3⟩$$",
+    "two bounds that change places": r"Let $s > 0$."
+    r" $$-z \le \frac{m - x}{s} \le z \iff m - z s \le x \le m + z ⟨s¦s^2⟩$$",
     "bound of an inequality": r"$$-2x + 4 < 10 \iff x > ⟨-3¦3⟩$$",
     "cross-multiplied": r"Let $k$ be a positive integer."
     r" $$(2k+1)(k+2) < (2k+3)(k+1) \iff 2k^2+5k+2 < 2k^2+⟨5¦4⟩k+3$$",
@@ -51,6 +54,7 @@ LEFT_OPEN = {
     "a derivative along a curve": r"On the curve $$x^2 + xy = 7$$"
     r" this gives $$\frac{d}{dx}(x^2 + xy) = ⟨2x + y⟩$$",
     "the zero that is imposed": r"$$\frac{d}{dx}(x^2 - 4x) = 2x - 4 = ⟨0⟩ \implies x = 2$$",
+    "one of two bounds": r"$$|2x - 3| < 5 \iff -5 < 2x - 3 < ⟨5⟩$$",
     "a range": r"Hence $$k^2 + k = 6, \quad k = ⟨0⟩, \dots, n$$",
     "a constant of integration": r"$$\ln y = kt + C \implies y = ⟨C e^{kt}⟩$$",
     "a factor of unknown sign": r"$$a x < b \implies x < ⟨b/a⟩$$",

@@ -160,7 +160,8 @@ def eliminated(system: Sequence[Equation], conclusion: Equation) -> Equation | N
         found = [put_back(other, solution) for other in rest if other is not used]
         if len(rest := list(filter(None, found))) < len(found):
             return None
-    return system[0].between(rest[0].left, ZERO)
+    others = tuple(own.chain for own in system[1:])
+    return replace(system[0], left=rest[0].left, right=ZERO, others=others)
 
 
 def abbreviated(premise: Equation, conclusion: Equation) -> tuple[Equation, Equation]:

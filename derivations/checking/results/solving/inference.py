@@ -22,7 +22,7 @@ from derivations.checking.results.solving.algebra import (
     unknowns_in,
 )
 from derivations.checking.results.solving.factors import Multiple, as_multiple, is_linear_in
-from derivations.checking.results.solving.premises import Equation, is_equivalence
+from derivations.checking.results.solving.premises import TURNED, Equation, is_equivalence
 from derivations.checking.search.claims import Claims, Justification
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.trees import MINUS_ONE, ONE, ZERO, letters_in
@@ -35,7 +35,6 @@ _RELATIONS = {
     r"\ge": Relation.AT_LEAST,
 }
 _SOME_VALUE = Node("symbol", r"\mathrm{value}")
-_TURNED = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le"}
 
 
 @dataclass(frozen=True)
@@ -155,7 +154,7 @@ class Inference:
     def _proof_of_inequality(self) -> Justification | None:
         multiple, sign = self._multiple, self.conclusion.sign
         if multiple and (way := multiple.sign_of(multiple.ratio) or multiple.sign_of_squares):
-            is_kept = sign == (self.premise.sign if way > 0 else _TURNED[self.premise.sign])
+            is_kept = sign == (self.premise.sign if way > 0 else TURNED[self.premise.sign])
             if is_kept:
                 return _by("a multiple of both sides", multiple.justification)
         implied = self._implied(self.premise, self.conclusion)
@@ -196,6 +195,8 @@ class Inference:
             if self.substituted and self.substituted.reading.relation is Relation.ROUNDED:
                 return self.substituted
             return self.claims.refute(_given(self.premise, self.conclusion)) or self.substituted
+        if self.premise.rows != (0, 1):
+            return self.moved_bound()
         pairs = [(self.premise, self.conclusion)]
         pairs += [(self.conclusion, self.premise)] * is_equivalence(self.conclusion.chain)
         for reading in (_given(*pair) for pair in pairs):
@@ -247,7 +248,7 @@ class Inference:
 
         term = written.right if side else written.left
         other = Node("product", "", (self.premise.left, self.premise.right))
-        row = written.chain.rows[side]
+        row = written.chain.rows[written.rows[side]]
         return Suspect(self.claims, reading, row, term, other, reading_with, keeps_copies=False)
 
 

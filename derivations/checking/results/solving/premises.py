@@ -9,7 +9,7 @@ from enum import IntEnum
 from itertools import islice, takewhile
 
 from derivations.checking.facts.chains import ORDER_SIGNS, Chain
-from derivations.checking.facts.equations import has_arrow, may_use
+from derivations.checking.facts.equations import may_use
 from derivations.checking.language import cues
 from derivations.checking.latex.tree import Node
 from derivations.checking.results.shared import hesitation
@@ -17,6 +17,9 @@ from derivations.checking.terms.trees import NAMES_OF_VALUES, ZERO, added, kinds
 
 # How far back a premise is looked for, in statements and in displays.
 _MAX_STATEMENTS, _MAX_DISPLAYS = 16, 2
+# How far ahead the solution is looked for, in statements.
+MAX_ROWS = 8
+TURNED = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le"}
 _MARKS = re.compile(r"\^\{[^{}]*(?:\{[^{}]*\})?\}|'")
 _ACCENT = re.compile(r"\\(?:hat|tilde)\{((?:[^{}]|\{[^{}]*\})*)\}")
 _SUBSCRIPT = re.compile(r"_\{(?:[^{}]|\{[^{}]*\})*\}")
@@ -44,6 +47,14 @@ class Equation:
     chain: Chain
     # If the equation only says that a formula is zero: the variable of its derivative, or ZERO.
     slope_in: Node | None = None
+    # The rest of the system, if it comes from one.
+    others: tuple[Chain, ...] = ()
+    # Which rows of the chain its sides are.
+    rows: tuple[int, int] = (0, 1)
+
+    @property
+    def sources(self) -> tuple[Chain, ...]:
+        return self.chain, *self.others
 
     @property
     def gap(self) -> Node:
@@ -79,6 +90,20 @@ def stated_by(chain: Chain) -> Equation | None:
     return Equation(left, sign, right, chain) if is_whole and names(left) | names(right) else None
 
 
+def halves_of(chain: Chain) -> list[Equation]:
+    """The two bounds in `a < x < b`, each with the middle on its left."""
+    signs, terms = [token.text for token in chain.relations], [row.term for row in chain.rows]
+    if chain.continues or len(signs) != 2 or not set(signs) <= TURNED.keys():
+        return []
+    low, middle, high = terms
+    if not (low and middle and high):
+        return []
+    return [
+        Equation(middle, TURNED[signs[0]], low, chain, rows=(1, 0)),
+        Equation(middle, signs[1], high, chain, rows=(1, 2)),
+    ]
+
+
 def is_equivalence(chain: Chain) -> bool:
     return r"\iff" in chain.statement.lead
 
@@ -109,7 +134,7 @@ def opens_a_range(chains: Sequence[Chain], chain: Chain) -> bool:
 
 
 def _is_listed_after(chain: Chain, previous: Chain) -> bool:
-    if has_arrow(chain):
+    if chain.has_arrow:
         return False
     if chain.item is previous.item:
         return not cues.find("inference", chain.statement.lead)
@@ -146,12 +171,14 @@ def setting_of(chains: Sequence[Chain], conclusion: Equation) -> Setting:
     is_defined = cues.closing("where", clause) or cues.closing("defining", clause)
     if is_definition := bool(is_defined or item.opens_case):
         link = Link.SOLVING if says_zero else Link.NONE
-    elif has_arrow(chain) or says_zero or cues.find("solving", clause):
+    elif chain.has_arrow or says_zero or cues.find("solving", clause):
         link = Link.SOLVING
     elif cues.find("inference", clause):
         link = Link.INFERENCE
     else:
-        is_row = not item.before.strip() if opens_item else "\\\\" in chain.statement.lead
+        end = 0 if opens_item else earlier[0].rows[-1].side.end
+        between = item.passage.text[end : chain.rows[0].side.start]
+        is_row = not item.before.strip() if opens_item else "\\\\" in between
         link = Link.ROW if is_row else Link.NONE
     return Setting(
         link, earlier, says_zero, bool(cues.find("optimum", words)), words, is_definition
@@ -203,6 +230,7 @@ def equations_of(chain: Chain) -> Iterator[Equation]:
         return
     if signs != {"="}:
         yield from (own for own in [stated_by(chain)] if own and len(chain.relations) == 1)
+        yield from halves_of(chain)
         return
     terms = [term for term in (chain.head, *(row.term for row in chain.rows[1:])) if term]
     if ZERO in terms:
