@@ -67,7 +67,8 @@ def _decide(claim: Claim, may_test: bool) -> Outcome:
     screening, domain, testing = APPROXIMATE_POINTS if search.is_approximate else EXACT_POINTS
     if search.is_closed:
         screening = domain = testing = 1
-    search.run(screening)
+    # An inequality gets these points in any case, and a failed proof of one is costly.
+    search.run(screening if record.tested else domain)
     if search.witnesses:
         return _refuted(search)
     if not search.has_point:
@@ -75,7 +76,7 @@ def _decide(claim: Claim, may_test: bool) -> Outcome:
     attempt = _attempt(claim)
     if attempt.is_proved:
         is_narrowed = any(not isinstance(condition, sympy.Ne) for condition in attempt.conditions)
-        if is_narrowed or record.tested is None:
+        if is_narrowed:
             search.run(domain)
         return _proved(search, attempt)
     if record.tested is None and search.is_closed and search.sharp_agreements:
@@ -96,7 +97,8 @@ def _decide(claim: Claim, may_test: bool) -> Outcome:
         search.run_at_high_precision()
     if search.witnesses:
         return _refuted(search)
-    if is_tested and search.is_faithful and search.has_switched_all and not attempt.is_surely_false:
+    is_evidence = search.is_faithful and search.has_switched_all and not search.is_unsettled
+    if is_tested and is_evidence and not attempt.is_surely_false:
         method = str(record.tested).format(_points(search.sharp_agreements))
         return _narrowed(search) or Outcome(Verdict.TESTED, method, conditions=attempt.conditions)
     return Outcome(Verdict.UNKNOWN, _undecided(search, attempt, record))

@@ -17,7 +17,7 @@ from sympy.core.symbol import Str
 
 from derivations.kernel import facts, matrices, nodes
 from derivations.kernel.claim import Definition
-from derivations.kernel.trees import leaves, outermost, parts_of, substitute
+from derivations.kernel.trees import leaves, outermost, parts_of, replaced
 from derivations.printing import boxes
 from derivations.printing.boxes import (
     Box,
@@ -316,6 +316,8 @@ class Layout:
                 side = {1: (r"\downarrow", "↓"), -1: (r"\uparrow", "↑")}.get(ends[1], (r"\to", "→"))
                 where = row(name, Glyph(*side, Role.RELATION), self._script(ends[0]))
                 return row(Scripts(Glyph(r"\lim", "lim", Role.FUNCTION), where), self._body(body))
+            case nodes.Total() if nodes.is_discrete(ends[0]):
+                return row(Scripts(_OPERATORS[sp.Sum], name), self._body(body))
             case sp.Integral() | nodes.Total():
                 limits = map(self._script, ends) if isinstance(expr, sp.Integral) else ()
                 sign = Scripts(_OPERATORS[sp.Integral], *limits)
@@ -456,4 +458,5 @@ def _without_clash(body: Expr, variable: Expr, outside: frozenset[Basic]) -> tup
     if name == variable.name:
         return body, variable
     renamed = sp.Dummy(name, **variable.assumptions0)
-    return substitute(body, {variable: renamed}), renamed
+    # A derivative's variable is renamed too. Substituting for it would only wrap it again.
+    return replaced(body, {variable: renamed}), renamed

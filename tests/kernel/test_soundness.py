@@ -65,6 +65,8 @@ FALSE = {
         Sum((n + 1) / (n + 2) - n / (n + 1), (n, 1, oo)), Rational(-1, 2)
     ),
     "a jump in an antiderivative": Claim(Integral(1 / (2 + cos(t)), (t, 0, 2 * pi)), S.Zero),
+    "a limit that is infinite for one sign": Claim(Limit(exp(-x * t), t, oo, 0), S.Zero),
+    "a limit that swings for one sign": Claim(Limit(sin(t) * Max(-x, 0), t, oo, 0), S.Zero),
     "a one-sided limit": Claim(Limit(Abs(t) / t, t, 0, 0), S.One),
     "a product that is zero": Claim(x, S.Zero, hypotheses=(Equation(x * y, 0),)),
     "a square root has two signs": Claim(x, S(2), hypotheses=(Equation(x**2, 4),)),

@@ -126,6 +126,7 @@ def test_nothing_is_left_to_guess(expr, expected):
         (ImmutableMatrix([[1, 2], [3, -4]]), "[1, 2; 3, −4]"),
         (Definition(Symbol(r"\hat a"), a + 1), "a\u0302 = a + 1"),
         (nodes.Total(y, y, Str("Y")), "∫ y dy"),
+        (nodes.Total(y, y, Str("sum y")), "∑_y y"),
         (nodes.At(y**2, y, 0), "[y²]_(y = 0)"),
         (nodes.Limit(1 / y, y, 0, 1), "lim_(y ↓ 0)(1/y)"),
         (nodes.Derivative(y + a, y), "(∂/∂y)(a + y)"),
@@ -169,3 +170,9 @@ def test_remainders_roundings_and_conditional_moments():
     assert pretty(nodes.Indicator(t > 0)) == "𝟏[t > 0]"
     assert pretty_step(t, Relation.EXPANSION, ())[0] == "≈"
     assert pretty_step(t + nodes.LittleO(t), Relation.EXPANSION, ())[0] == "="
+
+
+def test_a_derivative_at_a_point_is_renamed_away_from_a_namesake():
+    t, namesake = Symbol("t", real=True), Dummy("t", real=True)
+    slope = nodes.At(nodes.Derivative(t * namesake, t), t, 0)
+    assert pretty(slope) == "[(∂/∂t′)tt′]_(t′ = 0)"

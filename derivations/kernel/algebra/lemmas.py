@@ -20,7 +20,7 @@ from derivations.kernel.algebra.integrals import is_smooth
 from derivations.kernel.algebra.letters import definiteness
 from derivations.kernel.algebra.moments import covariance
 from derivations.kernel.algebra.powers import absolute, power, settle
-from derivations.kernel.algebra.ring import ANY, NONNEGATIVE, NONPOSITIVE, POSITIVE, Scalar
+from derivations.kernel.algebra.ring import ANY, NONNEGATIVE, NONPOSITIVE, POSITIVE, Scalar, free_in
 from derivations.kernel.algebra.signs import is_within
 from derivations.kernel.algebra.traces import trace
 from derivations.kernel.algebra.translate import Translator
@@ -54,7 +54,7 @@ class _Written:
         return any(map(self.average.moves, self.under(expr).atoms))
 
 
-def lemmas_for(translate: Translator, *sides: sympy.Expr) -> list[Scalar]:
+def lemmas_for(translate: Translator, *sides: sympy.Expr, depth: int = 1) -> list[Scalar]:
     translate = translate.under({}, learns=False)
     parts = list(dict.fromkeys(part for side in sides for part in _outer_parts(side)))
     written = [found for part in parts if (found := _opened(translate, part)) is not None]
@@ -62,6 +62,7 @@ def lemmas_for(translate: Translator, *sides: sympy.Expr) -> list[Scalar]:
         *(rule(one) for one in written for rule in (_termwise, _jensen, _norms, _markov)),
         *(_cauchy_schwarz(*pair) for pair in combinations(written, 2)),
         *(_wider(*pair) for pair in permutations(written, 2)),
+        *(_of_each_term(one, depth - 1) for one in written if depth),
         _variances(translate, parts),
         _extremes(translate, parts),
         _inner_products(translate, parts),
@@ -88,10 +89,24 @@ def _opened(translate: Translator, expr: Any) -> _Written | None:
         return None if expr.args[1:] else _Written(Average(()), evaluated(expr.args[0]), translate)
     variables: tuple[Any, ...] = ()
     while isinstance(expr, sympy.Sum | sympy.Integral | nodes.Total):
-        variable, translate, expr, _ = translate.opened(expr, frozenset(variables))
+        taken = frozenset(variables) | free_in(tuple(translate.values.values()))
+        variable, translate, expr, _ = translate.opened(expr, taken)
         variables = (variable, *variables)
     average = Average(variables)
     return _Written(average, evaluated(expr), translate) if average.keeps_signs else None
+
+
+def _of_each_term(written: _Written, depth: int) -> Iterator[Scalar]:
+    """A lemma about the averages inside each term holds of their weighted sum."""
+    under = written.under
+    for term in sympy.Add.make_args(written.body):
+        factors = sympy.Mul.make_args(term)
+        inner = [factor for factor in factors if contains(factor, *_AVERAGES)]
+        weight = under.ring.product(under.scalar(own) for own in factors if own not in inner)
+        weight = -weight if is_within(weight, NONPOSITIVE) else weight
+        if inner and is_within(weight, NONNEGATIVE):
+            lemmas = lemmas_for(under, *inner, depth=depth)
+            yield from (written.average(weight * lemma) for lemma in lemmas)
 
 
 def _termwise(written: _Written) -> Iterator[Scalar]:

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, TypeVar
 
 import sympy
 
-from derivations.kernel import matrices
+from derivations.kernel import effort, matrices
 from derivations.kernel.algebra import (
     applied,
     contractions,
@@ -80,7 +79,7 @@ def _in_ring(claim: Claim, work: Callable[[Ring], Result], uses_entries: bool) -
     raise LimitExceeded(f"more than {RING_SIZES[-1]} distinct terms")
 
 
-@lru_cache(maxsize=64)
+@effort.remembered
 def prove(claim: Claim, holds: Callable[[Ring, Claim], bool]) -> ProofAttempt:
     """The claim's definitions must be unfolded, and `varying` closed under its equations."""
 

@@ -11,13 +11,14 @@ from typing import Any, Generic, TypeVar
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
+from derivations.kernel import effort
 from derivations.kernel.claim import LimitExceeded, Undefined, Unsupported
 
 MAX_TERMS = 20_000
 MAX_EXPONENT = 2_000
 MAX_STEPS = 150_000
 # Looking at a term takes longer in a ring with more generators.
-_GENERATORS_A_STEP = 64
+_GENERATORS_A_STEP, _EFFORT_A_STEP = 64, 6
 
 # A sign is the set of signs that a value may have, as bits.
 NEGATIVE, ZERO, POSITIVE = 1, 2, 4
@@ -142,6 +143,7 @@ class Ring:
     def spend(self, steps: int = 1) -> None:
         """A step is a rewriting, or a look at one term. No proof is bounded by a clock."""
         self.steps += steps
+        effort.spend(steps * _EFFORT_A_STEP)
         if self.steps > MAX_STEPS:
             raise LimitExceeded(f"more than {MAX_STEPS} steps of algebra")
 

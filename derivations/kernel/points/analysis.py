@@ -18,6 +18,8 @@ from derivations.kernel.claim import Undefined, Unsupported
 from derivations.kernel.points.numbers import (
     Diverges,
     GaveUp,
+    OutsideDomain,
+    Unsettled,
     add,
     ball,
     entries,
@@ -214,12 +216,19 @@ def limit(function: Function, point: Any, side: int, is_whole: bool) -> Any:
     # Uneven offsets, so that a periodic function does not look constant.
     unit = 1 if is_whole else fmpq(37, 101)
     distances = [fmpq(3) ** power + extra * unit for extra, power in enumerate((20, 40, 60))]
-    first, second, third = (
-        function(far * side if point is None else point + side / far) for far in distances
-    )
+    try:
+        first, second, third = (
+            function(far * side if point is None else point + side / far) for far in distances
+        )
+    except OutsideDomain:
+        raise
+    except Undefined as cause:
+        raise Unsettled(*cause.args) from None
+    if _least(third) > magnitude(second) * _SAFETY > magnitude(first) * _SAFETY**2:
+        raise Diverges("a limit that is infinite")
     earlier, error = magnitude(subtract(first, second)), magnitude(subtract(second, third))
     if not error <= earlier * arb(2) ** -12 + magnitude(third) * arb(2) ** -100:
-        raise Undefined("a limit that does not settle numerically")
+        raise Unsettled("a limit that does not settle numerically")
     return widened(third, error * _SAFETY + magnitude(third) * arb(2) ** -100)
 
 

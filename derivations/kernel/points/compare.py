@@ -58,7 +58,7 @@ class PointSearch:
         self.needs: dict[sympy.Basic, None] = {}
         self.obstacle = ""
         self.is_unsupported = self.is_too_large = False
-        self.diverges = self.diverges_alone = False
+        self.diverges = self.diverges_alone = self.is_unsettled = False
         self.is_approximate = contains(
             self.sampler.survey.whole, sympy.Integral, nodes.Limit, nodes.Derivative, type(sympy.oo)
         )
@@ -220,6 +220,9 @@ class PointSearch:
         return seen.is_sharp or not sharply
 
     def _note(self, trial: Trial, error: Lopsided) -> None:
+        if isinstance(error.cause, numbers.Unsettled):
+            self.is_unsettled = True
+            return
         self._lopsided.append((trial, error.witness))
         self.diverges_alone |= isinstance(error.cause, Diverges)
         if isinstance(error.cause, OutsideDomain):

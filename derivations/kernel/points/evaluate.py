@@ -363,7 +363,7 @@ def _limit(
             for own in sides
         ]
     if not numbers.is_same(found[0], found[-1]):
-        raise Undefined("a limit whose two sides differ")
+        raise numbers.Unsettled("a limit whose two sides differ")
     return found[0]
 
 

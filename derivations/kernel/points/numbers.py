@@ -27,6 +27,10 @@ class Diverges(Undefined):
     """An integral or a series that is seen not to converge."""
 
 
+class Unsettled(Undefined):
+    """A limit that may not exist. It is no counterexample, but other points then test nothing."""
+
+
 class Pole(Undefined):
     """A division by exactly zero, or the inverse of a matrix that is exactly singular."""
 

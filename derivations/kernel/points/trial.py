@@ -8,14 +8,17 @@ from typing import Any
 
 from flint import arb
 
+from derivations.kernel import effort
 from derivations.kernel.claim import Claim, Undefined
 from derivations.kernel.points import numbers
 from derivations.kernel.points.draws import Style
 from derivations.kernel.points.evaluate import compiled
-from derivations.kernel.points.numbers import Diverges, OutsideDomain, Pole
+from derivations.kernel.points.numbers import Diverges, OutsideDomain, Pole, Unsettled
 from derivations.kernel.points.sampler import Sampler
 from derivations.kernel.points.world import World
+from derivations.kernel.trees import parts_of
 
+_EFFORT_A_TERM = 4
 # A point, and the two sides there. A side that has no value is None.
 Witness = tuple[World, tuple[Any, Any]]
 
@@ -91,7 +94,7 @@ class Trial:
                 if (id(world), side) not in self.values:
                     self.values[id(world), side] = self.value(side, world)
                 values.append(self.values[id(world), side])
-            except (OutsideDomain, Diverges, Pole) as error:
+            except (OutsideDomain, Diverges, Pole, Unsettled) as error:
                 values.append(error)
         missing = [value for value in values if isinstance(value, Undefined)]
         if len(missing) == 1:
@@ -109,6 +112,7 @@ class Trial:
             raise Undefined("division by zero") from None
         finally:
             self.charge(world.evaluations)
+            effort.spend(world.evaluations * _EFFORT_A_TERM + len(parts_of(expr)))
 
     def forget(self) -> None:
         """To be called when a value of the point has been changed."""

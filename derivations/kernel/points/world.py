@@ -10,9 +10,11 @@ from typing import Any
 
 from flint import arb
 
+from derivations.kernel import effort
 from derivations.kernel.claim import LimitExceeded
 
 MAX_EVALUATIONS = 5_000
+_READS_A_CHARGE, _EFFORT_A_DRAW = 8, 4
 SHARED = "shared"
 
 # A leaf, its indices, and for a random leaf the outcome that this value belongs to.
@@ -59,8 +61,11 @@ class World:
         cell = self.cell(leaf, indices) if self.random else (leaf, indices, None)
         value = self.cells.get(cell)
         if value is None:
+            effort.spend(_EFFORT_A_DRAW)
             value = self.cells[cell] = self.draw(self, cell)
         self.touched.append(cell)
+        if len(self.touched) % _READS_A_CHARGE == 0:
+            effort.spend(_READS_A_CHARGE)
         return value
 
     def cell(self, leaf: Any, indices: tuple[Any, ...]) -> Cell:

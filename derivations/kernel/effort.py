@@ -1,0 +1,61 @@
+"""A count of the kernel's work, by which a caller bounds many claims at once without a clock.
+
+A unit is about one term that is looked at or evaluated. What is remembered is charged again in
+full, so the count does not depend on what was decided before.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from math import inf
+from typing import Any, TypeVar
+
+from derivations.errors import OutOfTime
+
+Result = TypeVar("Result")
+
+# What all the claims of one step may take: a few seconds.
+FOR_A_STEP = 400_000
+
+
+class OutOfEffort(OutOfTime):
+    """Unlike a lack of time, this would happen again."""
+
+
+class _Meter(threading.local):
+    allowance: float = inf
+    spent = 0
+
+
+_meter = _Meter()
+
+
+def allow(units: float = inf) -> None:
+    """`OutOfEffort` is raised each time that this much more has been spent."""
+    _meter.allowance, _meter.spent = units, 0
+
+
+def spend(units: int) -> None:
+    _meter.spent += units
+    if _meter.spent > _meter.allowance:
+        _meter.spent = 0
+        raise OutOfEffort("past the limit on the work for one step")
+
+
+def remembered(function: Callable[..., Result]) -> Callable[..., Result]:
+    @lru_cache(maxsize=64)
+    def with_cost(*arguments: Any) -> tuple[Result, int]:
+        before = _meter.spent
+        result = function(*arguments)
+        cost, _meter.spent = _meter.spent - before, before
+        return result, cost
+
+    @wraps(function)
+    def charged(*arguments: Any) -> Result:
+        result, cost = with_cost(*arguments)
+        spend(cost)
+        return result
+
+    return charged
