@@ -45,7 +45,7 @@ def spend(units: int) -> None:
 
 
 def remembered(function: Callable[..., Result]) -> Callable[..., Result]:
-    @lru_cache(maxsize=64)
+    @lru_cache(maxsize=1024)
     def with_cost(*arguments: Any) -> tuple[Result, int]:
         before = _meter.spent
         result = function(*arguments)

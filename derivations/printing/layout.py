@@ -320,8 +320,8 @@ class Layout:
                 return row(Scripts(_OPERATORS[sp.Sum], name), self._body(body))
             case sp.Integral() | nodes.Total():
                 limits = map(self._script, ends) if isinstance(expr, sp.Integral) else ()
-                sign = Scripts(_OPERATORS[sp.Integral], *limits)
-                return row(sign, self._body(body), boxes.THIN_TIMES, _DIFFERENTIAL, name)
+                integral = Scripts(_OPERATORS[sp.Integral], *limits)
+                return row(integral, self._body(body), boxes.THIN_TIMES, _DIFFERENTIAL, name)
         start = row(name, boxes.EQUALS, self._script(ends[0]))
         return row(Scripts(_OPERATORS[type(expr)], start, self._script(ends[1])), self._body(body))
 

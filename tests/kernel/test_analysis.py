@@ -202,9 +202,9 @@ EQUATIONS = {
 
 INEQUALITIES = {
     "Jensen's inequality for each term": (
-        Sum(a * log(total(p * exp(f(k, x)), x, "int x")), (k, 1, N)),
-        Sum(a * total(p * log(exp(f(k, x))), x, "int x"), (k, 1, N)),
-        Sum(total(p * log(exp(f(k, x))), x, "int x"), (k, 1, N)),
+        Sum(a * log(total(p * (1 + f(k, x) ** 2), x, "int x")), (k, 1, N)),
+        Sum(a * total(p * log(1 + f(k, x) ** 2), x, "int x"), (k, 1, N)),
+        Sum(total(p * log(1 + f(k, x) ** 2), x, "int x"), (k, 1, N)),
     ),
     "a floor": (floor(x) + 1, x, x + S.Half),
     "a geometric sum": (1 / (1 - a), Sum(a**k, (k, 0, N)), Sum(a**k, (k, -1, N)), a < 1),

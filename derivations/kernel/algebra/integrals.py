@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-import sympy
 from flint import fmpq
 
 from derivations.kernel.algebra.binders import BINDER, bind
@@ -24,11 +23,11 @@ from derivations.kernel.algebra.ring import (
     Atom,
     Scalar,
     atoms_within,
-    show,
 )
 from derivations.kernel.algebra.signs import is_within, require
 from derivations.kernel.algebra.variables import (
     INTEGRAL,
+    Range,
     bound,
     on,
     polynomial_in,
@@ -41,7 +40,6 @@ from derivations.kernel.claim import Undefined, Unsupported
 
 HALF = fmpq(1, 2)
 _MAX_PARTS = 8
-_VARIABLE = sympy.Dummy("t", real=True)
 
 
 def closed_form(variable: Atom, part: Scalar) -> Scalar | None:
@@ -71,14 +69,15 @@ def ranges_cancel(gap: Scalar) -> bool:
     }
     if len(found) < 2:
         return False
-    ends: dict[tuple[sympy.Expr, Scalar | str], Scalar] = {}
+    ends: dict[tuple[Scalar, Scalar | str], Scalar] = {}
+    shared = bound(gap.ring, Range(INTEGRAL), gap.free).value
     for part, coefficient in split(gap.numerator, found.__contains__).items():
         if part.as_atom is None:
             return False
         [variable], body = part.as_atom.args
-        span, shown = range_of(variable), show(body).xreplace({show(variable): _VARIABLE})
+        span, body = range_of(variable), substitute(body, {variable: shared})
         for end, infinite, side in ((span.high, "+", 1), (span.low, "-", -1)):
-            key = shown, infinite if end is None else end
+            key = body, infinite if end is None else end
             ends[key] = ends.get(key, gap.ring.zero) + coefficient * side
     return all(map(is_zero, ends.values()))
 
