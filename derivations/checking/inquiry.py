@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, fields, is_dataclass
 from functools import partial
 from inspect import isgeneratorfunction
+from itertools import chain
 from types import BuiltinMethodType, MethodType
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -30,7 +31,7 @@ _HORIZON = 50
 # What an item's digest leaves out, since only its bearing on another item counts.
 _POSITIONS = {"order", "displays_before", "unit", "section", "theorem", "reach"}
 _CONTENT = [own.name for own in fields(Item) if own.name not in _POSITIONS]
-_PLAIN = (str, int, float, bool, type(None), Node)
+_PLAIN = {str, int, float, bool, type(None), Node}
 _READERS = {"get", "keys", "values", "items", "union", "intersection", "difference", "issuperset"}
 
 
@@ -71,29 +72,30 @@ class Digests:
 
     def __init__(self, scope: Scope, chains: Mapping[Item, list[Chain]]) -> None:
         self.chains, self.all_chains = chains, scope.chains
-        self._functions = list(scope.equations.own_functions)
+        self._functions = list(map(str, scope.equations.own_functions))
         # By identity, each with its value, which must stay alive.
         self._known: dict[int, tuple[_Digest, object]] = {}
 
     def __call__(self, value: Any) -> _Digest:
         if type(value) in _PLAIN:
             return hash(repr(value)), ()
-        if isinstance(value, tuple | list):
+        if known := self._known.get(id(value)):
+            return known[0]
+        if isinstance(value, (tuple, list)):
             return self._joined(value)
         if isinstance(value, Mapping):
             return self._joined(value.items())
         if isinstance(value, Set):
             digests = sorted(map(self, value), key=lambda digest: digest[0])
             return hash(tuple(own for own, _ in digests)), sum((own for _, own in digests), ())
-        if id(value) not in self._known:
-            self._known[id(value)] = self._of_record(value), value
-        return self._known[id(value)][0]
+        self._known[id(value)] = (digest := self._of_record(value)), value
+        return digest
 
     def _joined(self, values: Any) -> _Digest:
         if not values:
             return 0, ()
         hashes, items = zip(*map(self, values), strict=True)
-        return hash(hashes), tuple(dict.fromkeys(item for own in items for item in own))
+        return hash(hashes), tuple(dict.fromkeys(chain.from_iterable(items))) if any(items) else ()
 
     def _of_record(self, value: Any) -> _Digest:
         match value:

@@ -13,7 +13,7 @@ from derivations.checking.document import Passage, Place
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.items import Item, place_in
 from derivations.checking.facts.scope import Scope
-from derivations.checking.findings import Decided, Edit
+from derivations.checking.findings import Decided, Diagnostic, Edit
 from derivations.checking.inquiry import Digests, Inquiry, Transcript
 from derivations.checking.latex.rows import Formula
 
@@ -131,13 +131,14 @@ class _Shift:
                 return _LINES.sub(lambda found: re.sub(r"\d+", self._number, found[0]), value)
             case tuple():
                 return tuple(map(self.of, value))
-            case Place() | Edit():
-                down = self._lines[value.path, value.cell, value.line] - value.line
-                ends = {"end_line": value.end_line + down} if isinstance(value, Edit) else {}
-                return replace(value, line=value.line + down, **ends)
+            case Place():
+                return replace(value, line=self._lines[value.path, value.cell, value.line])
+            case Edit():
+                line = self._lines[value.path, value.cell, value.line]
+                return replace(value, line=line, end_line=value.end_line + line - value.line)
         if not is_dataclass(value) or isinstance(value, type):
             return value
         moved = {own.name: self.of(getattr(value, own.name)) for own in fields(value)}
-        if first_line := moved.get("first_line"):
-            moved["first_line"] = self._lines[value.place.path, value.place.cell, first_line]
+        if isinstance(value, Diagnostic) and value.first_line:
+            moved["first_line"] = self._lines[value.place.path, value.place.cell, value.first_line]
         return type(value)(**moved)
