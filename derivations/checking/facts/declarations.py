@@ -26,6 +26,7 @@ from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, kinds, 
 _NUMBER_SET = re.compile(r"\\math(?:bb|bf|rm)\{([RNZSC])")
 _MATRIX_SET = re.compile(r"(?:\\math\w+\{)?(?:M|Mat|GL|SL|SO)\b")
 _SIGN_SET = re.compile(r"\\\{(?:-1,\+?1|\+?1,-1|\\pm ?1)\\\}")
+_FREE_INDEX = re.compile(r"_\{[i-n]\}$")
 _SIGNS = {"positive": ">", "non-negative": r"\ge", "negative": "<"}
 _OF_ARRAYS = frozenset(["array", "matrix", "vector", "positive-definite"])
 # These make fewer steps provable, so they last as long as the name does.
@@ -52,6 +53,11 @@ class Declarations:
 
     def has(self, name: str, trait: str, item: Item) -> bool:
         return any(trait in traits for traits in self._traits.until(name, item, 6))
+
+    def is_sign(self, name: str, item: Item) -> bool:
+        """Whether a name is ±1. What is said of sᵢ is said of sⱼ."""
+        spellings = {name, *(_FREE_INDEX.sub(f"_{{{index}}}", name) for index in "ijn")}
+        return any(self.has(spelling, "plus-or-minus-one", item) for spelling in spellings)
 
     def domain(self, name: str, item: Item) -> Domain | None:
         return self.domains.stated(name, item)

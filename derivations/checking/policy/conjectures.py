@@ -15,6 +15,7 @@ from derivations.checking.notation.shapes import is_capital
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.trees import (
+    MINUS_ONE,
     MOMENTS,
     NAMES_OF_VALUES,
     ONE,
@@ -99,6 +100,8 @@ def _of_totals(_: Obligation, reading: Reading, open_names: list[str]) -> Iterat
 def _of_matrices(step: Obligation, reading: Reading, open_names: list[str]) -> Iterator[Conjecture]:
     """A matrix is symmetric, has orthonormal columns, or projects."""
     arrays = step.claims.lowering(reading).arrays
+    powers = (node for node in _nodes(reading) if node.kind == "power")
+    inverted = {node[0].text for node in powers if node[1] == MINUS_ONE}
     for name in (name for name in open_names if name in arrays and is_capital(name)):
         matrix, array = symbol(name), arrays[name]
         transposed, columns = Node("transpose", "", (matrix,)), array.columns
@@ -108,7 +111,7 @@ def _of_matrices(step: Obligation, reading: Reading, open_names: list[str]) -> I
         written = Counter(reading.right.walk())
         if array.rows == columns and not 0 < written[transposed] < written[matrix]:
             yield _supposing(reading, rf"{name}^\top = {name}", transposed, matrix)
-        if array.rows == columns and step.scope.usage.says("projection"):
+        if array.rows == columns and step.scope.usage.says("projection") and name not in inverted:
             yield _supposing(reading, f"{name}^2 = {name}", multiplied([matrix, matrix]), matrix)
         gram, identity = multiplied([transposed, matrix]), Node("identity", "", (columns,))
         yield _supposing(reading, rf"{name}^\top {name} = I", gram, identity)

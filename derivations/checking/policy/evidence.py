@@ -74,7 +74,11 @@ def _mended_by(step: Obligation, readings: Sequence[Reading], propose: Proposal)
 
 
 def small_slip(step: Obligation, readings: Sequence[Reading]) -> Ruling | None:
-    near = [reading for reading in readings if not reading.trades_names or reading.equations]
+    near = [
+        reading
+        for reading in readings
+        if not reading.trades_names or reading.equations or reading.trades_only_densities
+    ]
     return _mended_by(step, near, small_edits)
 
 
@@ -151,6 +155,18 @@ def nothing_missing(step: Obligation, candidates: Candidates) -> Ruling | None:
     if candidates.undecided or candidates.put_off or step.search.circle:
         return None
     return None if HINTS.first(step, reading) else refuted(step, reading)
+
+
+@EVIDENCE.add("worked-out")
+def worked_out(step: Obligation, candidates: Candidates) -> Ruling | None:
+    """Standard results leave no moment and no abstract density, and the sides differ."""
+    for reading in candidates.failed:
+        if reading.is_standard and hints.is_worked_out(reading) and not reading.unsaid:
+            # A parameter of a law drops out only by a slip.
+            hint = HINTS.first(step, reading)
+            is_open = reading.is_guess or (hint and hint.rule.id != "lost-name")
+            return None if is_open else refuted(step, reading)
+    return None
 
 
 @EVIDENCE.add("claimed")

@@ -249,7 +249,7 @@ def _rule_of_an_operator(step: Obligation, candidates: Candidates) -> Ruling | N
     if hint is None:
         return evidence.refuted(step, reading)
     if hint.rule.id not in ("lost-name", "guessed"):
-        return None
+        return evidence.worked_out(step, candidates)
     fix = find_fix(step.claims, [reading], (None, step.right), any_edit)
     return evidence.refuted(step, reading, fix) if fix else None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from derivations.checking.facts.chains import Row
+from derivations.checking.facts.chains import Chain, Row
 from derivations.checking.language import cues, prose
 from derivations.checking.latex.layout import BRACE
 from derivations.checking.latex.tree import Node
@@ -14,7 +14,7 @@ from derivations.checking.search.naming import shown
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.names import is_bold
-from derivations.checking.terms.trees import names
+from derivations.checking.terms.trees import MOMENTS, kinds, names
 
 HINTS: RuleList[[Obligation, Reading], str] = RuleList()
 
@@ -136,16 +136,33 @@ def _guessed(step: Obligation, reading: Reading) -> str | None:
     return None
 
 
+def is_worked_out(reading: Reading) -> bool:
+    """Whether no abstract density is left, and no moment whose value is not stated."""
+    stated = {fact.pattern for fact in reading.equations}
+    return not any(
+        node.kind == "density" or (node.kind == "call" and node.text in MOMENTS)
+        for node in _nodes(reading)
+        if node not in stated
+    )
+
+
+def _is_draw(chain: Chain) -> bool:
+    return [token.text for token in chain.relations] == [r"\sim"]
+
+
 @HINTS.add("said-elsewhere")
 def _said_elsewhere(step: Obligation, reading: Reading) -> str | None:
     """An estimate has a definition somewhere, and an equation that was not used may matter."""
     chain, used = step.chain, {fact.chain for fact in (*reading.facts, *reading.equations)}
+    has_moments = any(not kinds(side).isdisjoint(MOMENTS) for side in reading.sides)
+    is_averaged = has_moments and not is_worked_out(reading)
     for name in dict.fromkeys(node.text for node in _letters(reading)):
         if name in reading.varying:
             continue
         if ESTIMATE.match(name):
             return f"{shown([name])} is not defined"
-        sources = step.scope.equations.mentions(name, chain)
+        mentions = step.scope.equations.mentions(name, chain)
+        sources = [source for source in mentions if is_averaged or not _is_draw(source)]
         for fact in (*step.search.others(name), *step.search.definitions(name)):
             source = fact.chain
             if source is None or source in used or fact.pattern.kind == "density":
@@ -169,5 +186,7 @@ def _appeal_in_prose(step: Obligation, reading: Reading) -> str | None:
     declared = step.scope.declarations
     if all(declared.is_generic(name, item) for name in reading.names):
         words = prose.without("appealing", prose.without("method", item.sentence))
+    if any(declared.independent(name, item) for name in reading.names):
+        words = prose.without("by-independence", words)
     appeal = _appeal(words)
     return f"the text around it appeals to something else (“{appeal}”)" if appeal else None

@@ -144,6 +144,16 @@ def _far_definition(suspicion: Suspicion) -> Holdback | None:
     return None
 
 
+@HOLDBACKS.add("range-not-given")
+def _range_not_given(suspicion: Suspicion) -> Holdback | None:
+    """A sum with no range in a definition may run over the range that the step writes out."""
+    reading = suspicion.reading
+    is_written = "ranged" in kinds(reading.left) | kinds(reading.right)
+    if is_written and any("total" in kinds(fact.value) for fact in reading.facts if fact.chain):
+        return Holdback("it uses a sum whose range is not given")
+    return None
+
+
 @HOLDBACKS.add("another-font")
 def _another_font(suspicion: Suspicion) -> Holdback | None:
     """A letter that is bold in one place and not in another is untidy, but no error of algebra."""
@@ -214,14 +224,6 @@ def _unclear_randomness(suspicion: Suspicion) -> Holdback | None:
         if not any(declared.has(node.text, trait, item) for trait in ("random", "constant"))
     }
     return Holdback(f"it is not said whether {shown(unclear)} is random") if unclear else None
-
-
-@HOLDBACKS.add("base-ten")
-def _base_ten(suspicion: Suspicion) -> Holdback | None:
-    """Where the text speaks of base ten, `log` may be meant so."""
-    has_log = any("log" in kinds(side) for side in suspicion.reading.sides)
-    is_said = has_log and suspicion.step.scope.usage.says("base-ten")
-    return Holdback("`log` may be to base 10") if is_said else None
 
 
 @HOLDBACKS.add("demanded")

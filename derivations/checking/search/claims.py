@@ -302,7 +302,7 @@ class Claims:
         )
         whole = sympy.Tuple(left, right, *equations, *premises)
         if reading.sizes:
-            whole = replaced(whole, {scalar(size): scalar(name) for size, name in reading.sizes})
+            whole = replaced(whole, {scalar(own): scalar(name) for own, name in reading.sizes})
         has_elements = any("element" in kinds(side) for side in reading.sides)
         return _with_entries(whole) if lower.arrays and has_elements else whole
 

@@ -81,7 +81,7 @@ class Hypotheses:
                 )
                 if is_whole and isinstance(leaf, sympy.Symbol | sympy.IndexedBase):
                     yield IsInteger(leaf)
-                if self.declarations.has(name, "plus-or-minus-one", self.item):
+                if self.declarations.is_sign(name, self.item):
                     for element, indices in _generic_elements(leaf, whole):
                         equation = Equation(element**2, sympy.S.One)
                         yield Every(indices, equation) if indices else equation

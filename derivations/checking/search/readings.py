@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from derivations.checking.facts.fact import Fact
+from derivations.checking.facts.fact import Fact, is_density_name
 from derivations.checking.facts.library import Proposal
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation import densities
@@ -78,6 +78,11 @@ class Reading:
         """Whether some names go and others come, as when a fact from elsewhere is put in."""
         left, right = self.quantities
         return bool(left - right and right - left)
+
+    @property
+    def trades_only_densities(self) -> bool:
+        """Abstract densities are related by the product rule, whatever their names."""
+        return all(map(is_density_name, self.unmatched))
 
     @property
     def shifts_indices(self) -> bool:

@@ -98,9 +98,13 @@ class ProofSearch(Rewriter):
 
     def _try(self, reading: Reading, result: Candidates) -> bool:
         is_plain = not (any(_hypotheses(reading)) or reading.varying or reading.is_guess)
-        # Abstract densities are related by the product fact, whatever their names.
-        is_related = all(map(is_density_name, reading.unmatched))
-        if reading.trades_names and result.failed and is_plain and not is_related:
+        is_plain = is_plain and not reading.is_standard
+        if (
+            reading.trades_names
+            and result.failed
+            and is_plain
+            and not reading.trades_only_densities
+        ):
             return False
         agrees = self.claims.screen(reading)
         if agrees is False:
