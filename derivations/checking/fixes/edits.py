@@ -174,7 +174,9 @@ def edits_of(parts: Sequence[Part], *changes: Change) -> Iterator[Edit]:
 
 
 def _is_in_name(part: Part) -> bool:
-    return any(node.kind in ("element", "density") for node in part.ancestors)
+    is_variable = part.parent is not None and "|" in part.parent.text and not part.at
+    is_variable = is_variable and part.node.kind == "symbol"
+    return is_variable or any(node.kind in ("element", "density") for node in part.ancestors)
 
 
 def unplaced(node: Node) -> Node:
@@ -261,6 +263,8 @@ def twos(part: Part) -> Iterator[Edit]:
         yield Edit(Slip.TWO, part, None)
     elif node.kind == "quotient" and node[1] == TWO:
         yield Edit(Slip.TWO, part, node[0])
+    if node.kind == "sum" and len(node.children) > 1 and part.role in ("", "function", "call"):
+        yield from (Edit(Slip.TWO, part, _product(own, node)) for own in (HALF, TWO))
     if not _is_monomial(part) or node == ZERO:
         return
     first = factors_of(node)[0]
@@ -500,6 +504,15 @@ def swaps(parts: Sequence[Part], others: Sequence[Node]) -> Iterator[Edit]:
             for other in others:
                 if other != node and (other.kind in NAMES_OF_VALUES) == is_letter:
                     yield Edit(Slip.LETTER, part, other)
+
+
+def other_events(parts: Sequence[Part], *rows: Node) -> Iterator[Edit]:
+    """Within a probability, another event about the same letter: `¬S` for `S`."""
+    events = dict.fromkeys(own for row in rows for own in row.walk() if own.kind == "variable")
+    for part in (own for own in parts if own.node.kind == "variable"):
+        for other in events:
+            if other != part.node and names(other) == names(part.node):
+                yield Edit(Slip.LETTER, part, unplaced(other))
 
 
 def letters_for_digits(letters: Sequence[Node]) -> Change:

@@ -124,6 +124,7 @@ def _wrong_letters(suspect: Suspect, parts: list[Part]) -> Iterator[Edit]:
     counts = Counter(suspect.term.walk())
     repeated = [part for part in parts if counts[part.node] > 1]
     yield from edits.swaps(repeated, others if odd else others + _applied(suspect))
+    yield from edits.other_events(repeated, suspect.term, suspect.other)
     for edit in edits_of(parts, edits.letters_for_digits(others if odd else ())):
         if edit.new and (edit.target.text, edit.new.text) in _LOOK_ALIKE:
             yield edit
@@ -133,6 +134,7 @@ def any_edit(suspect: Suspect) -> Iterator[Edit]:
     parts, letters = _parts(suspect), _letters(suspect)
     yield from edits_of(parts, *_MISTYPED, *_LOST, edits.limits)
     yield from edits.swaps(parts, letters + _applied(suspect))
+    yield from edits.other_events(parts, suspect.term, suspect.other)
     factors = _scalars(suspect, letters + _borrowed(suspect, "product"))
     yield from edits_of(
         parts,

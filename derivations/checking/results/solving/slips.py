@@ -184,5 +184,5 @@ class FailedInference:
         if arrays and edit.slip in (Slip.TRANSPOSE, Slip.ORDER):
             return False
         if firmness is Link.SOLVING or premise.slope_in:
-            return is_closed or edit.slip in (Slip.FACTOR, Slip.TERM)
+            return is_closed or edit.slip in (Slip.FACTOR, Slip.TERM, Slip.LETTER)
         return is_closed and (edit.is_slight or bool(conclusion.unknown))
