@@ -46,15 +46,15 @@ def spend(units: int) -> None:
 
 def remembered(function: Callable[..., Result]) -> Callable[..., Result]:
     @lru_cache(maxsize=1024)
-    def with_cost(*arguments: Any) -> tuple[Result, int]:
+    def with_cost(*arguments: Any, **options: Any) -> tuple[Result, int]:
         before = _meter.spent
-        result = function(*arguments)
+        result = function(*arguments, **options)
         cost, _meter.spent = _meter.spent - before, before
         return result, cost
 
     @wraps(function)
-    def charged(*arguments: Any) -> Result:
-        result, cost = with_cost(*arguments)
+    def charged(*arguments: Any, **options: Any) -> Result:
+        result, cost = with_cost(*arguments, **options)
         spend(cost)
         return result
 
