@@ -31,6 +31,7 @@ _BY_DEFINITION = re.compile(r"(?:\\\w+ ?)?\{? ?(?:def\.?|\\Delta|\\triangle) ?\}
 _OTHER_EQUALITY = re.compile(r"(?:\\\w+ ?)?\{?[dDc+]\}?(?<!ref\{.\})|.*\\(?:to|rightarrow)\b.*")
 _IN_NUMBER = re.compile(r"(?:,|\\,|\{,\})(?=\d{3}(?!\d))|(?P<decimal>\{,\})(?=\d)")
 _OVER = {r"\sim": r"\tilde", r"\wedge": r"\hat", "-": r"\bar", r"\cdot": r"\dot", ".": r"\dot"}
+_ANNOTATED = {(r"\propto", "_"), ("=", "_"), (r"\sim", "_"), (r"\sim", "^")}
 _BETWEEN_ROWS = (r"\intertext", r"\shortintertext")
 _VALUE = re.compile(r"\s*(?:=|(?=\d+\s*$))(.+)", re.DOTALL)
 _NAME = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+)?")
@@ -152,7 +153,7 @@ class _Cleaner:
                 after = argument(tokens, after, "[]")[1]
             content, after = argument(tokens, after)
             self.out.append(token._replace(text=r"\to", note=joined(content)))
-        elif text == "_" and self.out and self.out[-1].text in (r"\propto", "="):
+        elif self.out and (self.out[-1].text, text) in _ANNOTATED:
             content, after = argument(tokens, after)
             self.out[-1] = self.out[-1]._replace(note=joined(content))
         elif text == r"\pmod":

@@ -117,7 +117,10 @@ class _Parser:
         factors = [self.factor()]
         while True:
             if self.token.text == "-" and _needs_operand(factors[-1]):
-                sign, factor = self.leaf("term"), self.factor()
+                # After `∑` or `min` it negates all that follows, which may be `log x`.
+                sign = self.leaf("term")
+                is_operand = factors[-1].kind == "operator"
+                factor = self.factor() if is_operand else sign.become("number", "1")
                 factors.append(
                     spanning("sum", "", Node("term", "-", (factor,), sign.start, factor.end))
                 )
@@ -341,7 +344,7 @@ class _Parser:
 
 
 def _needs_operand(node: Node) -> bool:
-    """After these, a minus sign belongs to the next factor."""
+    """After these, a minus sign starts no new term."""
     base = node[0] if node.kind == "script" else node
     is_ranged = (
         base.text == r"\Sigma"

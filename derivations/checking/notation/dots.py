@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import Node, spanning, unbraced
+from derivations.checking.notation.syntax import items_of, run_of
 from derivations.checking.terms.trees import (
+    ELLIPSIS,
+    INFINITY,
     ONE,
     ZERO,
     added,
@@ -22,6 +26,8 @@ from derivations.checking.terms.trees import (
 if TYPE_CHECKING:
     from derivations.checking.notation.resolver import Resolver
 
+_MAX_PERIOD = 4
+
 
 def span(before: Sequence[Node], last: Node) -> Node:
     """`a₁, a₂, …, aₙ`: the terms differ only in a number that counts in steps of one."""
@@ -34,8 +40,7 @@ def span(before: Sequence[Node], last: Node) -> Node:
     if not ends or None in offsets:
         raise LatexError("the dots were not understood", last.start)
     start, stop = ends[0]
-    shifts = iter(offsets)
-    body = _shifted(body, index, shifts)
+    body = _filled(body, index, (_shifted(index, offset) for offset in offsets))
     earlier = list[tuple[Node, Node]]()
     _general(before[0], before[-1], index, earlier)
     steps = {_gap(second, first) for first, second in earlier}
@@ -96,18 +101,86 @@ def _gap(term: Node, other: Node) -> int | None:
     return one[1] - two[1] if one and two and one[0] == two[0] else None
 
 
-def _shifted(body: Node, index: Node, shifts: Iterator[int | None]) -> Node:
-    if body != index:
-        return rebuilt(body, [_shifted(child, index, shifts) for child in body.children])
-    shift = next(shifts) or 0
-    size = Node("number", str(abs(shift)))
+def _shifted(index: Node, shift: int | None) -> Node:
+    size = Node("number", str(abs(shift or 0)))
     return added(("+", index), ("+" if shift > 0 else "-", size)) if shift else index
+
+
+def _filled(body: Node, index: Node, places: Iterator[Node]) -> Node:
+    """With each occurrence of the index replaced in turn."""
+    if body == index:
+        return next(places)
+    return rebuilt(body, [_filled(child, index, places) for child in body.children])
 
 
 def dotted(operator: str, before: Sequence[Node], last: Node) -> Node:
     """`a₁ + … + aₙ`, from the last term before the dots on."""
     run = span(before, last)
     return run.become("ranged", operator, *run.children)
+
+
+def apart(terms: Sequence[Node]) -> list[Node]:
+    """`a₁ + ⋯ aₙ` has lost a sign beside its dots."""
+    found: list[Node] = []
+    for term in terms:
+        first, *rest = items_of(term[0])
+        pieces = [first, run_of(rest)] if found and rest and first.text == r"\dots" else [term[0]]
+        found += (term.become("term", term.text, piece) for piece in pieces)
+    return found
+
+
+def in_sum(resolver: Resolver, terms: list[Node]) -> list[Node]:
+    """With each `a₁ + … + aₙ` as one term. What repeats may be several terms."""
+    at = next((at for at, term in enumerate(terms) if term[0] == ELLIPSIS), None)
+    if at is None:
+        return terms
+    before, after = terms[:at], terms[at + 1 :]
+    if before and not after:
+        series = _series(before[-2:]) if terms[at].text == before[-1].text else None
+        if series and resolver.prefers("the dots carry on the pattern for ever"):
+            return [*before[:-2], spanning("term", before[-1].text, series)]
+        return terms
+    for period in range(1, min(len(before), len(after), _MAX_PERIOD) + 1):
+        signs = [term.text for term in before[-period:]]
+        if signs != [term.text for term in after[:period]] or signs[0] != terms[at].text:
+            continue
+        with suppress(LatexError):
+            if period == 1:
+                known = [term[0] for term in before[-2:] if term.text == signs[0]]
+                whole = spanning("term", signs[0], dotted("sum", known, after[0][0]))
+            else:
+                first, last = (
+                    spanning("sum", "", *part) for part in (before[-period:], after[:period])
+                )
+                whole = spanning("term", "+", dotted("sum", [first], last))
+            return in_sum(resolver, [*before[:-period], whole, *after[period:]])
+    raise LatexError("the dots were not understood", terms[at].start)
+
+
+def in_product(before: Sequence[Node], after: Sequence[Node]) -> list[Node]:
+    """The factors on both sides of dots, with `a₁ ⋯ aₙ` as one."""
+    for period in range(1, min(len(before), len(after), _MAX_PERIOD) + 1):
+        known = before[-2:] if period == 1 else [multiplied(before[-period:])]
+        with suppress(LatexError):
+            whole = dotted("prod", known, multiplied(after[:period]))
+            return [*before[:-period], whole, *after[period:]]
+    raise LatexError("the dots were not understood", after[0].start)
+
+
+def _series(terms: Sequence[Node]) -> Node | None:
+    """The series that starts with two terms which differ only in numbers, each by one."""
+    if len(terms) < 2 or terms[0].text != terms[1].text:
+        return None
+    index, ends = symbol(r"\iota"), list[tuple[Node, Node]]()
+    body = _general(terms[0][0], terms[1][0], index, ends)
+    steps = [_gap(second, first) for first, second in ends]
+    if not ends or not set(steps) <= {1, -1}:
+        return None
+    places = (
+        added(("+", first), ("+" if step == 1 else "-", index))
+        for (first, _), step in zip(ends, steps, strict=True)
+    )
+    return spanning("ranged", "sum", _filled(body, index, places), index, ZERO, INFINITY)
 
 
 def whole_span(terms: Sequence[Node], last: Node) -> Node:

@@ -162,6 +162,7 @@ def _big(resolver: Resolver, operator: str, head: Node, items: Sequence[Node]) -
     if not signed.subjects or not items:
         raise unread(head, f"a {operator} with no index or no body")
     signed = _running_first(resolver, signed)
+    signed = replace(signed, subjects=tuple(_as_in_body(own, items) for own in signed.subjects))
     variables = [resolver.variable(node) for node in ranges.variables_of(resolver, signed, items)]
     end = _end_of_body(resolver, signed, items)
     with resolver.binding(*variables):
@@ -190,6 +191,13 @@ def _without_index(
         return signed, items
     upper = Node("name", "n") if signed.upper == EMPTY else signed.upper
     return replace(signed, subjects=(samples.INDEX,), upper=upper), [*body, *items[end:]]
+
+
+def _as_in_body(subject: Node, body: Sequence[Node]) -> Node:
+    """Bold type is often left off under the sign."""
+    font = r"\boldsymbol" if subject.text.startswith("\\") else r"\mathbf"
+    bold = subject.become("name", f"{font}{{{subject.text}}}")
+    return bold if _holds(body, bold) and not _holds(body, subject) else subject
 
 
 def _running_first(resolver: Resolver, signed: binders.Under) -> binders.Under:

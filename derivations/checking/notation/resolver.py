@@ -50,6 +50,7 @@ from derivations.checking.terms.trees import (
     added,
     call,
     depth,
+    factors_of,
     kinds,
     multiplied,
     names,
@@ -123,6 +124,10 @@ def _whole(resolver: Resolver, tree: Node, is_law: bool) -> Node:
     return (is_law and probability.law(resolver, tree)) or resolver.term(tree)
 
 
+def _is_spaced_out(run: Node) -> bool:
+    return run.kind == "run" and {gap.text for gap in run.children[1::2]} == {r"\,"}
+
+
 def _is_mixed_number(items: Sequence[Node]) -> bool:
     """`2\\frac{1}{2}`, with nothing else in the product."""
     if len(items) != 2 or items[0].kind != "number" or items[1].text != r"\frac":
@@ -193,25 +198,15 @@ class Resolver:
         return self.product(syntax.items_of(node))
 
     def _sum(self, node: Node) -> Node:
+        written = operators.with_evaluation(self, dots.apart(node.children))
         terms: list[Node] = []
-        pending = operators.with_reach(self, operators.with_evaluation(self, node.children))
-        while pending:
-            term = pending.pop(0)
-            if term.text not in "+-":
-                term = term.become("term", self._one_sign(term), term[0])
-            if term[0].text != r"\dots":
-                self.is_in_sum = len(node.children) > 1
-                terms.append(term.become("term", term.text, self.term(term[0])))
-            elif terms and not pending:
-                terms.append(
-                    term.become("term", term.text, term[0].become("constant", ELLIPSIS.text))
-                )
-            elif terms and terms[-1].text == term.text == pending[0].text:
-                known = [earlier[0] for earlier in terms[-2:] if earlier.text == term.text]
-                whole = dots.dotted("sum", known, self.term(pending.pop(0)[0]))
-                terms[-1] = spanning("term", term.text, whole)
-            else:
-                raise LatexError("the dots were not understood", term.start)
+        for term in operators.with_reach(self, written):
+            sign = term.text if term.text in "+-" else self._one_sign(term)
+            self.is_in_sum = len(node.children) > 1
+            is_dots = term[0].text == r"\dots"
+            value = term[0].become("constant", ELLIPSIS.text) if is_dots else self.term(term[0])
+            terms.append(term.become("term", sign, value))
+        terms = dots.in_sum(self, terms)
         if len(terms) == 1 and terms[0].text == "+":
             return terms[0][0]
         return node.become("sum", "", *terms)
@@ -233,8 +228,8 @@ class Resolver:
             elif first.kind == "operator":
                 factors, items = self._operator(factors, first.text, rest)
             elif first.text == r"\dots" and factors:
-                last, items = self.factor(syntax.past_operators(rest))
-                factors[-1] = dots.dotted("prod", factors[-2:], last)
+                after = factors_of(self.product(syntax.past_operators(rest)))
+                factors, items = dots.in_product(factors, after), ()
             elif _is_mixed_number(items) and not self.prefers(
                 "a number multiplies the fraction after it"
             ):
@@ -362,6 +357,8 @@ class Resolver:
     def _counts_copies(self, stem: str, upper: Node) -> bool:
         """Whether `𝐱^i` or `θ^{t+1}` is written for `𝐱^{(i)}` or `θ^{(t+1)}`."""
         index = upper[0][0] if upper.kind == "sum" and upper[0].text == "+" else upper
+        if index.text in self.vocabulary.layers:
+            return stem != "e"
         if not (index.kind == "name" and index.text.isalpha() and index.text.islower()):
             return False
         if self._is_transpose(upper, stem):
@@ -603,6 +600,12 @@ class Resolver:
             and not syntax.lattice_operator(inside)
         ):
             return self._listed(node)
+        if (
+            node.text in "(["
+            and _is_spaced_out(inside)
+            and self.prefers("spaces part the entries of a row")
+        ):
+            return self._block(node, [inside.children[::2]])
         term = self.term(inside)
         if node.text == "|" and self._may_be_complex(term):
             return node.become("function", r"|\cdot|", term)
@@ -650,6 +653,8 @@ class Resolver:
         if node.text == r"\sqrt":
             degree = parts[1] if len(parts) > 1 else Node("number", "2")
             return node.become("power", "", parts[0], Node("quotient", "", (ONE, degree)))
+        if node.text == r"\binom" and any(is_bold(part.text) for part in parts):
+            return dots.column(parts)
         if node.text == r"\frac":
             return node.become("quotient", "", *parts)
         return node.become("call" if node.text == r"\binom" else "function", node.text, *parts)

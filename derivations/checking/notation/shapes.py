@@ -84,6 +84,8 @@ class Shapes:
             for node in nodes
             if is_bold(node.text) or node.kind in ("transpose", "norm")
         }
+        gram = _with_gram_inverse(term for terms in groups for term in terms)
+        self._designs = {name for name in gram if is_capital(name)} - declared.keys()
         fitting = self._learn(groups)
         self._covariances = set(self._find_covariances(groups, nodes))
         self.arrays: dict[str, Array] = {}
@@ -110,7 +112,10 @@ class Shapes:
     def _solved(self, groups: Groups) -> dict[str, Array]:
         found = self._solve(groups)
         if found is None:
-            return self.arrays
+            # No reading makes sense. A bold capital must still not pass for a number.
+            nodes = (node for terms in groups for term in terms for node in term.walk())
+            bold = {array_key(node) for node in nodes if _is_marked(node) and is_capital(node.text)}
+            found = dict.fromkeys(bold - self._ranks.keys(), MATRIX)
         ranks = self._ranks | found
         arrays, has_conflict = self._sized(groups, ranks, is_loose=False)
         if has_conflict and not self._inverts_oblong(groups):
@@ -207,7 +212,8 @@ class Shapes:
     def _loses_algebra(self, nodes: Sequence[Node], ranks: Mapping[str, int]) -> bool:
         """Whether arrays that are taken for numbers would gain rules that they do not have.
 
-        One matrix commutes with itself, but two do not. A product of vectors is a dot product.
+        One matrix commutes with itself, but two do not. A product of vectors is a dot product, and
+        a vector has its side of a matrix.
         """
         counted = self._counted(nodes)
         demoted = {node for node in nodes if ranks.get(array_key(node)) == NUMBER}
@@ -223,11 +229,19 @@ class Shapes:
             if self._ranks.get(name := array_key(node)) == COLUMN and not is_capital(name)
             if name in self.declared or name in self._shown
         }
-        products = (node.children for node in nodes if node.kind == "product")
-        return len(matrices) > 1 or any(
-            sum(not vectors.isdisjoint(_summands(factor)) for factor in factors) > 1
-            for factors in products
-        )
+        if not vectors:
+            return len(matrices) > 1
+        stated = {
+            node for node in vectors if array_key(node) in self.declared.keys() - self._numbers
+        }
+        for factors in (node.children for node in nodes if node.kind == "product"):
+            parts = [set(_summands(factor)) for factor in factors]
+            has_array = any(Ranks(dict(ranks)).of(factor) & ARRAY for factor in factors)
+            if sum(bool(vectors & part) for part in parts) > 1 or (
+                has_array and any(stated & part for part in parts)
+            ):
+                return True
+        return len(matrices) > 1
 
     def _likely(self, node: Node, wanted: set[str], counted: set[str]) -> list[int]:
         """The ranks that a name may well have, the likeliest first."""
@@ -237,6 +251,8 @@ class Shapes:
             if is_bold(node.text):
                 return [MATRIX]
             return [MATRIX, NUMBER] if name in wanted else [NUMBER, MATRIX]
+        if name in self._designs and name not in counted:
+            return [MATRIX]
         others = [MATRIX, COLUMN] if is_upper else [COLUMN]
         if node.text.startswith(r"\nabla"):
             others = [MATRIX if "^{2}" in node.text else COLUMN]
@@ -263,7 +279,7 @@ class Shapes:
         """The ranks that a name has only if nothing else makes sense, with their costs."""
         name = array_key(node)
         usual, stated = self._ranks.get(name), self.declared.get(name)
-        if stated and usual == MATRIX:
+        if (stated and usual == MATRIX) or name in self._designs:
             return {} if has_signs or is_bold(node.text) else {NUMBER: 7}
         if is_identity(node) or node.text.startswith(r"\nabla"):
             return {MATRIX: 7}

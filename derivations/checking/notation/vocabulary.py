@@ -16,6 +16,7 @@ from derivations.checking.terms.names import is_bold, is_capital, letter, plain
 
 _OF_MOMENTS = ("E", "Var", "Cov", r"\langle", r"\int")
 _REAL_SPACE = re.compile(r"\\math\w+\{R\}\^\{?[A-Za-z2-9](?:\+1)?\}?")
+_LAYERS = ("l", "L", r"\ell")
 _PI = Node("name", r"\pi")
 
 
@@ -78,6 +79,8 @@ class Vocabulary:
     has_sum_sign: bool = False
     # Whether `f(x | y)` stands somewhere, so that f may be any density.
     has_conditional_f: bool = False
+    # Superscripts that name a layer, as that of `∂w^l` does.
+    layers: set[str] = field(default_factory=set)
     # Whether some integral comes with a `+ C`.
     has_plus_c: bool = False
     # The base that the prose gives `log`, and whether it only speaks of bits.
@@ -178,6 +181,7 @@ class Vocabulary:
                 if head.text == "V" and after.kind == "group" and after[0].kind != "list":
                     self.has_plain_variance |= any(part.text in ("X", "Y") for part in after.walk())
                 inside = after[0] if after.kind == "group" and head.text == "p" else EMPTY
+                self.has_own_e |= any(part.text == "e" for part in syntax.parts_of(inside))
                 if _PI in (inside, *inside.children) and inside.kind in ("name", "list"):
                     self.introduced.add(r"\pi")
 
@@ -281,6 +285,8 @@ class Vocabulary:
                 self.lower_t_squares += child[2].text == "t" and _is_squared(child, children)
             if key and (after == EMPTY or node.kind != "run" or after.text in ("/", r"\cdot")):
                 self.values.add(key)
+            if key == r"\partial" and (name := split_name(after)) and name[2].text in _LAYERS:
+                self.layers.add(name[2].text)
             if key == r"\partial" and (name := split_name(after)) and name[1].text.isalpha():
                 self.differentiated.add((name[0], name[1].text))
             if node.kind == "run" and key in ("d", r"\mathrm{d}") and use_key(after):
