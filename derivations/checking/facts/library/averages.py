@@ -255,7 +255,11 @@ class _Averages:
                 own.text in map(variable_name, body.walk()) for own in events
             ):
                 return None
-        given = list({own.text: own for own in (*subscript.given, *moment.given)}.values())
+        letters = [node for node in dict.fromkeys(body.walk()) if _is_free_letter(node, body)]
+        # A subscript may name a condition in another font.
+        fonts = {_same(node.text): variable(node) for node in letters if node.kind == "symbol"}
+        below = (fonts.get(_same(own[0].text), own) for own in subscript.given)
+        given = list({own.text: own for own in (*below, *moment.given)}.values())
         if any(own.kind != "variable" for own in given):
             return None
         law = subscript.law or self._usual_law()
@@ -263,15 +267,7 @@ class _Averages:
         if subscript.law and not named and (form := self._form_of(law)):
             named = tuple(own[0].text for own in form[0].children)
             given = given or list(form[1].children)
-        letters = [node for node in dict.fromkeys(body.walk()) if _is_free_letter(node, body)]
         held = {own.text: own[0] for own in given}
-        # A subscript may name a condition in another font.
-        held |= {
-            variable_name(node): node
-            for node in letters
-            for own in subscript.given
-            if _same(node.text) == _same(own[0].text)
-        }
         others = [node for node in letters if variable_name(node) not in held]
         random = self._by_name(named, others, body) if named else self._by_use(others, bound)
         if random is None or not self._is_settled(body, random, bound):

@@ -185,6 +185,8 @@ class _Variables:
             return None
         if any(setting.stated_of(kind, subject) for kind in ("law", "continuous", "values")):
             return None
+        if setting.is_said_of(subject.text, "no-count"):
+            return None
         use = Use(ONE, f"${subject.text}$ takes whole values")
         if stated := setting.stated_of("counting", subject):
             return (ZERO, INFINITY), replace(use, chain=stated.chain)
@@ -193,7 +195,7 @@ class _Variables:
             is_count = setting.has(subject.text, "non-negative")
             return (ZERO if is_count else MINUS_INFINITY, INFINITY), use
         # The step itself treats it so, by giving it a mass at an index or at 0, 1, ….
-        if masses and all(map(self._is_whole, masses)):
+        if all(map(self._is_whole, masses)) and (ZERO in masses or any(map(names, masses))):
             is_count = ZERO in masses and not any(map(names, masses))
             return (ZERO if is_count else MINUS_INFINITY, INFINITY), replace(use, is_firm=False)
         return None

@@ -90,8 +90,10 @@ def _as_density(
         spanning("variable", variable_name(own), value)
         for own, value in zip(model.children, arguments, strict=True)
     ]
-    is_only = name == "f" and all(
-        own.text != "p" or "event" in kinds(own) for own in draft.nodes("density")
+    is_only = (
+        name == "f"
+        and name not in named
+        and all(own.text != "p" or "event" in kinds(own) for own in draft.nodes("density"))
     )
     value = density("p" if is_only else name, variables[:count], variables[count:])
     return Use(value, f"${name}$ is a density", stated.chain if stated else None)
@@ -120,7 +122,15 @@ def _is_usual_density(draft: Draft, setting: Setting, term: Node) -> bool:
     # In E[f(X)] and ∫ f(x) p(x) dx it is the function that is averaged.
     if any(node in averaged for node in own):
         return False
-    if any(node[0][0][0] == drawn for node in laws) and "|" not in spelling.separators:
+    beside = (node for node in draft.nodes("total", "ranged") if term in node[0].walk())
+    is_weighed = any("density" in kinds(node) for node in beside) or not draft.has(
+        "total", "ranged"
+    )
+    if (
+        is_weighed
+        and any(node[0][0][0] == drawn for node in laws)
+        and "|" not in spelling.separators
+    ):
         return False
     if spelling.letter == "m":
         return any(
@@ -131,16 +141,20 @@ def _is_usual_density(draft: Draft, setting: Setting, term: Node) -> bool:
     return (
         ("|" in spelling.separators and any(node.text == _PRIOR for node in laws))
         or "f" in spelt
+        or (setting.says("mass-function") and any(node[0][0][0] == drawn for node in laws))
         or any(own in averaged or setting.stated_of("law", own) for own in subjects)
     )
 
 
-def under_one_law(draft: Draft) -> Draft:
+def under_one_law(draft: Draft, setting: Setting) -> Draft:
     """π(θ), p(y | θ) and f(y) speak of one joint law, unless two of them are of the same thing."""
     letters: dict[str, set[str]] = {}
     for node in (own for own in draft.nodes("density") if own.text in _OF_ONE_LAW):
         letters.setdefault(density_name(node).removeprefix(node.text), set()).add(node.text)
     if len(set().union(*letters.values())) < 2 or any(len(own) > 1 for own in letters.values()):
+        return draft
+
+    if setting.supposes("proposal"):
         return draft
 
     def rule(term: Node, _: frozenset[str]) -> Use | None:
@@ -199,13 +213,22 @@ def over_whole_ranges(draft: Draft, setting: Setting) -> Draft:
         if not found or any(len(spaces.get(name, ())) > 1 for name in found):
             return None
         is_given = term.kind == "total" or all(_is_whole(term, own, setting) for own in found)
-        if not is_given and not all(_normalises(term, own, normalisers, setting) for own in found):
+        if not is_given and not all(
+            is_inferred(own, draft) and _normalises(term, own, normalisers, setting)
+            for own in found
+        ):
             return None
         whole = spanning("total", space_of(min(found)), term[0], term[1])
         origin = f"${term[1].text}$ runs over all its values"
         return None if whole == term else Use(whole, origin, is_firm=is_given)
 
     return draft.rewritten(rule)
+
+
+def is_inferred(name: str, draft: Draft) -> bool:
+    """Whether a step has the probability of a variable given others, as Bayes' rule does."""
+    posteriors = (own for own in draft.nodes("density") if own[1].children)
+    return any(drawn.text == name for own in posteriors for drawn in own[0].children)
 
 
 def _normalises(binder: Node, name: str, normalisers: Collection[object], setting: Setting) -> bool:

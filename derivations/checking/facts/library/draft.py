@@ -8,6 +8,7 @@ from functools import cached_property
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.fact import Fact, Role
+from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import Node
 from derivations.checking.terms.trees import BINDERS, MOMENTS, kinds, names, rebuilt
 from derivations.kernel.replay.records import Rewriting
@@ -128,7 +129,10 @@ def _throughout(term: Node, rule: Rule, bound: frozenset[str], uses: list[Use]) 
         term = rebuilt(term, [_throughout(term[0], rule, bound, uses), term[1]])
     elif term.children:
         term = rebuilt(term, [_throughout(child, rule, bound, uses) for child in term.children])
-    use = rule(term, bound)
+    try:
+        use = rule(term, bound)
+    except LatexError:
+        return term
     # A condition on a bound letter would have to hold over its whole range.
     if use is None or any(names(condition) & bound for condition in use.conditions):
         return term

@@ -147,7 +147,8 @@ def in_words(sentence: Sentence) -> Filed:
         is_complete = not re.match(r"\w", rest_of_it) or cues.opening("statement-end", rest_of_it)
         is_linked = cues.find("drawn", text[:start].rpartition(FORMULA)[2])
         if law and is_complete and sentence.is_plain(cues.Cue("law", "", start, end)):
-            for subject in sentence.before(start):
+            subjects = sentence.before(start)
+            for subject in () if sentence.is_qualified(end, subjects) else subjects:
                 is_drawn = (
                     is_linked or r"\sim" in sentence.within(0, start)[-1][-1].item.passage.text
                 )
@@ -158,14 +159,21 @@ def in_words(sentence: Sentence) -> Filed:
 def _described(name: str, start: int, end: int, sentence: Sentence) -> Law | None:
     """The law whose parameters the words between these places give."""
     values: list[Node] = []
-    role, after = "", start
+    roles, after = [], start
     for match in _VALUE.finditer(sentence.text, start, end):
-        role, after = sentence.text[after : match.start()], match.end()
+        roles.append(sentence.text[after : match.start()])
+        after = match.end()
         if match[0] != FORMULA:
             values.append(Node("number", match[0]))
         for chain in (own for formula in sentence.within(*match.span()) for own in formula):
-            values += _in_brackets(chain) or filter(None, [chain.rows[0].term])
-    law = law_of(_applied(name, values), sentence, role)
+            if (term := chain.rows[0].term) is None:
+                return None
+            values += _in_brackets(chain) or [term]
+    # Two values stand in the usual order, and each has a word for it unless one word has both.
+    is_unnamed = cues.alone("and", roles[-1]) and not cues.find("parameters", roles[0])
+    if len(roles) > 1 and (is_unnamed or cues.find("later-parameter", roles[0])):
+        return None
+    law = law_of(_applied(name, values), sentence, roles[-1])
     is_by_mean = cues.find("by-mean", sentence.text[start:end])
     return law if law and (law.family.is_named_by_mean or not is_by_mean) else None
 

@@ -242,6 +242,8 @@ class _Solver:
             subject, conditions = min(parts.keys() - {ONE}, key=repr), list[Node]()
             if not (direction := sign_of(scale := parts.pop(subject), conditions)):
                 continue
+            if not all(self._may_be_positive(own[0]) for own in conditions):
+                continue
             if subject != left or names(right) & names(subject):
                 self.origins[_SOLVED] = None
                 self.conditions += conditions
@@ -259,6 +261,13 @@ class _Solver:
                 self.origins[_SOLVED] = None
             return inverted or event(relation(sign, subject, right))
         return event(relation(sign, left, right))
+
+    def _may_be_positive(self, term: Node) -> bool:
+        """A fixed letter is taken to be. A random one must be a spread, or be known to be."""
+        is_spread = term.text.startswith((r"\hat", "S"))
+        return (
+            is_spread or not self._setting.moving_in(term) or self._setting.is_positive(term.text)
+        )
 
     def _inverted(self, sign: str, subject: Node, bound: Node) -> Node | None:
         """The same event, as one about what the subject is a function of."""
@@ -278,8 +287,9 @@ class _Solver:
             and subject[1].kind == "symbol"
             and subject[0].kind == "symbol"
             and not self._setting.moving_in(subject[1])
+            and self._setting.is_positive(subject[0].text)
         ):
-            self.conditions += [relation(">", own, ZERO) for own in (*subject.children, bound)]
+            self.conditions += [relation(">", own, ZERO) for own in (subject[1], bound)]
             return self._comparison(
                 sign, subject[0], spanning("power", "", bound, over(ONE, subject[1]))
             )

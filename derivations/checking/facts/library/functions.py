@@ -7,7 +7,7 @@ from functools import cache, partial
 
 from derivations.checking.facts.library import catalogue
 from derivations.checking.facts.library.catalogue import Definition
-from derivations.checking.facts.library.draft import Draft, Use
+from derivations.checking.facts.library.draft import Draft, Use, is_moment
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.variables import (
     Spelling,
@@ -20,9 +20,19 @@ from derivations.checking.facts.library.variables import (
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation.events import AT_MOST, RELATIONS
 from derivations.checking.terms.names import components_name, is_capital
-from derivations.checking.terms.trees import BINDERS, ONE, call, names, rebuilt, substituted, symbol
+from derivations.checking.terms.trees import (
+    BINDERS,
+    ONE,
+    call,
+    kinds,
+    names,
+    rebuilt,
+    substituted,
+    symbol,
+)
 
 _COMPARISONS = (*RELATIONS, *RELATIONS.values())
+_ESTIMATOR = re.compile(r"\\hat\{([^{}]*|\\\w+\{[^{}]*\})\}(?:_\{[nN]\})?")
 _HAT = r"\hat{"
 
 
@@ -89,6 +99,7 @@ def _candidates(setting: Setting, term: Node, spelling: Spelling) -> list[Defini
         if _folded(spelling.letter) in definition.also
         or not definition.cue
         or (not definition.must_be_named and setting.says(definition.cue))
+        or (definition.cue == "generating" and _averages_exponential(setting))
     ]
     if term.kind != "function":
         return found
@@ -104,6 +115,10 @@ def _candidates(setting: Setting, term: Node, spelling: Spelling) -> list[Defini
     return [own for own in cued if setting.stated(own.cue, base_name(term))] + found
 
 
+def _averages_exponential(setting: Setting) -> bool:
+    return any(is_moment(own) and "exp" in kinds(own) for own in setting.nodes("call"))
+
+
 def _bindings(pattern: Node, term: Node, spelling: Spelling) -> dict[str, Node] | None:
     wanted = spelling_of(pattern)
     if (pattern.kind, len(pattern.children)) != (term.kind, len(term.children)):
@@ -116,15 +131,18 @@ def _bindings(pattern: Node, term: Node, spelling: Spelling) -> dict[str, Node] 
     for parameter, argument in zip(pattern.children, term.children, strict=True):
         values[parameter.text] = argument
         if parameter.text.startswith(_HAT):
-            # The estimator θ̂ₙ is one of θ.
-            if argument.kind != "symbol" or not argument.text.startswith(_HAT):
+            if (estimated := _estimated(argument)) is None:
                 return None
-            estimated = argument.text.partition("}_")[0].removeprefix(_HAT)
-            estimated = estimated if "}_" in argument.text else estimated[:-1]
-            if "}_" in argument.text and not argument.text.endswith(("_{n}", "_{N}")):
-                return None
-            values[parameter.text[len(_HAT) : -1]] = symbol(estimated)
+            values[parameter.text[len(_HAT) : -1]] = estimated
     return values
+
+
+def _estimated(estimator: Node) -> Node | None:
+    """θ̂ and θ̂ₙ estimate θ, and f̂(x) estimates f(x)."""
+    found = _ESTIMATOR.fullmatch(base_name(estimator))
+    if found and estimator.kind == "element" and [own.text for own in estimator.children] == ["n"]:
+        return symbol(found[1])
+    return Node(estimator.kind, found[1], estimator.children) if found else None
 
 
 def _distribution_function(

@@ -142,7 +142,11 @@ class _Reader:
         weights = [node for node in first.walk() if node.kind == "density"]
         variables = list(dict.fromkeys(own for node in weights for own in node[0].children))
         second = self._applied(laws[-1], variables)
-        if not second or not variables or any(own[0].kind != "symbol" for own in variables):
+        if (
+            not second
+            or not variables
+            or any(own[0].kind not in NAMES_OF_VALUES for own in variables)
+        ):
             return None
         total = summed_over(_integrand(key, p=first, q=second), variables)
         return total, catalogue.integrands()[key].name
@@ -189,7 +193,7 @@ class _Reader:
             return None
         if len({own.text for own in joint + given}) < len(joint + given):
             return None
-        if any(own[0].kind != "symbol" for own in joint + free):
+        if any(own[0].kind not in NAMES_OF_VALUES for own in joint + free):
             return None
         total = summed_over(_integrand(key, p=weight, q=other), joint + free)
         return total, catalogue.integrands()[key].name

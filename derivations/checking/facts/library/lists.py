@@ -67,28 +67,27 @@ def _member(sequence: str, index: Node, draft: Draft) -> Node:
 
 
 def _peeled(draft: Draft, term: Node, _: frozenset[str]) -> Use | None:
-    """x₁, …, xₙ is x₁, …, xₙ₋₁ and xₙ, if the step has the shorter list."""
+    """x₁, …, xₙ is x₁, …, xₙ₋₁ and xₙ if the step has the shorter list, and likewise in front."""
     if term.kind != "variables":
         return None
     lists = [parts for own in draft.nodes("variable") if (parts := _parts(own))]
-    found: list[Node] = []
-    for drawn in term.children:
-        parts = _parts(drawn)
-        shorter = [
-            own
-            for own in lists
-            if parts and own[:2] == parts[:2] and linear(own[2]) == shifted(linear(parts[2]), -1)
-        ]
-        found += (
-            [list_of(*shorter[0]), _member(parts[0], parts[2], draft)]
-            if parts and shorter
-            else [drawn]
-        )
-    return (
-        Use(term.become("variables", "", *found), _CHAIN_RULE)
-        if len(found) > len(term.children)
-        else None
-    )
+
+    def split(drawn: Node) -> list[Node]:
+        if (parts := _parts(drawn)) is None:
+            return [drawn]
+        sequence, first, last = parts
+        for own in (own for own in lists if own[0] == sequence):
+            ends = linear(own[1]), linear(own[2])
+            if ends == (linear(first), shifted(linear(last), -1)):
+                return [list_of(*own), _member(sequence, last, draft)]
+            if ends == (shifted(linear(first), 1), linear(last)):
+                return [list_of(*own), _member(sequence, first, draft)]
+        return [drawn]
+
+    found = [own for drawn in term.children for own in split(drawn)]
+    if len(found) == len(term.children):
+        return None
+    return Use(term.become("variables", "", *found), _CHAIN_RULE)
 
 
 def _by_chain_rule(draft: Draft, term: Node, _: frozenset[str]) -> Use | None:

@@ -242,7 +242,9 @@ def with_like_draws(draft: Draft, setting: Setting) -> Draft:
     """A mean or a probability that is about one of some like draws is that about the first."""
     if not any(setting.stated("identical", name) for name in _sequences(draft)):
         return draft
-    plain_names = {own.text for own in draft.nodes("symbol")}
+    # A bare X is one more such draw, unless it is something else.
+    bare = {own.text for own in draft.nodes("symbol")}
+    plain_names = {name for name in bare if not setting.is_own(name, "plain-draw")}
 
     def rule(term: Node, _: frozenset[str]) -> Use | None:
         if not (is_moment(term) or (term.kind == "density" and "event" in kinds(term))):
@@ -327,7 +329,7 @@ def _independent(subjects: list[Node], draft: Draft, setting: Setting) -> Iterat
     """The kernel takes a sequence as independent within itself, so that too must be stated."""
     declared = partial(setting.scope.declarations.independent, item=setting.chain.item)
     usable = {own.text for own in subjects if own.kind == "symbol" or declared(own.text)}
-    samples = {own.text for own in subjects if own.children and setting.stated("sample", own.text)}
+    samples = {own.text for own in subjects if own.children and setting.is_sample(own.text)}
     yield from (frozenset([name]) for name in sorted(samples - usable))
     # Up to second moments, uncorrelated terms behave as independent ones do.
     for name in sorted({own.text for own in subjects if own.children} - usable - samples):

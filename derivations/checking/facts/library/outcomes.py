@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import product
 from math import prod
 
+from derivations.checking.facts.library.distributions import is_inferred
 from derivations.checking.facts.library.draft import Draft, Use
 from derivations.checking.facts.library.events import joined
 from derivations.checking.facts.library.independence import Independence
 from derivations.checking.facts.library.linear import difference, over, times, total
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.statements import DOTS
+from derivations.checking.facts.library.tables import exact
 from derivations.checking.facts.library.variables import (
     as_member,
     case_name,
@@ -34,6 +37,7 @@ from derivations.checking.terms.trees import (
 )
 
 _EVENT_LETTERS = frozenset("ABCDEFHM")
+_ENTRY = re.compile(r"([tz])_\{(?:([a-z]),)?([cjk])\}")
 _SUMS = ("sum", "ranged", "total")
 _MAX_OUTCOMES = 12
 _MAX_DEPTH = 5
@@ -71,7 +75,12 @@ def _split_into(name: str, setting: Setting, draft: Draft) -> tuple[Node, ...]:
         cases = [_numbers(part, name) for part in below.children if part.text == "+"]
         found = frozenset().union(*cases)
         is_split = len(found) == len(below.children) > 1 and all(len(own) == 1 for own in cases)
-        if is_split and setting.statements.values_seen(name) <= found:
+        is_run = set(map(exact, found)) in [
+            {-1, 1},
+            *(set(range(at, at + len(found))) for at in (0, 1)),
+        ]
+        is_counted = setting.stated("count", sequence_of(name)) or not is_inferred(name, draft)
+        if is_split and is_run and not is_counted and setting.statements.values_seen(name) <= found:
             return tuple(sorted(found, key=repr))
     return ()
 
@@ -90,6 +99,10 @@ def as_cases(draft: Draft, setting: Setting) -> Draft:
     }
     alone = {own[0][0] for own in draft.nodes("density") if len(own[0].children) == 1}
     normalised = {member.text for own, member in events.items() if own in below & alone}
+    conditional = (
+        own for node in draft.nodes("density") if node[1].children for own in node[0].children
+    )
+    normalised &= {events[own].text for own in conditional if own in events}
     stated = {member.text: setting.stated("partition", member.text) for member in events.values()}
 
     def rule(term: Node, _: frozenset[str]) -> Use | None:
@@ -113,6 +126,25 @@ def as_cases(draft: Draft, setting: Setting) -> Draft:
         return Use(term, "the events are a partition", said.chain if said else None, bool(said))
 
     return draft.rewritten(rule) if normalised or any(stated.values()) else draft
+
+
+def as_one_of_many(draft: Draft, setting: Setting) -> Draft:
+    """With a one-hot z, the event zₖ = 1 is its k-th value."""
+    indices = {own[1].text for own in draft.nodes("ranged", "total") if own.text.startswith("sum")}
+    if not (indices and setting.says("one-hot")):
+        return draft
+
+    def rule(term: Node, _: frozenset[str]) -> Use | None:
+        found = _ENTRY.fullmatch(term.text) if term.kind == "variable" and term[0] == ONE else None
+        if found is None or not (
+            found[3] in indices or found[3] in setting.scope.vocabulary.indices
+        ):
+            return None
+        name = rf"\mathbf{{{found[1]}}}" + (f"_{{{found[2]}}}" if found[2] else "")
+        is_said = bool(setting.stated("one-hot", found[1]))
+        return Use(spanning("variable", name, symbol(found[3])), "it is one-hot", is_firm=is_said)
+
+    return draft.rewritten(rule)
 
 
 def _is_event(drawn: Node, member: Node) -> bool:

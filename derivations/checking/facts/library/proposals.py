@@ -44,6 +44,11 @@ class Library:
         """What a name means by convention, if the document does not define it."""
         return self._samples.means(name, Setting(self._scope, self._statements, chain))
 
+    def has_random_parameter(self, name: str, chain: Chain) -> bool:
+        """Whether a variable's law is conditional, so that its draws are not independent."""
+        setting = Setting(self._scope, self._statements, chain)
+        return bool((law := setting.stated("law", name)) and setting.hidden_conditions(law))
+
     def proposals(self, sides: tuple[Node, Node], chain: Chain) -> Iterator[Proposal]:
         """The likeliest first."""
         if all(_SUBJECTS.isdisjoint(kinds(side)) for side in sides):
@@ -67,7 +72,8 @@ class Library:
 
         laws = {*information.laws_named(draft, setting), *averages.laws_named(draft)}
         named = averages.with_one_name(distributions.as_densities(draft, setting, laws), setting)
-        named = outcomes.as_cases(distributions.under_one_law(named), setting)
+        named = outcomes.as_cases(distributions.under_one_law(named, setting), setting)
+        named = outcomes.as_one_of_many(named, setting)
         summed = information.as_sums(named, setting)
         if _needs_sums(summed):
             summed = averages.as_sums(summed, setting)

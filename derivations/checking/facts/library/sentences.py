@@ -68,6 +68,11 @@ class Sentence:
         rest = self._blanked[end:].lstrip()
         return not re.match(r"\w", rest) or bool(cues.opening("statement-end", rest))
 
+    def is_qualified(self, end: int, subjects: Sequence[Node]) -> bool:
+        """Whether the value that ends here goes on, as in 1/2, or belongs to one subject only."""
+        is_shared_out = len(subjects) > 1 and cues.find("respectively", self.text)
+        return bool(is_shared_out or cues.pattern("number-goes-on").match(self.text[end:].lstrip()))
+
     def subjects(self, cue: Cue) -> list[Node]:
         """The names before a phrase or, as in "a zero-mean error ε", those after it."""
         return self.before(cue.start) or self.after(cue.end)

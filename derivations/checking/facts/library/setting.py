@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain as joined
 from typing import TYPE_CHECKING
@@ -16,12 +16,18 @@ from derivations.checking.facts.library.variables import as_member, variable_nam
 from derivations.checking.language import cues
 from derivations.checking.latex.tree import Node
 from derivations.checking.terms.names import is_capital, letter
-from derivations.checking.terms.trees import names, outside_moments, substituted
+from derivations.checking.terms.trees import (
+    NAMES_OF_VALUES,
+    ZERO,
+    names,
+    outside_moments,
+)
 
 if TYPE_CHECKING:
     from derivations.checking.facts.scope import Scope
 
 _MENTIONS = 8
+_OF_MEMBERS = ("law", "mean", "variance", "square", "identical", "sample")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +60,46 @@ class Setting:
                 return True
             if cues.closing("other-statistic", item.before):
                 return True
-        return bool(self.definitions(name))
+        others = self.scope.equations.others(name, self.chain)
+        return bool(self.definitions(name)) or any(
+            fact.pattern == Node("symbol", name) and not fact.is_reversed for fact in others
+        )
 
     def all_stated(self, kind: str, name: str) -> list[Statement]:
-        return self.statements.about(kind, name, self.chain.item)
+        found = self.statements.about(kind, name, self.chain.item)
+        return [] if found and kind in _OF_MEMBERS and self._has_odd_member(name) else found
+
+    def _has_odd_member(self, sequence: str) -> bool:
+        """X₍₁₎, a member at a random place, and X₀ beside X₁, …, Xₙ are not among the draws."""
+        if f"{sequence}_{{(" in self.chain.item.passage.text:
+            return True
+        members = (as_member(own) for own in self.nodes(*NAMES_OF_VALUES))
+        places = [
+            index for own in members if own and own.text == sequence for index in own.children
+        ]
+        letters = frozenset().union(*map(names, places))
+        counted = self.statements.about("count", sequence, self.chain.item)[:1]
+        ends = [end for own in counted for end in own.terms]
+        letters = letters.difference(*map(names, ends))
+        is_random = any(self.has(name, "random") or self._looks_random(name) for name in letters)
+        return is_random or bool(ends and ZERO in places)
+
+    def is_sample(self, sequence: str) -> bool:
+        """Draws from a law with a random parameter are independent only given that."""
+        law = self.stated("law", sequence)
+        return bool(self.stated("sample", sequence)) and not (law and self.hidden_conditions(law))
+
+    def is_positive(self, name: str) -> bool:
+        """Whether the text or a law keeps a variable above zero."""
+        drawn = self.stated("law", name)
+        if drawn and drawn.law:
+            return drawn.law.support[:1] == (ZERO,) and not drawn.law.family.is_discrete
+        return self.has(name, "positive")
+
+    def is_said_of(self, name: str, cue: str) -> bool:
+        """Whether a sentence that mentions a name has this cue."""
+        items = self.scope.declarations.mentions.until(name, self.chain.item, _MENTIONS)
+        return any(item.cue(cue, "sentence", "rest") for item in items)
 
     def tabled(self, name: str) -> list[Statement]:
         """The probabilities that the last table in reach gives for a variable."""
@@ -80,12 +122,7 @@ class Setting:
                 if any(map(names, subject.children)):
                     return None
                 continue
-            law = statement.law
-            if law:
-                parameters = {key: substituted(own, indices) for key, own in law.parameters.items()}
-                law = replace(law, parameters=parameters)
-            terms = tuple(substituted(term, indices) for term in statement.terms)
-            return replace(statement, subject=subject, terms=terms, law=law)
+            return statement.at(subject, indices)
         return None
 
     def is_random(self, name: str) -> bool:
@@ -121,7 +158,7 @@ class Setting:
         item, declared = self.chain.item, self.scope.declarations.independent
         for found in ({own.text for own in variables}, {own.text for own in members}):
             groups = declared(min(found), item)
-            if len(found) == 1 and self.stated("sample", min(found)):
+            if len(found) == 1 and self.is_sample(min(found)):
                 return True
             if any(found <= group for group in groups):
                 return True

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.library.laws import Law
 from derivations.checking.facts.library.sentences import Sentence
 from derivations.checking.latex.tree import Node
+from derivations.checking.terms.trees import substituted
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,15 @@ class Statement:
     # The letter of the density that a law is stated for, as in q(μ) = N(μ | m, v).
     density: str = "p"
     is_withdrawn: bool = False
+
+    def at(self, subject: Node, values: Mapping[str, Node]) -> Statement:
+        """The same of another subject, with some names replaced."""
+        law = self.law
+        if law:
+            parameters = {key: substituted(own, values) for key, own in law.parameters.items()}
+            law = replace(law, parameters=parameters)
+        terms = tuple(substituted(term, values) for term in self.terms)
+        return replace(self, subject=subject, terms=terms, law=law)
 
 
 # Statements, each with its kind.

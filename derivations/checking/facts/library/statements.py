@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
 
@@ -43,7 +42,16 @@ from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, kinds, 
 
 # Kinds of statement that are one phrase about some names.
 _PROPERTIES = (
-    *("centred", "sum-to-one", "one-hot", "binary", "identical", "random-sample", "uncorrelated"),
+    *(
+        "centred",
+        "sum-to-one",
+        "one-hot",
+        "binary",
+        "identical",
+        "random-sample",
+        "iid",
+        "uncorrelated",
+    ),
     *(
         "markov",
         "distribution",
@@ -159,6 +167,9 @@ class Statements:
             for kind, statement in self._read(sentence):
                 is_lasting = statement.is_withdrawn or kind == "introduced"
                 reach = sentence.item.supposed if is_lasting else sentence.reach
+                # The values of a variable are part of what it is.
+                if kind == "values" and not statement.chain.item.opens_case:
+                    reach = reach or sentence.item.supposed
                 if reach is None:
                     continue
                 for own in _with_member(statement):
@@ -297,11 +308,24 @@ def _value_list(members: Sequence[Node | None]) -> tuple[Node, ...]:
 
 
 def _with_member(statement: Statement) -> list[Statement]:
-    """Xᵢ may have been read as one name, and yet speaks of every member of a sequence."""
-    member = as_member(statement.subject) if statement.subject.kind == "symbol" else None
-    if member is None or not names(member[0]) & set("ijt"):
+    """Xᵢ and its μᵢ may each have been read as one name, and yet speak of every member."""
+    subject = statement.subject
+    member = as_member(subject)
+    letters = names(member) & set("ijknt") if member else set()
+    if not (member and letters) or (subject.kind == "symbol" and not letters & set("ijt")):
         return [statement]
-    return [statement, replace(statement, subject=draws.at_any_time(member))]
+    used = frozenset().union(
+        *map(names, statement.terms), statement.law.names if statement.law else ()
+    )
+    scripts = {name: re.findall(r"\\?[A-Za-z]+", name.partition("_")[2]) for name in used}
+    indexed = {
+        name: as_member(symbol(name)) for name in used if letters.intersection(scripts[name])
+    }
+    found = [statement] * (subject.kind == "symbol")
+    if all(indexed.values()):
+        values = {name: own for name, own in indexed.items() if own}
+        found.append(statement.at(member if values else draws.at_any_time(member), values))
+    return found
 
 
 def _keys(kind: str, subject: Node) -> set[str]:
@@ -350,11 +374,7 @@ def _moment_of_member(chain: Chain, sentence: Sentence) -> Filed:
     member = as_member(head[0][0] if is_square else head[0])
     if member is None or len(member.children) != 1 or not names(value).isdisjoint(names(member)):
         return
-    if (
-        _is_sample(sentence)
-        and cues.find("identical", sentence.text)
-        and not cues.find("conditioning", sentence.text)
-    ):
+    if cues.find("iid", sentence.text) and not cues.find("conditioning", sentence.text):
         kind = "square" if is_square else "mean" if head.text == "E" else "variance"
         yield kind, Statement(Node("element", member.text, (ANY_INDEX,)), sentence.chain, (value,))
 
@@ -384,6 +404,7 @@ def _moments(sentence: Sentence) -> Filed:
                 subjects = sentence.after(cue.end)
             # Several names, or the members of a sequence, have a covariance with each other.
             is_shared = kind == "covariance" and [own.kind for own in subjects] != ["symbol"]
+            is_complete = is_complete and not sentence.is_qualified(cue.end, subjects)
             if not sentence.is_plain(cue):
                 yield from withdrawn([filed], _mentioned(sentence), sentence)
             elif value and is_complete and not is_shared:
@@ -412,12 +433,14 @@ def _properties(sentence: Sentence) -> Filed:
             if not sentence.is_plain(cue):
                 yield from withdrawn([kind], subjects, sentence)
                 continue
-            is_sample = kind == "random-sample" or (kind == "identical" and _is_sample(sentence))
+            is_sample = kind in ("random-sample", "iid") and not cues.find(
+                "without-replacement", sentence.text
+            )
             together = sentence.tuple_before(cue.start) if is_sample else []
             for subject in together or subjects:
                 if is_sample:
                     yield "sample", Statement(subject, sentence.chain)
-                if kind in ("identical", "random-sample"):
+                if kind in ("identical", "random-sample", "iid"):
                     yield "identical", Statement(subject, sentence.chain, tuple(together))
                 else:
                     filed = as_member(subject) if kind == "partition" else None
@@ -440,10 +463,6 @@ def _properties(sentence: Sentence) -> Filed:
                 is_read = sentence.is_plain(cue) and len(owner) == 1
                 owners = tuple(filter(None, owner)) if is_read else ()
                 yield "cumulative", Statement(name, sentence.chain, owners)
-
-
-def _is_sample(sentence: Sentence) -> bool:
-    return bool(cues.find("trait independent", sentence.text))
 
 
 def _length(formula: Formula, sentence: Sentence) -> Filed:

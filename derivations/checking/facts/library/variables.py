@@ -9,9 +9,9 @@ from functools import lru_cache
 
 from derivations.checking.latex.commands import GREEK
 from derivations.checking.latex.tree import Node, spanning
-from derivations.checking.notation.ranges import AVERAGE
+from derivations.checking.notation.ranges import AVERAGE, as_symbol
 from derivations.checking.terms.names import letter, plain
-from derivations.checking.terms.trees import NAMES_OF_VALUES, added, symbol
+from derivations.checking.terms.trees import NAMES_OF_VALUES, added, names, substituted, symbol
 
 _CASE_OF = r"\#"
 INVERSE = "^{-1}"
@@ -146,5 +146,11 @@ def space_of(name: str) -> str:
 def summed_over(body: Node, variables: Sequence[Node]) -> Node:
     """The sum or integral over all the values of these variables."""
     for drawn in reversed(variables):
-        body = spanning("total", space_of(drawn.text), body, drawn[0])
+        # A capital may be a matrix elsewhere, so its values get the small letter.
+        value = symbol(drawn.text)
+        if drawn[0].kind == "symbol" and len(drawn.text) == 1 and drawn.text not in names(body):
+            body = substituted(body, {drawn[0].text: value})
+        else:
+            body, value = as_symbol(body, drawn[0])
+        body = spanning("total", space_of(drawn.text), body, value)
     return body
