@@ -38,6 +38,9 @@ class RuleList(Generic[Arguments, Answer]):
     def __init__(self) -> None:
         self._rules: list[PolicyRule] = []
 
+    def __contains__(self, name: str) -> bool:
+        return any(rule.id == name for rule in self._rules)
+
     def add(
         self, name: str, *, is_cue: bool = False
     ) -> Callable[[Callable[Arguments, Answer | None]], Callable[Arguments, Answer | None]]:
