@@ -41,12 +41,17 @@ _SPARE_LETTERS = (r"\rho", r"\xi", r"\omega", r"\zeta", r"\kappa", r"\chi", r"\g
 
 
 def distributions_in(rows: Iterable[Basic]) -> list[Distribution]:
-    """One distribution for each name of a density in the rows, in order of appearance."""
+    """One distribution for each name of a density in the rows, in order of appearance.
+
+    Those of vectors and matrices go first: a special case that shares a name must be the nearer.
+    """
     found: dict[tuple[Family, str], Distribution] = {}
     for node in chain.from_iterable(map(preorder_traversal, rows)):
         if isinstance(node, Pdf):
             found.setdefault((node.distribution.family, node.notation().name), node.distribution)
-    return list(found.values())
+    return sorted(
+        found.values(), key=lambda d: d.family.domain.kind not in (Kind.VECTOR, Kind.MATRIX)
+    )
 
 
 def density_blocks(

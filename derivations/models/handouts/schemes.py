@@ -239,7 +239,8 @@ class _Writer:
 
     def _further(self) -> Iterator[Part]:
         for section in self.scheme.further:
-            blocks: list[Block] = [Paragraph(self.words.say(f"scheme.{section.topic}"))]
+            opening = self.words.say(f"scheme.{section.topic}")
+            blocks: list[Block] = [self.words.paragraph(opening, self._recalled(section.chains))]
             if section.definitions:
                 blocks.append(self.numbering.display(map(defining, section.definitions)))
                 blocks.append(Paragraph(self.words.say("chain.then")))
