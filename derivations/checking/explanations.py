@@ -45,7 +45,7 @@ def step_of(scope: Scope, chain: Chain, at: int, ruling: Ruling, explained: bool
         _counterexample(justification) if justification and ruling.why == "differs" else None,
         ruling.comment,
         tuple(dict.fromkeys((*left.undefined, *right.undefined))) if ruling.why == "unread" else (),
-        optional=sign in (*ORDER_SIGNS, r"\approx") or not chain.item.is_display,
+        optional=sign in (*ORDER_SIGNS, r"\approx") or chain.has_arrow or not chain.item.is_display,
     )
 
 

@@ -49,9 +49,7 @@ class Meanings:
             start = item.order - item.sentence.count(cues.FORMULA)
             if mention.order >= start and source.order < start and _is_quantified(mention):
                 return True
-            if cues.opening("denotes", mention.after) and mention.cue(
-                "changing", "sentence", "rest"
-            ):
+            if _is_changed(mention):
                 return True
             is_apart = source.unit not in (item.unit, mention.unit)
             if is_apart and _is_naming(mention) and not cues.opening("where", mention.sentence):
@@ -60,7 +58,15 @@ class Meanings:
 
     def _find_namings(self, name: str, item: Item) -> list[Item]:
         earlier = (own for own in self._mentions.until(name, item, 4) if own.order < item.order)
-        return [own for own in earlier if _is_quantified(own) or _is_naming(own)]
+        return [
+            own for own in earlier if _is_quantified(own) or _is_naming(own) or _is_changed(own)
+        ]
+
+
+def _is_changed(mention: Item) -> bool:
+    """As in "now s denotes the difference"."""
+    is_said = cues.opening("denotes", mention.after)
+    return bool(is_said and mention.cue("changing", "sentence", "rest"))
 
 
 def _is_naming(mention: Item) -> bool:

@@ -20,7 +20,15 @@ from derivations.checking.search.integrals import ANTIDERIVATIVE
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
 from derivations.checking.search.search import Candidates
-from derivations.checking.terms.trees import MOMENTS, ZERO, factors_of, kinds, names, size
+from derivations.checking.terms.trees import (
+    ARITHMETIC,
+    MOMENTS,
+    ZERO,
+    factors_of,
+    kinds,
+    names,
+    size,
+)
 
 FIRST_STEPS: RuleList[[Obligation, Candidates], Ruling] = RuleList()
 
@@ -45,7 +53,7 @@ def undefined_name(step: Obligation, term: Node | None) -> Node | None:
 def new_name(step: Obligation) -> Ruling | None:
     """A definition, if the step can only be introducing the name on its left."""
     name, right, item = named(step.left.term), step.right, step.chain.item
-    if name is None or item.is_claimed:
+    if name is None:
         return None
     if right.error and not str(right.error).startswith("past"):
         return given("a definition that was not read")
@@ -77,6 +85,12 @@ def _own_readings(candidates: Candidates) -> list[Reading]:
         if not reading.equations and all(names(fact.value) for fact in reading.facts)
         if not any(fact.chain and fact.pattern == reading.left for fact in reading.facts)
     ]
+
+
+def _is_multiplied_out(term: Node) -> bool:
+    """Whether a side is like 3x² + 2, with nothing left to work out."""
+    inner = (node for child in term.children for node in child.walk())
+    return kinds(term) <= ARITHMETIC and all(node.kind != "sum" for node in inner)
 
 
 @FIRST_STEPS.add("claimed-first")
@@ -207,6 +221,8 @@ def _all_but_an_identity(step: Obligation, candidates: Candidates) -> Ruling | N
         is_telling = (goes_on or (is_worked_out and names(right))) and size(left) > _TELLING_SIZE
         return evidence.small_slip(step, readings[:1]) if is_telling else None
     is_identity = goes_on or is_worked_out or len(plain[0].names) != 1
+    if not is_identity and _is_multiplied_out(left) and _is_multiplied_out(right):
+        return None
     found = evidence.small_slip(step, plain) if is_identity or length > _TELLING_SIZE else None
     if is_worked_out or length > 2 * _TELLING_SIZE:
         found = found or evidence.larger_slip(step, plain)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from derivations.checking.facts.fact import is_name
 from derivations.checking.fixes.edits import Slip
 from derivations.checking.fixes.fixes import Repair
 from derivations.checking.language import cues
@@ -63,9 +64,11 @@ _NUMBERED = re.compile(r"_\{\d\}")
 
 @HOLDBACKS.add("equation-for-zero")
 def _equation_for_zero(suspicion: Suspicion) -> Holdback | None:
-    """Whatever is set to a bare number is one edit from true, if the edit may bring in letters."""
-    fix = suspicion.fix
-    if fix and not names(fix.suspect.term) and names(fix.edit.term):
+    """What is set to zero is an equation if it holds an unknown slope, or the fix adds letters."""
+    fix, reading = suspicion.fix, suspicion.reading
+    slopes = (node for node in suspicion.nodes() if node.kind == "derivative")
+    is_differential = ZERO in reading.sides and any(is_name(node[0]) for node in slopes)
+    if is_differential or (fix and not names(fix.suspect.term) and names(fix.edit.term)):
         return Holdback("it may be an equation that is set up, not derived")
     return None
 

@@ -263,7 +263,7 @@ class Claims:
         by_name = leaves_by_name(whole)
         stated += self._hypotheses.domains(whole, by_name, self.lowering(reading))
         if contains(whole, *randomness.MOMENT_NODES):
-            stated += randomness.statements(self.scope, self.chain.item, reading, whole, by_name)
+            stated += randomness.statements(self.scope, self.chain, reading, whole, by_name)
         moving = sorted(reading.varying | set(map(components_name, reading.varying)))
         varying = tuple(leaf for name in moving for leaf in meant_by(by_name.get(name, ())))
         if reading.varying and not varying:

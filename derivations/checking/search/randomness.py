@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy
 
+from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.items import Item
 from derivations.checking.facts.scope import Scope
 from derivations.checking.latex.tree import Node
@@ -59,9 +60,9 @@ def _may_be_process(function: Node) -> bool:
 
 
 def statements(
-    scope: Scope, item: Item, reading: Reading, whole: sympy.Basic, by_name: dict[str, list[Any]]
+    scope: Scope, chain: Chain, reading: Reading, whole: sympy.Basic, by_name: dict[str, list[Any]]
 ) -> Iterator[sympy.Basic]:
-    counts = counts_in(whole)
+    counts, item = counts_in(whole), chain.item
     if any(scope.declarations.has(name_of_leaf(leaf), "random", item) for leaf in counts):
         raise Unsupported("a sum of a random number of terms")
     candidates = {
@@ -77,7 +78,10 @@ def statements(
     if chosen := [leaf for name in sorted(random) for leaf in candidates.get(name, ())]:
         yield Random(*chosen)
     groups = [
-        group for name in sorted(random) for group in scope.declarations.independent(name, item)
+        group
+        for name in sorted(random)
+        for group in scope.declarations.independent(name, item)
+        if not scope.library.has_random_parameter(name, chain)
     ]
     for group in dict.fromkeys([*groups, *reading.independent]):
         members = [leaf for name in sorted(group & random) for leaf in candidates.get(name, ())]
