@@ -75,7 +75,7 @@ def _equation_for_zero(suspicion: Suspicion) -> Holdback | None:
 
 @HOLDBACKS.add("name-from-elsewhere")
 def _name_from_elsewhere(suspicion: Suspicion) -> Holdback | None:
-    """A new name stands for something, if the fix only deletes it or puts it in the row before."""
+    """A new name stands for something, if it is an estimate or the fix only deletes it."""
     fix, step = suspicion.fix, suspicion.step
     if fix is None:
         return None
@@ -85,7 +85,7 @@ def _name_from_elsewhere(suspicion: Suspicion) -> Holdback | None:
     earlier = step.chain.rows[: step.at + is_later]
     new = changed.difference(*(names(row.term) for row in earlier if row.term))
     is_deleted = is_later and fix.edit.new is None
-    undefined = [name for name in new if is_deleted or (not is_later and ESTIMATE.match(name))]
+    undefined = [name for name in new if is_deleted or ESTIMATE.match(name)]
     return Holdback(f"{shown(undefined)} is not defined") if undefined else None
 
 
