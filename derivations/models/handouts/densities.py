@@ -41,17 +41,12 @@ _SPARE_LETTERS = (r"\rho", r"\xi", r"\omega", r"\zeta", r"\kappa", r"\chi", r"\g
 
 
 def distributions_in(rows: Iterable[Basic]) -> list[Distribution]:
-    """One distribution for each name of a density in the rows, in order of appearance.
-
-    Those of vectors and matrices go first: a special case that shares a name must be the nearer.
-    """
+    """One distribution for each name of a density in the rows, in order of appearance."""
     found: dict[tuple[Family, str], Distribution] = {}
     for node in chain.from_iterable(map(preorder_traversal, rows)):
         if isinstance(node, Pdf):
             found.setdefault((node.distribution.family, node.notation().name), node.distribution)
-    return sorted(
-        found.values(), key=lambda d: d.family.domain.kind not in (Kind.VECTOR, Kind.MATRIX)
-    )
+    return list(found.values())
 
 
 def density_blocks(
