@@ -11,6 +11,7 @@ from sympy import (
     Integral,
     KroneckerDelta,
     Mod,
+    Ne,
     S,
     Sum,
     Tuple,
@@ -162,6 +163,16 @@ EQUATIONS = {
         *(own * ws[j] * xs[j] for own in (2, 1)),
     ),
     "one term of a total": (total(Indicator(Eq(k, c)) * f(k)), f(c), total(f(k))),
+    "pairs in order": (
+        total(total(Indicator(i < k) * xs[i] * xs[k], i)) * 2,
+        total(xs[k]) ** 2 - total(xs[k] ** 2),
+        total(xs[k]) ** 2,
+    ),
+    "pairs in both orders": (
+        total(total(Indicator(i < k) * (f(i, k) + f(k, i)), i)),
+        total(total(f(i, k), i)) - total(f(k, k)),
+        2 * total(total(Indicator(i < k) * f(i, k), i)),
+    ),
     "the score": (
         Derivative(total(p * f(x), x, "int x"), m),
         total(p * Derivative(log(p), m) * f(x), x, "int x"),
@@ -310,6 +321,11 @@ UNSOUND = {
 @pytest.mark.parametrize("name", UNSOUND)
 def test_a_rule_is_not_used_beyond_its_conditions(name):
     assert not is_provable(replace(UNSOUND[name], regular=REGULAR))
+
+
+def test_a_limit_lists_what_it_divides_by():
+    outcome = decide(Claim(Limit((m * t + t**2) / (m * t + 2 * t**2), t, 0, 0), S.One))
+    assert [own.free_symbols for own in outcome.conditions if isinstance(own, Ne)] == [{m}]
 
 
 @pytest.mark.parametrize("name", ["the slope of a total", "one term of a total"])

@@ -423,3 +423,18 @@ def test_a_named_set_on_one_side_is_not_drawn():
 def test_what_is_given_must_be_random(known):
     outcome = decide(Claim(E(Y, given(known)), E(Y), hypotheses=(random,)))
     assert outcome.verdict is Verdict.UNKNOWN
+
+
+def test_an_equation_for_all_indices_is_met_wherever_the_sides_read():
+    noise = (
+        *(Random(xs), Independent(xs)),
+        *(Every((n,), Equation(E(xs[n] ** power), power - 1)) for power in (1, 2)),
+    )
+    spread = E((xs[i] + m * xs[i - 7]) ** 2)
+    assert decide(Claim(spread, 1 + m**2, hypotheses=noise)).verdict is Verdict.PROVED
+    assert decide(Claim(spread, 1 + m, hypotheses=noise)).verdict is Verdict.REFUTED
+
+
+def test_an_element_beyond_those_is_no_counterexample():
+    signs = (Every((n,), Equation(xs[n] ** 2, 1)),)
+    assert decide(Claim(over(xs[20 * n] ** 2), N, hypotheses=signs)).verdict is Verdict.PROVED

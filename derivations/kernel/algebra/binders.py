@@ -144,11 +144,30 @@ def closed(variables: Variables, body: Scalar) -> Scalar:
     """The atom for a single term, under the naming of its variables that comes first."""
     ring = body.ring
     namings = [_renamed(order, body) for order in permutations(variables)]
+    if len(variables) == 2 and range_of(variables[0]) == range_of(variables[1]):
+        names, body = namings[0]
+        if _orders(names, body):
+            return _symmetrised(names, (body + namings[1][1]) / 2)
     names, body = min(namings, key=lambda pair: ([name.order for name in pair[0]], pair[1].key))
     # Renaming can bring out a factor, since factors are made monic in the order of their atoms.
     return ring.sum(
         ring.atom(BINDER, names, part) * coefficient
         for part, coefficient in split(body, on(*names)).items()
+    )
+
+
+def _orders(variables: Variables, body: Scalar) -> bool:
+    """Whether it holds an indicator such as that of i < j."""
+    gap = variables[0].value - variables[1].value if variables[0].shape is None else None
+    return any(atom.kind.is_step and gap in (atom.args[0], -atom.args[0]) for atom in body.atoms)
+
+
+def _symmetrised(names: Variables, body: Scalar) -> Scalar:
+    """Averaged over both namings, the symmetric part of Σ over i < j loses its indicator."""
+    return body.ring.sum(
+        (body.ring.atom(BINDER, names, part) if _orders(names, part) else bind(names, part))
+        * weight
+        for part, weight in split(body, on(*names)).items()
     )
 
 

@@ -207,6 +207,7 @@ STEP = Kind(
     sign=lambda _: NONNEGATIVE,
     is_integer=lambda _: True,
     is_indicator=True,
+    is_step=True,
     is_continuous=False,
 )
 SWITCHES = (STEP, DELTA, IS_NEGATIVE)

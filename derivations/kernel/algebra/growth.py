@@ -18,7 +18,7 @@ from derivations.kernel.algebra.ring import (
     Scalar,
     atoms_within,
 )
-from derivations.kernel.algebra.signs import is_within
+from derivations.kernel.algebra.signs import is_within, require
 from derivations.kernel.algebra.variables import (
     INTEGRAL,
     Range,
@@ -85,8 +85,8 @@ def _by_continuity(value: Scalar, variable: Atom, point: dict[Any, Scalar]) -> S
     """The value at the point, by l'Hôpital's rule as long as that is 0/0."""
     above, below = value.numerator, value.denominator
     for _ in range(_MAX_SLOPES):
-        if settle(substitute(below, point)):
-            return substitute(above, point) / substitute(below, point)
+        if require(divisor := settle(substitute(below, point)), NONZERO, value.ring.conditions):
+            return substitute(above, point) / divisor
         if settle(substitute(above, point)):
             break
         above, below = slope(above, variable), slope(below, variable)

@@ -48,6 +48,8 @@ class Kind:
     binds: bool = False
     is_continuous: bool = True
     is_indicator: bool = False
+    # Whether it is the indicator of its argument being positive.
+    is_step: bool = False
     # Whether it gathers many values into one, as a sum or an expectation does.
     is_average: bool = False
     # Whether it is an expectation, whose last argument is what is given.

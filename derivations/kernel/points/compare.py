@@ -154,6 +154,8 @@ class PointSearch:
     def refute(self, trial: Trial, seen: Observation) -> None:
         if self.sampler.unmet:
             raise Unsupported("no point could be drawn that meets every hypothesis")
+        if not all(self.sampler.is_constrained(world) for world, _ in seen.witnesses):
+            raise Undefined("an element at which the hypotheses were not met")
         self._failed, self.witnesses = trial, seen.witnesses
 
     def take_missing_value(self) -> None:

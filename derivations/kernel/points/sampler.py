@@ -173,6 +173,14 @@ class Sampler:
         if self.survey.equations and self._violated(world) is not None:
             raise Undefined("a solution outside the domain")
         world.evaluations = 0
+        if survey.governed:
+            world.constrained = set(world.cells)
+
+    def is_constrained(self, world: World) -> bool:
+        """Whether each equation for all indices was met at every element that was then read."""
+        governed = self.survey.governed
+        read = (cell for cell in world.cells if (cell[0], len(cell[1])) in governed)
+        return world.constrained.issuperset(read)
 
     def _solve(
         self, world: World, names: Any, equation: Any, locked: set[Cell], fixed: Set[Any]
@@ -224,7 +232,9 @@ class Sampler:
         sizes = sorted((leaf for leaf in sizes if leaf.is_Symbol), key=sympy.default_sort_key)
         literal = (part.p for part in self.survey.parts(sympy.Integer) if part.p < 10)
         count = max([2, *literal, *(numbers.whole(world.read(leaf)) for leaf in sizes)]) + 1
-        for values in product(map(fmpq, range(count + 1)), repeat=len(names)):
+        free = [numbers.whole(compiled(index)(world)) for index in self.survey.free_indices]
+        covered = sorted({*range(count + 1), *free})
+        for values in product(map(fmpq, covered), repeat=len(names)):
             yield dict(zip(names, values, strict=True))
 
     def _violated(self, world: World) -> list[Cell] | None:

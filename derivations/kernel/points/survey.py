@@ -79,6 +79,27 @@ class Survey:
         marks = {abs(fmpq(part.p, part.q)) for part in self.parts(sympy.Integer, sympy.Rational)}
         return tuple(sorted(mark for mark in marks if mark > 3 or 0 < mark < fmpq(1, 4)))
 
+    @cached_property
+    def governed(self) -> set[tuple[Any, int]]:
+        """Each sequence that an equation holds for at all indices, and how many it has."""
+        return {
+            (head(part), len(arguments(part)))
+            for names, equation in self.equations
+            for part in parts_like(equation, sympy.Indexed, matrices.Member)
+            if not leaves(part).isdisjoint(names)
+        }
+
+    @cached_property
+    def free_indices(self) -> list[sympy.Expr]:
+        """The subscripts of the sides, such as t − 1, that are whole and that nothing runs over."""
+        sides = sympy.Tuple(*self.whole.args[:2])
+        ranged = {own[0] for part in self.parts(*RANGED) for own in part.limits}
+        ranged |= {part.variable for part in self.parts(nodes.Total, nodes.Extremum, nodes.Limit)}
+        whole = (leaves(sides) & self.integers) - ranged - self.random.keys()
+        elements = parts_like(sides, sympy.Indexed, matrices.Member)
+        found = (index for part in elements for index in arguments(part))
+        return [index for index in dict.fromkeys(found) if leaves(index) <= whole]
+
     def _stated_moments(self) -> dict[sympy.Basic, StatedMoment]:
         """The equations that are met by moving outcomes, since nothing else in them can move."""
         found = {}

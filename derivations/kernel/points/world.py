@@ -44,6 +44,8 @@ class World:
     # The factors by which unknown functions are normalised.
     scales: dict[Any, Any] = field(default_factory=dict)
     cells: dict[Cell, Any] = field(default_factory=dict)
+    # The cells that there were once the equations had been met.
+    constrained: set[Cell] = field(default_factory=set)
     bound: dict[Any, Any] = field(default_factory=dict)
     # None outside an expectation, where a random leaf has its first outcome.
     outcomes: dict[Any, int] | None = None
