@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -22,6 +23,7 @@ from derivations.kernel.claim import Outcome, Relation, Unsupported, Verdict
 _PER_CENT = Node("number", "0.01")
 # A result may be meant in per cent, thousands, millions or billions.
 _UNITS = (100, 10**3, 10**6, 10**9)
+_CELLS = re.compile(r"\d\s*&\s*(?:\d|\\(?!times|cdot|q?quad))")
 _CIRCULAR = ("sin", "cos", "tan")
 # How far off a round number, such as 2500 or 0.25, may be after `\approx`.
 _LOOSE = 0.15
@@ -168,6 +170,9 @@ class Figures:
         step = self._step
         if words := hesitation(step.chain.item):
             return words
+        for row in (step.left, step.right):
+            if _CELLS.search(row.item.passage.text, row.side.start, row.side.end):
+                return "it may run over the cells of a table"
         for words, other in self._other_meanings(reading):
             found_there = self._decided(other)
             if found_there and found_there.outcome.verdict is not Verdict.REFUTED:

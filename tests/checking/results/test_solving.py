@@ -55,6 +55,7 @@ LEFT_OPEN = {
     r" this gives $$\frac{d}{dx}(x^2 + xy) = ⟨2x + y⟩$$",
     "the zero that is imposed": r"$$\frac{d}{dx}(x^2 - 4x) = 2x - 4 = ⟨0⟩ \implies x = 2$$",
     "one of two bounds": r"$$|2x - 3| < 5 \iff -5 < 2x - 3 < ⟨5⟩$$",
+    "weights that sum to one": r"$$c b = \sum_{i=1}^n p_i \implies c = ⟨1 / b⟩$$",
     "a range": r"Hence $$k^2 + k = 6, \quad k = ⟨0⟩, \dots, n$$",
     "a constant of integration": r"$$\ln y = kt + C \implies y = ⟨C e^{kt}⟩$$",
     "a factor of unknown sign": r"$$a x < b \implies x < ⟨b/a⟩$$",

@@ -16,6 +16,7 @@ from derivations.checking.results.solving.algebra import (
     has_free_constant,
     is_affine,
     opaque_parts,
+    unknowns_in,
 )
 from derivations.checking.results.solving.factors import essential_names
 from derivations.checking.results.solving.grounds import Grounds
@@ -79,7 +80,16 @@ class FailedInference:
             or has_free_constant(premise, conclusion)
             # With one root, `±` gives the error of a measurement.
             or (unknown and not step.right.term and degree_in(premise.gap, unknown.text) < 2)
+            or self._was_solved()
             or not self._essential
+        )
+
+    def _was_solved(self) -> bool:
+        """Whether the zero of this derivative was found before, so that this is something else."""
+        grounds, premise = self.grounds, self.inference.premise
+        return premise.slope_in is not None and any(
+            chain.order > premise.chain.order and chain.head == grounds.conclusion.left
+            for chain in grounds.setting.earlier
         )
 
     @property
@@ -183,6 +193,10 @@ class FailedInference:
         edit = self._fix.edit
         if arrays and edit.slip in (Slip.TRANSPOSE, Slip.ORDER):
             return False
-        if firmness is Link.SOLVING or premise.slope_in:
-            return is_closed or edit.slip in (Slip.FACTOR, Slip.TERM, Slip.LETTER)
-        return is_closed and (edit.is_slight or bool(conclusion.unknown))
+        is_firm = firmness is Link.SOLVING or premise.slope_in is not None
+        if is_closed:
+            return is_firm or edit.is_slight or bool(conclusion.unknown)
+        # A solution may have dropped a letter. A whole sum is more often known to be 1.
+        single = {own.text for own in lost} | {own.text for own in unknowns_in(premise.gap)}
+        is_dropped = self._essential - conclusion.names <= single and conclusion.unknown
+        return bool(is_firm and is_dropped and edit.slip in (Slip.FACTOR, Slip.TERM, Slip.LETTER))
