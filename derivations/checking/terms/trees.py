@@ -192,10 +192,12 @@ def replaced(term: Node, old: Node, new: Node) -> Node:
 def has_components(term: Node) -> bool:
     if term.kind in ("sum", "term"):
         return all(map(has_components, term.children))
-    return term.kind in ("symbol", "element")
+    return term.kind in ("symbol", "element") or not names(term)
 
 
 def _component(vector: Node, indices: Sequence[Node]) -> Node:
+    if not names(vector):  # a number stands for every component
+        return vector
     if vector.kind in ("sum", "term"):
         return rebuilt(vector, (_component(part, indices) for part in vector.children))
     return vector.become("element", components_name(vector.text), *vector.children, *indices)
