@@ -207,7 +207,7 @@ def _application(
     if parameter and not indices:
         text, indices = text.replace(f"_{{{spell(lower)}}}", r"_{\circ}"), (parameter,)
     function = spanning("function", text, *arguments, *indices)
-    if _takes_deviation(resolver, head, function):
+    if _takes_deviation(resolver, head, group, function):
         variance = spanning("power", "", function[-1], Node("number", "2"))
         return function.become("function", text, *function.children[:-1], variance)
     return derivatives.at_argument(function, primes) if primes else function
@@ -219,14 +219,21 @@ def _is_one_law(resolver: Resolver) -> bool:
     )
 
 
-def _takes_deviation(resolver: Resolver, head: Node, function: Node) -> bool:
+def _takes_deviation(resolver: Resolver, head: Node, written: Node, function: Node) -> bool:
     """`N(μ, σ)`, in a document that never writes `N(μ, σ²)`."""
     known, spread = resolver.vocabulary, function[-1]
-    if densities.count_of_covariances(function) != 1 or known.has_squared_spread:
+    if densities.count_of_covariances(function) != 1:
         return False
     is_sigma = spread.kind in NAMES_OF_VALUES and letter(spread.text) == r"\sigma"
     if is_bold(spread.text) or use_key(head) in known.defined_functions:
         return False
+    if known.has_squared_spread:
+        # One bare σ has lost its square, but two in one statement are meant so.
+        return (
+            is_sigma
+            and resolver.count_of(written) > 1
+            and resolver.prefers("σ is a standard deviation")
+        )
     return known.spread_is_deviation or (is_sigma and not resolver.prefers("σ is a variance"))
 
 

@@ -26,7 +26,6 @@ from derivations.checking.notation.arrays import (
 )
 from derivations.checking.notation.functions import FUNCTIONS, Signature
 from derivations.checking.notation.sizes import Sizes, shapes_of
-from derivations.checking.terms.names import is_bold
 from derivations.checking.terms.trees import (
     ELLIPSIS,
     IDENTITIES,
@@ -352,8 +351,6 @@ class Lowering:
         if not has_own_shape(term) and not arguments[0].is_commutative:
             sizes = shape(arguments[0])[:: -1 if term.text in FLIPPING else 1]
             return matrices.Applied(matrices.matrix(term.text, *sizes), *arguments)
-        if is_bold(term.text) and not term.text.startswith(r"\in "):
-            raise ShapeError("a bold function whose values are numbers")
         if self.is_standard(term):
             return sympy.exp(
                 self.distribution(term).log_density(evaluated(arguments[0])), evaluate=False

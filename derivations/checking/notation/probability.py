@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _BARS = ("|", ";")
 _COMPLEMENT = ("c", "C", r"\mathrm{c}", r"\mathrm{C}", r"\complement")
 _CONNECTIVES = {r"\cap": AND[0], r"\cup": OR[0]}
+_FIRST_APART, _LAST_APART = (f"the {end} of a list stands apart" for end in ("first", "last"))
 _USUAL_EVENTS = frozenset("ABCEF")
 
 
@@ -61,7 +62,7 @@ def variables(
 ) -> Iterator[Node]:
     """Those of a list. One that names nothing has no text, or with `may_be_any` its spelling."""
     pieces = split_at(_with_connectives(parts), (",", *AND))
-    pieces = [member for piece in pieces for member in _spelt_out(piece)]
+    pieces = [member for piece in pieces for member in _spelt_out(resolver, piece)]
     while pieces:
         piece = pieces.pop(0)
         count = next((at for at, own in enumerate(pieces[:3]) if own[0].text == r"\dots"), -1)
@@ -89,9 +90,9 @@ def _with_end_apart(
         return None
     gap = [Node("name", r"\dots")]
     before, after = _shifted(last[0], -1), _shifted(first[0], 1)
-    if before and resolver.prefers("the last of a list stands apart"):
+    if before and resolver.prefers(_LAST_APART):
         return [list(first), gap, [before], list(last)]
-    if after and resolver.prefers("the first of a list stands apart"):
+    if after and resolver.prefers(_FIRST_APART):
         return [[after], gap, list(last), list(first)]
     return None
 
@@ -110,10 +111,13 @@ def _shifted(member: Node, step: int) -> Node | None:
     return member.become("script", "", member[0], index, upper)
 
 
-def _spelt_out(piece: list[Node]) -> list[list[Node]]:
-    """`x_{1:n}` as `x_1, …, x_n`."""
+def _spelt_out(resolver: Resolver, piece: list[Node]) -> list[list[Node]]:
+    """`x_{1:n}` is one name, unless an end is to stand apart. It is then `x_1, …, x_n`."""
     lower, upper = syntax.scripts_of(piece[0])
     if len(piece) > 1 or [sign.text for sign in syntax.parts_of(lower)[1::2]] != [":"]:
+        return [piece]
+    is_bound = any(":" in name for name in resolver.bound)
+    if is_bound or not any([resolver.prefers(_LAST_APART), resolver.prefers(_FIRST_APART)]):
         return [piece]
     first, last = (
         piece[0].become("script", "", piece[0][0], end, upper) for end in lower.children[::2]

@@ -158,6 +158,10 @@ class Resolver:
     def context(self) -> binders.Context:
         return binders.context_of(self._statement)
 
+    def count_of(self, node: Node) -> int:
+        """How often a piece of syntax stands in the statement."""
+        return sum(part == node for tree in self._statement for part in tree.walk())
+
     def has_value(self, name: str) -> bool:
         """Whether a letter is bound already, or is free in the statement."""
         return name in self.bound or name in self.context.free
@@ -470,6 +474,8 @@ class Resolver:
         if lower.kind == "number":
             if (stem, len(lower.text)) in known.arities:
                 return "", [lower.become("number", digit) for digit in lower.text]
+            if len(lower.text) == 2 and lower.text[0] == "0":
+                return r"0\circ", [lower.become("number", lower.text[1])]
             return ("", [lower]) if (stem, 1) in known.arities else (lower.text, [])
         # The w of `φ_{k,w_n}` is a sequence of indices.
         members = {part[0].text for part in lower.walk() if part.kind == "script"} & known.sequences
@@ -511,7 +517,9 @@ class Resolver:
             return known.lower_t_squares >= (1 if is_array else _A_HABIT)
         is_number = any("T" in own for own in (known.counts, known.alone, known.named))
         if upper.text == "T" and is_number:
-            return (known.raised_to_t >= _A_HABIT) != self.prefers("`^T` is read the other way")
+            return (known.has_squared_t or known.raised_to_t >= _A_HABIT) != self.prefers(
+                "`^T` is read the other way"
+            )
         return upper.text in (*_TRANSPOSES, "T")
 
     def raised(self, node: Node, base: Node, upper: Node) -> Node:

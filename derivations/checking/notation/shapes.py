@@ -57,6 +57,8 @@ _SIGNS_OF_ARRAYS = frozenset(
 )
 # The letters that are taken for symmetric matrices where they are used as such.
 USUALLY_SYMMETRIC = (r"\Sigma", r"\Lambda")
+# These are too, if their inverse is the weight of a quadratic form.
+_USUAL_COVARIANCES = (*USUALLY_SYMMETRIC, r"\Omega", r"\Psi", "C", "K", "S", "V")
 _MAX_PASSES = 3
 
 
@@ -114,8 +116,12 @@ class Shapes:
         if found is None:
             # No reading makes sense. A bold capital must still not pass for a number.
             nodes = (node for terms in groups for term in terms for node in term.walk())
-            bold = {array_key(node) for node in nodes if _is_marked(node) and is_capital(node.text)}
-            found = dict.fromkeys(bold - self._ranks.keys(), MATRIX)
+            found = {
+                array_key(node): MATRIX
+                for node in nodes
+                if is_bold(node.text) and (is_capital(node.text) or node.kind == "function")
+                if has_own_shape(node) and array_key(node) not in self._ranks
+            }
         ranks = self._ranks | found
         arrays, has_conflict = self._sized(groups, ranks, is_loose=False)
         if has_conflict and not self._inverts_oblong(groups):
@@ -283,7 +289,7 @@ class Shapes:
             return {} if has_signs or is_bold(node.text) else {NUMBER: 7}
         if is_identity(node) or node.text.startswith(r"\nabla"):
             return {MATRIX: 7}
-        as_number = {} if is_bold(node.text) else {NUMBER: 5}
+        as_number = {} if is_bold(node.text) and node.kind != "function" else {NUMBER: 5}
         return {**as_number, COLUMN: 7, ROW: 7, MATRIX: 7}
 
     def _wanted_by_form(self, nodes: Sequence[Node]) -> Iterator[str]:
@@ -424,8 +430,11 @@ class Shapes:
                     weight for left, weight, right in triples if left.children == (right,)
                 )
             for part in (part for weight in weights for part in factors_of(weight)):
-                if letter(part.text) in USUALLY_SYMMETRIC and array_key(part) not in transposed:
-                    yield array_key(part)
+                is_inverse = node.kind == "product" and _is_inverse(part)
+                matrix = part[0] if is_inverse else part
+                letters = _USUAL_COVARIANCES if is_inverse else USUALLY_SYMMETRIC
+                if letter(matrix.text) in letters and array_key(matrix) not in transposed:
+                    yield array_key(matrix)
 
 
 _SQUARE = ("symmetric", "positive-definite", "diagonal", "orthogonal")

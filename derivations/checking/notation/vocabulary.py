@@ -17,6 +17,7 @@ from derivations.checking.terms.names import is_bold, is_capital, letter, plain
 _OF_MOMENTS = ("E", "Var", "Cov", r"\langle", r"\int")
 _REAL_SPACE = re.compile(r"\\math\w+\{R\}\^\{?[A-Za-z2-9](?:\+1)?\}?")
 _LAYERS = ("l", "L", r"\ell")
+_TRANSPOSING = re.compile(r"(?:-|\*|\(\w\))T")
 _PI = Node("name", r"\pi")
 
 
@@ -58,6 +59,8 @@ class Vocabulary:
     has_own_delta: bool = False
     # How often a factor with `^T` has another factor after it.
     raised_to_t: int = 0
+    # Whether it is once used as only a transpose is, as in `X^T X`.
+    has_squared_t: bool = False
     # How often a prime is used as only a transpose is, as in `X'X`, and how often `^\top` is.
     primed_squares: int = 0
     transposes: int = 0
@@ -122,10 +125,19 @@ class Vocabulary:
         self.indices |= bound
         for vector in filter(None, map(split_name, _vectors(formula, nodes))):
             self.vectors.add((vector[0], vector[1] != EMPTY))
+        # The T of `^{-T}` and `^{(i)T}` is no number.
+        uppers = (node[2] for node in nodes if node.kind == "script" and node[2].children)
+        marks = {
+            id(part)
+            for upper in uppers
+            if _TRANSPOSING.fullmatch(spell(upper))
+            for part in upper.walk()
+        }
         for node in nodes:
             if node.kind == "script" and node[1] != EMPTY and not big_operator(node):
                 self._subscript(node, bound, has_dots)
-            self._uses(node)
+            if id(node) not in marks:
+                self._uses(node)
             self._special_letters(node)
         for stem, index in self.differentiated:
             if index in ("i", "j", "k") and any(node.text == stem for node in _bare(nodes)):
@@ -280,6 +292,7 @@ class Vocabulary:
                 and not big_operator(child)
             ):
                 self.raised_to_t += child[2].text == "T" and child[0].text != r"\int"
+                self.has_squared_t |= child[2].text == "T" and _is_squared(child, children)
                 self.transposes += plain(child[2].text) in ("T", r"\top")
                 self.primed_squares += child[2].text == "'" and _is_squared(child, children)
                 self.lower_t_squares += child[2].text == "t" and _is_squared(child, children)

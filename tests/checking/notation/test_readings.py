@@ -308,6 +308,24 @@ READINGS = {
         r"-\sum_{i=1}^n \log x_i",
         r"\sum_{i=1}^n \log x_i",
     ),
+    "inverse weight is symmetric": (
+        "",
+        r"\nabla_x x^T V^{-1} x + \nabla_x x^T W^{-1} x",
+        r"2 V^{-1} x + (W^{-1} + W^{-T}) x",
+        r"2 V^{-1} x + 2 W^{-1} x",
+    ),
+    "bold function of numbers": (
+        "",
+        r"\ln (2 e^{\mathbf S(q)})",
+        r"\mathbf S(q) + \ln 2",
+        r"\mathbf S(q)",
+    ),
+    "sum over a whole list": (
+        "",
+        r"\sum_{z_{1:T}} p(x, z_{1:T})",
+        "p(x)",
+        r"p(x, z_{1:T}) \sum_{z_{1:T}} 1",
+    ),
     "identity with a named size": (
         "",
         r"\mathbf X (\mathbf I_{N_0} + \mathbf B)",
