@@ -319,6 +319,8 @@ class _Cutter:
             return True
         if token.text == ".":
             return not (at + 1 < len(row) and row[at + 1][0].text.isdecimal())
+        if token.text == "&" and _parts_numbers(row, at):
+            return True
         if token.text not in ("&", r"\quad") or not self.current.relations or self.current.is_open:
             return False
         rest = [(item, top) for item, top in row[at + 1 :] if item.text not in _BLANK]
@@ -344,6 +346,11 @@ def _equations(tokens: list[Token]) -> list[_Draft]:
         for draft in cutter.drafts
         if [token.text for token in draft.relations] in ([":="], ["="])
     ]
+
+
+def _parts_numbers(row: _Row, at: int) -> bool:
+    """Whether an `&` stands between two cells of a table of numbers."""
+    return 0 < at < len(row) - 1 and all(row[cell][0].text.isdecimal() for cell in (at - 1, at + 1))
 
 
 def _joins_statements(row: _Row, at: int) -> bool:

@@ -134,6 +134,9 @@ def _is_function(
     is_transposed = plain(syntax.scripts_of(head)[1].text) in ("T", r"\top")
     if is_transposed and split_name(inside) is None and stem not in _USUAL_FUNCTIONS:
         return key in known.applied and resolver.prefers(f"`{key}(…)` is a function")
+    unsigned = inside[0][0] if inside.kind == "sum" and len(inside.children) == 1 else inside
+    if stem == r"\sigma" and unsigned.kind == "run" and not spaced:
+        return not _multiplies(resolver, key)  # Nobody brackets a product to multiply by it.
     if key not in known.alone:
         if spaced and key not in known.applied and not is_upright:
             return False
@@ -155,7 +158,6 @@ def _is_function(
         return True
     if spaced or (key not in known.applied and not is_upright):
         return False
-    unsigned = inside[0][0] if inside.kind == "sum" and len(inside.children) == 1 else inside
     is_lone = unsigned.kind == "number" or split_name(unsigned) is not None
     usual = key in known.defined_functions or letter(stem) in _USUAL_FUNCTIONS or is_upright
     if is_lone and (key in known.named or key not in known.introduced):

@@ -31,7 +31,7 @@ _MAX_PERIOD = 4
 
 def span(before: Sequence[Node], last: Node) -> Node:
     """`a₁, a₂, …, aₙ`: the terms differ only in a number that counts in steps of one."""
-    index, ends = symbol(r"\iota"), list[tuple[Node, Node]]()
+    index, ends = _fresh_index(last), list[tuple[Node, Node]]()
     body = _general(before[-1], last, index, ends)
     offsets = [
         _gap(end, ends[0][0]) if _gap(other, ends[0][1]) == _gap(end, ends[0][0]) else None
@@ -51,6 +51,14 @@ def span(before: Sequence[Node], last: Node) -> Node:
             raise LatexError("dots that skip numbers were not understood", last.start)
         start, stop = _ascending(start, stop, last)
     return Node("span", "", (body, index, start, stop), before[-1].start, last.end)
+
+
+def _fresh_index(term: Node) -> Node:
+    """The term may hold dots of its own."""
+    name = r"\iota"
+    while any(node.text == name for node in term.walk()):
+        name += "'"
+    return symbol(name)
 
 
 def _ascending(start: Node, stop: Node, last: Node) -> tuple[Node, Node]:
@@ -171,7 +179,7 @@ def _series(terms: Sequence[Node]) -> Node | None:
     """The series that starts with two terms which differ only in numbers, each by one."""
     if len(terms) < 2 or terms[0].text != terms[1].text:
         return None
-    index, ends = symbol(r"\iota"), list[tuple[Node, Node]]()
+    index, ends = _fresh_index(terms[0]), list[tuple[Node, Node]]()
     body = _general(terms[0][0], terms[1][0], index, ends)
     steps = [_gap(second, first) for first, second in ends]
     if not ends or not set(steps) <= {1, -1}:

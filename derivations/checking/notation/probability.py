@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 _BARS = ("|", ";")
 _COMPLEMENT = ("c", "C", r"\mathrm{c}", r"\mathrm{C}", r"\complement")
 _CONNECTIVES = {r"\cap": AND[0], r"\cup": OR[0]}
-_FIRST_APART, _LAST_APART = (f"the {end} of a list stands apart" for end in ("first", "last"))
 _USUAL_EVENTS = frozenset("ABCEF")
 
 
@@ -62,67 +61,18 @@ def variables(
 ) -> Iterator[Node]:
     """Those of a list. One that names nothing has no text, or with `may_be_any` its spelling."""
     pieces = split_at(_with_connectives(parts), (",", *AND))
-    pieces = [member for piece in pieces for member in _spelt_out(resolver, piece)]
     while pieces:
         piece = pieces.pop(0)
         count = next((at for at, own in enumerate(pieces[:3]) if own[0].text == r"\dots"), -1)
         if 0 <= count < min(len(pieces) - 1, 2) and (
             run := _span(resolver, [piece, *pieces[: count + 2]])
         ):
-            if count == 0 and (parted := _with_end_apart(resolver, piece, pieces[1])):
-                *members, apart = parted
-                if shorter := _span(resolver, members):
-                    run = shorter
-                    pieces.insert(2, apart)
             del pieces[: count + 2]
             yield run
             continue
         for variable in _conjuncts(_event(resolver, piece)):
             name = variable.text or (spell(listed(piece)) if may_be_any else "")
             yield variable.become("variable", name, variable[0])
-
-
-def _with_end_apart(
-    resolver: Resolver, first: Sequence[Node], last: Sequence[Node]
-) -> list[list[Node]] | None:
-    """`x₁, …, xₜ` as `x₁, …, xₜ₋₁, xₜ`, so that it can meet the shorter list. Or at its start."""
-    if len(first) > 1 or len(last) > 1:
-        return None
-    gap = [Node("name", r"\dots")]
-    before, after = _shifted(last[0], -1), _shifted(first[0], 1)
-    if before and resolver.prefers(_LAST_APART):
-        return [list(first), gap, [before], list(last)]
-    if after and resolver.prefers(_FIRST_APART):
-        return [[after], gap, list(last), list(first)]
-    return None
-
-
-def _shifted(member: Node, step: int) -> Node | None:
-    """The neighbour of `xₜ` or `xₜ₊₁`."""
-    lower, upper = syntax.scripts_of(member)
-    index, offset = lower, 0
-    if lower.kind == "sum" and spell(lower) == f"+{lower[0][0].text}+1":
-        index, offset = lower[0][0], 1
-    if index.kind != "name" or not index.text.isalpha():
-        return None
-    if offset := offset + step:
-        size = Node("term", "+" if offset > 0 else "-", (Node("number", str(abs(offset))),))
-        index = lower.become("sum", "", Node("term", "+", (index,)), size)
-    return member.become("script", "", member[0], index, upper)
-
-
-def _spelt_out(resolver: Resolver, piece: list[Node]) -> list[list[Node]]:
-    """`x_{1:n}` is one name, unless an end is to stand apart. It is then `x_1, …, x_n`."""
-    lower, upper = syntax.scripts_of(piece[0])
-    if len(piece) > 1 or [sign.text for sign in syntax.parts_of(lower)[1::2]] != [":"]:
-        return [piece]
-    is_bound = any(":" in name for name in resolver.bound)
-    if is_bound or not any([resolver.prefers(_LAST_APART), resolver.prefers(_FIRST_APART)]):
-        return [piece]
-    first, last = (
-        piece[0].become("script", "", piece[0][0], end, upper) for end in lower.children[::2]
-    )
-    return [[first], [Node("name", r"\dots")], [last]]
 
 
 def _with_connectives(parts: Sequence[Node]) -> list[Node]:

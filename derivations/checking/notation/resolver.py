@@ -68,7 +68,16 @@ _TRANSPOSES = (
 )
 _DECORATIONS = ("*", "+", "-", r"\prime", r"\circ", r"\dagger", r"\perp", r"\bullet")
 _NO_VALUES = frozenset([r"\dots", r"\partial", r"\nabla", r"\top", r"\int", r"\lim", "|"])
-_NO_VALUES |= {r"\sum", r"\prod", r"\bigcup", r"\bigcap", r"\neg", r"\#", *syntax.EXTREMA}
+_NO_VALUES |= {
+    r"\mathrm{d}",
+    r"\sum",
+    r"\prod",
+    r"\bigcup",
+    r"\bigcap",
+    r"\neg",
+    r"\#",
+    *syntax.EXTREMA,
+}
 # Letters that index a sequence or a process wherever something runs over them.
 _STEPS = ("m", "n", "s", "t")
 # With `^T` this often, it is a transpose even where T is a number too.

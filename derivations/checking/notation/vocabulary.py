@@ -253,11 +253,6 @@ class Vocabulary:
         if parts and not bound.isdisjoint(letters):
             self.sequences.add(parts[0])
             self.arities.add((parts[0], len(letters) if node[1].kind != "sum" else 1))
-        elif parts and [sign.text for sign in syntax.parts_of(node[1])[1::2]] == [":"]:
-            self.sequences.add(parts[0])
-            self.arities.add((parts[0], 1))
-            self.indices.update(name for name in letters if name.islower())
-            self.counts.update(letters)
         elif parts and _is_shifted(node[1]):
             self.sequences.add(parts[0])
             self.arities.add((parts[0], 1))

@@ -234,18 +234,6 @@ READINGS = {
     "first n numbers": ("", r"\sum_{i \in [n]} 2", "2n", "n"),
     "difference of events": ("", r"P(A \setminus B)", r"P(A) - P(A \cap B)", "P(A) - P(B)"),
     "f as any density": ("", "f(x|y) f(y)", "f(x, y)", "f(y|x) f(y)"),
-    "last of a list": (
-        "",
-        "p(x_{1:n})",
-        "p(x_n | x_{1:n-1}) p(x_{1:n-1})",
-        "p(x_n) p(x_{1:n-1})",
-    ),
-    "first of a list": (
-        "",
-        r"p(x_{t+1}, \dots, x_T)",
-        r"p(x_{t+1}) p(x_{t+2}, \dots, x_T | x_{t+1})",
-        r"p(x_{t+1}) p(x_{t+2}, \dots, x_T)",
-    ),
     "layer as a superscript": (
         "",
         r"\frac{\partial}{\partial w^l_{jk}} \sum_m w^l_{jm} a^{l-1}_m",
@@ -320,11 +308,11 @@ READINGS = {
         r"\mathbf S(q) + \ln 2",
         r"\mathbf S(q)",
     ),
-    "sum over a whole list": (
+    "dots within dots": (
         "",
-        r"\sum_{z_{1:T}} p(x, z_{1:T})",
-        "p(x)",
-        r"p(x, z_{1:T}) \sum_{z_{1:T}} 1",
+        r"(a_{1,1} + \dots + a_{1,n}) + \dots + (a_{m,1} + \dots + a_{m,n})",
+        r"\sum_{i=1}^m \sum_{j=1}^n a_{i,j}",
+        r"m \sum_{j=1}^n a_{j,j}",
     ),
     "identity with a named size": (
         "",
@@ -359,3 +347,17 @@ def test_two_units_are_not_dropped():
 
 def test_a_bitwise_and_is_not_dropped():
     assert steps(r"$$ g(i) = i \& (i+1) $$ $$ y = 2 g(7) = 14 $$")[-1].verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        r"y = 1 - 2 \sigma(-2a) = 1 - 2 (1 - \sigma(2a))",
+        r"\mathrm{d}X = f \, \mathrm{d}t + f^2 \, \mathrm{d}W = f (\mathrm{d}t + \mathrm{d}W)",
+        r"\begin{array}{ccc} 2 & 1 & 8 - 2 = 6 \end{array}",
+    ],
+)
+def test_what_only_looks_like_a_product_raises_no_alarm(formula):
+    verdicts = {step.verdict for step in steps(f"$$ {formula} $$")}
+    assert verdicts
+    assert "refuted" not in verdicts
