@@ -7,7 +7,8 @@ full, so the count does not depend on what was decided before.
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache, wraps
 from math import inf
 from typing import Any, TypeVar
@@ -32,16 +33,22 @@ class _Meter(threading.local):
 _meter = _Meter()
 
 
-def allow(units: float = inf) -> None:
-    """`OutOfEffort` is raised each time that this much more has been spent."""
+@contextmanager
+def allowance(units: int) -> Iterator[None]:
+    """`OutOfEffort` is raised each time that this much is spent. An outer count stands still."""
+    outer = _meter.allowance, _meter.spent
     _meter.allowance, _meter.spent = units, 0
+    try:
+        yield
+    finally:
+        _meter.allowance, _meter.spent = outer
 
 
 def spend(units: int) -> None:
     _meter.spent += units
     if _meter.spent > _meter.allowance:
         _meter.spent = 0
-        raise OutOfEffort("past the limit on the work for one step")
+        raise OutOfEffort("past a limit: the work that one step may take")
 
 
 def remembered(function: Callable[..., Result]) -> Callable[..., Result]:

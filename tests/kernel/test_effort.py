@@ -1,8 +1,12 @@
 """Work is bounded by a count, which does not depend on what was decided before."""
 
+from pathlib import Path
+
 import pytest
 from sympy import Sum, cosh, exp, symbols
 
+from derivations.checking.check import Options, check_document
+from derivations.checking.sources import load
 from derivations.kernel import effort
 from derivations.kernel.claim import Claim, Relation, Verdict
 from derivations.kernel.decide import decide
@@ -11,18 +15,13 @@ a, b, c, d, f, g = symbols("a b c d f g", real=True)
 k, N = symbols("k N", integer=True, positive=True)
 
 
-@pytest.fixture(autouse=True)
-def _lift_the_limit():
-    yield
-    effort.allow()
-
-
 def is_enough(units, claim):
-    effort.allow(units)
     try:
-        return decide(claim).verdict is not None
+        with effort.allowance(units):
+            decide(claim)
     except effort.OutOfEffort:
         return False
+    return True
 
 
 def test_a_proof_that_is_remembered_costs_what_it_did_at_first():
@@ -36,11 +35,29 @@ def test_a_proof_that_is_remembered_costs_what_it_did_at_first():
 
 def test_a_slip_is_refuted_before_anything_is_multiplied_out():
     whole = a + b + c + d + f + g
-    effort.allow(500)
     claim = Claim(whole**14, whole**13 * (whole - g) - g * whole**13)
-    assert decide(claim).verdict is Verdict.REFUTED
+    with effort.allowance(500):
+        assert decide(claim).verdict is Verdict.REFUTED
 
 
 def test_a_hard_inequality_takes_only_a_part_of_a_steps_allowance():
     claim = Claim(cosh(a) * cosh(b) * cosh(c), exp((a**2 + b**2 + c**2) / 2), Relation.AT_MOST)
     assert is_enough(effort.FOR_A_STEP // 3, claim)
+
+
+def test_an_inner_allowance_neither_charges_nor_resets_the_outer():
+    with effort.allowance(10):
+        effort.spend(6)
+        with effort.allowance(100):
+            effort.spend(50)
+        effort.spend(4)
+        with pytest.raises(effort.OutOfEffort):
+            effort.spend(1)
+
+
+def test_a_step_that_runs_out_is_unknown_and_warned_of(monkeypatch):
+    monkeypatch.setattr(effort, "FOR_A_STEP", 5)
+    page = load(Path("page.md"), text="$$(a+b)^2 = a^2 + 2ab + b^2$$").document
+    found = check_document(page, Options())
+    assert [step.verdict for step in found.steps] == ["unknown"]
+    assert [diagnostic.code for diagnostic in found.diagnostics] == ["lost-step"]

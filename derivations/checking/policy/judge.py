@@ -20,6 +20,7 @@ from derivations.checking.search.obligation import Obligation, with_choice
 from derivations.checking.search.search import QUICK, USUAL, Candidates, ProofSearch
 from derivations.checking.terms.trees import ZERO, kinds, names
 from derivations.errors import OutOfTime
+from derivations.kernel import effort
 from derivations.kernel.claim import LimitExceeded, Relation, Unsupported, Verdict
 
 _NO_CLAIM = given("no claim")
@@ -105,7 +106,11 @@ class Judge:
         if limit := self._watch(chain.step_place(at)):
             return unknown(limit, why="lost")
         try:
-            return self._unless_tainted(self._ruling(Obligation(self, chain, at)))
+            with effort.allowance(effort.FOR_A_STEP):
+                return self._unless_tainted(self._ruling(Obligation(self, chain, at)))
+        except effort.OutOfEffort as limit:
+            warning = "lost-step", f"this step was not decided: it went {limit}"
+            return replace(unknown(str(limit)), warning=warning)
         except OutOfTime as limit:
             return unknown(str(limit), why="lost")
         except LimitExceeded as error:

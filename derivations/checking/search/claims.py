@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 from itertools import filterfalse
 
 import sympy
@@ -30,7 +30,7 @@ from derivations.checking.search.ledger import Ledger
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.names import components_name
 from derivations.checking.terms.trees import kinds, names, size
-from derivations.kernel import matrices, nodes
+from derivations.kernel import effort, matrices, nodes
 from derivations.kernel.claim import Claim, Outcome, Unsupported, Verdict
 from derivations.kernel.decide import Probe, agrees, is_provable
 from derivations.kernel.decide import decide as decide_afresh
@@ -40,8 +40,7 @@ from derivations.kernel.replay.records import Rejected, Replayed, Rewriting
 from derivations.kernel.trees import contains, leaves, parts_of, replaced
 
 # Neighbouring steps come to the same claims, and so does a step that is checked after an edit.
-_CLAIMS_KEPT = 1024
-decide = lru_cache(_CLAIMS_KEPT)(decide_afresh)
+decide = effort.remembered(decide_afresh)
 _ONLY_IF_POSITIVE = "it does not hold for every sign"
 _MAX_COSTLY_NODES = 2500
 _ONLY_REAL = (sympy.Abs, sympy.log, sympy.sign)
@@ -336,7 +335,7 @@ def _is_costly(claim: Claim) -> bool:
     return contains(claim.left, *kinds) or contains(claim.right, *kinds)
 
 
-@lru_cache(_CLAIMS_KEPT)
+@effort.remembered
 def _agrees(claim: Claim) -> bool | None:
     """Where points are costly, the normal form is the cheaper screen, though it misses more."""
     if not _is_costly(claim):
