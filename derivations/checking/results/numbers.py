@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -16,7 +17,15 @@ from derivations.checking.rulings import Ruling, ruled, unknown
 from derivations.checking.search.claims import Claims, Justification
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
-from derivations.checking.terms.trees import call, factors_of, kinds, multiplied, names, rebuilt
+from derivations.checking.terms.trees import (
+    ZERO,
+    call,
+    factors_of,
+    kinds,
+    multiplied,
+    names,
+    rebuilt,
+)
 from derivations.kernel import nodes
 from derivations.kernel.claim import Outcome, Relation, Unsupported, Verdict
 
@@ -90,7 +99,7 @@ class Figures:
                 continue
             if found.outcome.accepted and self._has_digits(reading):
                 return ruled(found)
-            if found.outcome.accepted:
+            if found.outcome.accepted and len((result_in(reading.sides[1]) or ZERO).text) > 1:
                 return unknown("it holds only to the nearest whole number")
             if self._has_digits(reading):
                 failed.append((reading, found))
@@ -177,16 +186,8 @@ class Figures:
             found_there = self._decided(other)
             if found_there and found_there.outcome.verdict is not Verdict.REFUTED:
                 return words
-        result, values = result_in(reading.right), _values(found)
-        if self._is_rough and result and values:
-            gap, is_whole = abs(values[0] - values[1]), "." not in result.text
-            digits = (
-                result.text.strip("0") if is_whole else result.text.replace(".", "").lstrip("0")
-            )
-            is_round = len(digits) < 2 + (digits[-1:] == "5" or is_whole) or result_in(reading.left)
-            if (is_round and gap <= _LOOSE * abs(values[0])) or (is_whole and gap < 1):
-                return "it is near, but not right to the digits written"
-        return ""
+        is_near = self._is_rough and _is_roughly_right(reading, found)
+        return "it is near, but not right to the digits written" if is_near else ""
 
     def _other_meanings(self, reading: Reading) -> Iterator[tuple[str, Reading]]:
         left, right = reading.sides
@@ -226,6 +227,17 @@ class Figures:
         return suspect.repair(lambda _: [*in_exponent, *anew])
 
 
+def _is_roughly_right(reading: Reading, found: Justification) -> bool:
+    """A round number may be well off, and a whole one may have been rounded either way."""
+    result, values = result_in(reading.right), _values(found)
+    if result is None or values is None:
+        return False
+    gap, is_whole = abs(values[0] - values[1]), "." not in result.text
+    digits = result.text.strip("0") if is_whole else result.text.replace(".", "").lstrip("0")
+    is_round = len(digits) < 2 + (is_whole or digits.endswith("5")) or result_in(reading.left)
+    return bool(is_round and gap <= _LOOSE * abs(values[0])) or (is_whole and gap < 1)
+
+
 def _unit(side: Node, value: float) -> float:
     """The last place of a result, or that of a side's coarsest decimal as a share of the side."""
     result = result_in(side)
@@ -261,7 +273,8 @@ def _is_mistyped(written: str, exact: str) -> bool:
 def _values(found: Justification) -> tuple[float, float] | None:
     point = found.outcome.counterexample[0]
     are_numbers = all(side.is_Number and side.is_finite for side in (point.left, point.right))
-    return (float(point.left), float(point.right)) if are_numbers else None
+    values = (float(point.left), float(point.right)) if are_numbers else (math.nan, math.nan)
+    return values if all(map(math.isfinite, values)) else None
 
 
 def _to_base(term: Node, base: Node) -> Node:

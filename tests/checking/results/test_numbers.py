@@ -15,6 +15,7 @@ TWINS = {
     "a whole result": r"$$10 (1 \cdot 0.2 + 2 \cdot 0.5 + 3 \cdot 0.3) = ⟨21¦20⟩$$",
     "values from the text": r"With $n = 25$, $m = 2$ and $s = 4$,"
     r" $$t = \frac{m}{s/\sqrt n} = ⟨2.5¦3.5⟩$$",
+    "beyond floating point": r"$$2^{2000} \approx ⟨1.148¦1.418⟩ \times 10^{602}$$",
     "interval": r"$$10.2 \pm 1.96 \times 0.5 = (9.22, ⟨11.18¦11.81⟩)$$",
     "margin": r"$$10.2 \pm 1.96 \times 0.50 = 10.2 \pm ⟨0.98¦1.98⟩$$",
     "remainder": r"$$e^x = 1 + x + \frac{x^2}{2} + \frac{x^3}{⟨6¦3⟩} + O(x^4)$$",
