@@ -94,6 +94,8 @@ def _decide(claim: Claim, may_test: bool) -> Outcome:
     if is_tested and not search.witnesses:
         if contains(search.sampler.survey.whole, *_CASES):
             search.run(search.agreements + 3 * testing)
+            # The points that could not be worked out may be those of the other case.
+            is_tested = not (search.is_approximate and search.gave_up)
         search.run_at_high_precision()
     if search.witnesses:
         return _refuted(search)

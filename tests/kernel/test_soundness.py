@@ -33,7 +33,7 @@ from derivations.kernel.claim import Claim, Definition, Relation, Verdict
 from derivations.kernel.decide import agrees, decide, difference
 from derivations.kernel.facts import Equation, Every, Independent, Random
 from derivations.kernel.matrices import Identity, Inverse, Transpose, matmul, matrix
-from derivations.kernel.nodes import Derivative, Expectation, Limit
+from derivations.kernel.nodes import Derivative, Expectation, Indicator, Limit
 
 x, y, z, t, X, Y, Z = symbols("x y z t X Y Z", real=True)
 a, b = symbols("a b", positive=True)
@@ -67,6 +67,8 @@ FALSE = {
     "a jump in an antiderivative": Claim(Integral(1 / (2 + cos(t)), (t, 0, 2 * pi)), S.Zero),
     "a limit that is infinite for one sign": Claim(Limit(exp(-x * t), t, oo, 0), S.Zero),
     "a limit that swings for one sign": Claim(Limit(sin(t) * Max(-x, 0), t, oo, 0), S.Zero),
+    "a jump inside an integral": Claim(Integral(Indicator(t < a), (t, 0, 1)), S.One),
+    "a jump very near its end": Claim(Integral(Indicator(t < a + 0.999), (t, 0, 1)), S.One),
     "a one-sided limit": Claim(Limit(Abs(t) / t, t, 0, 0), S.One),
     "a product that is zero": Claim(x, S.Zero, hypotheses=(Equation(x * y, 0),)),
     "a square root has two signs": Claim(x, S(2), hypotheses=(Equation(x**2, 4),)),
@@ -106,6 +108,7 @@ TESTED = {
     "duplication": Claim(gamma(a) * gamma(a + S.Half), 2 ** (1 - 2 * a) * sqrt(pi) * gamma(2 * a)),
     "bessel": Claim(besseli(S.Half, a), sqrt(2 / (pi * a)) * (exp(a) - exp(-a)) / 2),
     "kinks": Claim(Integral(3 * Abs(sin(t) * cos(t)), (t, 0, 2 * pi)), S(6)),
+    "a jump": Claim(Integral(Indicator(t**2 < 2) * sin(t), (t, 0, 3)), 1 - cos(sqrt(2))),
     "compound interest": Claim(Limit((1 + x / t) ** t, t, oo, 0), exp(x)),
     "sine series": Claim(
         Sum((-1) ** n * x ** (2 * n + 1) / factorial(2 * n + 1), (n, 0, oo)), sin(x)

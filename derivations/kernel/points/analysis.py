@@ -37,7 +37,7 @@ _REACH, _LEVELS = 5, 8
 FINE, ROUGH = arb(2) ** -42, arb(2) ** -20
 _NEGLIGIBLE, _MARGIN = arb(2) ** -70, arb(2) ** -28
 _MAX_SERIES_TERMS, _STRIDE = 600, 12
-_SCAN, _POLE_BITS = 48, 260
+_SCAN, _KINK_BITS, _POLE_BITS = 48, 100, 260
 _NEARLY_ONE = 1 - arb(2) ** -23
 _EXTRAPOLATED_TERMS, _EXTRAPOLATED = 120, arb(2) ** -60
 _HUGE = arb(2) ** 100_000
@@ -70,9 +70,12 @@ def integrate(
         if low > high:
             return -integrate(function, high, low, kinks, tolerance)
         return multiply(function(low), high - low)
-    cuts = sorted((cut for kink in kinks for cut in _roots(kink, low, high)), key=float)
+    # A jump must lie in neither piece. What is left out between them is far below the tolerance.
+    cuts = {float(a): (a, b) for kink in kinks for a, b in _roots(kink, low, high, _KINK_BITS)}
+    ends = [low, *(end for place in sorted(cuts) for end in cuts[place]), high]
     pieces = (
-        _double_exponential(function, a, b, tolerance) for a, b in pairwise([low, *cuts, high])
+        _double_exponential(function, a, b, tolerance)
+        for a, b in zip(ends[::2], ends[1::2], strict=True)
     )
     return reduce(add, pieces)
 
@@ -81,7 +84,7 @@ def has_infinite_area(function: Function, low: Any, high: Any, divisors: list[Fu
     """Whether the integrand is as large as 1/distance at an end, or where a divisor vanishes."""
     if low is not None and high is not None and low > high:
         low, high = high, low
-    poles = [pole for divisor in divisors for pole in _roots(divisor, low, high, _POLE_BITS)]
+    poles = [pole for divisor in divisors for pole, _ in _roots(divisor, low, high, _POLE_BITS)]
     approaches = [(low, 1), (high, -1), *((pole, 1) for pole in poles)]
 
     def stretched(point: Any, side: int) -> Function:
@@ -106,7 +109,9 @@ def _falls_no_faster(function: Function, power: int, bits: int) -> bool:
         return False
 
 
-def _roots(function: Function, low: Any, high: Any, bits: int = 60) -> list[arb]:
+def _roots(function: Function, low: Any, high: Any, bits: int) -> list[tuple[arb, arb]]:
+    """A point on either side of each change of sign."""
+
     def point(share: float) -> arb:
         odds = arb(share) / (1 - arb(share))
         if low is None and high is None:
@@ -121,7 +126,7 @@ def _roots(function: Function, low: Any, high: Any, bits: int = 60) -> list[arb]
             for _ in range(bits):
                 middle = ((left + right) / 2).mid()
                 left, right = (middle, right) if (function(middle) > 0) == side else (left, middle)
-            found.append(left)
+            found.append((left, right))
     return found
 
 

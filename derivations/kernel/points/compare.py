@@ -57,7 +57,7 @@ class PointSearch:
         # Conditions that failed on one side alone.
         self.needs: dict[sympy.Basic, None] = {}
         self.obstacle = ""
-        self.is_unsupported = self.is_too_large = False
+        self.is_unsupported = self.is_too_large = self.gave_up = False
         self.diverges = self.diverges_alone = self.is_unsettled = False
         self.is_approximate = contains(
             self.sampler.survey.whole, sympy.Integral, nodes.Limit, nodes.Derivative, type(sympy.oo)
@@ -128,6 +128,7 @@ class PointSearch:
                     raise Imprecise
             except Undefined as error:
                 self._failures += _COST_OF_GIVING_UP if isinstance(error, GaveUp) else 1
+                self.gave_up |= isinstance(error, GaveUp)
                 cause = error.cause if isinstance(error, Lopsided) else error
                 self.diverges |= isinstance(cause, Diverges) and not self.sampler.unmet
                 self.obstacle = self.obstacle if isinstance(cause, OutsideDomain) else str(error)
