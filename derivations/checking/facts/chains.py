@@ -63,6 +63,16 @@ class Chain:
         return _has_arrow(self.statement)
 
     @property
+    def is_under_brace(self) -> bool:
+        """Whether it equates a part of a row to what is written beside that part."""
+        sides = (side for own in self.item.formula.statements for side in own.sides)
+        start, end = self.rows[0].side.start, self.rows[0].side.end
+        others = (side for side in sides if all(side is not own.side for own in self.rows))
+        return self.statement.is_aside and any(
+            own.start <= start < end <= own.end for own in others
+        )
+
+    @property
     def statements_before(self) -> list[Statement]:
         """Those of its own formula."""
         statements = self.item.formula.statements

@@ -76,6 +76,12 @@ class Declarations:
         """The variables that the prose says a name depends on."""
         return self._moves_with.until(name, item, 4)
 
+    def is_universal(self, name: str, item: Item) -> bool:
+        """Whether the sentence of a formula says "for every" of a name."""
+        start = item.order - item.sentence.count(cues.FORMULA)
+        mentions = self.mentions.until(name, item)
+        return any(own.order >= start and own.cue("universal", "clause") for own in mentions)
+
     def is_generic(self, name: str, item: Item) -> bool:
         """Whether a name was introduced, and every word said of it was understood."""
         is_introduced = self._traits.until(name, item) or self.domain(name, item)
@@ -113,6 +119,8 @@ class Declarations:
             words = following[0][0].item.after
             if stated := self._sizes(following[0]):
                 sizes, phrase = stated, phrase + last.after + prose.first_phrase(words)
+                if not prose.traits(phrase):
+                    self._describe(subjects, {"array"}, sizes)
             elif words.startswith("-") and cues.opening("by", words):
                 self._describe(subjects, {"matrix"})
         if (traits := prose.traits(phrase)) and not self._sizes(group[0]):

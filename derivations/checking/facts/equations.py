@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from itertools import islice
 
@@ -16,6 +16,7 @@ from derivations.checking.facts.fact import (
     is_density_name,
     is_name,
     name_of,
+    named,
 )
 from derivations.checking.facts.history import History
 from derivations.checking.facts.items import Item, Reach
@@ -48,13 +49,17 @@ class Equations:
         self.own_functions: History[bool] = History()
         # Equations such as y = Xβ + ε, which describe data and define nothing.
         self.models: set[Chain] = set()
+        used: set[str] = set()
         for chain, following in zip(chains, [*chains[1:], None], strict=False):
             beside = following if following and following.item is chain.item else None
             if beside and beside.rows[0].side.text == r"\dots":
                 continue
             if _adds_noise(chain) or (beside and r"\sim" in (own.text for own in beside.relations)):
                 self.models.add(chain)
-            self._file(chain, _restricted(chain, following))
+            # A value under a brace is asserted, not assumed, unless it is a new name.
+            if not chain.is_under_brace or _names_part(chain, used):
+                self._file(chain, _restricted(chain, following))
+            used.update(*(names(row.term) for row in chain.rows if row.term))
             self._note_mentions(chain)
 
     def _file(self, chain: Chain, restricted: frozenset[str]) -> None:
@@ -200,6 +205,11 @@ class Equations:
 
     def mentions(self, name: str, chain: Chain) -> list[Chain]:
         return [found for found in self._mentions.until(name, chain.item, 3) if found is not chain]
+
+
+def _names_part(chain: Chain, used: Set[str]) -> bool:
+    name = named(chain.rows[-1].term)
+    return name is not None and (chain.relations[0].text != "=" or name_of(name) not in used)
 
 
 def _adds_noise(chain: Chain) -> bool:

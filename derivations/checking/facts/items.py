@@ -19,6 +19,8 @@ from derivations.checking.latex.rows import Formula
 Unit = tuple[int, ...]
 # Where to look for a cue. The clause runs from the last formula; the rest to the sentence's end.
 Span = Literal["clause", "sentence", "rest", "nearby", "paragraph"]
+# Slides, and environments of the author's own.
+_APART = (BlockKind.FRAME, BlockKind.REMARK)
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class Item:
     def division(self) -> tuple[int, ...]:
         """Its section, and the outermost numbered item or slide that it stands in."""
         blocks = self.passage.within
-        found = (own for own in blocks if own.kind is BlockKind.FRAME or own.name == "numbered")
+        found = (own for own in blocks if own.kind in _APART or own.name == "numbered")
         return self.section, *(block.number for block in islice(found, 1))
 
     @property
@@ -131,7 +133,8 @@ class Item:
     @cached_property
     def is_imposed(self) -> bool:
         """Whether its sentence sets an equation up. What "let" introduces ends with one formula."""
-        return bool(self.cue("imposing", "clause" if self.cue("naming") else "sentence"))
+        is_said = self.cue("imposing", "clause" if self.cue("naming") else "sentence")
+        return bool(is_said or cues.closing("locating", self.sentence))
 
     def place(self, start: int, end: int | None = None) -> Place:
         return place_in(self.passage, start, end)

@@ -74,7 +74,12 @@ def new_name(step: Obligation) -> Ruling | None:
 def _is_imposed(step: Obligation) -> bool:
     item = step.chain.item
     is_one_of_several = sum(bool(found.relations) for found in item.formula.statements) > 1
-    return len(step.chain.relations) == 1 and (is_one_of_several or item.is_imposed)
+    if len(step.chain.relations) == 1:
+        return is_one_of_several or item.is_imposed
+    # A chain may go on to simplify one side of an equation in one unknown.
+    sides = step.readings[0].sides
+    is_polynomial = all(kinds(side) <= ARITHMETIC for side in sides)
+    return item.is_imposed and is_polynomial and len(step.readings[0].names) == 1
 
 
 def _own_readings(candidates: Candidates) -> list[Reading]:
@@ -195,7 +200,7 @@ def _function_value(step: Obligation, candidates: Candidates) -> Ruling | None:
 def _about_a_name(step: Obligation, _: Candidates) -> Ruling | None:
     """A second formula for a name gives it a new value or a further property."""
     name = named(step.left.term)
-    is_own = name and not step.claims.is_standard(name)
+    is_own = name and not (step.claims.is_standard(name) or name.text in events.RELATIONS)
     return given("a new definition, or a further property") if is_own else None
 
 

@@ -56,7 +56,7 @@ class Holdback:
 HOLDBACKS: RuleList[[Suspicion], Holdback] = RuleList()
 
 # After so many displays, a letter in another section may have a new meaning.
-_FAR, _FAR_FOR_WEAK_EVIDENCE = 25, 4
+_FAR, _FAR_FOR_WEAK_EVIDENCE = 25, 2
 _TWO_PLACES = re.compile(r"_\{(\d\d|[ijk]{2})\}")
 _MODULO = r"\mathrm{mod}"
 _NUMBERED = re.compile(r"_\{\d\}")
@@ -159,14 +159,14 @@ def _range_not_given(suspicion: Suspicion) -> Holdback | None:
 
 @HOLDBACKS.add("another-font")
 def _another_font(suspicion: Suspicion) -> Holdback | None:
-    """A letter that is bold in one place and not in another is untidy, but no error of algebra."""
+    """A letter that is bold or a capital in one place only is untidy, but no error of algebra."""
     edit = suspicion.fix.edit if suspicion.fix else None
     if not (edit and edit.new and edit.slip is Slip.LETTER):
         return None
     old, new = edit.target.text, edit.new.text
-    is_font = old != new and plain(old) == plain(new)
+    is_font = old != new and plain(old).lower() == plain(new).lower()
     return (
-        Holdback(f"it holds if {shown([old])} is one quantity in both fonts") if is_font else None
+        Holdback(f"it holds if {shown([old])} is one quantity in both forms") if is_font else None
     )
 
 

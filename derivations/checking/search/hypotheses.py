@@ -54,10 +54,14 @@ class Hypotheses:
         self.declarations, self.vocabulary, self.item = scope.declarations, scope.vocabulary, item
 
     def is_open(self, condition: sympy.Basic) -> bool:
-        """Whether a condition speaks of some name that has no stated domain."""
-        subjects = map(name_of_leaf, leaves(condition) - _indices(condition))
-        is_stated = [self.declarations.domain(name, self.item) for name in subjects]
-        return not is_stated or not all(is_stated)
+        """Whether a condition speaks of some name that has no stated domain.
+
+        It may not narrow one that the formula is said to hold throughout.
+        """
+        subjects = list(map(name_of_leaf, leaves(condition) - _indices(condition)))
+        stated = [name for name in subjects if self.declarations.domain(name, self.item)]
+        is_narrowed = any(self.declarations.is_universal(name, self.item) for name in stated)
+        return not subjects or (stated != subjects and not is_narrowed)
 
     def for_every_index(self, statement: Any) -> Any:
         counts = self.vocabulary.counts - set("ijk") - self.vocabulary.ranges.keys()
