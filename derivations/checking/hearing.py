@@ -16,6 +16,7 @@ from derivations.checking.policy.judge import Judge
 from derivations.checking.results.stages import ResultIndex, Results
 from derivations.checking.rulings import Ruling, unknown
 from derivations.errors import OutOfTime
+from derivations.kernel import effort
 from derivations.kernel.claim import Verdict
 
 
@@ -44,6 +45,7 @@ class Hearing:
         # By the identity of the ruling that found the fault.
         self._errors: dict[int, Diagnostic] = {}
         self._needed: set[Passage] = set()
+        self._has_given_up = False
 
     def decided(self) -> Decided:
         item = self._chains[0].item
@@ -64,7 +66,7 @@ class Hearing:
             tuple(sorted(self._steps, key=lambda step: (step.place.line, step.place.column))),
             (*self._warnings, *self._errors.values()),
             tuple(map(self._judge.standing, self._chains)),
-            not was_interrupted and all(step.cause != "lost" for step in self._steps),
+            not (was_interrupted or self._has_given_up),
         )
 
     def _standing_of(self, chain: Chain) -> Standing:
@@ -72,7 +74,9 @@ class Hearing:
         return self._judge.standing(chain) if is_here else self._docket.standing_of(chain)
 
     def _before_step(self, place: Place) -> str | None:
-        if place not in self._options.give_up:
+        if place in self._options.give_up:
+            self._has_given_up = True
+        else:
             self._watch(place)
         return self._options.give_up.get(place)
 
@@ -87,7 +91,8 @@ class Hearing:
         if ruling.verdict is Verdict.REFUTED:
             self._watch(chain.step_place(at))  # The search for a fix may have left no time.
         try:
-            self._record(chain, at, ruling)
+            with effort.allowance(effort.FOR_A_STEP):
+                self._record(chain, at, ruling)
         except OutOfTime as limit:
             self._record_briefly(chain, at, ruling, str(limit))
 

@@ -9,6 +9,7 @@ from derivations.checking import explanations
 from derivations.checking.check import Options, check_document
 from derivations.checking.sources import load
 from derivations.errors import OutOfTime
+from derivations.kernel import effort
 
 PAGE = r"""$\newcommand{\twice}[1]{2 #1}$
 
@@ -172,3 +173,11 @@ def test_a_refutation_stands_when_its_explanation_runs_out_of_time(slow, monkeyp
     proved, refuted = found.steps
     assert (refuted.verdict, found.diagnostics[0].steps) == ("refuted", (refuted.place,))
     assert proved.cause == ("lost" if slow == "_assumptions" else None)
+
+
+def test_a_step_past_the_limit_on_work_is_lost_whatever_was_decided_before(monkeypatch):
+    text = "$$ (a + b + c)^6 = (a + b + c)^5 (a + b) + c (a + b + c)^5 $$"
+    assert check(text).steps[0].verdict == "proved"
+    monkeypatch.setattr(effort, "FOR_A_STEP", 5)
+    (step,) = check(text).steps
+    assert (step.cause, step.reason) == ("lost", "past a limit: the work that one step may take")

@@ -108,9 +108,6 @@ class Judge:
         try:
             with effort.allowance(effort.FOR_A_STEP):
                 return self._unless_tainted(self._ruling(Obligation(self, chain, at)))
-        except effort.OutOfEffort as limit:
-            warning = "lost-step", f"this step was not decided: it went {limit}"
-            return replace(unknown(str(limit)), warning=warning)
         except OutOfTime as limit:
             return unknown(str(limit), why="lost")
         except LimitExceeded as error:

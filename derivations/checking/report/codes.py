@@ -59,8 +59,8 @@ CODES = {
         "Name the file that defines them in `derivations.toml`: macros = ['macros.tex']",
     ),
     "lost-step": Code(
-        "A step ran out of time or memory, or its worker died.",
-        "Split the step, or raise `step-seconds` or `memory-mb` in `derivations.toml`.",
+        "A step took too much work, time or memory, or its worker died.",
+        "Split the step. For time or memory, raise `step-seconds` or `memory-mb` in the settings.",
     ),
     "unread-formula": Code(
         "The checker failed on a formula, and checked the document without it.",

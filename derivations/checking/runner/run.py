@@ -258,9 +258,8 @@ class Run:
             loan=loaded.loan,
             unreadable=loaded.unreadable,
         )
-        is_whole = answer.repeatable and all(step.cause != "lost" for step in checked.steps)
         # A file may become readable with no change to what it holds.
-        if (cache := self._cache_for(target)) and is_whole and not loaded.unreadable:
+        if (cache := self._cache_for(target)) and answer.repeatable and not loaded.unreadable:
             remember(cache, target, checked)
         return checked
 

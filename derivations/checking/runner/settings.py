@@ -31,7 +31,7 @@ class Settings:
     define: tuple[str, ...] = ()
     baseline: Path | None = None
     min_decided: float = 0.0
-    step_seconds: float = 5.0
+    step_seconds: float = 15.0
     memory_mb: int = 1024
 
 
