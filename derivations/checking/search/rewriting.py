@@ -147,7 +147,8 @@ class Rewriter:
         name = name_of(fact.pattern)
         if name in self._depends_on(fact):
             # N = ∑ₖ Nₖ and Nₖ = ∑ₙ γₙₖ only describe each other.
-            is_written = name in names(reading.left) ^ names(reading.right)
+            left, right = names(reading.left), names(reading.right)
+            is_written = name in left | right and self._depends_on(fact) & (left ^ right)
             if is_written and fact.pattern.kind == "symbol" and kinds(fact.value) <= ARITHMETIC:
                 self.circle = name
             return None
