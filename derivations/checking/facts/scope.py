@@ -121,7 +121,7 @@ class Scope:
 
 
 def _is_said_near(item: Item, kind: str) -> bool:
-    return item.cue(kind, "paragraph", "after") is not None
+    return item.cue(kind, "paragraph", "rest") is not None
 
 
 def _alike(chain: Chain) -> Iterator[list[Node]]:

@@ -144,20 +144,9 @@ ROW_ENVIRONMENTS = dict.fromkeys(
     0,
 ) | dict.fromkeys(commands("alignat alignedat IEEEeqnarray"), 1)
 # Words that people type without a backslash. The first few could also be products of letters.
-BEFORE_BRACKETS = ("tr", "Tr", "diag", "var", "cov", "KL", "max", "min", "sign", "sgn")
-BEFORE_BRACKETS += (
-    "SD",
-    "SE",
-    "MSE",
-    "RSS",
-    "SSE",
-    "ELBO",
-    "Bin",
-    "Ber",
-    "Exp",
-    "Dir",
-    "Cor",
-    "vec",
+BEFORE_BRACKETS = (
+    *("tr", "Tr", "diag", "var", "cov", "KL", "max", "min", "sign", "sgn", "vec"),
+    *("SD", "SE", "Bin", "Ber", "Exp", "Dir", "Cor"),
 )
 BARE_WORDS = (
     *("exp", "log", "ln", "sin", "cos", "tanh", "tan", "det", "erf", "Var", "Cov", "Gam", "Beta"),

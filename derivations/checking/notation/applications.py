@@ -16,6 +16,7 @@ from derivations.checking.notation import (
     dots,
     functions,
     probability,
+    scripts,
     syntax,
 )
 from derivations.checking.notation.syntax import Found, big_operator, brackets, split_name, use_key
@@ -53,13 +54,13 @@ def applied(resolver: Resolver, items: Sequence[Node]) -> Found | None:
     ):
         function, _ = resolver.factor([items[0], entry[0]])
         if function.kind in ("function", "call"):
-            return resolver.entry(entry, function), after[1:]
+            return scripts.entry(resolver, entry, function), after[1:]
     if group is None or not _is_function(resolver, items[0], stem, group, is_upright, spaced):
         return None
     term = _application(resolver, items[0], parts, group, is_upright)
     term = Node(term.kind, term.text, term.children, items[0].start, group.end)
     if after[0].kind == "script":
-        term = resolver.raised(after[0], term, after[0][2])
+        term = scripts.raised(resolver, after[0], term, after[0][2])
     return term, after[1:]
 
 
@@ -96,10 +97,10 @@ def _moment(resolver: Resolver, name: str, head: Node, after: Sequence[Node]) ->
     end = next((at for at in range(1, len(after)) if _ends_average(after[at])), len(after))
     if group and not _covers_more(resolver, name, after[:end], group, power):
         term = probability.moment(resolver, name, syntax.parts_of(group[0]), lower)
-        term = resolver.raised(
-            head, Node(term.kind, term.text, term.children, head.start, group.end), upper
+        term = scripts.raised(
+            resolver, head, Node(term.kind, term.text, term.children, head.start, group.end), upper
         )
-        return resolver.raised(after[0], term, power), after[1:]
+        return scripts.raised(resolver, after[0], term, power), after[1:]
     body, rest = resolver.factor(after)
     if (
         len(after) - len(rest) < end
@@ -136,7 +137,7 @@ def _is_function(
         return key in known.applied and resolver.prefers(f"`{key}(…)` is a function")
     unsigned = inside[0][0] if inside.kind == "sum" and len(inside.children) == 1 else inside
     if stem == r"\sigma" and unsigned.kind == "run" and not spaced:
-        return not _multiplies(resolver, key)  # Nobody brackets a product to multiply by it.
+        return True  # Nobody brackets a product to multiply by it.
     if key not in known.alone:
         if spaced and key not in known.applied and not is_upright:
             return False
@@ -181,13 +182,13 @@ def _application(
     stem, lower, upper = parts
     items = syntax.parts_of(group[0])
     separators = [item.text for item in items[1::2]]
-    if upper != EMPTY and not resolver.is_decoration(upper) and not _is_negated(upper):
+    if upper != EMPTY and not scripts.is_decoration(resolver, upper) and not _is_negated(upper):
         inner = _application(resolver, head, (stem, lower, EMPTY), group, is_upright)
-        return resolver.raised(head, inner, upper)
+        return scripts.raised(resolver, head, inner, upper)
     parameter = _parameter(resolver, lower, items)
     if stem in ("f", r"\pi") and lower == upper == EMPTY and _is_one_law(resolver):
         stem = "p"
-    if plain(stem) in syntax.LAWS and (upper == EMPTY or resolver.is_decoration(upper)):
+    if plain(stem) in syntax.LAWS and (upper == EMPTY or scripts.is_decoration(resolver, upper)):
         law = syntax.LAWS[plain(stem)]
         law += "" if lower == EMPTY else r"_{\circ}" if parameter else f"_{{{spell(lower)}}}"
         law += "" if upper == EMPTY else f"^{{{spell(upper)}}}"
@@ -198,7 +199,7 @@ def _application(
     if upper == EMPTY and (known := _known(resolver, head, arguments, separators, is_upright)):
         return known
     primes = upper.text.count("'") if len(arguments) == 1 else 0
-    name = resolver.name(head, stem, lower, EMPTY if primes else upper)
+    name = scripts.name_term(resolver, head, stem, lower, EMPTY if primes else upper)
     text = name.text if name.kind in ("symbol", "element") else use_key(head) or stem
     text = re.sub(r"^\\mathrm\{(.)\}", r"\1", text)
     if set(separators) - {","}:
@@ -328,8 +329,8 @@ def _elementary(
         lower = _implied_base(resolver)
     if lower != EMPTY:
         term = spanning("quotient", "", term, call(name, resolver.term(lower)))
-    term = resolver.raised(term, term, upper)
-    return term if outer == EMPTY else resolver.raised(outer, term, outer[2]), rest
+    term = scripts.raised(resolver, term, term, upper)
+    return term if outer == EMPTY else scripts.raised(resolver, outer, term, outer[2]), rest
 
 
 def _implied_base(resolver: Resolver) -> Node:

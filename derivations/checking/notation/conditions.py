@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from derivations.checking.latex.commands import AND, GREEK, OR
 from derivations.checking.latex.tree import EMPTY, Node, spanning, spell
-from derivations.checking.notation import syntax
+from derivations.checking.notation import scripts, syntax
 from derivations.checking.notation.syntax import Found, split_at, unread
 from derivations.checking.terms.names import plain
 from derivations.checking.terms.trees import INFINITY, symbol
@@ -95,7 +95,7 @@ def indicator(resolver: Resolver, items: Sequence[Node]) -> Found | None:
     if syntax.is_comparison(test):
         found = indicator_of(condition(resolver, test.children))
         is_applied = group is not None and group[0] == test[0]
-        return resolver.raised(head, found, upper), after[1:] if is_applied else rest
+        return scripts.raised(resolver, head, found, upper), after[1:] if is_applied else rest
     if group is None or upper != EMPTY:
         return None
     if lower == EMPTY and syntax.is_comparison(group[0]):
@@ -107,7 +107,7 @@ def indicator(resolver: Resolver, items: Sequence[Node]) -> Found | None:
     else:
         return None
     found = head.become("indicator", "", test)
-    return resolver.raised(after[0], found, syntax.scripts_of(after[0])[1]), after[1:]
+    return scripts.raised(resolver, after[0], found, syntax.scripts_of(after[0])[1]), after[1:]
 
 
 def _names_a_set(base: Node, lower: Node) -> bool:

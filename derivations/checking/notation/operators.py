@@ -66,7 +66,8 @@ def with_reach(resolver: Resolver, terms: list[Node]) -> list[Node]:
         if not count:
             continue
         *middle, last = later[:count]
-        closing, after = items_of(last[0]), ()
+        closing = items_of(last[0])
+        after: Sequence[Node] = ()
         if _open_integrals(closing) < 0 < _open_integrals(items):
             end = min(at for at in range(len(closing)) if _is_differential(closing, at))
             last, after = (
@@ -166,7 +167,8 @@ def _big(resolver: Resolver, operator: str, head: Node, items: Sequence[Node]) -
     variables = [resolver.variable(node) for node in ranges.variables_of(resolver, signed, items)]
     end = _end_of_body(resolver, signed, items)
     with resolver.binding(*variables):
-        body, outside = resolver.product(items[:end]), ()
+        body = resolver.product(items[:end])
+        outside: Sequence[Node] = ()
         if operator == "prod":
             is_set_off = any(item.kind == "operator" for item in items[:end])
             body, outside = _reach(resolver, body, variables, is_set_off, items[0])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from derivations.checking.latex.commands import AND, OR
 from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import EMPTY, Node, listed, spanning, spell
-from derivations.checking.notation import conditions, dots, events, ranges, syntax
+from derivations.checking.notation import conditions, dots, events, ranges, scripts, syntax
 from derivations.checking.notation.syntax import items_of, run_of, split_at, split_name
 from derivations.checking.terms.names import is_capital, letter, plain
 from derivations.checking.terms.trees import MINUS_ONE, multiplied, names, symbol
@@ -189,7 +189,7 @@ def indicator(resolver: Resolver, head: Node) -> Node | None:
         all(map(_is_usual_event, members)) and letters <= set("ABEF") - resolver.vocabulary.counts
     ):
         return None
-    return resolver.raised(head, conditions.indicator_of(_event(resolver, [lower])), upper)
+    return scripts.raised(resolver, head, conditions.indicator_of(_event(resolver, [lower])), upper)
 
 
 def _may_be_event(node: Node) -> bool:

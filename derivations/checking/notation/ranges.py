@@ -82,7 +82,7 @@ class Range:
             if span[0].text == r"\in":
                 return self._within(body, signed, variables)
             filters, span = [*((own, *span) for own in signed.subjects), *filters], ()
-        excluded = []
+        excluded: list[tuple[Node, Node]] = []
         for clause in filters:
             if self._excludes(clause, variables) and not excluded:
                 excluded.append((self.resolver.term(clause[0]), self.resolver.term(clause[2])))

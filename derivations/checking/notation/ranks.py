@@ -24,7 +24,8 @@ ANY = NUMBER | ARRAY
 _MAX_TRIALS = 250
 
 _TRANSPOSED = {NUMBER: NUMBER, COLUMN: ROW, ROW: COLUMN, MATRIX: MATRIX}
-_DERIVATIVES = {(rank, NUMBER): rank for rank in RANKS} | {(NUMBER, rank): rank for rank in RANKS}
+_DERIVATIVES: dict[tuple[int, ...], int] = {(rank, NUMBER): rank for rank in RANKS}
+_DERIVATIVES |= {(NUMBER, rank): rank for rank in RANKS}
 _DERIVATIVES |= {(COLUMN, COLUMN): MATRIX, (ROW, COLUMN): MATRIX}
 # Within a product: the rank so far, and whether a row is waiting for its column.
 _State = tuple[int, bool]
