@@ -236,6 +236,7 @@ class _Averages:
             if own.kind == "variable" and own[0].kind == "symbol" and variable(own[0]) == own
         }
         self.valued = {own.text for node in draft.nodes("density") for own in node[0].children}
+        self.valued |= {name.lower() for node in draft.nodes("relation") for name in names(node)}
         # Authors differ on what a subscript holds fixed.
         self.is_firm = not any(moment.label for moment in moments)
 

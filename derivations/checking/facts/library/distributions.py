@@ -9,8 +9,7 @@ from derivations.checking.facts.domains import MINUS_INFINITY
 from derivations.checking.facts.library.draft import Draft, Use, is_moment
 from derivations.checking.facts.library.laws import Law
 from derivations.checking.facts.library.setting import Setting
-from derivations.checking.facts.library.statement import Statement
-from derivations.checking.facts.library.statements import DOTS
+from derivations.checking.facts.library.statement import DOTS, Statement
 from derivations.checking.facts.library.variables import (
     base_name,
     density,

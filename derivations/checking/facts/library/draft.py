@@ -120,21 +120,32 @@ def is_moment(term: Node) -> bool:
     return term.kind == "call" and term.text in MOMENTS
 
 
-def _throughout(term: Node, rule: Rule, bound: frozenset[str], uses: list[Use]) -> Node:
+def _throughout(
+    term: Node,
+    rule: Rule,
+    bound: frozenset[str],
+    uses: list[Use],
+    moved: frozenset[str] = frozenset(),
+) -> Node:
+    """`moved` holds the variables of the derivatives around the term."""
+    children = list(term.children)
     if term.kind in BINDERS:
-        body = _throughout(term[0], rule, bound | {term[1].text}, uses)
-        ends = (_throughout(end, rule, bound, uses) for end in term.children[2:])
-        term = rebuilt(term, [body, term[1], *ends])
+        children[0] = _throughout(term[0], rule, bound | {term[1].text}, uses, moved)
+        children[2:] = (_throughout(end, rule, bound, uses, moved) for end in children[2:])
     elif term.kind == "derivative":
-        term = rebuilt(term, [_throughout(term[0], rule, bound, uses), term[1]])
-    elif term.children:
-        term = rebuilt(term, [_throughout(child, rule, bound, uses) for child in term.children])
+        children[0] = _throughout(term[0], rule, bound, uses, moved | names(term[1]))
+    else:
+        children = [_throughout(child, rule, bound, uses, moved) for child in children]
+    term = rebuilt(term, children)
     try:
         use = rule(term, bound)
     except LatexError:
         return term
     # A condition on a bound letter would have to hold over its whole range.
     if use is None or any(names(condition) & bound for condition in use.conditions):
+        return term
+    # To spell z₁:ₜ or σ_X another way would hide it from the operator that runs over it.
+    if any("_" in name for name in (names(term) - names(use.value)) & (bound | moved)):
         return term
     uses.append(use)
     return use.value

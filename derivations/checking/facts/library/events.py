@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from derivations.checking.facts.domains import relation
+from derivations.checking.facts.fact import Role
 from derivations.checking.facts.library.draft import Draft, Use, is_moment
 from derivations.checking.facts.library.indices import linear
 from derivations.checking.facts.library.linear import (
@@ -44,6 +45,7 @@ from derivations.checking.terms.trees import (
     call,
     factors_of,
     kinds,
+    letters_in,
     names,
     rebuilt,
     replaced,
@@ -60,14 +62,37 @@ _APPLIED = ("function", "call")
 _MAX_EVENTS, _MAX_STEPS = 10, 24
 
 
+def without_inverses(draft: Draft) -> Draft:
+    has_inverse = any(INVERSE in node.text for node in draft.nodes("function"))
+    return draft.rewritten(_undone) if has_inverse else draft
+
+
 def solved(draft: Draft, setting: Setting) -> Draft:
-    if any(INVERSE in node.text for node in draft.nodes("function")):
-        draft = draft.rewritten(_undone)
+    if draft.has("event"):
+        draft = draft.rewritten(partial(_as_equation, setting, draft))
     if draft.has("indicator"):
         draft = draft.rewritten(_of_indicators)
     if draft.has("event") or any(own.text in RELATIONS for own in draft.nodes("function")):
-        draft = draft.rewritten(partial(_solved, setting)).rewritten(_undone)
+        draft = without_inverses(draft.rewritten(partial(_solved, setting)))
     return draft.rewritten(partial(_of_sets, setting)) if draft.has("density") else draft
+
+
+def _as_equation(setting: Setting, draft: Draft, term: Node, _: frozenset[str]) -> Use | None:
+    """Beside Pr(X + Y = z), both Pr(X = z − Y) and Pr(S = z) with S = X + Y are equations."""
+    if term.kind != "variable" or len(term.text) != 1 or "event" in kinds(term):
+        return None
+    subject, value = symbol(term.text.upper()), term[0]
+    related = {name for own in draft.nodes("relation") for name in _capitals(own)}
+    if subject.text in names(value) or not related:
+        return None
+    if related.intersection(_capitals(value)):
+        return Use(event(relation("=", subject, value)), "an event is an equation")
+    for fact in setting.definitions(subject.text)[:1]:
+        is_plain = fact.pattern == subject and fact.role is Role.DEFINED and not fact.conditions
+        if is_plain and related.intersection(_capitals(fact.value)):
+            origin = f"the definition of ${subject.text}$"
+            return Use(event(relation("=", fact.value, value)), origin, fact.chain)
+    return None
 
 
 def _of_sets(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
@@ -155,7 +180,7 @@ def event(test: Node) -> Node:
 
 def _capitals(term: Node) -> list[str]:
     """The random variables by convention: N may be a count."""
-    return sorted(name for name in names(term) if is_capital(name) and name not in ("N", "K"))
+    return sorted(name for name in letters_in(term) if is_capital(name) and name not in ("N", "K"))
 
 
 def as_density(term: Node) -> Node:

@@ -23,6 +23,8 @@ from derivations.checking.facts.library.variables import (
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.terms.names import letter, plain
 from derivations.checking.terms.trees import (
+    BINDERS,
+    MOMENTS,
     NAMES_OF_VALUES,
     ONE,
     ZERO,
@@ -49,8 +51,12 @@ def with_moments(draft: Draft, setting: Setting) -> Draft:
         draft = draft.rewritten(partial(rule, setting))
     subjects = _averaged(draft)
     random: set[str] = set()
+    moved = {own[1].text for own in draft.nodes(*BINDERS, "derivative") if kinds(own[0]) & MOMENTS}
     for subject in subjects:
         for pattern, use in _known(subject, draft, setting):
+            # To the kernel a hypothesis is about one value of each letter.
+            if moved & (names(use.value) - names(subject)):
+                continue
             indices = frozenset(own.text for own in subject.children if own.kind == "symbol")
             draft = draft.assuming(pattern, use, indices)
             random.add(subject.text)

@@ -14,7 +14,7 @@ from derivations.checking.facts.library.events import joined
 from derivations.checking.facts.library.independence import Independence
 from derivations.checking.facts.library.linear import difference, over, times, total
 from derivations.checking.facts.library.setting import Setting
-from derivations.checking.facts.library.statements import DOTS
+from derivations.checking.facts.library.statement import DOTS
 from derivations.checking.facts.library.tables import exact
 from derivations.checking.facts.library.variables import (
     as_member,

@@ -61,42 +61,50 @@ class Library:
                 yield proposal
 
     def _drafts(self, draft: Draft, setting: Setting) -> Iterator[Draft]:
+        yield events.without_inverses(draft)
+        # What holds whatever the step is about.
         draft = events.solved(functions.unfolded(draft, setting), setting)
         draft = averages.without_parameter(draft, setting)
         draft = integrals.integrated(draft, setting)
         draft = samples.with_sample_variances(draft, setting, self._samples)
+        # Moments are first left to the kernel, with what is stated of them.
         yield samples.with_constraints(moments.with_moments(draft, setting), setting, self._samples)
         yield moments.with_moments(moments.with_like_draws(draft, setting), setting)
-
         yield averages.as_separate_averages(draft, setting)
-
+        # Then everything becomes a sum against densities of one spelling.
         laws = {*information.laws_named(draft, setting), *averages.laws_named(draft)}
         named = averages.with_one_name(distributions.as_densities(draft, setting, laws), setting)
         named = outcomes.as_cases(distributions.under_one_law(named, setting), setting)
         named = outcomes.as_one_of_many(named, setting)
         summed = information.as_sums(named, setting)
         if _needs_sums(summed):
-            summed = averages.as_sums(summed, setting)
+            summed = functions.unfolded(averages.as_sums(summed, setting), setting)
         summed = distributions.over_whole_ranges(summed, setting)
         if not summed.has("density"):
             yield summed
             return
-        summed = events.conditioned(lists.spelt_alike(summed), setting)
-        split = outcomes.term_by_term(events.solved(summed, setting), setting)
-        if (stated := outcomes.by_stated_probabilities(split, setting)) is not split:
-            yield stated
-        factorised = moments.with_like_draws(independence.factorised(split, setting), setting)
-        cumulated = cumulative.by_distribution_function(factorised, setting)
-        explicit = distributions.with_laws(cumulated, setting)
-        if not explicit.has("density"):
-            yield explicit
-        yield outcomes.by_total_probability(cumulated, setting)
-        yield explicit
-        yield split
-        yield lists.predictive(split, setting)
+        yield from _of_densities(summed, setting)
+        # Last, the other way: a sum against a density becomes a moment that is stated.
         averaged = moments.as_moments(distributions.over_whole_ranges(named, setting), setting)
         if averaged.moments() != named.moments():
             yield moments.with_moments(averaged, setting)
+
+
+def _of_densities(draft: Draft, setting: Setting) -> Iterator[Draft]:
+    """Those that leave no density unexplained come first."""
+    draft = events.conditioned(lists.spelt_alike(draft), setting)
+    split = outcomes.term_by_term(events.solved(draft, setting), setting)
+    if (stated := outcomes.by_stated_probabilities(split, setting)) is not split:
+        yield stated
+    factorised = moments.with_like_draws(independence.factorised(split, setting), setting)
+    cumulated = cumulative.by_distribution_function(factorised, setting)
+    explicit = distributions.with_laws(cumulated, setting)
+    if not explicit.has("density"):
+        yield explicit
+    yield outcomes.by_total_probability(cumulated, setting)
+    yield explicit
+    yield split
+    yield lists.predictive(split, setting)
 
 
 def _needs_sums(draft: Draft) -> bool:

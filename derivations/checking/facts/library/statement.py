@@ -11,6 +11,9 @@ from derivations.checking.facts.library.sentences import Sentence
 from derivations.checking.latex.tree import Node
 from derivations.checking.terms.trees import substituted
 
+# In a list of values, all the whole numbers between its neighbours.
+DOTS = Node("constant", "dots")
+
 
 @dataclass(frozen=True)
 class Statement:

@@ -1,0 +1,83 @@
+"""Statements that are one phrase about some names, such as "are disjoint"."""
+
+from __future__ import annotations
+
+from derivations.checking.facts.library import catalogue
+from derivations.checking.facts.library.sentences import (
+    Sentence,
+)
+from derivations.checking.facts.library.statement import Filed, Statement, withdrawn
+from derivations.checking.facts.library.variables import (
+    as_member,
+    base_name,
+)
+from derivations.checking.language import cues
+from derivations.checking.language.cues import FORMULA, Cue
+from derivations.checking.latex.tree import Node
+from derivations.checking.terms.names import letter
+from derivations.checking.terms.trees import ONE, ZERO
+
+_OF_SAMPLES = ("random-sample", "iid")
+_OF_SEQUENCES = ("centred", "sum-to-one", "one-hot", "identical", "uncorrelated", "markov")
+_OF_VARIABLES = ("binary", "continuous", "counting", "partition", "disjoint")
+_OF_FUNCTIONS = ("distribution", "increasing", "decreasing")
+_PROPERTIES = (*_OF_SAMPLES, *_OF_SEQUENCES, *_OF_VARIABLES, *_OF_FUNCTIONS)
+
+
+def properties(sentence: Sentence) -> Filed:
+    yield from _indicators(sentence)
+    yield from _distribution_functions(sentence)
+    named = [definition.cue for definition in catalogue.definitions() if definition.cue]
+    for kind in (*_PROPERTIES, *named):
+        for cue in cues.find_all(kind, sentence.text):
+            subjects = sentence.subjects(cue)
+            if kind == "distribution":
+                subjects = [] if cues.find("unnormalised", sentence.text) else _laws(cue, sentence)
+            if not sentence.is_plain(cue):
+                yield from withdrawn([kind], subjects, sentence)
+                continue
+            is_sample = kind in _OF_SAMPLES and not cues.find("without-replacement", sentence.text)
+            together = sentence.tuple_before(cue.start) if is_sample else []
+            for subject in together or subjects:
+                if is_sample:
+                    yield "sample", Statement(subject, sentence.chain)
+                if kind in ("identical", *_OF_SAMPLES):
+                    yield "identical", Statement(subject, sentence.chain, tuple(together))
+                else:
+                    filed = as_member(subject) if kind == "partition" else None
+                    yield kind, Statement(filed or subject, sentence.chain, tuple(subjects))
+
+
+def _indicators(sentence: Sentence) -> Filed:
+    for cue in filter(sentence.is_plain, cues.find_all("indicator", sentence.text)):
+        is_of = cues.opening("indicator-of", sentence.text[cue.end :])
+        events = sentence.within(cue.end, len(sentence.text))[:1] if is_of else ()
+        terms = tuple(
+            own[0].head for own in events if len(own) == 1 and not own[0].relations and own[0].head
+        )
+        for subject in sentence.subjects(cue)[:1]:
+            yield "indicator", Statement(subject, sentence.chain, terms)
+            yield "values", Statement(subject, sentence.chain, (ZERO, ONE))
+
+
+def _distribution_functions(sentence: Sentence) -> Filed:
+    """ "X has distribution function F", and "F is the distribution function of X"."""
+    for cue in cues.find_all("cumulative", sentence.text):
+        before = sentence.before(cue.start)
+        after = [own[0].head for own in sentence.within(cue.end, len(sentence.text))[:1]]
+        for function, owner in ((before, after), (after, before)):
+            for name in (own for own in function if own and letter(base_name(own)) in ("F", "G")):
+                is_read = sentence.is_plain(cue) and len(owner) == 1
+                owners = tuple(filter(None, owner)) if is_read else ()
+                yield "cumulative", Statement(name, sentence.chain, owners)
+
+
+def _laws(cue: Cue, sentence: Sentence) -> list[Node]:
+    """In "X has density f" and in "f is the density of X", the density is f."""
+    if not sentence.text[cue.end :].partition(FORMULA)[0].strip():
+        following = sentence.within(cue.end, len(sentence.text))[:1]
+        heads = [formula[0].head for formula in following if formula[0].head]
+        if found := sentence.after(cue.end) or [own for own in heads if own.kind == "function"]:
+            return found
+    gap = sentence.text[: cue.start].rpartition(FORMULA)[2]
+    return sentence.before(cue.start) if cues.opening("copula", gap) else []
