@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 
 from derivations.checking.check import Options, check_document
+from derivations.checking.facts.outline import outline_of
+from derivations.checking.facts.scope import Scope
+from derivations.checking.policy.rules import ablation
 from derivations.checking.sources import load
 
 ACCEPTED = ("proved", "tested")
@@ -52,4 +55,22 @@ def test_a_true_step_is_accepted_and_names_its_result(case):
 
 @pytest.mark.parametrize("case", list(cases("!~")))
 def test_a_false_or_unsupported_step_is_not_accepted(case):
-    assert case.step().verdict not in ACCEPTED
+    # The search for a fix takes most of the time, and only tells `refuted` from `unknown`.
+    with ablation("sign-or-number", "one-edit", "standard-result"):
+        assert case.step().verdict not in ACCEPTED
+
+
+@pytest.mark.parametrize("case", list(cases("x")))
+def test_a_slip_under_a_standard_result_is_refuted(case):
+    assert case.step().verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("body", "hidden"),
+    [("E[X]", "c"), ("P(X = 0)", "c"), ("E[Y]", None), (r"P(X = 0 \mid c)", None)],
+)
+def test_a_law_shows_which_letter_a_mean_depends_on(body, hidden):
+    text = rf"Let $X \sim \mathrm{{Poisson}}(c)$. $$\frac{{d}}{{dc}} {body} = 0$$"
+    scope = Scope(outline_of(load(Path("page.md"), text=text).document, Options(), {}).items)
+    chain = scope.chains[-1]
+    assert scope.library.hidden_parameter(tuple(row.term for row in chain.rows), chain) == hidden

@@ -72,6 +72,19 @@ def with_moments(draft: Draft, setting: Setting) -> Draft:
     return replace(draft, proposal=proposal)
 
 
+def hidden_parameter(draft: Draft, setting: Setting) -> str | None:
+    """With X ~ Poisson(c), E[X] moves with c, though it does not show it."""
+    for operator in draft.nodes("derivative", "ranged", "limit"):
+        moved = operator[1].text
+        for term in (own for own in operator[0].walk() if is_moment(own) or own.kind == "density"):
+            shown = (own.text for own in term.walk() if own.kind in ("variable", *NAMES_OF_VALUES))
+            laws = (setting.stated("law", name) for name in shown)
+            is_parameter = any(own and own.law and moved in own.law.names for own in laws)
+            if is_parameter and moved not in names(term) and not setting.is_random(moved):
+                return moved
+    return None
+
+
 def _averaged(draft: Draft) -> list[Node]:
     """The variables under the moments, each sequence with indices that stand for any."""
     found: dict[Node, None] = {}

@@ -49,6 +49,10 @@ class Library:
         setting = Setting(self._scope, self._statements, chain)
         return bool((law := setting.stated("law", name)) and setting.hidden_conditions(law))
 
+    def hidden_parameter(self, sides: tuple[Node, Node], chain: Chain) -> str | None:
+        """A letter that an operator moves, and on which a mean or a density depends unseen."""
+        return moments.hidden_parameter(Draft(sides), Setting(self._scope, self._statements, chain))
+
     def proposals(self, sides: tuple[Node, Node], chain: Chain) -> Iterator[Proposal]:
         """The likeliest first."""
         if all(_SUBJECTS.isdisjoint(kinds(side)) for side in sides):
