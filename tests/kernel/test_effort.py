@@ -55,9 +55,9 @@ def test_an_inner_allowance_neither_charges_nor_resets_the_outer():
             effort.spend(1)
 
 
-def test_a_step_that_runs_out_is_unknown_and_warned_of(monkeypatch):
+def test_a_step_that_runs_out_is_lost(monkeypatch):
     monkeypatch.setattr(effort, "FOR_A_STEP", 5)
     page = load(Path("page.md"), text="$$(a+b)^2 = a^2 + 2ab + b^2$$").document
     found = check_document(page, Options())
     assert [step.verdict for step in found.steps] == ["unknown"]
-    assert [diagnostic.code for diagnostic in found.diagnostics] == ["lost-step"]
+    assert [step.cause for step in found.steps] == ["lost"]
