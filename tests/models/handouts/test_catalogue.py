@@ -20,7 +20,8 @@ from derivations.checking.sources import load
 from derivations.errors import InputError
 from derivations.models.bayes import derive, parse_model
 from derivations.models.bayes.derivation import Topic
-from derivations.models.catalogue import CATALOGUE, textbook_chains
+from derivations.models.catalogue import CATALOGUE, SCHEME_CATALOGUE, textbook_chains
+from derivations.models.catalogue import derive as by_name
 from derivations.models.handouts import document_text
 from derivations.models.handouts.document import Display, Heading
 from derivations.models.handouts.gallery import gallery
@@ -101,6 +102,35 @@ def test_read_back(name, format, lang):
     verdicts = [step.verdict for step in findings.steps]
     stated, defined, rows = counted_rows(derived(name))
     assert (verdicts[stated:].count("given"), len(verdicts)) == (defined, rows)
+
+
+def scheme_editions():
+    yield from [
+        ("poisson-mixture", "em", "tex", "en"),
+        ("hierarchical-normal", "gibbs", "md", "ja"),
+    ]
+    for name, entry in SCHEME_CATALOGUE.items() if is_long() else ():
+        yield from (
+            (name, method, *edition) for method in entry.methods for edition in EDITIONS[:2]
+        )
+
+
+@pytest.mark.parametrize(
+    ("name", "method", "format", "lang"), list(dict.fromkeys(scheme_editions()))
+)
+def test_a_method_reads_back(name, method, format, lang):
+    findings = read_back(document_text(by_name(name, method), format, lang=lang), format)
+    verdicts = [step.verdict for step in findings.steps]
+    assert set(verdicts) == {"proved", "given"} and findings.diagnostics == ()
+    assert verdicts.count("proved") > verdicts.count("given")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="there is no TeX")
+def test_the_documents_of_methods_compile_within_their_margins():
+    names = SCHEME_CATALOGUE if is_long() else ["gaussian-mixture", "kalman-update"]
+    schemes = (by_name(name, method) for name in names for method in SCHEME_CATALOGUE[name].methods)
+    _, log = compile_pdf(bound_together([document_text(each, "tex") for each in schemes]), "en")
+    assert re.findall("Overfull.*|Missing character.*", log) == []
 
 
 def test_read_back_catches_a_slip():
