@@ -229,6 +229,9 @@ class Shapes:
             if self._ranks.get(array_key(node)) == MATRIX
             if NUMBER not in self._likely(node, set(), counted)
         }
+        if ROW in ranks.values():
+            # With t as a row, the tA of a matrix exponential would pass for a number.
+            matrices |= {name for name in ranks if self._ranks.get(name) == MATRIX != ranks[name]}
         vectors = {
             node
             for node in demoted

@@ -336,6 +336,12 @@ def test_the_true_row_is_accepted_and_its_twin_is_not(before, row, true, false):
     assert verdict(false) not in ACCEPTED
 
 
+def test_exponentials_of_matrices_do_not_multiply_as_numbers_do():
+    step = "$$ Q = e^{tA + tB} = e^{tA} e^{tB} $$"
+    assert steps(step)[-1].verdict == "proved"
+    assert steps(f"Let $A$ and $B$ be square matrices. {step}")[-1].verdict == "unknown"
+
+
 def test_a_ruled_table_holds_no_steps():
     table = r"$$\begin{array}{c|cc} & Y = 0 & Y = 1 \\ \hline X = 0 & 0 & 1 - p \end{array}$$"
     assert not steps(table)
