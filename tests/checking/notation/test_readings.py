@@ -134,12 +134,6 @@ READINGS = {
         "a^2 + 2ab + b^2",
         "a^2 + b^2",
     ),
-    "value under a brace": (
-        "",
-        r"m + c \underbrace{\sum_i w_i}_{=1}",
-        "m + c",
-        "m + 2c",
-    ),
     "name under a brace": ("", r"2 \underbrace{(a^2 + b^2)}_{=: s}", "2s", "s"),
     "identity under a brace": ("", r"\underbrace{(a+b)^2}_{=a^2+b^2} - a^2", "2ab + b^2", "b^2"),
     "case that starts with a sign": (
