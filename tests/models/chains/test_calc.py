@@ -69,7 +69,7 @@ def test_the_error_reads_like_a_diagnostic_of_check():
 
 
 def test_a_step_that_is_only_tested_is_not_enough():
-    chain = calc(sp.Limit(sp.sin(y) / y, y, 0)).equals(1)
+    chain = calc(sp.Limit((1 + 1 / y) ** y, y, sp.oo)).equals(sp.E)
     assert verdicts(chain) == ["tested"]
     with pytest.raises(StepError, match=r"unproved-step.*not proved[\s\S]*lim"):
         chain.require_proved()
