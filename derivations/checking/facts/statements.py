@@ -55,7 +55,7 @@ def _is_solved_for(chain: Chain) -> bool:
     """The θ of `m(1 − θ) = nθ ⇒ θ = …` is a variable again in the next section."""
     trees = (side.tree for own in chain.statements_before for side in own.sides if side.tree)
     head = chain.rows[0].side.tree
-    return chain.has_arrow and any(head != tree and head in tree.walk() for tree in trees)
+    return chain.has_arrow and any(head != tree and head in set(tree.walk()) for tree in trees)
 
 
 def _equations(chain: Chain, fixed: frozenset[str]) -> Iterator[Fact]:
