@@ -14,6 +14,7 @@ from derivations.checking.latex.tree import Node
 from derivations.checking.notation.shapes import is_capital
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
+from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import (
     MINUS_ONE,
     MOMENTS,
@@ -50,8 +51,7 @@ def saving_conjecture(step: Obligation, reading: Reading) -> Conjecture | None:
     declared, item = step.scope.declarations, step.chain.item
     letters = letters_in(reading.sides[0]) | letters_in(reading.sides[1])
     open_names = sorted(name for name in letters if not declared.is_generic(name, item))
-    sources = (_of_parts, _of_totals, _of_matrices, _of_moments, _of_signs, _of_moduli, _of_units)
-    found = (guess for source in sources for guess in source(step, reading, open_names))
+    found = (guess for source in _SOURCES for guess in source(step, reading, open_names))
     saving = (guess for guess in islice(found, _MAX_TRIED) if step.claims.holds(guess.reading))
     return next(saving, None)
 
@@ -190,8 +190,25 @@ def _of_units(step: Obligation, reading: Reading, _: list[str]) -> Iterator[Conj
         yield Conjecture("its angles are in degrees", _with_values(reading, values), False)
 
 
+def _of_spreads(step: Obligation, reading: Reading, _: list[str]) -> Iterator[Conjecture]:
+    """The σ of N(x | μ, σ) is a standard deviation."""
+    values = {
+        node: rebuilt(node, [*node.children[:-1], Node("power", "", (node[-1], _TWO))])
+        for node in _nodes(reading)
+        if step.claims.is_standard(node) and letter(node[-1].text) == r"\sigma"
+    }
+    if values:
+        yield Conjecture("σ is a standard deviation", _with_values(reading, values), False)
+
+
 def _with_values(reading: Reading, values: dict[Node, Node]) -> Reading:
     def rewritten(term: Node) -> Node:
         return values.get(term) or rebuilt(term, map(rewritten, term.children))
 
     return replace(reading, facts=()).between(*map(rewritten, reading.sides))
+
+
+_SOURCES = (
+    *(_of_parts, _of_totals, _of_matrices, _of_moments),
+    *(_of_signs, _of_moduli, _of_units, _of_spreads),
+)

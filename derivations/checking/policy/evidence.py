@@ -117,7 +117,8 @@ def _standard_result(step: Obligation, candidates: Candidates) -> Ruling | None:
     """With one edit, the step would follow from a standard result."""
     failed = (own for own in candidates.failed if own.is_standard and not own.unsaid)
     near = sorted(failed, key=lambda own: (own.is_guess, len(own.unmatched)))[:2]
-    firm = [own for own in near if not own.is_guess and not hints.cites_the_unread(step)]
+    firm = [own for own in near if not (own.is_guess or _works_out_the_unread(own))]
+    firm = [] if hints.cites_the_unread(step) else firm
     return _mended_by(step, near, small_edits) or _mended_by(step, firm, larger_edits)
 
 

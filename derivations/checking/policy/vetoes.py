@@ -100,6 +100,13 @@ def _tied_name(step: Obligation, justification: Justification) -> str | None:
     return None
 
 
+@VETOES.add("hidden-parameter")
+def _hidden_parameter(step: Obligation, justification: Justification) -> str | None:
+    """A mean or a probability moves with the parameters of its law."""
+    name = step.scope.library.hidden_parameter(justification.reading.sides, step.chain)
+    return f"a mean or a density in it depends on {shown([name])}" if name else None
+
+
 @VETOES.add("half-an-antiderivative")
 def _half_an_antiderivative(step: Obligation, justification: Justification) -> str | None:
     """ln x is no antiderivative of 1/x where x is said to take either sign."""
