@@ -101,7 +101,7 @@ class _Variables:
         conditions: list[Node] = []
         lows = [_End(own[1], own.text == r"\ge") for own in tests if own.text not in UPPER]
         highs = [_End(own[1], own.text == "<") for own in tests if own.text in UPPER]
-        ends = [_tightest(lows, 1, conditions), _tightest(highs, -1, conditions)]
+        ends = [_tightest(lows, 1, self.setting), _tightest(highs, -1, self.setting)]
         low, high = ends
         if bool(lows) != bool(low) or bool(highs) != bool(high):
             return None
@@ -114,7 +114,8 @@ class _Variables:
         last = self._below(subject, rest, high) if high else whole
         conditions += (*first.conditions, *last.conditions)
         value = difference(last.value, first.value)
-        return replace(last, value=value, conditions=tuple(conditions))
+        origin = last.origin + "; the interval's ends are in order" * bool(low and high)
+        return replace(last, value=value, origin=origin, conditions=tuple(conditions))
 
     def _law(self, subject: Node, rest: Node) -> tuple[Law, Use] | None:
         """The subject's law under these conditions, and a use that names it."""
@@ -260,7 +261,7 @@ class _Variables:
             return replace(
                 use,
                 value=value,
-                origin=f"the distribution function of {law.name}",
+                origin=f"the distribution function of {law.name}, within its range",
                 conditions=tuple(ends),
             )
 
@@ -302,7 +303,7 @@ class _Variables:
 _OF_ITS_OWN = ("law", "mean", "variance", "values", "introduced")
 
 
-def _tightest(ends: Sequence[_End], direction: int, conditions: list[Node]) -> _End | None:
+def _tightest(ends: Sequence[_End], direction: int, setting: Setting) -> _End | None:
     """Of one end or two, the greater or the less, if their difference has a plain sign."""
     if len(ends) != 2:
         return ends[0] if len(ends) == 1 else None
@@ -313,7 +314,7 @@ def _tightest(ends: Sequence[_End], direction: int, conditions: list[Node]) -> _
         parts = one.value.children if one.value.kind == "sum" else ()
         more = [own for own in parts if (own.text, own[0]) != ("+", other.value)]
         is_longer = more and len(more) == len(parts) - 1
-        if is_longer and (sign := sign_of(spanning("sum", "", *more), conditions)):
+        if is_longer and (sign := sign_of(spanning("sum", "", *more), setting.is_positive)):
             return one if sign == direction else other
     return None
 

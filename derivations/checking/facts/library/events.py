@@ -14,6 +14,7 @@ from derivations.checking.facts.fact import Role
 from derivations.checking.facts.library.draft import Draft, Use, is_moment
 from derivations.checking.facts.library.indices import linear
 from derivations.checking.facts.library.linear import (
+    HALF,
     coefficients,
     difference,
     negated,
@@ -55,7 +56,7 @@ from derivations.checking.terms.trees import (
 MIRRORED = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le", "=": "="}
 UPPER = ("<", r"\le")
 _OPPOSITE = {"<": r"\ge", ">": r"\le", r"\le": ">", r"\ge": "<"}
-_HALF, _TWO = over(ONE, Node("number", "2")), Node("number", "2")
+_TWO = Node("number", "2")
 _SPACE = symbol(r"\Omega")
 _SOLVED = "the event is solved for its variable"
 _APPLIED = ("function", "call")
@@ -264,14 +265,11 @@ class _Solver:
         splits = [coefficients(gap, {name}) for name in self._setting.moving_in(gap)]
         # A name that stands bare is the best subject.
         for parts in sorted(splits, key=lambda own: any(key.kind == "quotient" for key in own)):
-            subject, conditions = min(parts.keys() - {ONE}, key=repr), list[Node]()
-            if not (direction := sign_of(scale := parts.pop(subject), conditions)):
-                continue
-            if not all(self._may_be_positive(own[0]) for own in conditions):
+            subject = min(parts.keys() - {ONE}, key=repr)
+            if not (direction := sign_of(scale := parts.pop(subject), self._setting.is_positive)):
                 continue
             if subject != left or names(right) & names(subject):
                 self.origins[_SOLVED] = None
-                self.conditions += conditions
                 rest = total(*(times(value, key) for key, value in parts.items()))
                 right = (
                     negated(rest)
@@ -287,13 +285,6 @@ class _Solver:
             return inverted or event(relation(sign, subject, right))
         return event(relation(sign, left, right))
 
-    def _may_be_positive(self, term: Node) -> bool:
-        """A fixed letter is taken to be. A random one must be a spread, or be known to be."""
-        is_spread = term.text.startswith((r"\hat", "S"))
-        return (
-            is_spread or not self._setting.moving_in(term) or self._setting.is_positive(term.text)
-        )
-
     def _inverted(self, sign: str, subject: Node, bound: Node) -> Node | None:
         """The same event, as one about what the subject is a function of."""
         is_upper, word = sign in UPPER, plain(subject.text)
@@ -302,9 +293,9 @@ class _Solver:
             return self._comparison(
                 sign, subject[0], call("log" if word == "exp" else "exp", bound)
             )
-        if subject.kind == "power" and subject[1] in (_HALF, _TWO) and sign != "=":
+        if subject.kind == "power" and subject[1] in (HALF, _TWO) and sign != "=":
             self.conditions.append(relation(r"\ge", bound, ZERO))
-            if subject[1] == _HALF:
+            if subject[1] == HALF:
                 return self._comparison(sign, subject[0], power(bound, 2))
             return self._inverted(sign, spanning("bars", "", subject[0]), power(bound, 1, 2))
         if (
@@ -312,9 +303,9 @@ class _Solver:
             and subject[1].kind == "symbol"
             and subject[0].kind == "symbol"
             and not self._setting.moving_in(subject[1])
-            and self._setting.is_positive(subject[0].text)
+            and all(map(self._setting.is_positive, subject.children))
         ):
-            self.conditions += [relation(">", own, ZERO) for own in (subject[1], bound)]
+            self.conditions.append(relation(">", bound, ZERO))
             return self._comparison(
                 sign, subject[0], spanning("power", "", bound, over(ONE, subject[1]))
             )

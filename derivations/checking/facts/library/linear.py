@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Set
 
-from derivations.checking.facts.domains import relation
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, added, multiplied, names
+
+HALF = Node("quotient", "", (ONE, Node("number", "2")))
 
 
 def negated(term: Node) -> Node:
@@ -60,23 +61,19 @@ def coefficients(term: Node, moving: Set[str]) -> dict[Node, Node]:
     return {key: scaled(value) for key, value in coefficients(holding[0], moving).items()}
 
 
-def sign_of(term: Node, conditions: list[Node]) -> int:
-    """1 or −1 if the term has that sign when its letters are positive, else 0.
-
-    The condition on each such letter is added to the list.
-    """
+def sign_of(term: Node, is_positive: Callable[[Node], bool]) -> int:
+    """1 or −1 if the term has that sign, given which of its letters are positive. Else 0."""
     if term.kind == "number":
         return int(bool(term.text.strip("0.")))
-    if term.kind in ("symbol", "element") or (term.kind, term.text) == ("constant", "pi"):
-        conditions += [relation(">", term, ZERO)] * (term.kind != "constant")
-        return 1
-    if term.kind == "call" and term.text in ("exp", "Var"):
+    if term.kind in NAMES_OF_VALUES:
+        return int(is_positive(term))
+    if (term.kind, term.text) in (("constant", "pi"), ("call", "exp"), ("call", "Var")):
         return 1
     if term.kind == "power":
-        return int(sign_of(term[0], conditions) == 1)
+        return int(term[1] == HALF or sign_of(term[0], is_positive) == 1)
     if term.kind not in ("sum", "term", "product", "quotient"):
         return 0
-    signs = [sign_of(own, conditions) for own in term.children]
+    signs = [sign_of(own, is_positive) for own in term.children]
     if term.kind == "sum":
         return signs[0] if len(set(signs)) == 1 else 0
     return 0 if 0 in signs else (-1) ** (signs.count(-1) + (term.text == "-"))

@@ -31,6 +31,7 @@ from derivations.checking.language import cues, prose
 from derivations.checking.language.cues import FORMULA, Cue
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.vocabulary import Vocabulary
+from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, kinds, names, symbol
 
 _SAMPLES = ("sample", "conditional-sample")
@@ -242,7 +243,16 @@ def _moments(sentence: Sentence) -> Filed:
     for kind in ("mean", "variance", "deviation", "covariance"):
         filed = "mean" if kind == "mean" else "variance"
         for cue in cues.find_all(kind, sentence.text):
+            if cues.closing("of-the-data", sentence.text[: cue.start]):
+                continue
             value, subjects = _value_in(cue, sentence), sentence.before(cue.start)
+            # X̄ and θ̂ are worked out from the draws, and so are no moments of their law.
+            if value and any(name.startswith((r"\bar", r"\hat")) for name in names(value)):
+                value = (
+                    value
+                    if all(letter(own.text) not in map(letter, names(value)) for own in subjects)
+                    else None
+                )
             is_complete = sentence.ends_at(cue.end) or FORMULA not in cue.words
             if not subjects and (FORMULA not in cue.words or not sentence.text.isascii()):
                 subjects = sentence.after(cue.end)

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from derivations.checking.facts.scope import Scope
 
 _MENTIONS = 8
+_POSITIVE = (r"\sigma", r"\lambda", "s", "S", "se", "SE", "n", "N")
 _OF_MEMBERS = ("law", "mean", "variance", "square", "identical", "sample")
 
 
@@ -89,12 +90,18 @@ class Setting:
         law = self.stated("law", sequence)
         return bool(self.stated("sample", sequence)) and not (law and self.hidden_conditions(law))
 
-    def is_positive(self, name: str) -> bool:
-        """Whether the text or a law keeps a variable above zero."""
+    def is_positive(self, term: Node) -> bool:
+        """Whether the text or a law says so, or else it is named as a spread, rate or count is."""
+        name = term.text
         drawn = self.stated("law", name)
-        if drawn and drawn.law:
-            return drawn.law.support[:1] == (ZERO,) and not drawn.law.family.is_discrete
-        return self.has(name, "positive")
+        if drawn and drawn.subject.text == name:
+            law = drawn.law
+            return bool(law and law.support[:1] == (ZERO,) and not law.family.is_discrete)
+        if domain := self.scope.declarations.domain(name, self.chain.item):
+            least = domain.ends(name)[0]
+            if least.kind == "number" or not domain.is_integer:
+                return least.kind == "number"
+        return letter(name) in _POSITIVE and not self.is_said_of(name, "open-sign")
 
     def is_said_of(self, name: str, cue: str) -> bool:
         """Whether a sentence that mentions a name has this cue."""
