@@ -9,7 +9,7 @@ class Node:
     """Nodes are equal if they have the same structure, wherever they stand. None is changed."""
 
     # Millions are made, and a frozen dataclass takes three times as long to make.
-    __slots__ = ("children", "end", "key", "kind", "start", "text")
+    __slots__ = ("children", "end", "key", "kind", "kinds", "names", "start", "text")
 
     def __init__(
         self,
@@ -22,6 +22,9 @@ class Node:
         self.kind, self.text, self.children, self.start, self.end = kind, text, children, start, end
         inside = ",".join([child.key for child in children]) if children else ""
         self.key: str = f"{kind}:{text}({inside})"
+        # Filled on demand by the functions of these names. A cache would keep large terms alive.
+        self.names: frozenset[str] | None = None
+        self.kinds: frozenset[str] | None = None
 
     def __repr__(self) -> str:
         return self.key

@@ -91,44 +91,59 @@ def density_name(term: Node) -> str:
     return f"{term.text}({of}|{given})" if given else f"{term.text}({of})"
 
 
-@lru_cache(maxsize=8192)
 def names(term: Node) -> frozenset[str]:
     """The free symbols, sequences, unknown functions and abstract densities."""
+    if term.names is None:
+        term.names = _names(term)
+    return term.names
+
+
+def _names(term: Node) -> frozenset[str]:
     if term.kind in BINDERS:
         return (names(term[0]) - {term[1].text}).union(*map(names, term.children[2:]))
     own = [term.text] if term.kind in NAMED else []
     if term.kind == "density":
         own = [density_name(term)]
-    return frozenset(own).union(*map(names, term.children))
+    return _united(tuple(own), *map(names, term.children))
 
 
 @lru_cache(maxsize=8192)
+def _united(own: tuple[str, ...], *others: frozenset[str]) -> frozenset[str]:
+    """Most nodes then share their set with many others."""
+    return frozenset(own).union(*others)
+
+
 def quantities(term: Node) -> frozenset[str]:
     """The names of a term, less identity matrices and what only gives their size."""
     if "identity" not in kinds(term):
-        return names(term) - IDENTITIES
+        return names(term) if IDENTITIES.isdisjoint(names(term)) else names(term) - IDENTITIES
     if term.kind == "identity":
         return frozenset()
     own = names(term).difference(*map(names, term.children))
     return own.union(*map(quantities, term.children)) & names(term)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def letters_in(term: Node) -> frozenset[str]:
     """The names of a term that are neither functions nor densities."""
     return names(term) & {node.text for node in term.walk() if node.kind in ("symbol", "element")}
 
 
-@lru_cache(maxsize=8192)
 def kinds(term: Node) -> frozenset[str]:
     """The kinds of node in a term, and the known functions and operators that it uses."""
+    if term.kinds is None:
+        term.kinds = _kinds(term)
+    return term.kinds
+
+
+def _kinds(term: Node) -> frozenset[str]:
     own = [term.kind, term.text] if term.kind in ("call", "ranged") and term.text != "sum" else []
     if term.kind == "variable" and term[0].kind in ("relation", "logic"):
         own = [term.kind, "event"]
     if term.kind == "relation" and term.text == "=" and term[0].kind == "element":
         # The few values that `yᵢ = −1` picks from are mostly given in words.
         own = [term.kind] if names(term[1]) else [term.kind, "outcome"]
-    return frozenset(own or [term.kind]).union(*map(kinds, term.children))
+    return _united(tuple(own or [term.kind]), *map(kinds, term.children))
 
 
 def free_elements(term: Node) -> set[Node]:
