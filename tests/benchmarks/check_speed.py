@@ -27,7 +27,8 @@ from itertools import pairwise
 from pathlib import Path
 
 PEER_SECONDS = 5
-SIGNS_EDITED_AMONG = 600
+# A few more than the 600 steps that are wanted, since not every sign is a step.
+SIGNS_EDITED_AMONG = 660
 LIMITS = r"_\{[^{}]*\}"
 EDITS = 9
 
@@ -157,9 +158,10 @@ def body(path):
 
 
 def large_document(folder, scratch):
-    """The folder's first documents, joined, until their displays hold enough signs."""
+    """A seeded sample of the folder's documents, joined, until their displays hold enough signs."""
     path, documents, signs = scratch / "large.md", [], 0
-    for document in sorted(folder.glob("*.md")):
+    every = sorted(folder.glob("*.md"))
+    for document in random.Random(0).sample(every, len(every)):
         if signs < SIGNS_EDITED_AMONG:
             documents.append(document)
             signs += sum(

@@ -8,7 +8,6 @@ step the worker says where it is; its parent then starts another and has it give
 from __future__ import annotations
 
 import faulthandler
-import gc
 import os
 import pickle
 import signal
@@ -24,6 +23,7 @@ from typing import Any
 from derivations.checking.document import Document, Place
 from derivations.checking.findings import Findings, Provisional
 from derivations.checking.options import Options
+from derivations.checking.runner.memory import Housekeeping, limit_memory
 from derivations.errors import InputError, OutOfTime
 
 # Splitting a whole document into steps takes longer than any one step may.
@@ -33,9 +33,6 @@ _GRACE_SECONDS = 0.5
 # What is left to a step once its request is cancelled.
 _PARTING_SECONDS = 0.25
 _DOCUMENTS_REMEMBERED = 8
-# Most garbage dies young, and is cheapest to collect while it is in the processor's cache.
-# Searching older objects is what costs, so that is done rarely. Python's defaults are 700 and 10.
-_COLLECTION_THRESHOLDS = (5_000, 100)
 
 
 @dataclass(frozen=True)
@@ -89,7 +86,7 @@ def serve(check_document: Callable[..., Findings]) -> None:
 
 class _Worker:
     def __init__(self, check_document: Callable[..., Findings]) -> None:
-        self._check_document = check_document
+        self._check_document, self._housekeeping = check_document, Housekeeping()
         self._replies = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)  # what a library prints must not end up among the replies
         self._requests: SimpleQueue[Request] = SimpleQueue()
@@ -108,9 +105,6 @@ class _Worker:
         if sys.platform != "win32":
             signal.signal(signal.SIGVTALRM, self._interrupt)
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
-        gc.freeze()  # SymPy's own objects need not be searched for garbage again and again
-        gc.set_threshold(*_COLLECTION_THRESHOLDS)
-        gc.enable()
         threading.Thread(target=self._listen, daemon=True).start()
         while True:
             self._send(self._reply_to(self._requests.get()))
@@ -134,7 +128,7 @@ class _Worker:
 
     def _reply_to(self, request: Request) -> Answer | Failure | Cancelled:
         document = request.document
-        _limit_memory(request.memory_mb)
+        limit_memory(request.memory_mb)
         lengths = [len(passage.text) for passage in document.passages]
         reading = _SECONDS_PER_PASSAGE * len(lengths) + _SECONDS_PER_CHARACTER * sum(lengths)
         self._seconds_between_steps = request.step_seconds + reading
@@ -175,6 +169,8 @@ class _Worker:
         if place != self._place:
             self._place = place
             self._send(place)
+            if place is None:
+                self._housekeeping.after_formula()
         told = self._interruptions_told
         self._interruptions_told = told if place else self._interruptions
         return self._interruptions > told
@@ -222,14 +218,3 @@ def _allow(seconds: float) -> None:
         faulthandler.dump_traceback_later(seconds, exit=True)
     else:
         faulthandler.cancel_dump_traceback_later()
-
-
-def _limit_memory(megabytes: int) -> None:
-    if sys.platform == "linux":
-        import resource
-
-        _, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        wanted = int(megabytes * 2**20)
-        soft = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-        resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

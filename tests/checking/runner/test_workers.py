@@ -1,6 +1,7 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -147,3 +148,19 @@ def test_a_broken_installation_is_not_blamed_on_the_document(write, run, monkeyp
     status, _, complaint = run("a.md")
     assert status == 2
     assert "fails on an empty document too" in complaint
+
+
+def test_a_worker_that_has_grown_empties_its_caches():
+    script = """
+from functools import lru_cache
+from derivations.checking.runner.memory import Housekeeping
+hoard, table = lru_cache(4)(lambda count: [[] for _ in range(count)]), lru_cache(None)(str)
+housekeeping = Housekeeping()
+for count in 1_000, 700_000:
+    hoard(count), table(count)
+    for _ in range(16):
+        housekeeping.after_formula()
+    print(hoard.cache_info().currsize, table.cache_info().currsize)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60)
+    assert printed.split() == ["1", "1", "0", "2"]
