@@ -115,12 +115,12 @@ def verify(model: ModelLike, *, method: str | None = None, seed: int = 0) -> Ver
 
 
 def _schemes(model: Model, method: str | None, derivation: Derivation | None) -> list[Scheme]:
+    if not method and (entry := scheme_entry(model)):
+        return [derive_scheme(model, each) for each in entry.methods]
     if derivation and model.is_flat and (method or not derivation.conditionals):
         return []
     if method:
         return [derive_scheme(model, method)]
-    if entry := scheme_entry(model):
-        return [derive_scheme(model, each) for each in entry.methods]
     try:
         schemes = [derive_scheme(model, usual_method(model))]
     except InputError:
