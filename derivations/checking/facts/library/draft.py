@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.fact import Fact, Role
 from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import Node
-from derivations.checking.terms.trees import BINDERS, MOMENTS, kinds, names, rebuilt
+from derivations.checking.terms.trees import BINDERS, MOMENTS, kinds, names, rebuilt, symbol
 from derivations.kernel.replay.records import Rewriting
 
 
@@ -88,6 +88,8 @@ class Draft:
 class _OfSide(Fact):
     """With a `rule`, it is applied anew to a side that it has not seen: one with a trial fix."""
 
+    # What its parameters, which stand only in its conditions, are put to.
+    ends: dict[str, Node] = field(default_factory=dict)
     rule: Rule | None = None
     seen: frozenset[Node] = frozenset()
 
@@ -97,9 +99,9 @@ class _OfSide(Fact):
 
     def rewritings(self, term: Node, side: int) -> list[Rewriting]:
         fact = self._about(term)
-        return [Rewriting(fact.premise, side, (), {}, ())] if fact else []
+        return [Rewriting(fact.premise, side, (), fact.ends, ())] if fact else []
 
-    def _about(self, side: Node) -> Fact | None:
+    def _about(self, side: Node) -> _OfSide | None:
         if side == self.pattern:
             return self
         return _fact_about(side, self.rule, []) if self.rule and side not in self.seen else None
@@ -112,8 +114,15 @@ def _fact_about(side: Node, rule: Rule, all_uses: list[Use]) -> _OfSide | None:
     all_uses += uses
     origin = "; ".join(dict.fromkeys(own for use in uses for own in use.origin.split("; ")))
     chain = next((use.chain for use in uses if use.chain), None)
-    conditions = tuple(dict.fromkeys(own for use in uses for own in use.conditions))
-    return _OfSide(side, value, chain, origin=origin, role=Role.ASSERTED, conditions=conditions)
+    # A bare letter is understood to be in range. Any other end is a value put in, and is checked.
+    conditions, ends = [], dict[str, Node]()
+    for condition in dict.fromkeys(own for use in uses for own in use.conditions):
+        end = condition[0]
+        if end.children:
+            ends[(end := symbol(rf"\mathrm{{end}}_{{{len(ends) + 1}}}")).text] = condition[0]
+        conditions.append(rebuilt(condition, [end, condition[1]]))
+    fact = _OfSide(side, value, chain, frozenset(ends), origin=origin, role=Role.ASSERTED)
+    return replace(fact, conditions=tuple(conditions), ends=ends)
 
 
 def is_moment(term: Node) -> bool:
