@@ -27,6 +27,7 @@ from derivations.models.handouts.ranges import DOTS, inline, stated_range
 from derivations.models.handouts.statement import (
     densities_part,
     ranges,
+    recalled,
     title_of,
     unknowns_and_knowns,
 )
@@ -104,7 +105,7 @@ def _data(model: Model) -> Box:
 
 class _Writer:
     def __init__(self, derivation: Derivation, words: Wording, is_short: bool) -> None:
-        self.model, self.obstacle = derivation.model, derivation.obstacle
+        self.model, self.obstacle, self.new = derivation.model, derivation.obstacle, derivation.new
         self.words, self.is_short, self.numbering = words, is_short, Numbering()
 
     def parts(self, sections: list[Section]) -> Iterator[Part]:
@@ -129,6 +130,7 @@ class _Writer:
         yield words.paragraph(
             words.say(lead, density=inline(density), varying=varying),
             *(conventions(chain, words) if is_first else ()),
+            recalled(self.model, words, section.chains, self.new),
             *(
                 words.say(
                     f"section.{step.reason}",

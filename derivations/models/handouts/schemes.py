@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from sympy import Expr, KroneckerDelta, Product, Symbol, Tuple, log, polygamma
 
-from derivations.families.domains import Domain
 from derivations.families.family import whole
 from derivations.kernel.claim import Definition, Relation
 from derivations.models.bayes.algebra.products import depends
@@ -32,6 +31,7 @@ from derivations.models.handouts.ranges import DOTS, inline
 from derivations.models.handouts.statement import (
     densities_part,
     ranges,
+    recalled,
     title_of,
     unknowns_and_knowns,
 )
@@ -140,13 +140,6 @@ class _Writer:
         key = "scheme.random" if len(variables) == 1 else "scheme.independent"
         return self.words.say(key, names=self._names(variables)) if variables else ()
 
-    def _recalled(self, chains: Sequence[Chain]) -> Prose:
-        """The ranges of the probabilities on a plate, without which ln(1 − θₖ) has no value."""
-        rows = Tuple(*(step.right for chain in chains for step in chain.steps))
-        shares = [v for v in self.model.variables if v.indexed and v.domain is Domain.UNIT]
-        stated = ranges(self.model, (v for v in shares if depends(rows, [v.leaf])), self.words)
-        return self.words.say("scheme.recall", ranges=stated) if stated else ()
-
     @property
     def _averaged(self) -> list[Variable]:
         return [update.variable for update in self.scheme.updates if update.moments]
@@ -160,7 +153,7 @@ class _Writer:
             yield words.paragraph(
                 words.say(f"scheme.{lead}", density=inline(update.density), varying=name),
                 words.say("section.constant", const=CONSTANT, varying=name),
-                self._recalled(update.chains),
+                recalled(self.model, self.words, update.chains),
             )
             first, *second = update.chains
             yield Display(tuple(equations(first, words, short=self.is_short)))
@@ -228,7 +221,9 @@ class _Writer:
         ]
         opening = words.say(f"scheme.{lead}", name=inline(Symbol(letter)))
         yield words.paragraph(
-            self._random(self._averaged), self._recalled([t.chain for t in terms]), opening
+            self._random(self._averaged),
+            recalled(self.model, self.words, [t.chain for t in terms]),
+            opening,
         )
         yield self.numbering.display([Equation(lay_out(Symbol(letter)), lay_out_groups(signed))])
         self.objective = f"({self.numbering.last})"
@@ -240,7 +235,9 @@ class _Writer:
     def _further(self) -> Iterator[Part]:
         for section in self.scheme.further:
             opening = self.words.say(f"scheme.{section.topic}")
-            blocks: list[Block] = [self.words.paragraph(opening, self._recalled(section.chains))]
+            blocks: list[Block] = [
+                self.words.paragraph(opening, recalled(self.model, self.words, section.chains))
+            ]
             if section.definitions:
                 blocks.append(self.numbering.display(map(defining, section.definitions)))
                 blocks.append(Paragraph(self.words.say("chain.then")))

@@ -9,8 +9,10 @@ from sympy import Basic, Expr, Symbol, Tuple, pi
 from derivations.errors import InputError
 from derivations.families.domains import Domain, support
 from derivations.kernel.matrices import Identity
+from derivations.models.bayes.algebra.products import depends
 from derivations.models.bayes.model import Model, Variable
 from derivations.models.catalogue import ENTRIES
+from derivations.models.chains import Chain
 from derivations.models.handouts.densities import density_blocks, distributions_in
 from derivations.models.handouts.document import Prose
 from derivations.models.handouts.outline import Part
@@ -59,6 +61,18 @@ def ranges(model: Model, variables: Iterable[Variable], words: Wording) -> Prose
         return stated_range(variable.value, where, component_of(model, variable))
 
     return words.listed(map(stated, variables))
+
+
+def recalled(
+    model: Model, words: Wording, chains: Iterable[Chain], new: Sequence[Variable] = ()
+) -> Prose:
+    """The upper bounds that these rows rest on: without θ < 1, ln(1 − θ) has no value."""
+    rows = Tuple(*(step.right for chain in chains for step in chain.steps))
+    bounded = [v for v in model.variables if v.domain is Domain.UNIT] + [
+        v for v in new if v.choices
+    ]
+    stated = ranges(model, (v for v in bounded if depends(rows, [v.leaf])), words)
+    return words.say("model.recall", ranges=stated) if stated else ()
 
 
 def unknowns_and_knowns(model: Model, words: Wording) -> list[Prose]:

@@ -35,6 +35,8 @@ mu ~ Normal(mean=m, precision=lambda_mu)
 x[n] ~ Normal(mean=mu, precision=lambda)
 """
 NAMES = [*CATALOGUE, "independent-priors"]
+# A range that the prose states twice may be listed, and is no row.
+INEQUALITIES = ("<", ">", r"\le", r"\ge")
 EDITIONS = [("tex", "en"), ("md", "ja"), ("tex", "ja"), ("md", "en")]
 
 
@@ -99,7 +101,7 @@ def test_read_back(name, format, lang):
     unsettled = [step for step in findings.steps if step.verdict not in ("proved", "given")]
     assert [(step.place.line, step.reason) for step in unsettled] == []
     assert findings.diagnostics == ()
-    verdicts = [step.verdict for step in findings.steps]
+    verdicts = [step.verdict for step in findings.steps if step.relation not in INEQUALITIES]
     stated, defined, rows = counted_rows(derived(name))
     assert (verdicts[stated:].count("given"), len(verdicts)) == (defined, rows)
 
@@ -170,7 +172,7 @@ def test_the_model_states_each_thing_once():
         document_text(derived("isotropic-precision")).split()
     )
     model = parse_model("z ~ Bernoulli(p=r); x[n] ~ Poisson(rate=1 + z)")
-    assert document_text(derive(model)).count("r < 1") == 1
+    assert document_text(derive(model), sections=["model"]).count("r < 1") == 1
 
 
 def test_a_bound_that_moves_is_explained():
