@@ -11,6 +11,7 @@ from derivations.checking.facts.fact import Fact, name_of
 from derivations.checking.facts.history import History
 from derivations.checking.facts.items import Item
 from derivations.checking.language import cues
+from derivations.checking.terms.names import is_bold
 from derivations.checking.terms.trees import NAMES_OF_VALUES, kinds, names
 
 
@@ -88,6 +89,8 @@ def _replaces(fact: Fact, chain: Chain, old: Fact) -> bool:
         return set(fact.conditions) == set(old.conditions)  # Otherwise they are two pieces.
     if name_of(old.pattern) != name_of(pattern) or "density" in kinds(fact.value):
         return False
+    if pattern.kind == "function" and is_bold(pattern[0].text) != is_bold(old.pattern[0].text):
+        return False  # The density of a vector may share its name with that of a number.
     is_general = all(names(part) and names(part) <= fact.parameters for part in pattern.children)
     if pattern != old.pattern and not (is_general and pattern.kind != "density"):
         return False
