@@ -34,6 +34,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 LANGUAGES = {"console", "python", "sh", "yaml", "toml", "text", "math", "json", "latex", "markdown"}
 LANGUAGES |= {"lua", "elisp", "toml languages.toml"}  # an editor's own settings
 COMMAND = re.compile(r"(?:^|run: |&& |/bin/)derivations ([a-z]+)([^|&>\n]*)", re.MULTILINE)
+# A slow machine reports its progress.
+PROGRESS = re.compile(r"^[a-z][\w ]*: \d+%\n", re.MULTILINE)
 MODEL = re.compile(r"(?:(?:#.*)?\n)*(?:\S+ +~ \w+\(\w+=.*\n(?:(?:#.*)?\n)*)+")
 
 # Runs in its own process, so that a page neither sees nor spoils the state of other tests.
@@ -106,7 +108,7 @@ def run_page(page, folder):
                 done = subprocess.run(
                     command, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT, **process
                 )
-                status, printed = done.returncode, done.stdout
+                status, printed = done.returncode, PROGRESS.sub("", done.stdout)
                 is_shown_failing = "error" in shown.lower()
                 assert status < 2 or is_shown_failing, f"{where}: `{code}` failed:\n{printed}"
                 assert "Traceback" not in printed, f"{where}: `{code}` crashed:\n{printed}"
