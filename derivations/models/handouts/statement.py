@@ -8,7 +8,7 @@ from sympy import Basic, Expr, Symbol, Tuple, pi
 
 from derivations.errors import InputError
 from derivations.families.domains import Domain, support
-from derivations.kernel.matrices import Identity
+from derivations.kernel.matrices import Identity, MatrixSymbol
 from derivations.models.bayes.algebra.products import depends
 from derivations.models.bayes.model import Model, Variable
 from derivations.models.catalogue import ENTRIES
@@ -16,9 +16,10 @@ from derivations.models.chains import Chain
 from derivations.models.handouts.densities import density_blocks, distributions_in
 from derivations.models.handouts.document import Prose
 from derivations.models.handouts.outline import Part
-from derivations.models.handouts.ranges import inline, stated_range
+from derivations.models.handouts.ranges import DEFINITE, inline, stated_range
 from derivations.models.handouts.wording import Wording
 from derivations.models.schemes.summands import component_of
+from derivations.printing.boxes import number, row
 
 
 def title_of(model: Model, words: Wording, otherwise: str = "title.model") -> str:
@@ -66,12 +67,18 @@ def ranges(model: Model, variables: Iterable[Variable], words: Wording) -> Prose
 def recalled(
     model: Model, words: Wording, chains: Iterable[Chain], new: Sequence[Variable] = ()
 ) -> Prose:
-    """The upper bounds that these rows rest on: without θ < 1, ln(1 − θ) has no value."""
+    """The ranges that these rows rest on: without θ < 1, ln(1 − θ) has no value."""
     rows = Tuple(*(step.right for chain in chains for step in chain.steps))
     bounded = [v for v in model.variables if v.domain is Domain.UNIT] + [
         v for v in new if v.choices
     ]
-    stated = ranges(model, (v for v in bounded if depends(rows, [v.leaf])), words)
+    definite = (m for m in rows.atoms(MatrixSymbol) if m.structure == "positive-definite")
+    stated = words.listed(
+        [
+            *(ranges(model, [v], words) for v in bounded if depends(rows, [v.leaf])),
+            *(row(inline(matrix), DEFINITE, number(0)) for matrix in sorted(definite, key=str)),
+        ]
+    )
     return words.say("model.recall", ranges=stated) if stated else ()
 
 
