@@ -44,6 +44,11 @@ def allowance(units: int) -> Iterator[None]:
         _meter.allowance, _meter.spent = outer
 
 
+def spent() -> int:
+    """Since the innermost allowance began."""
+    return _meter.spent
+
+
 def spend(units: int) -> None:
     _meter.spent += units
     if _meter.spent > _meter.allowance:

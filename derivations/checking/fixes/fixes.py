@@ -14,6 +14,7 @@ from derivations.checking.latex.tree import Node
 from derivations.checking.search.claims import Claims, Justification
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.trees import size
+from derivations.kernel import effort
 from derivations.kernel.claim import Unsupported
 
 # How many edits are tried: in floating point; by the kernel at one point; and, where no point
@@ -22,8 +23,10 @@ _MAX_SCREENED, _MAX_PROBED, _MAX_BLIND = 1200, 60, 6
 _BLIND = (Slip.LOGARITHM, Slip.SIGN, Slip.NUMBER)
 # How many of those that pass in floating point go to the kernel.
 _MAX_ADMITTED = 12
-# Edits times the size of the side: a long row gets fewer.
+# Edits times the size of the sides: a long row gets fewer.
 _MAX_NODES = 100_000
+# The kernel's effort after which one search for a fix ends.
+_EFFORT = 30_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +79,7 @@ class Suspect:
         if (screen := _screen(self.claims, self.reading)) is None:
             return islice(edits, _MAX_PROBED)
         screen.renew_budget()
-        edits = islice(edits, min(_MAX_SCREENED, _MAX_NODES // size(self.term)))
+        edits = islice(edits, min(_MAX_SCREENED, _MAX_NODES // sum(map(size, self.reading.sides))))
         admitted = (edit for edit in edits if screen.admits(*self.reading_with(edit.term).sides))
         return islice(admitted, _MAX_ADMITTED)
 
@@ -127,4 +130,6 @@ def find_fix(
         for reading in readings
         if row is not None
     )
-    return next(filter(None, (suspect.repair(propose) for suspect in suspects)), None)
+    enough = effort.spent() + _EFFORT
+    affordable = takewhile(lambda _: effort.spent() <= enough, suspects)
+    return next(filter(None, (suspect.repair(propose) for suspect in affordable)), None)

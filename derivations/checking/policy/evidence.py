@@ -22,7 +22,7 @@ from derivations.checking.search.claims import Justification
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
 from derivations.checking.search.search import THOROUGH, Candidates
-from derivations.checking.terms.trees import letters_in, quantities
+from derivations.checking.terms.trees import letters_in, names, quantities
 from derivations.errors import OutOfTime
 from derivations.kernel.claim import Verdict
 
@@ -79,7 +79,7 @@ def small_slip(step: Obligation, readings: Sequence[Reading]) -> Ruling | None:
         for reading in readings
         if not reading.trades_names or reading.equations or reading.trades_only_densities
     ]
-    return _mended_by(step, near, small_edits)
+    return _mended_by(step, near[:4], small_edits)
 
 
 def _works_out_the_unread(reading: Reading) -> bool:
@@ -165,7 +165,9 @@ def worked_out(step: Obligation, candidates: Candidates) -> Ruling | None:
         if reading.is_standard and hints.is_worked_out(reading) and not reading.unsaid:
             # A parameter of a law drops out only by a slip.
             hint = HINTS.first(step, reading)
-            is_open = reading.is_guess or (hint and hint.rule.id != "lost-name")
+            is_standard = all(fact.origin for fact in reading.facts)
+            is_of_law = is_standard and reading.unmatched.isdisjoint(names(reading.left))
+            is_open = reading.is_guess or (hint and not (hint.rule.id == "lost-name" and is_of_law))
             return None if is_open else refuted(step, reading)
     return None
 

@@ -93,7 +93,7 @@ def _name_from_elsewhere(suspicion: Suspicion) -> Holdback | None:
 def _mended_by_vanishing(suspicion: Suspicion) -> Holdback | None:
     """Nobody writes a row that cancels to nothing. Such a fix shows a misreading of the other."""
     fix = suspicion.fix
-    if fix is None or not (names(fix.suspect.term) and names(fix.suspect.other)):
+    if fix is None or not (fix.edit.term.children and names(fix.suspect.other)):
         return None
     mended = fix.justification.reading
     nothing = mended.between(fix.edit.term, ZERO)

@@ -29,7 +29,7 @@ from derivations.checking.search.hypotheses import (
 from derivations.checking.search.ledger import Ledger
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.names import components_name
-from derivations.checking.terms.trees import kinds, names, size
+from derivations.checking.terms.trees import kinds, names
 from derivations.kernel import effort, matrices, nodes
 from derivations.kernel.claim import Claim, Outcome, Unsupported, Verdict
 from derivations.kernel.decide import Probe, agrees, is_provable
@@ -42,7 +42,6 @@ from derivations.kernel.trees import contains, leaves, parts_of, replaced
 # Neighbouring steps come to the same claims, and so does a step that is checked after an edit.
 decide = effort.remembered(decide_afresh)
 _ONLY_IF_POSITIVE = "it does not hold for every sign"
-_MAX_COSTLY_NODES = 2500
 _ONLY_REAL = (sympy.Abs, sympy.log, sympy.sign)
 
 
@@ -87,8 +86,6 @@ class Claims:
         self._built: dict[Reading, Built] = {}
         self._replayed: dict[Reading, tuple[tuple[Rewriting, ...], Replayed]] = {}
         self._decided: dict[Reading, Justification] = {}
-        self._afforded: set[Reading] = set()
-        self._spent = 0
         self._probes: dict[Claim, Probe | None] = {}
 
     def lowering(self, reading: Reading) -> Lowering:
@@ -110,17 +107,7 @@ class Claims:
         except Unsupported as error:
             self.obstacle = self.obstacle or error
             return None
-        return _agrees(claim) if self._can_afford(reading) else None
-
-    def _can_afford(self, reading: Reading) -> bool:
-        """Integrals are tried up to a total size, so that no step runs out of time."""
-        if reading in self._afforded or not self.is_costly(reading):
-            return True
-        if self._spent > _MAX_COSTLY_NODES:
-            return False
-        self._afforded.add(reading)
-        self._spent += sum(map(size, reading.sides))
-        return True
+        return _agrees(claim)
 
     def probe(self, reading: Reading) -> Probe | None:
         """A point at which a reading fails, if there is one. Raises `Unsupported`."""
@@ -132,8 +119,6 @@ class Claims:
     def mended(self, reading: Reading, edited: Reading) -> Justification | None:
         """The verdict on a slightly edited reading, if that is accepted."""
         try:
-            if self._spent > _MAX_COSTLY_NODES:
-                return None
             left, right, *_ = self._sides(edited)
             probe = self.probe(reading)
             if (probe is None or probe.fits(left, right)) and (

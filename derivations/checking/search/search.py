@@ -12,13 +12,17 @@ from derivations.checking.search.claims import Justification
 from derivations.checking.search.hypotheses import name_of_leaf
 from derivations.checking.search.readings import Reading
 from derivations.checking.search.rewriting import Rewriter, differentiated_in
-from derivations.checking.terms.trees import kinds, names, quantities
+from derivations.checking.terms.trees import kinds, names, quantities, size
+from derivations.kernel import effort
 from derivations.kernel.claim import Unsupported, Verdict
 from derivations.kernel.matrices import MatrixSymbol, shape
 from derivations.kernel.trees import leaves
 
 # How many rewritings are screened: for a first step, for a later one, and before a refutation.
 QUICK, USUAL, THOROUGH = 4, 9, 30
+# The kernel's effort after which a search ends, and the size past which a reading is left alone.
+_EFFORT, _EFFORT_PER_SCREENING = 25_000, 3_000
+_MAX_SIZE, _MAX_GROWTH = 400, 4
 _SIZES = set("ndpkmvqNDK")
 _MAX_EQUATIONS, _MAX_BLIND_PROOFS = 4, 3
 
@@ -70,13 +74,16 @@ class ProofSearch(Rewriter):
             if is_brief
             else self._candidates(readings, budget, result)
         )
+        largest = _MAX_SIZE + _MAX_GROWTH * (size(readings[0].left) + size(readings[0].right))
+        enough = effort.spent() + _EFFORT + _EFFORT_PER_SCREENING * budget
         for reading in found:
             key = (reading.sides, *_hypotheses(reading), reading.varying, reading.others)
-            if key not in seen and self._try(reading, result):
-                break
+            if key in seen or sum(map(size, reading.sides)) > largest:
+                continue
+            if self._try(reading, result) or effort.spent() > enough:
+                return result
             seen.add(key)
-        else:
-            self._test_numerically(result)
+        self._test_numerically(result)
         return result
 
     def _test_numerically(self, result: Candidates) -> None:
@@ -229,7 +236,7 @@ class ProofSearch(Rewriter):
                 for named in permutations(letters, paired)
             }
             for choice in sorted(choices)[:6]:
-                if choice and not any(size in widths and name in "nN" for size, name in choice):
+                if choice and not any(own in widths and name in "nN" for own, name in choice):
                     yield replace(reading, sizes=choice)
 
     def _with_equations(self, reading: Reading, budget: int) -> Iterator[Reading]:
