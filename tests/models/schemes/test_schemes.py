@@ -129,7 +129,8 @@ def test_a_row_rests_on_its_premise(reason, premise):
     steps = derive("poisson-mixture", "variational").steps[::-1]
     step = next(s for s in steps if s.reason is reason and "xₙ" in pretty(s.left))
     kept = tuple(fact for fact in step.claim.hypotheses if not isinstance(fact, premise))
-    assert step.proved and not decide(replace(step.claim, hypotheses=kept)).accepted
+    without = decide(replace(step.claim, hypotheses=kept))
+    assert step.proved and without.verdict is not Verdict.PROVED
 
 
 @pytest.mark.parametrize("name", ["gaussian-mixture", "hierarchical-normal"])
