@@ -79,7 +79,7 @@ class Suspect:
         if (screen := _screen(self.claims, self.reading)) is None:
             return islice(edits, _MAX_PROBED)
         screen.renew_budget()
-        edits = islice(edits, min(_MAX_SCREENED, _MAX_NODES // sum(map(size, self.reading.sides))))
+        edits = islice(edits, min(_MAX_SCREENED, _MAX_NODES // size(self.term)))
         admitted = (edit for edit in edits if screen.admits(*self.reading_with(edit.term).sides))
         return islice(admitted, _MAX_ADMITTED)
 
@@ -130,6 +130,10 @@ def find_fix(
         for reading in readings
         if row is not None
     )
+
+    def likeliest(suspect: Suspect) -> Iterable[Edit]:
+        return islice(propose(suspect), _MAX_NODES // sum(map(size, suspect.reading.sides)))
+
     enough = effort.spent() + _EFFORT
     affordable = takewhile(lambda _: effort.spent() <= enough, suspects)
-    return next(filter(None, (suspect.repair(propose) for suspect in affordable)), None)
+    return next(filter(None, (suspect.repair(likeliest) for suspect in affordable)), None)

@@ -287,7 +287,8 @@ def _unsaid_fact(suspicion: Suspicion) -> Holdback | None:
 def _reason_in_words(suspicion: Suspicion) -> Holdback | None:
     """The step is drawn from something that its sentence says of one of its names."""
     item, declared = suspicion.step.chain.item, suspicion.step.scope.declarations
-    if suspicion.is_small or not cues.closing("consequence", item.sentence):
+    is_near = suspicion.step.at <= 1 and len(suspicion.step.chain.relations) <= 2
+    if suspicion.is_small or not (is_near and cues.closing("consequence", item.sentence)):
         return None
     start = item.order - item.sentence.count(cues.FORMULA)
     for name in sorted(suspicion.reading.names):

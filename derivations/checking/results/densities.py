@@ -223,7 +223,13 @@ class StatedResult:
         reading = replace(unfolded, varying=reading.varying)
         justification = None
         other = None if self.claims.scope.usage.says("rate") else by_scale(reading)
-        for own in (own for own in (reading, other) if own and self.claims.can_build(own)):
+        built = [own for own in (reading, other) if own and self.claims.can_build(own)]
+        if not built:
+            # Shapes may clash only once every name is unfolded, which a restatement does not need.
+            exposed = self.search.exposed(source.reading)
+            built = [exposed] * self.claims.can_build(exposed)
+            source = replace(source, may_refute=False)
+        for own in built:
             found = self.claims.decide(own)
             if found.outcome.accepted and own.varying and (cut := truncated(self.claims, self.law)):
                 return unknown(f"the stated domain of {shown(cut)} cuts this density short")

@@ -159,10 +159,10 @@ class ProofSearch(Rewriter):
     ) -> Iterator[Reading]:
         """Readings to screen, those that are cheapest and oftenest right first."""
         first, *others = roots = [self.exposed(reading) for reading in readings]
-        # Half of all true steps are identities as they stand, in one reading or another.
-        yield first
         if first.facts and self.claims.scope.usage.says("held-fixed", self.chain.item):
             yield from self._with_names_fixed(readings[0], first)
+        # Half of all true steps are identities as they stand, in one reading or another.
+        yield first
         if not first.unmatched or not self._has_facts(first):
             yield from others
         # A product of the model's densities wants all of their formulas at once.
