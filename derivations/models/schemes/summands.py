@@ -202,8 +202,8 @@ def formula(
     if summand.variable.choices and summand.variable not in (*random, target) and not is_sought:
         return substitute(written.function, {COMPONENT: summand.value})
     plate = free_plate(model, model.plate(summand.distribution.size), summand.plates)
-    # Where one number stands for every component, Σₖ 2 is 2K.
-    even = [part for part in written.atoms(Sum) if not part.function.has(COMPONENT)]
+    # Where one number stands for every component, Σₖ 2 is 2K. SymPy would rewrite a ln Γ(K/2).
+    even = [part for part in written.atoms(Sum) if part.function.is_Integer]
     written = written.xreplace({part: part.function * plate.size for part in even})
     return written.xreplace({COMPONENT: plate.index})
 

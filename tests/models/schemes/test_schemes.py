@@ -35,7 +35,7 @@ OTHERS = {
         "y[n] ~ Normal(mean=m, variance=1 + 99*o[n])"
     ),
     "noisy labels": (
-        f"{WEIGHTS}; T[k] ~ Dirichlet(alpha=1); s[n] ~ Categorical(p=T[z[n]]);"
+        f"{WEIGHTS}; T[k] ~ Dirichlet(alpha=0.5); s[n] ~ Categorical(p=T[z[n]]);"
         f"r[k] ~ {GAMMA}; y[n] ~ Poisson(rate=r[s[n]])"
     ),
     "random slopes": (
