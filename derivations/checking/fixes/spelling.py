@@ -159,9 +159,9 @@ class _Writer:
     known: Mapping[Node, str]
 
     def written(self, node: Node, *, is_first: bool = True) -> str:
-        if node.end:
-            return _slice(self.source, node)
-        if node.kind != "number" and node in self.known:
+        if node.end and (text := _slice(self.source, node)):
+            return text
+        if node.kind != "number" and self.known.get(node):
             return self.known[node]
         match node.kind:
             case "sum":

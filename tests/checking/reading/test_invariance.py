@@ -47,7 +47,7 @@ LETTERS = [*"abhqrtuvwxyz", r"\alpha", r"\eta", r"\omega"]
 SENTENCES = [
     "This is even simpler.",
     "The Dirichlet prior comes later.",
-    "The outlet is complete, and the odds are fair.",
+    "The outlet is complete, and the odds are long.",
     "Readers may wish to pause here.",
     "Gauss wrote it down in 1809.",
     "We now do the algebra.",

@@ -68,7 +68,7 @@ def test_only_a_density_is_zero_outside_its_range(last, value):
 
 def test_a_density_in_pieces_is_not_cut_down_to_one(last):
     pieces = r"$$p(x) = x, \quad 0 < x < 1$$ $$p(x) = 2 - x, \quad 1 < x < 2$$"
-    assert last(rf"{pieces} $$S = {EVERYWHERE} p(x) dx = 1/2$$").verdict == "unknown"
+    assert last(rf"{pieces} $$S = {EVERYWHERE} p(x) dx = 1/2$$").verdict == "refuted"
 
 
 def test_an_open_bound_is_listed(last):

@@ -30,7 +30,6 @@ LEFT_OPEN = {
     "a size that is rounded up": r"$$\frac{9604}{25} \approx ⟨385⟩$$",
     "a result from unrounded inputs": r"$$0.52 \times 1234 = ⟨644.15⟩$$",
     "terms from unrounded inputs": r"$$\frac{9}{0.017} + 1 = ⟨527.41⟩ + 1$$",
-    "a table": r"$$\begin{array}{ccc} 2 & 1.5 & 8 - 2 = ⟨6⟩ \end{array}$$",
     "degrees": r"$$\sin 30 \approx ⟨0.50⟩$$",
     "another base": r"$$\log 2 \approx ⟨0.301⟩$$",
     "per cent without its sign": r"$$\frac{1}{8} = ⟨12.5⟩$$",

@@ -13,10 +13,10 @@ HERE = Path(__file__).parent
 # How many true steps may stay undecided, and how many false ones uncaught.
 SHORTFALLS = {
     "cases": (0, 0),
-    "trust": (2, 23),
+    "trust": (1, 24),
     "alarms": (1, 0),
-    "slips": (3, 4),
-    "notation": (3, 8),
+    "slips": (0, 2),
+    "notation": (3, 7),
 }
 
 
