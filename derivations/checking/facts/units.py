@@ -118,6 +118,13 @@ def _opens_case(item: Item) -> bool:
     return bool(item.cue("case") or (has_relation and cues.opening("case-after", item.after)))
 
 
+def _is_implication(item: Item) -> bool:
+    """In `A ⊆ B ⇒ P(A) ≤ P(B)`, neither side is said to hold."""
+    first, *others = item.formula.statements or [None]
+    is_condition = first and all(token.text not in ("=", r"\sim") for token in first.relations)
+    return bool(is_condition) and any(r"\implies" in statement.lead for statement in others)
+
+
 def _leads_to_display(items: Sequence[Item], start: Item) -> bool:
     """Whether the sentence of a supposition, or one that draws on it, runs into a display."""
     for item in items[start.order + 1 : start.order + 16]:
@@ -189,11 +196,14 @@ def with_reaches(
             continue
         is_local = unit != item.unit and (bool(case) or item.is_display or part in rivals)
         escapes = not opens and item.cue("defining")
+        local = Reach(unit, last)
+        if _is_implication(item):
+            unit += (next(numbers),)
         placed.append(
             replace(
                 item,
                 unit=unit,
-                defined=Reach(unit, last) if is_local and not escapes else item.defined,
+                defined=local if is_local and not escapes else item.defined,
                 derived=Reach(unit, last),
                 supposed=Reach(unit, last),
                 opens_case=opens,

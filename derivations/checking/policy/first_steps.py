@@ -37,6 +37,8 @@ _WITH_RULES = (*MOMENTS, "det", "tr", "transpose", "log", "exp")
 _OF_BAYES = {"quotient", "product", "density", "variables", "variable", "symbol"}
 # Short formulas are one edit away from each other by chance.
 _TELLING_SIZE = 8
+# After more displays than this, a second formula for a name may be another definition.
+_AT_HAND = 4
 
 
 def undefined_name(step: Obligation, term: Node | None) -> Node | None:
@@ -119,6 +121,7 @@ def _restated(step: Obligation, candidates: Candidates) -> Ruling | None:
         return None
     is_definition = len(latest.relations) == 1 and named(latest.head) is not None
     is_at_hand = latest.item.is_display and latest.item.division == item.division
+    is_at_hand &= item.displays_before - latest.item.displays_before <= _AT_HAND
     if is_definition and not (is_at_hand or goes_on or item.cue("inference")):
         return None
     readings = [

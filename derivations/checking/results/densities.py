@@ -255,7 +255,9 @@ class StatedResult:
                 f"it does not follow from {against}, but may not be meant to (“{cue.words}”)",
                 justification,
             )
-        if (fix := self._fix(reading)) is None and source.needs_fix:
+        # A letter may be a dimension that nothing names as one.
+        has_arrays = not reading.names.isdisjoint(self.claims.lowering(reading).arrays)
+        if (fix := self._fix(reading)) is None and (source.needs_fix or has_arrays):
             return unknown(f"it does not follow from {against} as that was read", justification)
         return replace(ruled(justification, against), fix=fix)
 
