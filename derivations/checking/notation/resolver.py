@@ -99,8 +99,11 @@ def _whole(resolver: Resolver, tree: Node, is_law: bool) -> Node:
 
 
 def _is_mixed_number(items: Sequence[Node]) -> bool:
-    """`2\\frac{1}{2}`, with nothing else in the product."""
-    if len(items) != 2 or items[0].kind != "number" or items[1].text != r"\frac":
+    """`2\\frac{1}{2}`, with nothing else in the product but a per cent sign."""
+    rest = [item.text for item in items[2:]]
+    if len(items) < 2 or rest not in ([], [r"\%"]):
+        return False
+    if items[0].kind != "number" or items[1].text != r"\frac":
         return False
     digits = [own.text for own in (items[0], *items[1].children)]
     return all(own.isdecimal() and len(own) < 4 for own in digits) and int(digits[1]) < int(

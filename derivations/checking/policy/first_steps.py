@@ -255,7 +255,9 @@ def _identity(step: Obligation, candidates: Candidates) -> Ruling | None:
         return evidence.nothing_missing(step, candidates)
     is_identity = len(step.chain.relations) > 1 or is_worked_out or len(reading.names) != 1
     is_closed = is_identity and not reading.unmatched
-    return evidence.nothing_missing(step, candidates) if is_closed else None
+    # Words before the left side may name a function of it.
+    is_bare = not step.left.side.remark and not step.chain.statement.lead.strip("\\ ,;")
+    return evidence.nothing_missing(step, candidates) if is_closed and is_bare else None
 
 
 @FIRST_STEPS.add("rule-of-an-operator")

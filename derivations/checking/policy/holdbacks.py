@@ -198,6 +198,15 @@ def _symmetric_entries(suspicion: Suspicion) -> Holdback | None:
     return None
 
 
+@HOLDBACKS.add("property-of-a-law")
+def _property_of_a_law(suspicion: Suspicion) -> Holdback | None:
+    """Two moments of one variable may well be equal, as a Poisson's mean and variance are."""
+    sides = suspicion.reading.sides
+    if all(side.kind == "call" and side.text in MOMENTS and is_name(side[0]) for side in sides):
+        return Holdback("it may state a property of a distribution")
+    return None
+
+
 @HOLDBACKS.add("identical-draws")
 def _identical_draws(suspicion: Suspicion) -> Holdback | None:
     """One draw, such as X₁, may stand for all."""
