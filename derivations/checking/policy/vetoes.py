@@ -20,8 +20,8 @@ from derivations.checking.search.hypotheses import name_of_leaf
 from derivations.checking.search.integrals import ANTIDERIVATIVE
 from derivations.checking.search.naming import shown
 from derivations.checking.search.obligation import Obligation
-from derivations.checking.terms.trees import ARITHMETIC, MINUS_ONE, kinds, letters_in, names
-from derivations.kernel.claim import Claim, Unsupported
+from derivations.checking.terms.trees import ARITHMETIC, MINUS_ONE, ZERO, kinds, letters_in, names
+from derivations.kernel.claim import Claim, Relation, Unsupported
 from derivations.kernel.decide import agrees
 from derivations.kernel.facts import Equation
 from derivations.kernel.trees import leaves
@@ -98,6 +98,20 @@ def _tied_name(step: Obligation, justification: Justification) -> str | None:
             if "derivative" not in kinds(fact.value) and not step.ledger.is_settled(fact.chain):
                 return f"line {fact.chain.line} ties {shown(tied)} to the derivative's variable"
     return None
+
+
+@VETOES.add("vanishing-slope")
+def _vanishing_slope(step: Obligation, justification: Justification) -> str | None:
+    """A row that works out a derivative, and is zero only as it was read, would prove anything."""
+    reading = justification.reading
+    if "derivative" not in kinds(reading.left) or reading.relation is not Relation.EQUAL:
+        return None
+    if any(row.term and not names(row.term) for row in step.chain.rows):
+        return None
+    is_zero = step.claims.screen(nothing := reading.between(reading.right, ZERO))
+    return (
+        "both sides are zero as they were read" if is_zero and step.claims.holds(nothing) else None
+    )
 
 
 @VETOES.add("hidden-parameter")

@@ -14,7 +14,7 @@ from derivations.checking.facts.short_forms import short_forms
 from derivations.checking.latex.tree import Node
 from derivations.checking.search.claims import Claims
 from derivations.checking.search.readings import Reading
-from derivations.checking.terms.names import is_bold
+from derivations.checking.terms.names import is_bold, letter
 from derivations.checking.terms.trees import ARITHMETIC, MOMENTS, kinds, names, outside_moments
 
 _MAX_UNFOLDINGS = 80
@@ -86,7 +86,9 @@ class Rewriter:
         if fact.chain and fact.chain.item.is_directive:
             return True
         # A special case such as μ = 0 would hide a slip in every term that it removes.
-        is_special = fact.pattern.kind == "symbol" and (fact.is_reversed or not names(fact.value))
+        is_point = not fact.value.children and letter(fact.value.text) == letter(fact.pattern.text)
+        is_value = fact.is_reversed or is_point or not names(fact.value)
+        is_special = fact.pattern.kind == "symbol" and is_value
         return not is_special or self._is_lost(fact.pattern.text, reading)
 
     def with_comments(self, reading: Reading) -> Reading:
