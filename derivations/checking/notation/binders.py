@@ -50,8 +50,8 @@ def index_of(member: Node) -> Node | None:
     return index if index.text in _USUAL_INDICES else None
 
 
-@lru_cache(maxsize=1024)
 def under(head: Node) -> Under:
+    """Not cached: equal nodes stand at different places, and a fix needs the right one."""
     lower, upper = syntax.scripts_of(head)
     if lower.kind == "group" and lower.text in ("(", r"\{") and lower[0].kind == "list":
         lower = lower[0]
@@ -138,7 +138,6 @@ class Context:
     outcomes: frozenset[str] = frozenset()
 
 
-@lru_cache(maxsize=256)
 def context_of(trees: tuple[Node, ...]) -> Context:
     context = Context(frozenset().union(*map(free_letters, trees)))
     nodes = [node for tree in trees for node in tree.walk() if node.kind == "script"]
