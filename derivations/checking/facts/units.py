@@ -120,9 +120,10 @@ def _opens_case(item: Item) -> bool:
 
 def _is_implication(item: Item) -> bool:
     """In `A ⊆ B ⇒ P(A) ≤ P(B)`, neither side is said to hold."""
-    first, *others = item.formula.statements or [None]
-    is_condition = first and all(token.text not in ("=", r"\sim") for token in first.relations)
-    return bool(is_condition) and any(r"\implies" in statement.lead for statement in others)
+    statements = item.formula.statements
+    if not any(r"\implies" in statement.lead for statement in statements[1:]):
+        return False
+    return all(token.text not in ("=", r"\sim") for token in statements[0].relations)
 
 
 def _leads_to_display(items: Sequence[Item], start: Item) -> bool:
