@@ -78,7 +78,7 @@ class Declarations:
 
     def is_universal(self, name: str, item: Item) -> bool:
         """Whether the sentence of a formula says "for every" of a name."""
-        start = item.order - item.sentence.count(cues.FORMULA)
+        start = item.sentence_start
         mentions = self.mentions.until(name, item)
         return any(own.order >= start and own.cue("universal", "clause") for own in mentions)
 

@@ -104,7 +104,7 @@ class Domains:
 
     def beside(self, item: Item) -> list[Node]:
         """The inequalities in a formula, in its sentence, and in the clause that follows it."""
-        first = item.order - item.sentence.count(cues.FORMULA)
+        first = item.sentence_start
         is_linked = cues.alone("range-link", item.after) or item.after.strip() in ("(", "（")
         last = max(item.reach, item.order + bool(is_linked))
         found = (bound for order in range(first, last + 1) for bound in self._said.get(order, ()))

@@ -92,6 +92,11 @@ class Item:
         """The sentence that leads up to it."""
         return prose.sentences(self.paragraph.rstrip())[-1]
 
+    @property
+    def sentence_start(self) -> int:
+        """The order of the first formula of that sentence."""
+        return self.order - self.sentence.count(FORMULA)
+
     def words(self, span: Span) -> str:
         match span:
             case "clause":

@@ -47,7 +47,7 @@ class Meanings:
         for mention in self._namings(name, item):
             if mention.order <= source.reach:
                 continue
-            start = item.order - item.sentence.count(cues.FORMULA)
+            start = item.sentence_start
             if mention.order >= start and source.order < start and _is_quantified(mention):
                 return True
             if _is_changed(mention):

@@ -10,6 +10,7 @@ from itertools import islice
 
 from derivations.checking.facts.domains import relation
 from derivations.checking.facts.fact import Fact, Role
+from derivations.checking.fixes.edits import HALF, TWO
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.shapes import is_capital
 from derivations.checking.search.obligation import Obligation
@@ -33,8 +34,6 @@ from derivations.checking.terms.trees import (
 
 _MAX_TRIED = 12
 _STATED_BASE = re.compile(r"\\ln|log_")
-_TWO = Node("number", "2")
-_HALF = Node("quotient", "", (ONE, _TWO))
 _DEGREE = Node("quotient", "", (Node("constant", "pi"), Node("number", "180")))
 
 
@@ -63,13 +62,9 @@ def _supposing(reading: Reading, written: str, pattern: Node, value: Node) -> Co
     return Conjecture(written, replace(reading, equations=(*reading.equations, fact)))
 
 
-def _nodes(reading: Reading) -> list[Node]:
-    return list(dict.fromkeys(node for side in reading.sides for node in side.walk()))
-
-
 def _of_parts(_: Obligation, reading: Reading, open_names: list[str]) -> Iterator[Conjecture]:
     """A total is the sum of its subscripted parts."""
-    symbols = [node for node in _nodes(reading) if node.kind == "symbol"]
+    symbols = [node for node in reading.nodes if node.kind == "symbol"]
     for name in open_names:
         parts = [node for node in symbols if node.text.startswith(f"{name}_")]
         if len(parts) > 1:
@@ -82,7 +77,7 @@ def _of_parts(_: Obligation, reading: Reading, open_names: list[str]) -> Iterato
 def _of_totals(_: Obligation, reading: Reading, open_names: list[str]) -> Iterator[Conjecture]:
     """Weights sum to one, and residuals to zero."""
     seen: set[Node] = set()
-    for total in (node for node in _nodes(reading) if (node.kind, node.text) == ("ranged", "sum")):
+    for total in (node for node in reading.nodes if (node.kind, node.text) == ("ranged", "sum")):
         index, last = total[1], total[3]
         for part in total[0].walk():
             if part.kind != "element" or part.children != (index,) or part.text not in open_names:
@@ -100,7 +95,7 @@ def _of_totals(_: Obligation, reading: Reading, open_names: list[str]) -> Iterat
 def _of_matrices(step: Obligation, reading: Reading, open_names: list[str]) -> Iterator[Conjecture]:
     """A matrix is symmetric, has orthonormal columns, or projects."""
     arrays = step.claims.lowering(reading).arrays
-    powers = (node for node in _nodes(reading) if node.kind == "power")
+    powers = (node for node in reading.nodes if node.kind == "power")
     inverted = {node[0].text for node in powers if node[1] == MINUS_ONE}
     for name in (name for name in open_names if name in arrays and is_capital(name)):
         matrix, array = symbol(name), arrays[name]
@@ -121,21 +116,21 @@ def _of_moments(step: Obligation, reading: Reading, open_names: list[str]) -> It
     """Random names are independent, have mean zero, or are binary."""
     if all(kinds(side).isdisjoint(MOMENTS) for side in reading.sides):
         return
-    moments = [node for node in _nodes(reading) if node.kind == "call" and node.text in MOMENTS]
+    moments = [node for node in reading.nodes if node.kind == "call" and node.text in MOMENTS]
     averaged = frozenset().union(*map(names, moments))
     chosen = [name for name in open_names if name in averaged]
     has, item = step.scope.declarations.has, step.chain.item
     if len(chosen) > 1 and not any(has(name, "dependent", item) for name in chosen):
         independent = replace(reading, independent=(frozenset(averaged),))
         yield Conjecture(r" \perp ".join(chosen), independent)
-    for node in _nodes(reading):
+    for node in reading.nodes:
         if node.kind == "call" and node.text in MOMENTS and node[0].text in chosen:
             name, mean = node[0].text, call("E", node[0])
             written = rf"\mathrm{{E}}[{name}]"
             # Nobody goes on writing a term that is known to be zero.
             if mean not in reading.right.walk():
                 yield _supposing(reading, f"{written} = 0", mean, ZERO)
-            square = call("E", Node("power", "", (node[0], _TWO)))
+            square = call("E", Node("power", "", (node[0], TWO)))
             yield _supposing(reading, rf"\mathrm{{E}}[{name}^2] = {written}", square, mean)
 
 
@@ -144,7 +139,7 @@ def _of_signs(_: Obligation, reading: Reading, open_names: list[str]) -> Iterato
     if all(kinds(side).isdisjoint(["cases", "max", "min"]) for side in reading.sides):
         return
     letters = [
-        node for node in _nodes(reading) if node.kind in NAMES_OF_VALUES and node.text in open_names
+        node for node in reading.nodes if node.kind in NAMES_OF_VALUES and node.text in open_names
     ]
     for subject in open_names:
         if others := [node for node in letters if node.text != subject]:
@@ -155,7 +150,7 @@ def _of_signs(_: Obligation, reading: Reading, open_names: list[str]) -> Iterato
 
 def _of_moduli(_: Obligation, reading: Reading, open_names: list[str]) -> Iterator[Conjecture]:
     """What stands in |·|, √(·²) or a maximum has a sign that only the context shows."""
-    for node in _nodes(reading):
+    for node in reading.nodes:
         tested = _tested_by(node)
         if tested is None or node in reading.right.walk() or names(tested).isdisjoint(open_names):
             continue
@@ -167,7 +162,7 @@ def _of_moduli(_: Obligation, reading: Reading, open_names: list[str]) -> Iterat
 def _tested_by(node: Node) -> Node | None:
     if node.kind == "bars":
         return node[0]
-    if node.kind == "power" and node[1] == _HALF and node[0].kind == "power":
+    if node.kind == "power" and node[1] == HALF and node[0].kind == "power":
         return node[0][0]
     if node.kind == "call" and node.text in ("max", "min") and len(node.children) == 2:
         return added(("+", node[0]), ("-", node[1]))
@@ -176,7 +171,7 @@ def _tested_by(node: Node) -> Node | None:
 
 def _of_units(step: Obligation, reading: Reading, _: list[str]) -> Iterator[Conjecture]:
     """Among plain numbers, `log` is to another base, or an angle is in degrees."""
-    calls = [node for node in _nodes(reading) if node.kind == "call"]
+    calls = [node for node in reading.nodes if node.kind == "call"]
     if any(map(names, calls)):
         return
     if logs := [node for node in calls if node.text == "log"]:
@@ -193,8 +188,8 @@ def _of_units(step: Obligation, reading: Reading, _: list[str]) -> Iterator[Conj
 def _of_spreads(step: Obligation, reading: Reading, _: list[str]) -> Iterator[Conjecture]:
     """The σ of N(x | μ, σ) is a standard deviation."""
     values = {
-        node: rebuilt(node, [*node.children[:-1], Node("power", "", (node[-1], _TWO))])
-        for node in _nodes(reading)
+        node: rebuilt(node, [*node.children[:-1], Node("power", "", (node[-1], TWO))])
+        for node in reading.nodes
         if step.claims.is_standard(node) and letter(node[-1].text) == r"\sigma"
     }
     if values:

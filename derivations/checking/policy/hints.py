@@ -44,20 +44,16 @@ def cites_the_unread(step: Obligation) -> bool:
     return has_braced_value(step.left) or (_gives_reason(step) and not step.search.cited)
 
 
-def _nodes(reading: Reading) -> list[Node]:
-    return list(dict.fromkeys(node for side in reading.sides for node in side.walk()))
-
-
 def _quantities(step: Obligation, reading: Reading) -> list[frozenset[str]]:
     """The names of each side, less those of standard densities."""
-    standard = {node.text for node in _nodes(reading) if step.claims.is_standard(node)}
+    standard = {node.text for node in reading.nodes if step.claims.is_standard(node)}
     return [found - standard for found in reading.quantities]
 
 
 def _letters(reading: Reading) -> list[Node]:
     return [
         node
-        for node in _nodes(reading)
+        for node in reading.nodes
         if node.kind in ("symbol", "element") and node.text in reading.names
         if not is_identity(node)
     ]
@@ -105,7 +101,7 @@ def _lost_name(step: Obligation, reading: Reading) -> str | None:
 def _unknown_function(step: Obligation, reading: Reading) -> str | None:
     """A function, a density, a range or a dependence that is not spelt out may be special."""
     is_generic = step.scope.declarations.is_generic
-    for node in _nodes(reading):
+    for node in reading.nodes:
         is_opaque = node.kind in ("function", "density") and not step.claims.is_standard(node)
         if is_opaque and not is_generic(node.text.strip("{}"), step.chain.item):
             return "it holds a function or density whose properties were not read"
@@ -141,7 +137,7 @@ def is_worked_out(reading: Reading) -> bool:
     stated = {fact.pattern for fact in reading.equations}
     return not any(
         node.kind == "density" or (node.kind == "call" and node.text in MOMENTS)
-        for node in _nodes(reading)
+        for node in reading.nodes
         if node not in stated
     )
 

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from derivations.checking.facts.fact import is_name
 from derivations.checking.fixes.edits import Slip
 from derivations.checking.fixes.fixes import Repair
 from derivations.checking.language import cues
-from derivations.checking.latex.tree import Node
 from derivations.checking.notation.applications import EXTREMUM
 from derivations.checking.policy.conjectures import saving_conjecture
 from derivations.checking.policy.hints import ESTIMATE
@@ -40,9 +38,6 @@ class Suspicion:
     fix: Repair | None = None
     is_small: bool = False
 
-    def nodes(self) -> Iterator[Node]:
-        return (node for side in self.reading.sides for node in side.walk())
-
 
 @dataclass(frozen=True)
 class Holdback:
@@ -66,7 +61,7 @@ _NUMBERED = re.compile(r"_\{\d\}")
 def _equation_for_zero(suspicion: Suspicion) -> Holdback | None:
     """What is set to zero is an equation if it holds an unknown slope, or the fix adds letters."""
     fix, reading = suspicion.fix, suspicion.reading
-    slopes = (node for node in suspicion.nodes() if node.kind == "derivative")
+    slopes = (node for node in suspicion.reading.nodes if node.kind == "derivative")
     is_differential = ZERO in reading.sides and any(is_name(node[0]) for node in slopes)
     if is_differential or (fix and not names(fix.suspect.term) and names(fix.edit.term)):
         return Holdback("it may be an equation that is set up, not derived")
@@ -184,7 +179,7 @@ def _extremum(suspicion: Suspicion) -> Holdback | None:
 def _symmetric_entries(suspicion: Suspicion) -> Holdback | None:
     """Symmetry is used for a whole matrix, but not always for its entries."""
     item, has = suspicion.step.chain.item, suspicion.step.scope.declarations.has
-    for node in suspicion.nodes():
+    for node in suspicion.reading.nodes:
         is_element = node.kind == "element"
         if not (len(node.children) == 2 if is_element else _TWO_PLACES.search(node.text)):
             continue
@@ -210,7 +205,9 @@ def _property_of_a_law(suspicion: Suspicion) -> Holdback | None:
 @HOLDBACKS.add("identical-draws")
 def _identical_draws(suspicion: Suspicion) -> Holdback | None:
     """One draw, such as X₁, may stand for all."""
-    moments = (node for node in suspicion.nodes() if node.kind == "call" and node.text in MOMENTS)
+    moments = (
+        node for node in suspicion.reading.nodes if node.kind == "call" and node.text in MOMENTS
+    )
     is_singled_out = any(
         node[0].kind == "number" if node.kind == "element" else _NUMBERED.search(node.text)
         for moment in moments
@@ -231,7 +228,7 @@ def _unclear_randomness(suspicion: Suspicion) -> Holdback | None:
     declared, item = step.scope.declarations, step.chain.item
     unclear = {
         node.text
-        for node in suspicion.nodes()
+        for node in suspicion.reading.nodes
         if node.kind == "element" and node.text in inside and not letter(node.text).isupper()
         if not any(declared.has(node.text, trait, item) for trait in ("random", "constant"))
     }
@@ -299,7 +296,7 @@ def _reason_in_words(suspicion: Suspicion) -> Holdback | None:
     is_near = suspicion.step.at <= 1 and len(suspicion.step.chain.relations) <= 2
     if suspicion.is_small or not (is_near and cues.closing("consequence", item.sentence)):
         return None
-    start = item.order - item.sentence.count(cues.FORMULA)
+    start = item.sentence_start
     for name in sorted(suspicion.reading.names):
         mentions = declared.mentions.until(name, item)
         if mentions and start <= mentions[0].order and declared.is_qualified(name, item):

@@ -52,6 +52,11 @@ class Reading:
         return left, right
 
     @cached_property
+    def nodes(self) -> tuple[Node, ...]:
+        """Each distinct part of the two sides, in the order written."""
+        return tuple(dict.fromkeys(node for side in self.sides for node in side.walk()))
+
+    @cached_property
     def names(self) -> frozenset[str]:
         return names(self.sides[0]) | names(self.sides[1])
 

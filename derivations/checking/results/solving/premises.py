@@ -219,7 +219,7 @@ def _before(chains: Sequence[Chain], chain: Chain) -> Iterator[Chain]:
 def _is_expression(other: Chain, chain: Chain) -> bool:
     """Whether a formula with no relation is what this sentence optimises."""
     term, item = other.rows[0].term, chain.item
-    is_near = 0 < item.order - other.item.order <= item.sentence.count(cues.FORMULA)
+    is_near = item.sentence_start <= other.item.order < item.order
     return bool(is_near and term and term.kind in ("sum", "product") and item.cue("optimum"))
 
 
