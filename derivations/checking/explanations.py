@@ -215,3 +215,17 @@ def error_of(
         _counterexample(justification),
         advice.fix if advice else None,
     )
+
+
+def misfit_of(chain: Chain, at: int, ruling: Ruling) -> Diagnostic:
+    return Diagnostic(
+        "error",
+        "wrong-step",
+        "the shapes in this row cannot fit",
+        chain.step_place(at),
+        chain.rows[at + 1].place,
+        notes=(ruling.reason,),
+        help="a transpose may be missing, or one too many",
+        rule=ruling.rule,
+        counterexample=ruling.misfit,
+    )

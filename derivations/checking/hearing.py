@@ -107,6 +107,8 @@ class Hearing:
             self._account(
                 ruling, step.place, lambda: explanations.error_of(chain, at, ruling, found, ())
             )
+        elif ruling.misfit:
+            self._account(ruling, step.place, lambda: explanations.misfit_of(chain, at, ruling))
         self._steps.append(step)
 
     def _record_briefly(self, chain: Chain, at: int, ruling: Ruling, limit: str) -> None:

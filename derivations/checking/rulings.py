@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from derivations.checking.findings import Cause
+from derivations.checking.findings import Cause, Counterexample
 from derivations.checking.fixes.fixes import Repair
 from derivations.checking.search.claims import Justification
 from derivations.kernel.claim import Verdict
@@ -29,6 +29,8 @@ class Ruling:
     comment: str | None = None
     # Whether it was seen to fail with nothing to explain that, and so is no premise.
     is_discredited: bool = False
+    # For a row that has no value at all: sizes at which it has none.
+    misfit: Counterexample | None = None
 
     @property
     def accepted(self) -> bool:

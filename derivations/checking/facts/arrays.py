@@ -34,6 +34,8 @@ class Arrays:
     def __init__(self) -> None:
         self.declared: dict[Region, dict[str, Array]] = {}
         self.numbers: dict[Region, set[str]] = {}
+        # Those that are given two shapes in one region.
+        self.resized: set[str] = set()
         self._structures: History[str] = History()
         self._roles: History[str] = History()
 
@@ -43,6 +45,8 @@ class Arrays:
     def note(self, item: Item, subject: Node, traits: Set[str], sizes: Sequence[Node]) -> None:
         arrays = self.declared.setdefault(region_of(item), {})
         array = arrays.get(array_key(subject), Array())
+        if sizes and array.rows is not None and (array.rows, array.columns) != tuple(sizes):
+            self.resized.add(array_key(subject))
         if sizes and array.rows is None:
             array = replace(array, rows=sizes[0], columns=sizes[1])
         if "vector" in traits and "matrix" not in traits and array.columns is None:

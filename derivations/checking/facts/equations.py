@@ -24,8 +24,8 @@ from derivations.checking.facts.meanings import Meanings
 from derivations.checking.facts.statements import facts_of
 from derivations.checking.language import cues, prose
 from derivations.checking.notation.vocabulary import Vocabulary
-from derivations.checking.terms.names import letter
-from derivations.checking.terms.trees import kinds, names
+from derivations.checking.terms.names import is_capital, letter
+from derivations.checking.terms.trees import NAMES_OF_VALUES, kinds, names
 
 # How many of a name's latest facts a step may look at.
 _RECENT = 10
@@ -54,7 +54,8 @@ class Equations:
             beside = following if following and following.item is chain.item else None
             if beside and beside.rows[0].side.text == r"\dots":
                 continue
-            if _adds_noise(chain) or (beside and r"\sim" in (own.text for own in beside.relations)):
+            is_drawn = beside and r"\sim" in (own.text for own in beside.relations)
+            if is_drawn or _adds_noise(chain, declarations):
                 self.models.add(chain)
             # A value under a brace is asserted, not assumed, unless it is a new name.
             if not chain.is_under_brace or _names_part(chain, used):
@@ -77,7 +78,7 @@ class Equations:
                     self._others.add(index_key(name), item, fact.reach, fact)
                 continue
             self._definitions.add(index_key(name_of(fact.pattern)), item, fact.reach, fact)
-            if _defines_family(fact):
+            if fact.pattern == chain.head and _defines_family(fact):
                 self.own_functions.add(fact.pattern.text, item, fact.reach, True)
         for label in item.formula.labels:
             self._labelled.setdefault(label.text, []).extend(facts)
@@ -106,7 +107,9 @@ class Equations:
             return
         found: Iterable[str] = ()
         if any(row.term is None for row in chain.rows) and relations & {*EQUALS, r"\sim"}:
-            trees = (row.side.tree for row in chain.rows if row.side.tree)
+            # A formula for one name says nothing of the others in it.
+            rows = chain.rows[:1] if named(chain.head) else chain.rows
+            trees = (row.side.tree for row in rows if row.side.tree)
             found = {node.text for tree in trees for node in tree.walk() if node.kind == "name"}
         elif r"\sim" in relations and chain.rows[0].term:
             found = names(chain.rows[0].term)
@@ -212,12 +215,20 @@ def _names_part(chain: Chain, used: Set[str]) -> bool:
     return name is not None and (chain.relations[0].text != "=" or name_of(name) not in used)
 
 
-def _adds_noise(chain: Chain) -> bool:
-    """In y = μ + ε the data stay fixed as μ moves, and the noise makes up for it."""
-    head, value = chain.head, chain.rows[-1].term
-    if not (head and value and value.kind == "sum" and letter(head.text) in ("y", "Y")):
+def _adds_noise(chain: Chain, declared: Declarations) -> bool:
+    """In y = μ + ε the data stay fixed as μ moves, and the noise makes up for it.
+
+    Two of three signs must show it: the letter of a response, that of noise, and randomness.
+    """
+    if chain.head is None or chain.head.kind not in NAMES_OF_VALUES:
         return False
-    return any(letter(part[0].text) in (r"\epsilon", r"\varepsilon") for part in value.children)
+    is_response = letter(chain.head.text) in ("y", "Y")
+    sums = (row.term for row in chain.rows[1:] if row.term and row.term.kind == "sum")
+    for name in (part[0].text for term in sums for part in term.children):
+        is_random = not is_capital(name) and declared.has(name, "random", chain.item)
+        if is_response + is_random + (letter(name) in (r"\epsilon", r"\varepsilon")) > 1:
+            return True
+    return False
 
 
 def _is_another_case(fact: Fact, source: Item, item: Item) -> bool:
@@ -226,7 +237,15 @@ def _is_another_case(fact: Fact, source: Item, item: Item) -> bool:
     if not (first and second) or source.displays_before == item.displays_before:
         return False
     is_case = fact.role is not Role.DEFINED or cues.alone("at-a-point", first.words)
-    return bool(is_case) and source.sentence.split()[:3] != item.sentence.split()[:3]
+    one, other = (
+        _case_named(at.sentence[cue.end :]) for cue, at in ((first, source), (second, item))
+    )
+    return bool(is_case) and any(ours != theirs for ours, theirs in zip(one, other, strict=False))
+
+
+def _case_named(words: str) -> list[str]:
+    result = cues.find("consequence", words := prose.first_phrase(words))
+    return words[: result.start if result else None].lower().split()
 
 
 def may_use(chain: Chain, source: Chain) -> bool:

@@ -12,7 +12,15 @@ from derivations.checking.facts.instances import Bindings, Matcher, instance, sp
 from derivations.checking.facts.items import Reach
 from derivations.checking.latex.tree import Node
 from derivations.checking.terms.names import is_bold
-from derivations.checking.terms.trees import BINDERS, density_name, kinds, letters_in, names, symbol
+from derivations.checking.terms.trees import (
+    BINDERS,
+    NAMES_OF_VALUES,
+    density_name,
+    kinds,
+    letters_in,
+    names,
+    symbol,
+)
 from derivations.kernel.claim import LimitExceeded
 from derivations.kernel.replay.records import Premise, Rewriting
 
@@ -57,7 +65,12 @@ class Fact:
     def is_definition(self) -> bool:
         if self.is_reversed or not is_name(self.pattern):
             return False
-        return name_of(self.pattern) not in names(self.value)
+        if name_of(self.pattern) not in names(self.value):
+            return True
+        # The n of n = ∑ nᵢ, and the x₀ of x₀ = ∑ cᵢxᵢ, only share a letter with their formulas.
+        is_single = self.pattern.kind in NAMES_OF_VALUES and not indices_of(self.pattern)
+        others = {own for own in self.value.walk() if own.text == self.pattern.text}
+        return is_single and all(own.kind == "element" and indices_of(own) for own in others)
 
     @cached_property
     def premise(self) -> Premise:

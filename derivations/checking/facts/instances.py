@@ -38,7 +38,20 @@ def instance(term: Node, values: Mapping[str, Node]) -> Node | None:
             for name, value in changed.items()
             if components_name(name) in sequences
         }
-    return substituted(term, changed, lists) if all(map(has_components, lists.values())) else None
+    if not all(map(has_components, lists.values())):
+        return None
+    found = substituted(term, changed, lists)
+    return _with_variants_named(found) if changed and "density" in kinds(term) else found
+
+
+def _with_variants_named(term: Node) -> Node:
+    """With m₁ put for m, p(y | m) is what the text writes as p(y | m₁)."""
+    if "variable" not in kinds(term):
+        return term
+    is_variant = term.kind == "variable" and term[0].kind == "symbol"
+    if is_variant and term[0].text.startswith(f"{term.text}_"):
+        return term.become("variable", term[0].text, term[0])
+    return rebuilt(term, map(_with_variants_named, term.children))
 
 
 def with_children(term: Node, children: Iterable[Node]) -> Node:

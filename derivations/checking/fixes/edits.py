@@ -37,6 +37,7 @@ class Slip(StrEnum):
     """What an edit changes."""
 
     SIGN = "a sign"
+    TURN = "the order of a difference"
     NUMBER = "a number"
     SQUARE = "a square"
     EXPONENT = "an exponent"
@@ -55,7 +56,15 @@ class Slip(StrEnum):
     ORDER = "the order of two factors"
 
 
-_SLIGHT = (Slip.LETTER, Slip.SQUARE, Slip.INVERSE, Slip.LOGARITHM, Slip.TWO, Slip.TRANSPOSE)
+_SLIGHT = (
+    Slip.TURN,
+    Slip.LETTER,
+    Slip.SQUARE,
+    Slip.INVERSE,
+    Slip.LOGARITHM,
+    Slip.TWO,
+    Slip.TRANSPOSE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,7 +185,9 @@ def edits_of(parts: Sequence[Part], *changes: Change) -> Iterator[Edit]:
 def _is_in_name(part: Part) -> bool:
     is_variable = part.parent is not None and "|" in part.parent.text and not part.at
     is_variable = is_variable and part.node.kind == "symbol"
-    return is_variable or any(node.kind in ("element", "density") for node in part.ancestors)
+    return is_variable or any(
+        node.kind in ("element", "density") or node.text == "delta" for node in part.ancestors
+    )
 
 
 def unplaced(node: Node) -> Node:
@@ -232,6 +243,13 @@ def signs(part: Part) -> Iterator[Edit]:
         yield Edit(Slip.SIGN, part, _term("+" if node.text == "-" else "-", node[0]))
     elif node.kind != "sum" and node != ZERO and (not part.role or _is_exponent(part)):
         yield Edit(Slip.SIGN, part, _sum(_term("-", node)))
+
+
+def turned_differences(part: Part) -> Iterator[Edit]:
+    """`a − b` for `b − a`."""
+    node = part.node
+    if node.kind == "sum" and [own.text for own in node.children] == ["+", "-"]:
+        yield Edit(Slip.TURN, part, _sum(_term("+", node[1][0]), _term("-", node[0][0])))
 
 
 def digits(part: Part) -> Iterator[Edit]:
@@ -482,6 +500,24 @@ def _raised_further(part: Part, factor: Node) -> Iterator[Edit]:
             for sign in "+-" if exponent.kind not in ("number", "symbol", "sum") else "":
                 new = _sum(_term("+", exponent), _term(sign, ONE))
                 yield Edit(Slip.EXPONENT, power.child(1), new)
+
+
+def lost_exponents(exponents: Sequence[Node]) -> Change:
+    def change(part: Part) -> Iterator[Edit]:
+        if _may_be_raised(part) or (part.node.kind == "number" and part.role == "product"):
+            yield from (Edit(Slip.EXPONENT, part, _power(part.node, own)) for own in exponents)
+
+    return change
+
+
+def repeated_terms(terms: Sequence[Node]) -> Change:
+    """A term that was copied, and not then changed."""
+
+    def change(part: Part) -> Iterator[Edit]:
+        if part.role == "sum" and part.parent and part.node in part.parent.children[: part.at]:
+            yield from (Edit(Slip.TERM, part, _term(part.node.text, own)) for own in terms)
+
+    return change
 
 
 def lost_terms(terms: Sequence[Node]) -> Change:

@@ -24,7 +24,7 @@ from derivations.checking.terms.trees import (
 
 _MAX_LETTERS, _MAX_BORROWED = 8, 5
 _COMPOUND = ("sum", "ranged", "total", "function", "density", "call", "derivative", "limit")
-_MISTYPED = edits.doubled_logarithms, edits.signs, edits.digits
+_MISTYPED = edits.doubled_logarithms, edits.signs, edits.digits, edits.turned_differences
 _LOST = edits.logarithms, edits.squares, edits.inverses, edits.twos, edits.plus_signs
 _APPLIED = ("function", "density", "derivative", "at")
 # Digits and letters that are taken for each other in handwriting or in print.
@@ -80,6 +80,9 @@ def larger_edits(suspect: Suspect) -> Iterator[Edit]:
         if names(suspect.term) <= names(edit.term) and (gained <= returning or _is_weight(edit)):
             yield edit
     yield from edits_of(parts, edits.transpositions(_not_symmetric(suspect)))
+    yield from edits_of(parts, edits.numbers, edits.repeated_terms(_borrowed(suspect, "term")))
+    raised = edits_of(parts, edits.lost_exponents(_exponents(suspect)))
+    yield from (edit for edit in raised if not holds_array(suspect, edit.target))
 
 
 def _changes_of_size(factors: list[Node]) -> list[edits.Change]:
@@ -130,6 +133,13 @@ def _wrong_letters(suspect: Suspect, parts: list[Part]) -> Iterator[Edit]:
             yield edit
 
 
+def stray_letters(suspect: Suspect) -> Iterator[Edit]:
+    """For a letter that the other row lacks, one that this row lacks."""
+    ours, theirs = letters_in(suspect.term), letters_in(suspect.other)
+    strays = [part for part in _parts(suspect) if part.node.text in ours - theirs]
+    return edits.swaps(strays, [own for own in _letters(suspect) if own.text in theirs - ours])
+
+
 def any_edit(suspect: Suspect) -> Iterator[Edit]:
     parts, letters = _parts(suspect), _letters(suspect)
     yield from edits_of(parts, *_MISTYPED, *_LOST, edits.limits)
@@ -151,6 +161,8 @@ def any_edit(suspect: Suspect) -> Iterator[Edit]:
     yield from edits_of(
         parts,
         edits.numbers,
+        edits.lost_exponents(_exponents(suspect)),
+        edits.repeated_terms(_borrowed(suspect, "term")),
         edits.letters_for_digits(_scalars(suspect, letters)),
         edits.lost_terms(list(dict.fromkeys(_borrowed(suspect, "term") + missing))),
         *map(edits.rebindings, sorted(suspect.reading.unmatched_letters)),
@@ -197,6 +209,12 @@ def _borrowed(suspect: Suspect, role: str) -> list[Node]:
         if child not in present and (role == "term" or child.kind not in NAMES_OF_VALUES)
     )
     return list(map(unplaced, found))[:_MAX_BORROWED]
+
+
+def _exponents(suspect: Suspect) -> list[Node]:
+    """Those with a letter that the row itself has. If that letter were 1, it would have none."""
+    powers = (node for node in suspect.term.walk() if node.kind == "power" and names(node[1]))
+    return list(dict.fromkeys(unplaced(power[1]) for power in powers))[:_MAX_BORROWED]
 
 
 def _scalars(suspect: Suspect, terms: Iterable[Node]) -> list[Node]:

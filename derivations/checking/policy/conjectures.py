@@ -10,7 +10,8 @@ from itertools import islice
 
 from derivations.checking.facts.domains import relation
 from derivations.checking.facts.fact import Fact, Role
-from derivations.checking.fixes.edits import HALF, TWO
+from derivations.checking.fixes.edits import HALF, TWO, Slip
+from derivations.checking.fixes.fixes import Repair
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.shapes import is_capital
 from derivations.checking.search.obligation import Obligation
@@ -45,12 +46,17 @@ class Conjecture:
     is_formula: bool = True
 
 
-def saving_conjecture(step: Obligation, reading: Reading) -> Conjecture | None:
-    """Nothing is conjectured of a name whose whole description was understood."""
+def saving_conjecture(step: Obligation, reading: Reading, fix: Repair | None) -> Conjecture | None:
+    """Nothing is conjectured of a name whose whole description was understood.
+
+    Nor that a term is zero, if the author has just written it with the wrong sign.
+    """
+    is_turned = fix and fix.edit.slip is Slip.SIGN and fix.row is step.right
+    sources = _OF_MEANINGS if is_turned else (*_OF_VALUES, *_OF_MEANINGS)
     declared, item = step.scope.declarations, step.chain.item
     letters = letters_in(reading.sides[0]) | letters_in(reading.sides[1])
     open_names = sorted(name for name in letters if not declared.is_generic(name, item))
-    found = (guess for source in _SOURCES for guess in source(step, reading, open_names))
+    found = (guess for source in sources for guess in source(step, reading, open_names))
     saving = (guess for guess in islice(found, _MAX_TRIED) if step.claims.holds(guess.reading))
     return next(saving, None)
 
@@ -108,8 +114,11 @@ def _of_matrices(step: Obligation, reading: Reading, open_names: list[str]) -> I
             yield _supposing(reading, rf"{name}^\top = {name}", transposed, matrix)
         if array.rows == columns and step.scope.usage.says("projection") and name not in inverted:
             yield _supposing(reading, f"{name}^2 = {name}", multiplied([matrix, matrix]), matrix)
+        # Nor XᵀX for the identity, nor an inverse of an orthogonal matrix.
         gram, identity = multiplied([transposed, matrix]), Node("identity", "", (columns,))
-        yield _supposing(reading, rf"{name}^\top {name} = I", gram, identity)
+        is_idle = gram in written or (name in inverted and transposed not in reading.nodes)
+        if not is_idle and array.structure in ("general", "symmetric"):
+            yield _supposing(reading, rf"{name}^\top {name} = I", gram, identity)
 
 
 def _of_moments(step: Obligation, reading: Reading, open_names: list[str]) -> Iterator[Conjecture]:
@@ -128,7 +137,7 @@ def _of_moments(step: Obligation, reading: Reading, open_names: list[str]) -> It
             name, mean = node[0].text, call("E", node[0])
             written = rf"\mathrm{{E}}[{name}]"
             # Nobody goes on writing a term that is known to be zero.
-            if mean not in reading.right.walk():
+            if mean not in reading.sides[1].walk():
                 yield _supposing(reading, f"{written} = 0", mean, ZERO)
             square = call("E", Node("power", "", (node[0], TWO)))
             yield _supposing(reading, rf"\mathrm{{E}}[{name}^2] = {written}", square, mean)
@@ -203,7 +212,5 @@ def _with_values(reading: Reading, values: dict[Node, Node]) -> Reading:
     return replace(reading, facts=()).between(*map(rewritten, reading.sides))
 
 
-_SOURCES = (
-    *(_of_parts, _of_totals, _of_matrices, _of_moments),
-    *(_of_signs, _of_moduli, _of_units, _of_spreads),
-)
+_OF_VALUES = (_of_parts, _of_totals, _of_moments)
+_OF_MEANINGS = (_of_matrices, _of_signs, _of_moduli, _of_units, _of_spreads)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from derivations.checking.facts.fact import index_key
 from derivations.checking.fixes.choice import chosen_fix, editable
 from derivations.checking.fixes.fixes import Proposal, Repair, find_fix
-from derivations.checking.fixes.proposals import larger_edits, small_edits
+from derivations.checking.fixes.proposals import larger_edits, small_edits, stray_letters
 from derivations.checking.latex.tree import Node
 from derivations.checking.policy import hints
 from derivations.checking.policy.hints import HINTS
@@ -22,7 +22,7 @@ from derivations.checking.search.claims import Justification
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
 from derivations.checking.search.search import THOROUGH, Candidates
-from derivations.checking.terms.trees import letters_in, names, quantities
+from derivations.checking.terms.trees import ZERO, letters_in, names, quantities
 from derivations.errors import OutOfTime
 from derivations.kernel.claim import Verdict
 
@@ -110,6 +110,20 @@ def _sign_or_number(step: Obligation, candidates: Candidates) -> Ruling | None:
 def _one_edit(step: Obligation, candidates: Candidates) -> Ruling | None:
     """A letter, a factor, an exponent or a bracket mends a step whose letters all but match."""
     return larger_slip(step, candidates.closest())
+
+
+@EVIDENCE.add("stray-letter")
+def _stray_letter(step: Obligation, candidates: Candidates) -> Ruling | None:
+    """Once, a row has a letter of its own in place of one that the rows on both sides have."""
+    terms = [row.term for row in step.chain.rows[max(step.at - 1, 0) : step.at + 2]]
+    if len(terms) < 3 or None in terms:
+        return None
+    before, own, after = (letters_in(term or ZERO) for term in terms)
+    if len(own - after) != 1 or (own - after) & before or not before >= after - own:
+        return None
+    traded = [reading for reading in candidates.closest() if reading.trades_names]
+    fix = find_fix(step.claims, traded[:1], (editable(step)[0], None), stray_letters)
+    return refuted(step, fix.reading, fix) if fix else None
 
 
 @EVIDENCE.add("standard-result")

@@ -134,8 +134,8 @@ def _restated(step: Obligation, candidates: Candidates) -> Ruling | None:
     ]
     matched = [reading for reading in readings if not reading.unmatched]
     found = evidence.small_slip(step, matched) or evidence.larger_slip(step, readings)
-    # A short formula with another operator in it is a variation on the first.
-    is_variation = found and found.fix and not found.fix.edit.is_slight
+    # A name's short formula with another operator in it is a variation on the first.
+    is_variation = named(latest.head) and found and found.fix and not found.fix.edit.is_slight
     return None if is_variation and size(step.readings[0].right) <= 3 * _TELLING_SIZE else found
 
 
@@ -222,7 +222,11 @@ def _all_but_an_identity(step: Obligation, candidates: Candidates) -> Ruling | N
     goes_on, length = len(step.chain.relations) > 1, size(left) + size(right)
     is_worked_out = not kinds(left).isdisjoint(_TO_BE_WORKED_OUT) and right != ZERO
     is_worked_out |= any(ANTIDERIVATIVE in reading.others for reading in plain)
+    # A condition of symmetry has much the same on both sides, and one to be solved has one letter.
+    is_rule = bool(plain) and len(plain[0].names) > 1 and size(left) != size(right)
+    is_rule = is_rule and not kinds(left).isdisjoint(_WITH_RULES)
     is_long = length > 3 * _TELLING_SIZE and not step.chain.item.cue("imposing")
+    is_long |= is_rule and length > 2 * _TELLING_SIZE
     if _is_imposed(step) and not (plain and (is_long or (is_worked_out and names(right)))):
         return None
     if not plain:

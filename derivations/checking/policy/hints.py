@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from derivations.checking.facts.chains import Chain, Row
+from derivations.checking.facts.fact import Fact, Role
 from derivations.checking.language import cues, prose
 from derivations.checking.latex.layout import BRACE
 from derivations.checking.latex.tree import Node
@@ -14,7 +15,7 @@ from derivations.checking.search.naming import shown
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.names import is_bold
-from derivations.checking.terms.trees import MOMENTS, kinds, names
+from derivations.checking.terms.trees import MOMENTS, ZERO, kinds, letters_in, names
 
 HINTS: RuleList[[Obligation, Reading], str] = RuleList()
 
@@ -146,6 +147,13 @@ def _is_draw(chain: Chain) -> bool:
     return [token.text for token in chain.relations] == [r"\sim"]
 
 
+def _may_bind(fact: Fact, reading: Reading) -> bool:
+    """A result that was derived for other letters too is no constraint on these."""
+    letters = (letters_in(fact.pattern) | letters_in(fact.value)) - fact.parameters
+    is_result = fact.role is Role.ASSERTED and ZERO not in (fact.pattern, fact.value)
+    return not is_result or letters <= reading.names
+
+
 @HINTS.add("said-elsewhere")
 def _said_elsewhere(step: Obligation, reading: Reading) -> str | None:
     """An estimate has a definition somewhere, and an equation that was not used may matter."""
@@ -165,7 +173,9 @@ def _said_elsewhere(step: Obligation, reading: Reading) -> str | None:
                 continue
             is_about_it = source.head in (None, fact.pattern) or fact.is_definition
             is_near = source.item.section == chain.item.section
-            if is_about_it and is_near and not step.ledger.is_settled(source):
+            if not (is_about_it and is_near and _may_bind(fact, reading)):
+                continue
+            if not step.ledger.is_settled(source):
                 sources.append(source)
         if sources:
             return f"line {sources[0].line} says more about {shown([name])}"

@@ -20,6 +20,7 @@ from derivations.checking.search.search import USUAL, ProofSearch
 from derivations.checking.terms.names import letter, plain
 from derivations.checking.terms.trees import (
     MOMENTS,
+    NAMES_OF_VALUES,
     UNMODELLED,
     ZERO,
     kinds,
@@ -86,9 +87,11 @@ def _name_from_elsewhere(suspicion: Suspicion) -> Holdback | None:
 
 @HOLDBACKS.add("mended-by-vanishing")
 def _mended_by_vanishing(suspicion: Suspicion) -> Holdback | None:
-    """Nobody writes a row that cancels to nothing. Such a fix shows a misreading of the other."""
+    """A fix that cancels a row to nothing shows a misreading, unless the chain ends in zero."""
     fix = suspicion.fix
     if fix is None or not (fix.edit.term.children and names(fix.suspect.other)):
+        return None
+    if suspicion.step.chain.rows[-1].term == ZERO:
         return None
     mended = fix.justification.reading
     nothing = mended.between(fix.edit.term, ZERO)
@@ -282,7 +285,7 @@ def _lapsed_fact(suspicion: Suspicion) -> Holdback | None:
 @HOLDBACKS.add("unsaid-fact")
 def _unsaid_fact(suspicion: Suspicion) -> Holdback | None:
     """A fact that texts often leave unsaid, such as QᵀQ = I, would make the step true."""
-    if (guess := saving_conjecture(suspicion.step, suspicion.reading)) is None:
+    if (guess := saving_conjecture(suspicion.step, suspicion.reading, suspicion.fix)) is None:
         return None
     if guess.is_formula:
         return Holdback(f"it holds if `{guess.written}`, which was not read", guess.written)
@@ -294,6 +297,12 @@ def _reason_in_words(suspicion: Suspicion) -> Holdback | None:
     """The step is drawn from something that its sentence says of one of its names."""
     item, declared = suspicion.step.chain.item, suspicion.step.scope.declarations
     is_near = suspicion.step.at <= 1 and len(suspicion.step.chain.relations) <= 2
+    # A fact that is put in takes a letter away, or brings one in.
+    left, right = (
+        {node for node in side.walk() if node.kind in NAMES_OF_VALUES}
+        for side in suspicion.reading.sides
+    )
+    is_near = is_near and left != right
     if suspicion.is_small or not (is_near and cues.closing("consequence", item.sentence)):
         return None
     start = item.sentence_start
@@ -313,8 +322,14 @@ def _other_algebra(suspicion: Suspicion) -> Holdback | None:
 
 @HOLDBACKS.add("inexact", is_cue=True)
 def _inexact(suspicion: Suspicion) -> Holdback | None:
-    """The text announces that the sign is not meant to the letter."""
-    found = suspicion.step.chain.item.cue("inexact", "nearby")
+    """The text announces that the sign is not meant to the letter.
+
+    That may excuse a number, a factor or a term, but no inner sign, square, inverse or logarithm.
+    """
+    found, fix = suspicion.step.chain.item.cue("inexact", "nearby"), suspicion.fix
+    if fix and suspicion.is_small and fix.edit.slip not in (Slip.NUMBER, Slip.TWO):
+        is_overall = fix.edit.slip is Slip.SIGN and len(fix.suspect.term.children) < 2
+        found = found if is_overall or not fix.edit.part.outer else None
     if found and suspicion.reading.relation is Relation.EQUAL:
         return Holdback(f"it may not be meant exactly (“{found.words}”)")
     return None
@@ -332,5 +347,7 @@ def _altered(suspicion: Suspicion) -> Holdback | None:
 @HOLDBACKS.add("special-property", is_cue=True)
 def _special(suspicion: Suspicion) -> Holdback | None:
     """The text names a property that makes more things equal than the letters show."""
-    found = suspicion.step.chain.item.cue("special", "nearby")
+    item = suspicion.step.chain.item
+    # Against a sign or a number, only the step's own sentence counts.
+    found = item.cue("special", *(("sentence", "rest") if suspicion.is_small else ("nearby",)))
     return Holdback(f"it may rest on what only the text says (“{found.words}”)") if found else None

@@ -12,6 +12,7 @@ from derivations.checking.facts.fact import Fact, name_of, named
 from derivations.checking.facts.scope import Scope
 from derivations.checking.findings import Standing
 from derivations.checking.policy import comparisons, evidence, first_steps, inline
+from derivations.checking.policy.misfits import MISFITS
 from derivations.checking.policy.undecided import undecided, unread
 from derivations.checking.results.stages import Results
 from derivations.checking.rulings import Ruling, given, unknown
@@ -129,7 +130,7 @@ class Judge:
     def _ruling(self, step: Obligation) -> Ruling:
         if step.token.text in (":=", "=:"):
             return given("a definition")
-        if found := self._results.before_search(step):
+        if found := evidence.signed(MISFITS.first(step)) or self._results.before_search(step):
             return found
         if step.token.text == r"\sim":
             return _NO_CLAIM

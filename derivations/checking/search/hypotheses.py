@@ -210,14 +210,16 @@ def counts_in(whole: sympy.Basic) -> frozenset[Any]:
 @lru_cache(maxsize=256)
 def _labels(whole: sympy.Basic) -> dict[Any, tuple[sympy.Expr, sympy.Expr]]:
     """The y of Σₖ 1(y = k), which names one of the classes that k runs over, and their range."""
-    if not contains(whole, nodes.Indicator) or contains(whole, nodes.Expectation):
+    if not contains(whole, nodes.Indicator, sympy.KroneckerDelta) or contains(
+        whole, nodes.Expectation
+    ):
         return {}
     return {
         head(label): (low, high)
         for operator in parts_like(whole, sympy.Sum, sympy.Product)
         for index, low, high in operator.limits
         if low in (0, 1) and high.is_finite is not False and leaves(high) <= leaves(whole)
-        for test in parts_like(operator, sympy.Eq)
+        for test in parts_like(operator, sympy.Eq, sympy.KroneckerDelta)
         if index in test.args
         for label in test.args
         if isinstance(label, sympy.Symbol | sympy.Indexed) and index not in leaves(label)

@@ -5,17 +5,24 @@ from __future__ import annotations
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import count
 
 from derivations.checking.facts.chains import Chain
-from derivations.checking.facts.fact import Fact, is_density_name, name_of
+from derivations.checking.facts.fact import Fact, is_density_name, is_name, name_of
 from derivations.checking.facts.short_forms import short_forms
 from derivations.checking.latex.tree import Node
 from derivations.checking.search.claims import Claims
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.names import is_bold, letter
-from derivations.checking.terms.trees import ARITHMETIC, MOMENTS, kinds, names, outside_moments
+from derivations.checking.terms.trees import (
+    ARITHMETIC,
+    MOMENTS,
+    NAMES_OF_VALUES,
+    kinds,
+    names,
+    outside_moments,
+)
 
 _MAX_UNFOLDINGS = 80
 _MAX_FACTS = 6
@@ -188,10 +195,11 @@ class Rewriter:
             for name in reading.names
             if ("|" in name or is_bold(name)) and self.claims.lowering(reading).is_own(name)
         }
+        kept = moving | self._fellow_arguments
         for _ in range(_MAX_FACTS):
             hiding = {
                 name
-                for name in (reading.names - moving if moving else ())
+                for name in (reading.names - kept if moving else ())
                 for fact in self._meanings(name)
                 if fact.pattern.kind in ("symbol", "element")
                 and not moving.isdisjoint(self._depends_on(fact))
@@ -201,6 +209,18 @@ class Rewriter:
                 break
             reading = following
         return reading
+
+    @cached_property
+    def _fellow_arguments(self) -> frozenset[str]:
+        """A chain that works out a derivative of R(μ, δ) holds its other arguments fixed."""
+        head = self.chain.head
+        if head is None or head.kind != "derivative" or not is_name(head[0]):
+            return frozenset()
+        name = name_of(head[0])
+        patterns = (fact.pattern for fact in self._stated(name) or self._stated(f"{{{name}}}"))
+        function = head[0] if head[0].kind == "function" else next(patterns, head[0])
+        found = frozenset(own.text for own in function.children if own.kind in NAMES_OF_VALUES)
+        return found if head[1].text in found else frozenset()
 
     def _random_in_disguise(self, reading: Reading) -> set[str]:
         """Names that would pass for constants, but are defined by what is being averaged."""
@@ -267,6 +287,8 @@ def differentiated_in(reading: Reading) -> set[str]:
 def _features(term: Node) -> frozenset[str]:
     """The parts of a term that algebra alone seldom removes."""
     operators = kinds(term) & {"int", "total", "derivative", "limit", "ranged", "block", *MOMENTS}
+    if "element" in kinds(term):
+        operators |= _numbers_beside_sequences(term)
     if operators.isdisjoint(MOMENTS):
         return operators
     return operators | {
@@ -274,3 +296,12 @@ def _features(term: Node) -> frozenset[str]:
         for node in term.walk()
         if node.kind == "call" and node.text in MOMENTS
     }
+
+
+@lru_cache(maxsize=1024)
+def _numbers_beside_sequences(term: Node) -> frozenset[str]:
+    """An n beside nᵢ is a quantity of its own, though the two have one name."""
+    found = {(node.kind, node.text) for node in term.walk()}
+    return frozenset(
+        text for kind, text in found if kind == "symbol" and ("element", text) in found
+    )

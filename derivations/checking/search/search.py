@@ -23,7 +23,7 @@ QUICK, USUAL, THOROUGH = 4, 9, 30
 # The kernel's effort after which a search ends, and the size past which a reading is left alone.
 _EFFORT, _EFFORT_PER_SCREENING = 25_000, 3_000
 _MAX_SIZE, _MAX_GROWTH = 1000, 4
-_SIZES = set("ndpkmvqNDK")
+_SIZES = set("dkmnpqrvDJKLMNPW")
 _MAX_EQUATIONS, _MAX_BLIND_PROOFS = 4, 3
 
 
@@ -220,7 +220,8 @@ class ProofSearch(Rewriter):
         scalars = _SIZES - self.claims.lowering(reading).arrays.keys()
         letters = [name for name in found if name in scalars]
         # If the prose names another size that this step lacks, that one may be meant.
-        rivals = scalars.intersection(self.claims.scope.vocabulary.named).difference(found)
+        mentions, item = self.claims.scope.declarations.mentions, self.chain.item
+        rivals = [name for name in scalars.difference(found) if mentions.until(name, item)]
         # The columns of a matrix that is not square do not count observations.
         shapes = [
             shape(leaf)
