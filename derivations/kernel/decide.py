@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import filterfalse
 from typing import Any
 
 import sympy
@@ -20,6 +21,7 @@ from derivations.kernel.claim import (
     Unsupported,
     Verdict,
 )
+from derivations.kernel.facts import Every
 from derivations.kernel.nodes import Indicator
 from derivations.kernel.points.compare import PRECISION, PointSearch
 from derivations.kernel.points.evaluate import compiled
@@ -52,7 +54,11 @@ _CONTRADICTORY = "the hypotheses contradict each other"
 def decide(claim: Claim, *, may_test: bool = True) -> Outcome:
     """Without `may_test`, a claim that is neither refuted at once nor proved is `unknown`."""
     try:
-        return _decide(prepared(claim), may_test)
+        claim = prepared(claim)
+        search = PointSearch(claim, RELATIONS[claim.relation].compare)
+        outcome = _decide(search, may_test)
+        is_hindered = outcome.verdict is Verdict.UNKNOWN and search.sampler.has_failed
+        return (is_hindered and _without_comparisons(claim)) or outcome
     except Contradiction:
         return Outcome(Verdict.UNKNOWN, _CONTRADICTORY)
     except (Unsupported, Undefined) as error:
@@ -61,9 +67,8 @@ def decide(claim: Claim, *, may_test: bool = True) -> Outcome:
         return Outcome(Verdict.UNKNOWN, "past a limit: nesting that is too deep")
 
 
-def _decide(claim: Claim, may_test: bool) -> Outcome:
-    record = RELATIONS[claim.relation]
-    search = PointSearch(claim, record.compare)
+def _decide(search: PointSearch, may_test: bool) -> Outcome:
+    claim, record = search.claim, RELATIONS[search.claim.relation]
     screening, domain, testing = APPROXIMATE_POINTS if search.is_approximate else EXACT_POINTS
     if search.is_closed:
         screening = domain = testing = 1
@@ -104,6 +109,20 @@ def _decide(claim: Claim, may_test: bool) -> Outcome:
         method = str(record.tested).format(_points(search.sharp_agreements))
         return _narrowed(search) or Outcome(Verdict.TESTED, method, conditions=attempt.conditions)
     return Outcome(Verdict.UNKNOWN, _undecided(search, attempt, record))
+
+
+def _without_comparisons(claim: Claim) -> Outcome | None:
+    """A proof that does without the hypotheses between names, which may be what no point meets."""
+
+    def is_comparison(fact: Any) -> bool:
+        statement = fact.args[1] if isinstance(fact, Every) else fact
+        return isinstance(statement, sympy.Rel) and all(map(leaves, statement.args))
+
+    kept = tuple(filterfalse(is_comparison, claim.hypotheses))
+    if kept == claim.hypotheses:
+        return None
+    outcome = decide(replace(claim, hypotheses=kept), may_test=False)
+    return outcome if outcome.verdict is Verdict.PROVED else None
 
 
 def _attempt(claim: Claim) -> ProofAttempt:

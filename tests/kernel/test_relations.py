@@ -331,6 +331,23 @@ EXPANSIONS = {
         0,
         "proved",
     ),
+    "a product of expansions": (
+        f(m + x) * exp(2 * x),
+        (f(m) + slope * x) * (1 + 2 * x),
+        (f(m) + slope * x) * (1 + x),
+        x,
+        0,
+        "proved",
+    ),
+    "one factor to second order": (
+        exp(x) / (1 - x),
+        (1 + x + x**2 / 2) * (1 + x + x**2),
+        (1 + x + x**2) * (1 + x + x**2),
+        x,
+        0,
+        "proved",
+    ),
+    "inside an unknown function": (f(exp(x)), f(1 + x + x**2 / 2), f(1 + x + x**2), x, 0, "proved"),
     "both sides of a kink": (Abs(x), BigO(x), x + BigO(x**2), x, 0, "proved"),
     "remainders multiplied": (
         (1 + x + BigO(x**2)) * (1 - x + BigO(x**2)),

@@ -147,6 +147,10 @@ class Translator:
             return functions.imaginary(ring)
         if isinstance(expr, sympy.Symbol) or expr in (sympy.pi, sympy.EulerGamma):
             return functions.symbol(ring, expr)
+        if isinstance(expr, AppliedUndef) and expr.args in ((sympy.oo,), (-sympy.oo,)):
+            # A limit, of which nothing is known.
+            name = rf"{expr.name}({'-' * (expr.args[0] is not sympy.oo)}\infty)"
+            return functions.symbol(ring, sympy.Symbol(name, real=True))
         if isinstance(expr, sympy.Indexed | AppliedUndef):
             is_indexed = isinstance(expr, sympy.Indexed)
             leaf, indices = (expr.base, expr.indices) if is_indexed else (expr.func, expr.args)

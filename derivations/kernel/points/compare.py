@@ -40,7 +40,7 @@ _FIRST_STYLES = "SMALL SIGNED GENERIC SIGNED LEAST POSITIVE"
 _LATER_STYLES = "GENERIC NEARBY WIDE POSITIVE NEARBY LEAST"
 _MAX_FAILURES, _MAX_EVALUATIONS = 60, 12_000
 _COST_OF_GIVING_UP = 12
-_ALWAYS = 12
+_ALWAYS, _MISSES_A_RESCUE = 12, 4
 
 
 class PointSearch:
@@ -63,7 +63,7 @@ class PointSearch:
             self.sampler.survey.whole, sympy.Integral, nodes.Limit, nodes.Derivative, type(sympy.oo)
         )
         self._seeds = enumerate(_styles())
-        self._failures = self._evaluations = 0
+        self._failures = self._misses = self._evaluations = 0
         self._lopsided: list[tuple[Trial, Witness]] = []
         self._failed: Trial | None = None
         self._spare = MAX_EVALUATIONS
@@ -106,7 +106,7 @@ class PointSearch:
     @property
     def has_switched_all(self) -> bool:
         """Whether every indicator was seen to be 0, and to be 1."""
-        indicators = self.sampler.survey.parts(nodes.Indicator)
+        indicators = self.sampler.survey.parts(nodes.Indicator, sympy.KroneckerDelta)
         return all(
             (part, on) in self.sampler.switches for part in indicators for on in (True, False)
         )
@@ -122,6 +122,9 @@ class PointSearch:
             and self._failures < patience
         ):
             seed, style = next(self._seeds)
+            # Under a sum, hardly any other point gives every ln(1 − pₙ) a value.
+            if self._misses % _MISSES_A_RESCUE == _MISSES_A_RESCUE - 1 and not sharply:
+                self._misses, style = self._misses + 1, Style.CHANCES
             try:
                 precisions = [PRECISION] if self.is_approximate else [PRECISION, HIGH_PRECISION]
                 if not any(self._try(seed, style, bits, sharply) for bits in precisions):
@@ -129,6 +132,7 @@ class PointSearch:
             except Undefined as error:
                 self._failures += _COST_OF_GIVING_UP if isinstance(error, GaveUp) else 1
                 self.gave_up |= isinstance(error, GaveUp)
+                self._misses += style is not Style.CHANCES
                 cause = error.cause if isinstance(error, Lopsided) else error
                 self.diverges |= isinstance(cause, Diverges) and not self.sampler.unmet
                 self.obstacle = self.obstacle if isinstance(cause, OutsideDomain) else str(error)

@@ -21,6 +21,11 @@ class Style(Enum):
     WIDE = auto()
     # Near the numbers that the claim mentions, where cases tend to change.
     NEARBY = auto()
+    # Every number, entry and function lies between 0 and 1, where ln(1 − p) has a value.
+    CHANCES = auto()
+
+
+_UNSIGNED = (Style.SMALL, Style.POSITIVE, Style.CHANCES)
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,8 @@ class Domain:
 def _magnitude(rng: Random, style: Style, landmarks: tuple[fmpq, ...]) -> fmpq:
     if style is Style.SMALL:
         return fmpq(rng.choice((1, 2, 3, 2, 3, 4)))
+    if style is Style.CHANCES:
+        return fmpq(rng.randint(1, 4), rng.choice((5, 10, 10)))
     if style in (Style.SIGNED, Style.LEAST):
         return fmpq(rng.choice((1, 2, 3, 4, 5, 6)), rng.choice((1, 1, 2)))
     generic = fmpq(rng.randint(8, 127), rng.choice((23, 29, 31, 37, 41)))
@@ -64,7 +71,7 @@ def number(rng: Random, style: Style, domain: Domain, landmarks: tuple[fmpq, ...
     if domain.is_integer:
         return _integer(rng, style, domain, landmarks)
     value = _magnitude(rng, style, landmarks)
-    if style not in (Style.SMALL, Style.POSITIVE) and rng.random() < 0.5 and domain.admits(-value):
+    if style not in _UNSIGNED and rng.random() < 0.5 and domain.admits(-value):
         return -value
     if domain.admits(value):
         return value
@@ -79,7 +86,7 @@ def _integer(rng: Random, style: Style, domain: Domain, landmarks: tuple[fmpq, .
         value = 1 if domain.is_index or (largest and domain.low != 0) else rng.choice((0, 1))
     elif domain.is_index:
         value = rng.choice((1, 2))
-    elif style in (Style.SMALL, Style.SIGNED):
+    elif style in (Style.SMALL, Style.SIGNED, Style.CHANCES):
         value = rng.choice((2, 3) if largest else (1, 2, 3, 4))
     elif style is Style.NEARBY and landmarks:
         value = int(rng.choice(landmarks).ceil()) + rng.randint(0, 3)
@@ -88,7 +95,7 @@ def _integer(rng: Random, style: Style, domain: Domain, landmarks: tuple[fmpq, .
         value = (
             rng.randint(2, largest) if largest else rng.randint(0, 30 if style is Style.WIDE else 7)
         )
-    is_signed = style not in (Style.SMALL, Style.POSITIVE) and not (largest or domain.is_index)
+    is_signed = style not in _UNSIGNED and not (largest or domain.is_index)
     if is_signed and rng.random() < 0.4 and domain.admits(fmpq(-value)):
         return fmpq(-value)
     if domain.admits(fmpq(value)):
@@ -103,6 +110,8 @@ def matrix(rng: Random, style: Style, shape: tuple[int, int], structure: str) ->
     def cell(*_: int) -> fmpq:
         if style in (Style.SMALL, Style.SIGNED, Style.LEAST):
             return fmpq(rng.choice((-2, -1, 0, 1, 1, 2, 3)))
+        if style is Style.CHANCES:
+            return _magnitude(rng, style, ())
         return fmpq(rng.randint(-20, 20), 7)
 
     if structure == "orthonormal-rows":

@@ -17,7 +17,16 @@ from derivations.kernel.points.numbers import OutsideDomain, ball, finite, sign,
 from derivations.kernel.points.probability import Compiled
 from derivations.kernel.points.special import CONSTANTS, FUNCTIONS, dimension
 from derivations.kernel.points.world import World
-from derivations.kernel.trees import arguments, head, interned, leaves, parts_of
+from derivations.kernel.trees import (
+    arguments,
+    evaluated,
+    head,
+    interned,
+    leaves,
+    parts_of,
+    rebuilt,
+    substitute,
+)
 
 _COMPARISONS = {
     ">": operator.gt,
@@ -48,6 +57,9 @@ def compiled(expr: Any) -> Compiled:
         return _chain(expr)
     if expr.is_Pow:
         return _power(expr)
+    if isinstance(expr, sympy.KroneckerDelta):
+        is_on = _condition(sympy.Eq(*expr.args[:2], evaluate=False))
+        return lambda world: _indicator(world, is_on, expr)
     if type(expr) in FUNCTIONS:
         function, parts = FUNCTIONS[type(expr)], [compiled(arg) for arg in expr.args]
         return lambda world: function(*[part(world) for part in parts])
@@ -234,7 +246,7 @@ def _node(expr: Any) -> Compiled:
             return lambda world: _total(world, body, name, expr.args[2])
         case nodes.At():
             value = compiled(expr.args[2])
-            return lambda world: world.at(body, expr.variable, value(world))
+            return lambda world: _at(world, body, value, expr)
         case nodes.Limit():
             is_whole = expr.variable.is_integer or expr.variable in _counted(expr.body)
             return lambda world: _limit(world, body, is_whole, *expr.args[1:])
@@ -243,7 +255,17 @@ def _node(expr: Any) -> Compiled:
     raise Unsupported(type(expr).__name__)
 
 
-def _indicator(world: World, condition: Compiled, expr: nodes.Indicator) -> fmpq:
+def _at(world: World, body: Compiled, value: Compiled, expr: nodes.At) -> Any:
+    place = value(world)
+    try:
+        return world.at(body, expr.variable, place)
+    except OutsideDomain as error:
+        condition = error.condition
+        subject = substitute(evaluated(condition.args[0]), {expr.variable: expr.args[2]})
+        raise OutsideDomain(rebuilt(condition, (subject, sympy.S.Zero))) from None
+
+
+def _indicator(world: World, condition: Compiled, expr: sympy.Expr) -> fmpq:
     holds = condition(world)
     world.switches.add((expr, holds))
     return fmpq(int(holds))

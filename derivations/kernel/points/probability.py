@@ -86,6 +86,8 @@ def _bump(coefficients: list[Any], arguments: list[Any]) -> Any:
 def unknown_function(world: World, owner: Any, arguments: list[Any]) -> Any:
     cells = [cell for argument in arguments for cell in entries(argument)]
     value = _bump(world.read(Coefficients(owner, 3 + len(cells))), cells)
+    if world.has_chances:
+        value = 1 - 1 / (1 + value)
     return value * world.scales[owner] if owner in world.scales else value
 
 
@@ -104,7 +106,8 @@ def shown_function(world: World, owner: Any, count: int) -> sympy.Lambda:
     names = sympy.symbols(f"t1:{count + 1}" if count > 1 else "t,", real=True)
     coefficients = [numbers.shown(own) for own in world.read(Coefficients(owner, 3 + count))]
     scale = numbers.shown(world.scales.get(owner, fmpq(1)))
-    return sympy.Lambda(tuple(names), scale * _bump(coefficients, list(names)))
+    value = _bump(coefficients, list(names))
+    return sympy.Lambda(tuple(names), scale * (1 - 1 / (1 + value) if world.has_chances else value))
 
 
 def joint_density(world: World, law: str, values: dict[str, Any]) -> Any:

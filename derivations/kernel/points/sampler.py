@@ -37,11 +37,20 @@ def _holds(world: World, relation: Compiled) -> bool:
     return all(holds for _, holds in world.each_outcome(relation))
 
 
+def _is_own_bound(world: World, relation: Any) -> bool:
+    """That xᵢ > x₀ for all i is not said of x₀."""
+    left, right = relation.args
+    is_alike = type(left) is type(right) is sympy.Indexed and left.base == right.base
+    return is_alike and indices_at(world, left) == indices_at(world, right)
+
+
 class Sampler:
     def __init__(self, claim: Claim) -> None:
         self.claim, self.survey = claim, _survey(claim)
         # Hypotheses that a point may fail to meet, since there is no way to draw from them.
         self.unmet = set(self.survey.undrawable)
+        # Whether some draw found no value that meets a relation.
+        self.has_failed = False
         self.switches: set[tuple[Any, bool]] = set()
 
     def world(self, seed: int, style: Style) -> World:
@@ -50,7 +59,7 @@ class Sampler:
         def draw(world: World, cell: Cell) -> Any:
             return self._draw(world, cell, style)
 
-        world = self._empty(draw, Random(seed))
+        world = self._empty(draw, Random(seed), style is Style.CHANCES)
         self._meet(world, set())
         return world
 
@@ -68,13 +77,13 @@ class Sampler:
                 raise Undefined("no second point meets the hypotheses")
             return world.cells[cell]
 
-        world = self._empty(draw, first.rng)
+        world = self._empty(draw, first.rng, first.has_chances)
         self._meet(world, leaves(self.survey.whole) - varying)
         return world
 
     def moved(self, old: World, cell: Cell, value: Any) -> World:
         """A point with one value changed and its equations solved again, or `Undefined`."""
-        world = self._empty(old.draw, old.rng)
+        world = self._empty(old.draw, old.rng, old.has_chances)
         world.cells = {**old.cells, cell: value}
         checked = (
             other for other in list(world.cells) if other[0] in self.survey.element_relations
@@ -88,7 +97,7 @@ class Sampler:
         self._meet(world, set())
         return world
 
-    def _empty(self, draw: Callable[[World, Cell], Any], rng: Random) -> World:
+    def _empty(self, draw: Callable[[World, Cell], Any], rng: Random, has_chances: bool) -> World:
         survey = self.survey
         return World(
             draw,
@@ -98,6 +107,7 @@ class Sampler:
             survey.integers,
             survey.outcome_counts,
             self.switches,
+            has_chances,
         )
 
     def _draw(self, world: World, cell: Cell, style: Style) -> Any:
@@ -122,6 +132,7 @@ class Sampler:
             if self._element_holds(world, cell):
                 return value
         del world.cells[cell]
+        self.has_failed = True
         raise Undefined("no value meets the hypotheses")
 
     def _element_holds(self, world: World, cell: Cell) -> bool:
@@ -130,7 +141,7 @@ class Sampler:
             if len(arguments(pattern)) == len(indices):
                 pairs = zip(arguments(pattern), indices, strict=True)
                 with world.changed(bound={name: fmpq(at) for name, at in pairs if name.is_Symbol}):
-                    if not compiled(relation)(world):
+                    if not (compiled(relation)(world) or _is_own_bound(world, relation)):
                         return False
         return True
 
@@ -276,6 +287,7 @@ class Sampler:
                 self._draw(world, cell, world.rng.choice((Style.GENERIC, Style.WIDE, Style.NEARBY)))
             else:
                 world.cells.pop(cell, None)
+        self.has_failed = True
         raise numbers.GaveUp("no point meets the hypotheses")
 
     def _rests_on(self, leaf: Any, other: Any) -> bool:

@@ -135,7 +135,6 @@ FUNCTIONS: dict[type, Callable[..., Any]] = {
     sympy.binomial: numbers.binomial,
     sympy.beta: lambda a, b: numbers.gamma(a) * numbers.gamma(b) / numbers.gamma(a + b),
     sympy.polygamma: _polygamma,
-    sympy.KroneckerDelta: lambda i, j: fmpq(int(sign(i - j) == 0)),
     nodes.LogMultiGamma: _log_multigamma,
     matrices.Identity: lambda n: table(dimension(n), dimension(n), lambda i, j: fmpq(int(i == j))),
     matrices.Ones: lambda rows, columns: table(

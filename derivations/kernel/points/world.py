@@ -41,6 +41,8 @@ class World:
     outcome_counts: Mapping[Any, int]
     # Each indicator with each value that it was seen to take, at any point of the search.
     switches: set[tuple[Any, bool]]
+    # Whether unknown functions stay below 1.
+    has_chances: bool = False
     # The factors by which unknown functions are normalised.
     scales: dict[Any, Any] = field(default_factory=dict)
     cells: dict[Cell, Any] = field(default_factory=dict)

@@ -16,6 +16,7 @@ from typing import Any
 import sympy
 from flint import arb, ctx, fmpq
 from sympy import Expr, Rational, S, Symbol
+from sympy.core.function import AppliedUndef
 
 from derivations.kernel.algebra.ring import NEGATIVE, POSITIVE, Ring
 from derivations.kernel.algebra.signs import sign
@@ -99,7 +100,11 @@ def _powers(expr: Expr, variable: Symbol, point: Expr) -> set[Rational] | None:
     if expr.is_Add:
         return set().union(*parts)
     if expr.is_Mul:
-        return set(map(sum, product(*parts)))
+        # (1 + aε)(1 + bε) is written to first order, though it multiplies out to more.
+        last = sum(map(min, parts)) + max(max(own) - min(own) for own in parts)
+        return {power for power in map(sum, product(*parts)) if power <= last}
+    if isinstance(expr, AppliedUndef) and variable not in expr.args:
+        return set().union(*parts) if all(min(own) == 0 for own in parts) else None
     is_whole = expr.is_Pow and expr.exp.is_Integer and expr.exp > 0
     if is_whole or (expr.is_Pow and expr.exp.is_Rational and len(parts[0]) == 1):
         return {power * expr.exp for power in parts[0]}
