@@ -76,7 +76,7 @@ def is_rearrangement(ring: Ring, claim: Claim) -> bool:
         return False
     if not any(contains(side, *_OPERATORS) for side in sides):
         return False
-    translate, pieces = Translator(ring), list[_Piece]()
+    translate, pieces = Translator.of(ring), list[_Piece]()
     rest = _read(translate, claim.left, ring.one, pieces)
     rest += _read(translate, claim.right, -ring.one, pieces)
     if len({piece.span.measure for piece in pieces}) != 1:

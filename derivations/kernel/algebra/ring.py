@@ -24,6 +24,9 @@ _GENERATORS_A_STEP, _EFFORT_A_STEP = 64, 6
 NEGATIVE, ZERO, POSITIVE = 1, 2, 4
 NONPOSITIVE, NONZERO, NONNEGATIVE, ANY = 3, 5, 6, 7
 
+# As a set of atoms: one that has to be read from the polynomials. Any union with it is itself.
+_UNREAD = -1
+
 Value = TypeVar("Value")
 Powers = tuple[tuple["Atom", int], ...]
 
@@ -104,9 +107,12 @@ class Ring:
         self.size = size
         self.unit = self.context.constant(1)
         self._whole: dict[int, Scalar] = {}
+        self._monomials: dict[Powers, Scalar] = {}
+        self.atoms_by_bits: dict[int, tuple[Atom, ...]] = {}
         self.zero, self.one = self.number(0), self.number(1)
         self.interned: dict[tuple[Any, ...], Atom] = {}
         self.generators: list[Atom] = []
+        self.bits: list[int] = []
         self.steps, self.max_terms = 0, MAX_TERMS
         # Atoms that equations eliminate, and leading words that matrix relations rewrite.
         self.eliminated: dict[Atom, Scalar] = {}
@@ -137,9 +143,9 @@ class Ring:
 
     def number(self, value: int | fmpq) -> Scalar:
         if not isinstance(value, int):
-            return Scalar(self, self.context.constant(value), self.unit)
+            return Scalar(self, self.context.constant(value), self.unit, 0)
         if value not in self._whole:
-            self._whole[value] = Scalar(self, self.context.constant(value), self.unit)
+            self._whole[value] = Scalar(self, self.context.constant(value), self.unit, 0)
         return self._whole[value]
 
     def spend(self, steps: int = 1) -> None:
@@ -161,9 +167,10 @@ class Ring:
         if shape is None:
             if len(self.generators) == self.size:
                 raise OutOfGenerators
-            atom.value = Scalar(self, self.context.gen(len(self.generators)), self.unit)
-            vars(atom.value).update(atoms=(atom,), constant=None)
+            place = len(self.generators)
+            atom.value = Scalar(self, self.context.gen(place), self.unit, 1 << place)
             self.generators.append(atom)
+            self.bits.append(atom.value.bits)
         self.interned[kind, *args] = atom
         return atom
 
@@ -193,90 +200,103 @@ class Ring:
 
     def sum(self, terms: Iterable[Scalar]) -> Scalar:
         """Adds over each denominator first, which saves most of the gcds."""
-        groups: list[list[fmpq_mpoly]] = []
+        groups: list[Scalar] = []
         for term in terms:
-            for group in groups:
-                if group[1] == term.den:
-                    group[0] = group[0] + term.num
+            for at, group in enumerate(groups):
+                if group.den == term.den:
+                    groups[at] = group.over_same_denominator(term)
                     break
             else:
-                groups.append([term.num, term.den])
+                groups.append(term)
         result = self.zero
-        for num, den in groups:
-            result = result + _reduced(self, num, den)
+        for group in groups:
+            result += group if group.den.is_one() else _reduced(self, group.num, group.den, group.bits)
         return result
 
     def monomial(self, powers: Iterable[tuple[Atom, int]]) -> Scalar:
-        return self.product(atom.value**power for atom, power in powers)
+        if (known := self._monomials.get(key := tuple(powers))) is None:
+            known = self._monomials[key] = self.product(atom.value**power for atom, power in key)
+        return known
 
 
 class _once(Generic[Value]):
     """`cached_property` without the lock that makes it slow before Python 3.12."""
 
     def __init__(self, function: Callable[[Any], Value]) -> None:
-        self.function = function
+        self.function, self.name = function, function.__name__
 
     def __get__(self, instance: Any, owner: type) -> Value:
-        value = vars(instance)[self.function.__name__] = self.function(instance)
+        setattr(instance, self.name, value := self.function(instance))
         return value
 
 
 class Scalar:
     """A fraction in lowest terms with a monic denominator. Equal fractions compare equal."""
 
-    def __init__(self, ring: Ring, num: fmpq_mpoly, den: fmpq_mpoly) -> None:
-        self.ring, self.num, self.den = ring, num, den
+    def __init__(self, ring: Ring, num: fmpq_mpoly, den: fmpq_mpoly, bits: int = _UNREAD) -> None:
+        # A bit for each generator in it. Arithmetic passes these on: FLINT is slow to tell them.
+        self.ring, self.num, self.den, self.bits = ring, num, den, bits
 
     def _lift(self, other: Scalar | int | fmpq) -> Scalar:
         return other if isinstance(other, Scalar) else self.ring.number(other)
 
+    def over_same_denominator(self, other: Scalar) -> Scalar:
+        """The sum, which may not be in lowest terms."""
+        num = self.num + other.num
+        is_whole = len(num) == len(self.num) + len(other.num)
+        return Scalar(self.ring, num, self.den, self.bits | other.bits if is_whole else _UNREAD)
+
     def __add__(self, other: Scalar | int | fmpq) -> Scalar:
         other = self._lift(other)
-        if not self:
+        if self.num.is_zero():
             return other
-        if other.den.is_one() and not self.den.is_one():
-            return Scalar(self.ring, self.num + self.ring.times(other.num, self.den), self.den)
         if self.den == other.den:
-            return _reduced(self.ring, self.num + other.num, self.den)
+            total = self.over_same_denominator(other)
+            return total if self.den.is_one() else _reduced(self.ring, total.num, self.den)
+        if other.den.is_one():
+            return Scalar(self.ring, self.num + self.ring.times(other.num, self.den), self.den)
         shared = self.den.gcd(other.den)
         mine, theirs = self.den / shared, other.den / shared
         num = self.ring.times(self.num, theirs) + self.ring.times(other.num, mine)
         return _reduced(self.ring, num, self.ring.times(self.den, theirs))
 
     def __mul__(self, other: Scalar | int | fmpq) -> Scalar:
+        ring = self.ring
         if not isinstance(other, Scalar):
-            return Scalar(self.ring, self.num * other, self.den) if other else self.ring.zero
-        if self is self.ring.one:
-            return other
-        if self.den.is_one() and other.den.is_one():
-            return Scalar(self.ring, self.ring.times(self.num, other.num), self.den)
-        if other.den.is_one() and other.num.is_constant() and other:
-            return Scalar(self.ring, self.num * other.num, self.den)
-        return _reduced(
-            self.ring, self.ring.times(self.num, other.num), self.ring.times(self.den, other.den)
-        )
+            if other == 1:
+                return self
+            return Scalar(ring, self.num * other, self.den, self.bits) if other else ring.zero
+        if self is ring.one or other is ring.one:
+            return other if self is ring.one else self
+        if (num := ring.times(self.num, other.num)).is_zero():
+            return ring.zero
+        bits = self.bits | other.bits
+        if other.den.is_one() and (self.den.is_one() or other.num.is_constant()):
+            return Scalar(ring, num, self.den, bits)
+        return _reduced(ring, num, ring.times(self.den, other.den), bits)
 
     def __truediv__(self, other: Scalar | int | fmpq) -> Scalar:
-        other = self._lift(other)
+        ring, other = self.ring, self._lift(other)
         if not other:
             raise Undefined("division by zero")
-        return _reduced(
-            self.ring, self.ring.times(self.num, other.den), self.ring.times(self.den, other.num)
-        )
+        if other.constant is not None:
+            return self if other is ring.one else self * (1 / other.constant)
+        num, den = ring.times(self.num, other.den), ring.times(self.den, other.num)
+        return _reduced(ring, num, den, self.bits | other.bits)
 
     def __pow__(self, exponent: int) -> Scalar:
+        ring = self.ring
         if exponent < 0:
-            return (self.ring.one / self) ** -exponent
+            return (ring.one / self) ** -exponent
         if exponent > MAX_EXPONENT:
             raise LimitExceeded(f"an exponent above {MAX_EXPONENT}")
-        if exponent == 1:
-            return self
-        return Scalar(
-            self.ring, self.ring.power(self.num, exponent), self.ring.power(self.den, exponent)
-        )
+        if exponent < 2:
+            return self if exponent else ring.one
+        num, den = ring.power(self.num, exponent), ring.power(self.den, exponent)
+        return Scalar(ring, num, den, self.bits)
 
     def __neg__(self) -> Scalar:
-        return Scalar(self.ring, -self.num, self.den)
+        return Scalar(self.ring, -self.num, self.den, self.bits)
 
     def __sub__(self, other: Scalar | int | fmpq) -> Scalar:
         return self + -other
@@ -329,7 +349,7 @@ class Scalar:
 
     @property
     def denominator(self) -> Scalar:
-        return Scalar(self.ring, self.den, self.ring.unit)
+        return self.ring.one if self.den.is_one() else Scalar(self.ring, self.den, self.ring.unit)
 
     @property
     def constant_term(self) -> fmpq:
@@ -341,13 +361,18 @@ class Scalar:
 
     @_once
     def atoms(self) -> tuple[Atom, ...]:
+        ring = self.ring
         if self.num.is_constant() and self.den.is_one():
+            self.bits = 0
             return ()
-        self.ring.spend(self.ring.size // _GENERATORS_A_STEP + 1)
-        degrees = self.num.degrees()
-        if not self.den.is_one():
-            degrees = map(max, degrees, self.den.degrees())
-        return tuple(compress(self.ring.generators, degrees))
+        ring.spend(ring.size // _GENERATORS_A_STEP + 1)
+        if self.bits == _UNREAD:
+            self.bits = sum(compress(ring.bits, self.num.degrees()))
+            self.bits |= 0 if self.den.is_one() else sum(compress(ring.bits, self.den.degrees()))
+        if (known := ring.atoms_by_bits.get(self.bits)) is None:
+            digits = map(int, reversed(f"{self.bits:b}"))
+            known = ring.atoms_by_bits[self.bits] = tuple(compress(ring.generators, digits))
+        return known
 
     @_once
     def free(self) -> frozenset[Any]:
@@ -361,9 +386,11 @@ class Scalar:
     def terms(self) -> tuple[tuple[fmpq, Powers], ...]:
         """The terms of the numerator."""
         atoms = self.ring.generators
-        if len(self.num) == 1 and self.den.is_one() and len(self.atoms) == 1:
-            power = int(self.num.total_degree())
-            return ((self.num.leading_coefficient(), ((self.atoms[0], power),)),)
+        if len(self.num) == 1 and self.den.is_one():
+            degree, count = int(self.num.total_degree()), len(self.atoms)
+            if count in (1, degree):
+                powers = tuple((atom, degree // count) for atom in self.atoms)
+                return ((self.num.leading_coefficient(), powers),)
         self.ring.spend(len(self.num) * (self.ring.size // _GENERATORS_A_STEP + 1))
         return tuple(
             (
@@ -377,7 +404,8 @@ class Scalar:
         """A number and irreducible monic polynomials; those below the line have negative powers."""
         if (known := self.ring.memo.get(("factors", self))) is None:
             number, above = _factor(self.numerator)
-            below = [(factor, -power) for factor, power in _factor(self.denominator)[1]]
+            below = [] if self.den.is_one() else self.denominator.factors()[1]
+            below = [(factor, -power) for factor, power in below]
             known = self.ring.memo["factors", self] = number, above + below
         return known
 
@@ -412,35 +440,37 @@ class Scalar:
         return evaluate(self) if self.den.is_one() else evaluate(self) / evaluate(self.denominator)
 
 
-def _reduced(ring: Ring, num: fmpq_mpoly, den: fmpq_mpoly) -> Scalar:
-    if den.is_one():
-        return Scalar(ring, num, den)
+def _reduced(ring: Ring, num: fmpq_mpoly, den: fmpq_mpoly, bits: int = _UNREAD) -> Scalar:
     if num.is_zero():
         return ring.zero
+    if den.is_one():
+        return Scalar(ring, num, den, bits)
     if not (shared := num.gcd(den)).is_one():
-        num, den = num / shared, den / shared
+        num, den, bits = num / shared, den / shared, _UNREAD
     lead = den.leading_coefficient()
-    return Scalar(ring, num, den) if lead == 1 else Scalar(ring, num / lead, den / lead)
+    if lead != 1:
+        num, den = num / lead, den / lead
+    return Scalar(ring, num, den, bits)
 
 
 def _factor(polynomial: Scalar) -> tuple[fmpq, list[tuple[Scalar, int]]]:
     ring, num = polynomial.ring, polynomial.num
     if polynomial.constant is not None:
         return polynomial.constant, []
+    lead = num.leading_coefficient()
     if len(num) == 1:
-        found = [(atom.value.num, power) for atom, power in polynomial.terms[0][1]]
-    else:
-        found = [(num, 1)] if _has_lone_atom(polynomial) else num.factor()[1]
-    monic = [(Scalar(ring, p / p.leading_coefficient(), ring.unit), int(k)) for p, k in found]
-    return num.leading_coefficient(), monic
+        return lead, [(atom.value, power) for atom, power in polynomial.terms[0][1]]
+    if _has_lone_atom(polynomial):
+        return lead, [(polynomial / lead, 1)]
+    found = num.factor()[1]
+    return lead, [(Scalar(ring, p / p.leading_coefficient(), ring.unit), int(k)) for p, k in found]
 
 
 def _has_lone_atom(polynomial: Scalar) -> bool:
-    """x + p, with p free of x, has no factors."""
+    """mx + p has no factors, if p is free of x and no atom of the monomial m divides it."""
     counts = Counter(atom for _, powers in polynomial.terms for atom, _ in powers)
-    return any(
-        len(powers) == 1 and powers[0][1] == counts[powers[0][0]] == 1
-        for _, powers in polynomial.terms
+    return len(polynomial.terms) not in counts.values() and any(
+        power == counts[atom] == 1 for _, powers in polynomial.terms for atom, power in powers
     )
 
 

@@ -162,7 +162,8 @@ def _polynomial(index: Atom, part: Scalar) -> Scalar | None:
 def _by_ratio(index: Atom, part: Scalar) -> Scalar | None:
     """A polynomial times xᵏ, xᵏ/k! or C(n, k)·xᵏ, recognised by the ratio of neighbouring terms."""
     ring, span = part.ring, range_of(index)
-    if span.low is None or any(a.kind is ELEMENT and index in a.free for a in atoms_within(part)):
+    data = (atom for atom in atoms_within(part) if atom.kind.is_data or atom.shape is not None)
+    if span.low is None or any(map(on(index), data)):
         return None
     weight = index.value ** dict(part.terms[0][1]).get(index, 0)
     core = part / weight

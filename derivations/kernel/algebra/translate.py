@@ -105,6 +105,12 @@ class Translator:
     def __init__(self, ring: Ring, values: dict[Any, Any] | None = None, learns: bool = True):
         self.ring, self.values, self.learns = ring, values or {}, learns
         self.done: dict[sympy.Basic, Any] = {}
+        self._inside: dict[tuple[Any, Atom], Translator] = {}
+
+    @classmethod
+    def of(cls, ring: Ring) -> Translator:
+        """The one with no bindings, which keeps its work for as long as the ring keeps its own."""
+        return ring.memo.setdefault(("translator",), cls(ring))
 
     def under(self, values: dict[Any, Any], learns: bool = True) -> Translator:
         return Translator(self.ring, {**self.values, **values}, self.learns and learns)
@@ -334,7 +340,9 @@ class Translator:
             span, direction = self._range(ends, isinstance(expr, sympy.Integral))
         used = tuple(self.values[leaf] for leaf in self.values if leaf in leaves(expr))
         variable = bound(self.ring, span, free_in(used) | taken)
-        return variable, self.under({name: form_of(variable)}), body, direction
+        if (name, variable) not in self._inside:
+            self._inside[name, variable] = self.under({name: form_of(variable)})
+        return variable, self._inside[name, variable], body, direction
 
     def _range(self, ends: list[Any], is_integral: bool) -> tuple[Range, int]:
         if len(ends) != 2:

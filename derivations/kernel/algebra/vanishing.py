@@ -29,7 +29,7 @@ from derivations.kernel.claim import Claim
 
 
 def difference_of(ring: Ring, claim: Claim) -> Any:
-    translate = Translator(ring)
+    translate = Translator.of(ring)
     left, right = translate(claim.left), translate(claim.right)
     if isinstance(left, Matrix) == isinstance(right, Matrix):
         return left - right

@@ -204,24 +204,24 @@ def unknown(ring: Ring, near: Scalar) -> Scalar:
 def split(value: Scalar, depends: Callable[[Atom], bool]) -> dict[Scalar, Scalar]:
     """`value` as Σ coefficient·part, keyed by part: the coefficients are what does not depend."""
     ring, value = value.ring, settle(value)
-    if not any(map(depends, value.atoms)):
+    if not (moving := set(filter(depends, value.atoms))):
         return {ring.one: value} if value else {}
-    below = ring.one
-    if any(map(depends, value.denominator.atoms)):
-        factors = value.denominator.factors()[1]
-        below = ring.product(p**k for p, k in factors if any(map(depends, p.atoms)))
+    below, denominator = ring.one, value.denominator
+    if not moving.isdisjoint(denominator.atoms):
+        factors = denominator.factors()[1]
+        below = ring.product(p**k for p, k in factors if not moving.isdisjoint(p.atoms))
+    fixed_below = denominator / below
     groups: dict[tuple[tuple[Atom, int], ...], list[Scalar]] = {}
     for number, powers in value.terms:
-        fixed = ring.monomial(pair for pair in powers if not depends(pair[0])) * number
-        groups.setdefault(tuple(pair for pair in powers if depends(pair[0])), []).append(fixed)
+        fixed = ring.monomial([pair for pair in powers if pair[0] not in moving]) * number
+        groups.setdefault(tuple([pair for pair in powers if pair[0] in moving]), []).append(fixed)
     parts: dict[Scalar, Scalar] = {}
     for powers, fixed_terms in groups.items():
-        coefficient, part = ring.sum(fixed_terms) * below / value.denominator, ring.one / below
+        coefficient, part = ring.sum(fixed_terms) / fixed_below, ring.monomial(powers) / below
         for atom, power in powers:
             if atom.kind is EXP and (fixed := split(atom.args[0], depends).get(ring.one)):
-                coefficient, part = coefficient * exp(fixed), part * exp(atom.args[0] - fixed)
-            else:
-                part = part * atom.value**power
+                coefficient *= exp(fixed)
+                part *= exp(atom.args[0] - fixed) / atom.value**power
         parts[part] = parts.get(part, ring.zero) + coefficient
     return parts
 
