@@ -36,6 +36,7 @@ EXACT_POINTS = (2, 10, 24)
 # The same, where each point takes numerical integration or differentiation.
 APPROXIMATE_POINTS = (1, 2, 6)
 _SCREENING_FAILURES, _PROVISO_POINTS, _COSTLY_POINTS = 24, 40, 2
+_MISSES_BEFORE_A_PROOF = 4
 # What holds on one side of a threshold says nothing of the other, so these get more points.
 _CASES = (
     sympy.Abs,
@@ -78,7 +79,7 @@ def _decide(search: PointSearch, may_test: bool) -> Outcome:
         return _refuted(search)
     if not search.has_point:
         return Outcome(Verdict.UNKNOWN, "no values were found that meet the hypotheses")
-    attempt = _attempt(claim)
+    attempt = _attempt(search)
     if attempt.is_proved:
         is_narrowed = any(not isinstance(condition, sympy.Ne) for condition in attempt.conditions)
         if is_narrowed:
@@ -125,10 +126,14 @@ def _without_comparisons(claim: Claim) -> Outcome | None:
     return outcome if outcome.verdict is Verdict.PROVED else None
 
 
-def _attempt(claim: Claim) -> ProofAttempt:
-    holds = RELATIONS[claim.relation].holds
+def _prove(search: PointSearch) -> ProofAttempt | None:
+    holds = RELATIONS[search.claim.relation].holds
+    return prove(search.claim, holds, not search.agreements) if holds else None
+
+
+def _attempt(search: PointSearch) -> ProofAttempt:
     try:
-        return prove(claim, holds) if holds else ProofAttempt(False)
+        return _prove(search) or ProofAttempt(False)
     except (Unsupported, Undefined) as error:
         return ProofAttempt(
             False, is_surely_false=isinstance(error, Improper), obstacle=_obstacle(error)
@@ -197,11 +202,21 @@ def agrees(claim: Claim) -> bool | None:
     return False if search.witnesses else True if search.agreements else None
 
 
-def _screened(claim: Claim, points: int) -> PointSearch:
+def seems_provable(claim: Claim) -> bool | None:
+    """As `is_provable`, but a point comes first: even a costly one takes less than a failed proof."""
+    try:
+        search = _screened(claim, 1, _MISSES_BEFORE_A_PROOF)
+        attempt = ProofAttempt(False) if search.witnesses else _prove(search)
+    except (Unsupported, Undefined, Contradiction, RecursionError):
+        return None
+    return attempt.is_proved if attempt else None
+
+
+def _screened(claim: Claim, points: int, patience: int = _SCREENING_FAILURES) -> PointSearch:
     record = RELATIONS[claim.relation]
     search = PointSearch(prepared(claim), record.compare)
     is_costly = contains(search.sampler.survey.whole, sympy.Integral, type(sympy.oo))
-    search.run(min(points, _COSTLY_POINTS) if is_costly else points, patience=_SCREENING_FAILURES)
+    search.run(min(points, _COSTLY_POINTS) if is_costly else points, patience=patience)
     if record.needs_values:
         search.take_missing_value()
     return search
@@ -243,7 +258,7 @@ def is_provable(claim: Claim) -> bool | None:
     """Whether the normal forms agree, or None if there are none. No verdict."""
     holds = RELATIONS[claim.relation].holds
     try:
-        return prove(prepared(claim), holds).is_proved if holds else None
+        return prove(prepared(claim), holds, False).is_proved if holds else None
     except (Unsupported, Undefined, Contradiction, RecursionError):
         return None
 

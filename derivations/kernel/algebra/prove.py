@@ -41,6 +41,8 @@ from derivations.kernel.trees import contains
 
 # A residual only explains a verdict, so it is not worth a long expansion.
 MAX_RESIDUAL_TERMS, MAX_SHOWN_TERMS = 1_500, 200
+# For a claim that no point speaks for. Nearly all proofs that are found take far fewer.
+_BRIEF_STEPS = 4_000
 RING_SIZES = (40, 100, 240, 800)
 _CLOSED_FORMS = {
     SUM: (contractions.contracted, sums.closed_form, moments.sifted),
@@ -80,13 +82,19 @@ def _in_ring(claim: Claim, work: Callable[[Ring], Result], uses_entries: bool) -
 
 
 @effort.remembered
-def prove(claim: Claim, holds: Callable[[Ring, Claim], bool]) -> ProofAttempt:
+def prove(claim: Claim, holds: Callable[[Ring, Claim], bool], is_brief: bool) -> ProofAttempt:
     """The claim's definitions must be unfolded, and `varying` closed under its equations."""
 
     def work(ring: Ring) -> ProofAttempt:
-        is_proved = any(holds(ring, claim) for _ in _stages(ring, claim))
+        ring.max_steps = _BRIEF_STEPS if is_brief else ring.max_steps
+        try:
+            is_proved = any(holds(ring, claim) for _ in _stages(ring, claim))
+        except LimitExceeded:
+            if is_brief and ring.steps > ring.max_steps:
+                return ProofAttempt(False)
+            raise
         is_false = (
-            not is_proved
+            not (is_proved or is_brief)
             and claim.relation is Relation.EQUAL
             and _is_number(difference_of(ring, claim))
         )

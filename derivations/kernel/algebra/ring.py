@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import compress
 from typing import Any, Generic, TypeVar
 
@@ -26,6 +27,7 @@ NONPOSITIVE, NONZERO, NONNEGATIVE, ANY = 3, 5, 6, 7
 
 # As a set of atoms: one that has to be read from the polynomials. Any union with it is itself.
 _UNREAD = -1
+_NOTHING: frozenset[Any] = frozenset()
 
 Value = TypeVar("Value")
 Powers = tuple[tuple["Atom", int], ...]
@@ -113,7 +115,7 @@ class Ring:
         self.interned: dict[tuple[Any, ...], Atom] = {}
         self.generators: list[Atom] = []
         self.bits: list[int] = []
-        self.steps, self.max_terms = 0, MAX_TERMS
+        self.steps, self.max_steps, self.max_terms = 0, MAX_STEPS, MAX_TERMS
         # Atoms that equations eliminate, and leading words that matrix relations rewrite.
         self.eliminated: dict[Atom, Scalar] = {}
         self.word_rules: dict[tuple[Atom, ...], Any] = {}
@@ -152,8 +154,8 @@ class Ring:
         """A step is a rewriting, or a look at one term. No proof is bounded by a clock."""
         self.steps += steps
         effort.spend(steps * _EFFORT_A_STEP)
-        if self.steps > MAX_STEPS:
-            raise LimitExceeded(f"more than {MAX_STEPS} steps of algebra")
+        if self.steps > self.max_steps:
+            raise LimitExceeded(f"more than {self.max_steps} steps of algebra")
 
     def intern(self, kind: Kind, *args: Any, leaf: Any = None, shape: Any = None) -> Atom:
         if (atom := self.interned.get((kind, *args))) is not None:
@@ -200,17 +202,18 @@ class Ring:
 
     def sum(self, terms: Iterable[Scalar]) -> Scalar:
         """Adds over each denominator first, which saves most of the gcds."""
-        groups: list[Scalar] = []
+        groups: list[list[Scalar]] = []
         for term in terms:
-            for at, group in enumerate(groups):
-                if group.den == term.den:
-                    groups[at] = group.over_same_denominator(term)
+            for group in groups:
+                if group[0].den == term.den:
+                    group.append(term)
                     break
             else:
-                groups.append(term)
+                groups.append([term])
         result = self.zero
         for group in groups:
-            result += group if group.den.is_one() else _reduced(self, group.num, group.den, group.bits)
+            total = reduce(Scalar.over_same_denominator, group)
+            result += _reduced(self, total.num, total.den, total.bits) if group[1:] else total
         return result
 
     def monomial(self, powers: Iterable[tuple[Atom, int]]) -> Scalar:
@@ -219,7 +222,7 @@ class Ring:
         return known
 
 
-class _once(Generic[Value]):
+class once(Generic[Value]):
     """`cached_property` without the lock that makes it slow before Python 3.12."""
 
     def __init__(self, function: Callable[[Any], Value]) -> None:
@@ -315,7 +318,7 @@ class Scalar:
     def __repr__(self) -> str:
         return str(show(self))
 
-    @_once
+    @once
     def fingerprint(self) -> int:
         """Not from a polynomial's text: python-flint never frees that."""
         last = self.num.coefficient(len(self.num) - 1) if self else fmpq(0)
@@ -332,7 +335,7 @@ class Scalar:
             for own in (self, self.denominator)
         ]
 
-    @_once
+    @once
     def constant(self) -> fmpq | None:
         if not (self.num.is_constant() and self.den.is_one()):
             return None
@@ -359,7 +362,7 @@ class Scalar:
             return fmpq(0)
         return whole.coefficient(len(whole) - 1)
 
-    @_once
+    @once
     def atoms(self) -> tuple[Atom, ...]:
         ring = self.ring
         if self.num.is_constant() and self.den.is_one():
@@ -374,7 +377,7 @@ class Scalar:
             known = ring.atoms_by_bits[self.bits] = tuple(compress(ring.generators, digits))
         return known
 
-    @_once
+    @once
     def free(self) -> frozenset[Any]:
         return frozenset().union(*(atom.free for atom in self.atoms))
 
@@ -382,7 +385,7 @@ class Scalar:
     def as_atom(self) -> Atom | None:
         return self.atoms[0] if len(self.atoms) == 1 and self == self.atoms[0].value else None
 
-    @_once
+    @once
     def terms(self) -> tuple[tuple[fmpq, Powers], ...]:
         """The terms of the numerator."""
         atoms = self.ring.generators
@@ -476,8 +479,8 @@ def _has_lone_atom(polynomial: Scalar) -> bool:
 
 def free_in(item: Any) -> frozenset[Any]:
     if isinstance(item, tuple):
-        return frozenset().union(*map(free_in, item))
-    return getattr(item, "free", frozenset())
+        return _NOTHING.union(*map(free_in, item))
+    return getattr(item, "free", _NOTHING)
 
 
 def atoms_within(item: Any) -> Iterator[Atom]:

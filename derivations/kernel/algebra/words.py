@@ -8,13 +8,12 @@ proves identities like Woodbury's.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from typing import Any
 
 import sympy
 
 from derivations.kernel.algebra.powers import is_zero
-from derivations.kernel.algebra.ring import Atom, Kind, Ring, Scalar, free_in, show
+from derivations.kernel.algebra.ring import Atom, Kind, Ring, Scalar, free_in, once, show
 from derivations.kernel.matrices import Identity, ShapeError, Transpose
 
 Word = tuple[Atom, ...]
@@ -65,11 +64,11 @@ class Matrix:
     def __repr__(self) -> str:
         return str(self.shown())
 
-    @cached_property
+    @once
     def atoms(self) -> tuple[Atom, ...]:
         return tuple(atom for word, own in self.terms.items() for atom in (*word, *own.atoms))
 
-    @cached_property
+    @once
     def free(self) -> frozenset[Any]:
         return free_in((self.atoms, self.shape))
 

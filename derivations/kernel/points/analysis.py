@@ -44,22 +44,24 @@ _HUGE = arb(2) ** 100_000
 
 
 @lru_cache(maxsize=8192)
-def _node(position: float) -> tuple[arb, arb]:
-    """w = exp(π/2·sinh u) and dw/du, which every double-exponential map is made from."""
+def _node(position: float, infinite_ends: int, _precision: int) -> tuple[arb, arb]:
+    """A place and its weight on (0, 1), (0, ∞) or the line, all made from w = exp(π/2·sinh u)."""
     u, quarter = arb(position), arb.pi() / 2
-    w = (quarter * u.sinh()).exp()
-    return w.mid(), (w * quarter * u.cosh()).mid()
+    w = (quarter * u.sinh()).exp().mid()
+    slope = (w * quarter * u.cosh()).mid()
+    if infinite_ends == 2:
+        return (w - 1 / w) / 2, (1 + 1 / (w * w)) / 2 * slope
+    return (w, slope) if infinite_ends else (w / (1 + w), slope / ((1 + w) * (1 + w)))
 
 
 def _term(function: Function, low: Any, high: Any, position: float) -> Any:
-    w, slope = _node(position)
-    if low is None and high is None:
-        point, weight = (w - 1 / w) / 2, (1 + 1 / (w * w)) / 2
-    elif low is None or high is None:
-        point, weight = (high - w if low is None else low + w), arb(1)
-    else:
-        point, weight = low + (high - low) * w / (1 + w), (high - low) / ((1 + w) * (1 + w))
-    return multiply(function(point), weight * slope)
+    place, weight = _node(position, (low is None) + (high is None), ctx.prec)
+    if low is None:
+        return multiply(function(place if high is None else high - place), weight)
+    if high is None:
+        return multiply(function(low + place), weight)
+    width = high - low
+    return multiply(function(low + width * place), width * weight)
 
 
 def integrate(

@@ -39,7 +39,8 @@ PRECISION, HIGH_PRECISION = 384, 8192
 _FIRST_STYLES = "SMALL SIGNED GENERIC SIGNED LEAST POSITIVE"
 _LATER_STYLES = "GENERIC NEARBY WIDE POSITIVE NEARBY LEAST"
 _MAX_FAILURES, _MAX_EVALUATIONS = 60, 12_000
-_COST_OF_GIVING_UP = 12
+# Some failures take long, and seldom pass with other values.
+_COSTS_OF_FAILURE: dict[type, int] = {GaveUp: 12, numbers.Unsettled: 6}
 _ALWAYS, _MISSES_A_RESCUE = 12, 4
 
 
@@ -130,10 +131,10 @@ class PointSearch:
                 if not any(self._try(seed, style, bits, sharply) for bits in precisions):
                     raise Imprecise
             except Undefined as error:
-                self._failures += _COST_OF_GIVING_UP if isinstance(error, GaveUp) else 1
                 self.gave_up |= isinstance(error, GaveUp)
                 self._misses += style is not Style.CHANCES
                 cause = error.cause if isinstance(error, Lopsided) else error
+                self._failures += _COSTS_OF_FAILURE.get(type(cause), 1)
                 self.diverges |= isinstance(cause, Diverges) and not self.sampler.unmet
                 self.obstacle = self.obstacle if isinstance(cause, OutsideDomain) else str(error)
             except Unsupported as error:

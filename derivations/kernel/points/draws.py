@@ -107,11 +107,14 @@ def _integer(rng: Random, style: Style, domain: Domain, landmarks: tuple[fmpq, .
 
 
 def matrix(rng: Random, style: Style, shape: tuple[int, int], structure: str) -> fmpq_mat:
-    def cell(*_: int) -> fmpq:
+    def cell(i: int, j: int) -> fmpq:
         if style in (Style.SMALL, Style.SIGNED, Style.LEAST):
             return fmpq(rng.choice((-2, -1, 0, 1, 1, 2, 3)))
         if style is Style.CHANCES:
-            return _magnitude(rng, style, ())
+            is_square = shape[0] == shape[1] > 1
+            return (
+                fmpq(rng.randint(5, 9), 10) if i == j and is_square else fmpq(rng.randint(1, 3), 20)
+            )
         return fmpq(rng.randint(-20, 20), 7)
 
     if structure == "orthonormal-rows":
@@ -124,7 +127,9 @@ def matrix(rng: Random, style: Style, shape: tuple[int, int], structure: str) ->
         right = left.transpose() if structure == "projection" else table(rank, shape[0], cell)
         return left * inverse(right * left) * right
     drawn = table(*shape, cell)
-    if structure == "symmetric":
+    # With its heavy diagonal, such a square matrix of chances has a root and a log determinant.
+    is_heavy = style is Style.CHANCES and structure == "general" and shape[0] == shape[1]
+    if structure == "symmetric" or is_heavy:
         return table(*shape, lambda i, j: drawn[min(i, j), max(i, j)])
     if structure == "diagonal":
         return table(*shape, lambda i, j: drawn[i, j] if i == j else fmpq(0))

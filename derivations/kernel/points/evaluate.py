@@ -39,10 +39,13 @@ _COMPARISONS = {
 
 
 @lru_cache(maxsize=8192)
-def compiled(expr: Any) -> Compiled:
+def compiled(expr: Any, moving: Any = None) -> Compiled:
+    """With the variable of an integral as `moving`, what is free of it is worked out once."""
     if expr.is_Rational:
         number = fmpq(expr.p, expr.q)
         return lambda _: number
+    if moving is not None and moving not in leaves(expr):
+        return _steady(compiled(expr))
     if expr in CONSTANTS:
         return lambda _: CONSTANTS[expr]()
     if isinstance(expr, sympy.Symbol | matrices.MatrixSymbol):
@@ -54,14 +57,17 @@ def compiled(expr: Any) -> Compiled:
             return lambda world: world.read(leaf, (_index(only(world)),))
         return lambda world: world.read(leaf, tuple([_index(at(world)) for at in indices]))
     if expr.is_Add or expr.is_Mul:
-        return _chain(expr)
+        return _chain(expr, moving)
     if expr.is_Pow:
-        return _power(expr)
+        return _power(expr, moving)
     if isinstance(expr, sympy.KroneckerDelta):
         is_on = _condition(sympy.Eq(*expr.args[:2], evaluate=False))
         return lambda world: _indicator(world, is_on, expr)
     if type(expr) in FUNCTIONS:
-        function, parts = FUNCTIONS[type(expr)], [compiled(arg) for arg in expr.args]
+        function, parts = FUNCTIONS[type(expr)], [compiled(arg, moving) for arg in expr.args]
+        if len(parts) == 1:
+            [argument] = parts
+            return lambda world: function(argument(world))
         return lambda world: function(*[part(world) for part in parts])
     if isinstance(expr, sympy.Sum | sympy.Product | sympy.Integral):
         return _remembered(expr, ranges.compiled_range(expr, compiled))
@@ -74,7 +80,7 @@ def compiled(expr: Any) -> Compiled:
         parts = [compiled(arg) for arg in expr.args]
         return lambda w: probability.unknown_function(w, expr.name, [part(w) for part in parts])
     if isinstance(expr, sympy.log) and len(expr.args) == 1:
-        return _logarithm(expr.args[0])
+        return _logarithm(expr.args[0], moving)
     if isinstance(expr, sympy.Piecewise):
         return _piecewise(expr)
     if isinstance(expr, sympy.logic.boolalg.Boolean):
@@ -86,6 +92,15 @@ def _symbol(leaf: Any) -> Compiled:
     def evaluate(world: World) -> Any:
         value = world.bound.get(leaf) if world.bound else None
         return world.read(leaf) if value is None else value
+
+    return evaluate
+
+
+def _steady(function: Compiled) -> Compiled:
+    def evaluate(world: World) -> Any:
+        if (value := world.steady.get(function)) is None:
+            value = world.steady[function] = function(world)
+        return value
 
     return evaluate
 
@@ -120,8 +135,14 @@ def _index(value: Any) -> int | fmpq:
     return whole_part if value == whole_part else value
 
 
-def _chain(expr: sympy.Expr) -> Compiled:
-    first, *rest = map(compiled, expr.args)
+def _chain(expr: sympy.Expr, moving: Any) -> Compiled:
+    args = expr.args
+    if moving is not None and expr.is_commutative:
+        steady = [arg for arg in args if moving not in leaves(arg)]
+        if len(steady) > 1:
+            others = (arg for arg in args if moving in leaves(arg))
+            args = (*others, expr.func(*steady, evaluate=False))
+    first, *rest = (compiled(arg, moving) for arg in args)
     if expr.is_commutative:
         combine = operator.add if expr.is_Add else operator.mul
     else:
@@ -148,8 +169,8 @@ def _chain(expr: sympy.Expr) -> Compiled:
     return evaluate_sum if expr.is_Add else evaluate
 
 
-def _power(expr: sympy.Pow) -> Compiled:
-    base, exponent = map(compiled, expr.args)
+def _power(expr: sympy.Pow, moving: Any) -> Compiled:
+    base, exponent = (compiled(arg, moving) for arg in expr.args)
     scope = {leaf for leaf in leaves(expr.exp) if leaf.is_integer is not True}
     if expr.is_commutative and expr.exp.is_Integer:
         fixed = int(expr.exp)
@@ -176,8 +197,8 @@ def _power(expr: sympy.Pow) -> Compiled:
     return evaluate
 
 
-def _logarithm(argument: sympy.Expr) -> Compiled:
-    inner = compiled(argument)
+def _logarithm(argument: sympy.Expr, moving: Any) -> Compiled:
+    inner = compiled(argument, moving)
 
     def evaluate(world: World) -> Any:
         value = inner(world)

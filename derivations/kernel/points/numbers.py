@@ -11,6 +11,7 @@ from flint import acb, arb, arb_mat, fmpq, fmpq_mat
 from derivations.kernel.claim import LimitExceeded, Undefined, Unsupported
 
 MATRICES = (fmpq_mat, arb_mat)
+_EXACT, _REAL = (fmpq, fmpq_mat), (fmpq, arb)
 _MAX_EXACT_BITS = 20_000
 _MAX_EXACT_FACTORIAL = 500
 
@@ -46,7 +47,7 @@ def ball(value: Any) -> Any:
 
 
 def real(value: Any) -> Any:
-    if isinstance(value, fmpq | arb):
+    if isinstance(value, _REAL):
         return value
     raise Unsupported("a real number is needed here")
 
@@ -69,7 +70,7 @@ def sign(value: Any) -> int:
 
 
 def finite(value: Any) -> Any:
-    if isinstance(value, fmpq | fmpq_mat):
+    if isinstance(value, _EXACT):
         return value
     if (
         all(p.is_finite() for p in value.entries())
@@ -101,7 +102,7 @@ def as_matrix(value: Any) -> Any:
 def _alike(left: Any, right: Any) -> tuple[Any, Any]:
     if isinstance(left, acb) or isinstance(right, acb):
         raise Unsupported("a complex matrix")
-    if isinstance(left, fmpq | fmpq_mat) and isinstance(right, fmpq | fmpq_mat):
+    if isinstance(left, _EXACT) and isinstance(right, _EXACT):
         return left, right
     return ball(left), ball(right)
 
@@ -161,7 +162,7 @@ def whole_power(base: Any, count: int) -> Any:
     if isinstance(base, fmpq) and (base.height_bits() - 1) * count <= _MAX_EXACT_BITS:
         return base**count
     if count.bit_length() > 64:
-        if isinstance(base, fmpq | arb) and base > 0:
+        if isinstance(base, _REAL) and base > 0:
             return finite((ball(base).log() * count).exp())
         raise LimitExceeded("an exponent above 2⁶⁴")
     base = ball(base)
@@ -199,7 +200,7 @@ def inverse(value: Any) -> Any:
     try:
         return finite(as_matrix(value).inv())
     except ZeroDivisionError:
-        is_exact = isinstance(value, fmpq | fmpq_mat)
+        is_exact = isinstance(value, _EXACT)
         raise (Pole if is_exact else Undefined)("a singular matrix") from None
 
 

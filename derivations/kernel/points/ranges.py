@@ -19,7 +19,7 @@ from derivations.kernel.points.special import dimension
 from derivations.kernel.points.world import World
 from derivations.kernel.trees import contains, interned, leaves, outermost, parts_of
 
-Compiler = Callable[[Any], Compiled]
+Compiler = Callable[..., Compiled]
 _DATA = (AppliedUndef, nodes.Density, sympy.Indexed, matrices.Member)
 
 
@@ -91,7 +91,11 @@ def _integral(expr: Any, compiled: Compiler) -> Compiled:
     )
     if is_nested and contains(expr, type(sympy.oo), type(-sympy.oo)):
         raise Unsupported("nested integrals over an infinite range, which take too many points")
-    integrand, ends = compiled(body), [None if end.is_infinite else compiled(end) for end in limits]
+    variable = interned(variable)
+    integrand, ends = (
+        compiled(body, variable),
+        [None if end.is_infinite else compiled(end) for end in limits],
+    )
     kinks, divisors = (
         [*map(compiled, _in_scope(find(body), body, variable))] for find in (_kinks, _divisors)
     )
@@ -103,7 +107,7 @@ def _integral(expr: Any, compiled: Compiler) -> Compiled:
             return partial(world.at, function, variable)
 
         tolerance = analysis.FINE if world.is_test or world.derivative_depth else analysis.ROUGH
-        with world.changed(finest=None):
+        with world.changed(finest=None, steady={}):
             try:
                 return analysis.integrate(
                     along(integrand), low, high, [*map(along, kinks)], tolerance

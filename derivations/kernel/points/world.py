@@ -60,6 +60,8 @@ class World:
     # The values of whole sums and integrals, kept once no cell will change again.
     known: dict[Any, Any] | None = None
     known_at_outcome: dict[Any, Any] = field(default_factory=dict)
+    # The values of the parts that the variable of the innermost integral does not move.
+    steady: dict[Any, Any] = field(default_factory=dict)
 
     def read(self, leaf: Any, indices: tuple[Any, ...] = ()) -> Any:
         cell = self.cell(leaf, indices) if self.random else (leaf, indices, None)
@@ -97,7 +99,13 @@ class World:
 
     def at(self, function: Callable[[World], Any], variable: Any, value: Any) -> Any:
         """Evaluate with a variable bound."""
-        return self.each(function, variable, (value,))[0]
+        self.spend()
+        outer = self.bound
+        self.bound = {**outer, variable: value}
+        try:
+            return function(self)
+        finally:
+            self.bound = outer
 
     def each(
         self, function: Callable[[World], Any], variable: Any, values: Iterable[Any]
