@@ -69,7 +69,7 @@ def decide(claim: Claim, *, may_test: bool = True) -> Outcome:
 
 
 def _decide(search: PointSearch, may_test: bool) -> Outcome:
-    claim, record = search.claim, RELATIONS[search.claim.relation]
+    record = RELATIONS[search.claim.relation]
     screening, domain, testing = APPROXIMATE_POINTS if search.is_approximate else EXACT_POINTS
     if search.is_closed:
         screening = domain = testing = 1
@@ -203,7 +203,7 @@ def agrees(claim: Claim) -> bool | None:
 
 
 def seems_provable(claim: Claim) -> bool | None:
-    """As `is_provable`, but a point comes first: even a costly one takes less than a failed proof."""
+    """As `is_provable`, after a point: even a costly one takes less than a proof that fails."""
     try:
         search = _screened(claim, 1, _MISSES_BEFORE_A_PROOF)
         attempt = ProofAttempt(False) if search.witnesses else _prove(search)

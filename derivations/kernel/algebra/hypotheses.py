@@ -26,7 +26,7 @@ from derivations.kernel.algebra.translate import MASKS, Translator
 from derivations.kernel.algebra.variables import substitute
 from derivations.kernel.algebra.words import Matrix
 from derivations.kernel.claim import Undefined, Unsupported
-from derivations.kernel.trees import arguments, head
+from derivations.kernel.trees import arguments, head, parts_of
 
 _MAX_INSTANCE_DEPTH = 2
 
@@ -52,6 +52,7 @@ def learn(ring: Ring, hypotheses: tuple[sympy.Basic, ...], varying: frozenset[An
     if general:
         ring.on_new_element = _Instances(ring, general, varying)
     relations = [fact for fact in hypotheses if isinstance(fact, sympy.Rel)]
+    relations.sort(key=lambda fact: len(parts_of(fact)))  # The plain ones simplify the others.
     equations = [fact for fact in hypotheses if isinstance(fact, facts.Equation)]
     # Signs come first, so that a coefficient may be divided by, and again for what then changed.
     for statement in [*relations, *equations, *(relations if equations else ())]:

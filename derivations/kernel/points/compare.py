@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from itertools import cycle, islice
 from typing import Any
 
@@ -40,7 +41,7 @@ _FIRST_STYLES = "SMALL SIGNED GENERIC SIGNED LEAST POSITIVE"
 _LATER_STYLES = "GENERIC NEARBY WIDE POSITIVE NEARBY LEAST"
 _MAX_FAILURES, _MAX_EVALUATIONS = 60, 12_000
 # Some failures take long, and seldom pass with other values.
-_COSTS_OF_FAILURE: dict[type, int] = {GaveUp: 12, numbers.Unsettled: 6}
+_COSTS_OF_FAILURE: dict[type, int] = {GaveUp: 12, numbers.Unsettled: 6, Diverges: 4}
 _ALWAYS, _MISSES_A_RESCUE = 12, 4
 
 
@@ -73,7 +74,7 @@ class PointSearch:
     def agreements(self) -> int:
         return len(self.passed)
 
-    @property
+    @cached_property
     def is_closed(self) -> bool:
         """Whether the claim is about plain numbers, so that one point says all."""
         return (
@@ -121,6 +122,7 @@ class PointSearch:
             (self.sharp_agreements if sharply else self.agreements) < wanted
             and not self.is_over
             and self._failures < patience
+            and not (self._failures and self.is_closed)
         ):
             seed, style = next(self._seeds)
             # Under a sum, hardly any other point gives every ln(1 − pₙ) a value.
