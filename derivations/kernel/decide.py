@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import filterfalse
@@ -10,6 +11,7 @@ from typing import Any
 import sympy
 from flint import ctx
 
+from derivations.kernel import effort
 from derivations.kernel.algebra.hypotheses import Contradiction
 from derivations.kernel.algebra.prove import ProofAttempt, prove, residual_of
 from derivations.kernel.claim import (
@@ -36,7 +38,7 @@ EXACT_POINTS = (2, 10, 24)
 # The same, where each point takes numerical integration or differentiation.
 APPROXIMATE_POINTS = (1, 2, 6)
 _SCREENING_FAILURES, _PROVISO_POINTS, _COSTLY_POINTS = 24, 40, 2
-_MISSES_BEFORE_A_PROOF = 4
+_MISSES_BEFORE_A_PROOF, _KEPT_SEARCHES = 4, 32
 # What holds on one side of a threshold says nothing of the other, so these get more points.
 _CASES = (
     sympy.Abs,
@@ -51,12 +53,13 @@ _CASES = (
 _NO_EVIDENCE = "points cannot stand for all the functions or distributions that it speaks of"
 _CONTRADICTORY = "the hypotheses contradict each other"
 
+_begun: OrderedDict[Claim, tuple[PointSearch, int]] = OrderedDict()
+
 
 def decide(claim: Claim, *, may_test: bool = True) -> Outcome:
     """Without `may_test`, a claim that is neither refuted at once nor proved is `unknown`."""
     try:
-        claim = prepared(claim)
-        search = PointSearch(claim, RELATIONS[claim.relation].compare)
+        search = _search_for(claim := prepared(claim))
         outcome = _decide(search, may_test)
         is_hindered = outcome.verdict is Verdict.UNKNOWN and search.sampler.has_failed
         return (is_hindered and _without_comparisons(claim)) or outcome
@@ -196,7 +199,7 @@ def _obstacle(error: Exception) -> str:
 def agrees(claim: Claim) -> bool | None:
     """Whether the sides agree at a few points, or None if they cannot be evaluated. No verdict."""
     try:
-        search = _screened(claim, 1)
+        search = _glance(claim, _SCREENING_FAILURES)
     except (Unsupported, Undefined, RecursionError):
         return None
     return False if search.witnesses else True if search.agreements else None
@@ -205,21 +208,32 @@ def agrees(claim: Claim) -> bool | None:
 def seems_provable(claim: Claim) -> bool | None:
     """As `is_provable`, after a point: even a costly one takes less than a proof that fails."""
     try:
-        search = _screened(claim, 1, _MISSES_BEFORE_A_PROOF)
+        search = _glance(claim, _MISSES_BEFORE_A_PROOF)
         attempt = ProofAttempt(False) if search.witnesses else _prove(search)
     except (Unsupported, Undefined, Contradiction, RecursionError):
         return None
     return attempt.is_proved if attempt else None
 
 
-def _screened(claim: Claim, points: int, patience: int = _SCREENING_FAILURES) -> PointSearch:
-    record = RELATIONS[claim.relation]
-    search = PointSearch(prepared(claim), record.compare)
-    is_costly = contains(search.sampler.survey.whole, sympy.Integral, type(sympy.oo))
-    search.run(min(points, _COSTLY_POINTS) if is_costly else points, patience=patience)
-    if record.needs_values:
+def _glance(claim: Claim, patience: int) -> PointSearch:
+    """A search that stops at its first point. Whoever asks next may go on with it."""
+    claim, before = prepared(claim), effort.spent()
+    search = PointSearch(claim, RELATIONS[claim.relation].compare)
+    search.run(1, patience=patience)
+    if search.witnesses or search.agreements:
+        _begun[claim] = search, effort.spent() - before
+        if len(_begun) > _KEPT_SEARCHES:
+            _begun.popitem(last=False)
+    elif RELATIONS[claim.relation].needs_values:
         search.take_missing_value()
     return search
+
+
+def _search_for(claim: Claim) -> PointSearch:
+    """One that was begun is handed out once and charged again, so it ends as a new one would."""
+    search, cost = _begun.pop(claim, (None, 0))
+    effort.spend(cost)
+    return search or PointSearch(claim, RELATIONS[claim.relation].compare)
 
 
 @dataclass(frozen=True)
@@ -231,7 +245,11 @@ class Probe:
     @classmethod
     def of(cls, claim: Claim) -> Probe | None:
         try:
-            search = _screened(claim, 3)
+            search = _search_for(claim := prepared(claim))
+            is_costly = contains(search.sampler.survey.whole, sympy.Integral, type(sympy.oo))
+            search.run(_COSTLY_POINTS if is_costly else 3, patience=_SCREENING_FAILURES)
+            if RELATIONS[claim.relation].needs_values:
+                search.take_missing_value()
         except (Unsupported, Undefined, RecursionError):
             return None
         return cls(search) if search.witnesses else None

@@ -9,7 +9,7 @@ from derivations.checking.check import Options, check_document
 from derivations.checking.sources import load
 from derivations.kernel import effort
 from derivations.kernel.claim import Claim, Relation, Verdict
-from derivations.kernel.decide import decide
+from derivations.kernel.decide import agrees, decide
 
 a, b, c, d, f, g = symbols("a b c d f g", real=True)
 k, N = symbols("k N", integer=True, positive=True)
@@ -61,3 +61,17 @@ def test_a_step_that_runs_out_is_lost(monkeypatch):
     found = check_document(page, Options())
     assert [step.verdict for step in found.steps] == ["unknown"]
     assert [step.cause for step in found.steps] == ["lost"]
+
+
+@pytest.mark.parametrize("slip", [0, 1])
+def test_a_search_that_was_begun_ends_as_a_new_one_does_and_costs_as_much(slip):
+    claim = Claim(Sum(a + k, (k, 1, N)), N * a + N * (N + 1 + slip) / 2)
+
+    def decided():
+        with effort.allowance(effort.FOR_A_STEP):
+            return decide(claim), effort.spent()
+
+    afresh = decided()
+    assert agrees(claim) is (not slip)
+    assert decided() == afresh
+    assert decided() == afresh

@@ -7,8 +7,8 @@ import sys
 from functools import lru_cache
 
 # Most garbage dies young, and is cheapest to collect while it is in the processor's cache.
-# Searching older objects is what costs, so that is done rarely. Python's defaults are 700 and 10.
-_COLLECTION_THRESHOLDS = (5_000, 100)
+# Searching older objects is what costs, so that waits until the caches are emptied.
+_COLLECTION_THRESHOLDS = (5_000, 1_000)
 # About 70 MB. Counting the blocks takes a while, so it is done after every few formulas.
 _SPARE_BLOCKS, _FORMULAS_A_COUNT = 600_000, 16
 

@@ -15,6 +15,8 @@ from derivations.checking.runner.worker import Offer, Turn
 
 # Fewer would balance the load better, but neighbours often wait for each other.
 _FORMULAS_A_TURN = 24
+# Turns shorten towards the end, so that no worker is left alone with a long one.
+_LAST_TURN, _TURNS_AHEAD = 6, 6
 # With less to do, a helper would come too late.
 _WORTH_JOINING = 4 * _FORMULAS_A_TURN
 
@@ -56,7 +58,8 @@ class Board:
             with self._changed:
                 self._count = offer.count if self._count is None else self._count
                 self._decided += offer.decided.items()
-                numbers = range(self._count)[self._dealt : self._dealt + _FORMULAS_A_TURN]
+                left = range(self._dealt, self._count)
+                numbers = left[: min(_FORMULAS_A_TURN, max(_LAST_TURN, len(left) // _TURNS_AHEAD))]
                 self._dealt += len(numbers)
                 if numbers:
                     self._busy.add(deal)

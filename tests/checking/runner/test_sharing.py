@@ -34,10 +34,10 @@ def test_formulas_may_be_decided_in_any_order_or_not_at_all(order):
 def test_a_helper_that_fails_is_not_waited_for():
     board = sharing.Board()
     with board.dealer(is_helper=True) as deal:
-        taken = deal(Offer(30, {})).numbers
+        taken = deal(Offer(10, {})).numbers
     with board.dealer(is_helper=False) as deal:
-        assert deal(Offer(30, {})).numbers == range(taken.stop, 30)
-        assert not deal(Offer(30, {})).numbers
+        assert deal(Offer(10, {})).numbers == range(taken.stop, 10)
+        assert not deal(Offer(10, {})).numbers
 
 
 def test_two_workers_find_what_one_does(write, monkeypatch):
