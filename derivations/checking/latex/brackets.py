@@ -16,6 +16,7 @@ _MENDABLE |= {(text, "close") for text in (")", "]", r"\}")}
 _BARS = ("|", r"\|")
 _LOOSE = table.SUMS | table.RELATIONS | {",", "|", r"\mid", "&"}
 _BEFORE_OPERAND = table.SUMS | table.PRODUCTS | {"=", "(", "{"}
+_BOLD = (r"\mathbf", r"\boldsymbol")
 _AFTER_OPERAND = ("^", "_", "'", "!")
 _OPERATORS = table.commands("sum prod int iint iiint lim nabla partial")
 
@@ -177,9 +178,19 @@ def _without_free_braces(tokens: list[Token]) -> list[Token]:
             is_several = is_split or (len(inside) > 1 and inside[-2].text == "}")
             is_raised = not (is_several and tokens[end + 1].text == "_")
             is_split = is_several
-        if not is_raised and (is_split or inside[0].text in _OPERATORS | table.PRODUCTS):
+        is_loose = is_split or inside[0].text in _OPERATORS | table.PRODUCTS
+        if (is_loose and not is_raised) or _is_false_base(inside, tokens[end + 1 : end + 2]):
             dropped |= {at, end}
     return [token for at, token in enumerate(tokens) if at not in dropped]
+
+
+def _is_false_base(inside: Sequence[Token], after: Sequence[Token]) -> bool:
+    """Words, bold letters side by side and the `{1 - e}` before a power are not one operand."""
+    if all(token.kind == "words" for token in inside):
+        return True
+    if len(inside) > 1 and inside[-1].text == "e" and inside[-2].text != "_":
+        return [token.text for token in after] == ["^"]
+    return len(inside) > 1 and all(token.text.startswith(_BOLD) for token in inside)
 
 
 def _takes_braces(token: Token) -> bool:

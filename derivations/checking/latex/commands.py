@@ -23,7 +23,7 @@ _SPELLINGS = {
     ",": "、",
     ".": "。",
     ":": r"\colon \vcentcolon",
-    "'": "′ ’",
+    "'": r"′ ’ \prime",
     "[": r"\lbrack",
     "]": r"\rbrack",
     "_": r"\_",
@@ -98,7 +98,7 @@ FUNCTIONS = commands(
 )
 NOT_IN_LATEX = commands("tr Tr erf argmin argmax")
 SIGNS = commands(
-    "% # sum prod int iint iiint lim partial nabla infty dots top bullet prime emptyset neg dagger"
+    "% # sum prod int iint iiint lim partial nabla infty dots top bullet emptyset neg dagger"
     " bigcup bigcap"
 )
 ACCENTS = commands("hat bar tilde dot ddot check breve underline")
@@ -155,6 +155,7 @@ BARE_WORDS = (
 # Abbreviations that are one name wherever they stand. `SS` is one if it has a subscript.
 ACRONYMS = (
     "SS[ERTBW]|[ERT]SS|MS[ERBW]|RMSE|MSPE|MAE|[ABD]IC|ELBO|VIF|AUC|[TF][PN]R|FDR|MLE|MAP|[OGW]LS"
+    "|[CT]?VaR|ReLU"
 )
 # How many arguments a command takes.
 ARITY = {r"\frac": 2, r"\binom": 2, r"\sqrt": 1} | dict.fromkeys(ACCENTS, 1)

@@ -355,7 +355,9 @@ class _Cleaner:
             self.lefts.append((len(self.out), text != "."))
         start, prints = self.lefts.pop() if self.lefts and not opens else (-1, False)
         partner = start if prints else -1
-        is_evaluated = text == "|" and peek(tokens, after) in ("_", "^")
+        is_evaluated = text in ("|", "]") and peek(tokens, after) in ("_", "^")
+        if is_evaluated and not (opens or prints) and start >= 0:
+            text, token = "|", token._replace(text="|")
         if is_evaluated and not prints and 0 <= start < len(self.out):
             # `\left. … \right|_a^b` says how far the evaluation reaches.
             inside = self.out[start:]

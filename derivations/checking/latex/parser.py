@@ -76,7 +76,8 @@ class _Parser:
         parts = [self.sum()]
         while self.token.text in _SEPARATORS and not self.closes():
             separator = self.leaf("operator")
-            if separator.text == "," and self.token.text in (r"\mid", ";"):
+            is_doubled = self.token.text in (r"\mid", ";", "|") and self.ends_item(self.token)
+            if separator.text == "," and is_doubled:
                 continue
             if separator.text == self.token.text == "|":
                 separator = separator.become("operator", r"\|")
@@ -133,6 +134,7 @@ class _Parser:
                 factors.append(self.scripts(self.leaf("name")))
                 continue
             elif not self.starts_factor():
+                factors = _with_sums_joined(factors)
                 return factors[0] if len(factors) == 1 else spanning("run", "", *factors)
             elif self.token.start in self.spaced:
                 factors.append(Node("operator", r"\,"))
@@ -195,7 +197,7 @@ class _Parser:
         """What a script or a command takes: a braced group, or one token."""
         if self.token.text.isdecimal():
             return self.leaf("number")
-        if self.token.text in _MARKS:
+        if self.token.text in (*_MARKS, "'"):
             return self.leaf("name")
         if self.token.text != "{":
             return self.atom()
@@ -239,8 +241,9 @@ class _Parser:
         if token.kind == "open" or (token.text in _BARS and not token.kind):
             group = self.group()
             inside = group[0]
-            is_one = (
-                inside.kind in ("name", "number", "words", "script") or inside.text in table.ACCENTS
+            is_one = inside.kind in ("name", "number", "words", "script") or inside.text in (
+                *table.ACCENTS,
+                r"\frac",
             )
             is_clear = group.text == "{" and is_one
             return group.become(inside.kind, inside.text, *inside.children) if is_clear else group
@@ -313,7 +316,9 @@ class _Parser:
             return self.broken_line(opener)
         rows: list[list[Node]] = [[]]
         while self.token.kind != "end":
-            if self.token.text != "\\\\":
+            if self.token.text == "&" and opener.text.endswith("matrix"):
+                rows[-1].append(Node("number", "0", (), self.token.start, self.token.end))
+            elif self.token.text != "\\\\":
                 rows[-1].append(self.cell())
             if self.token.text == "\\\\":
                 rows.append([])
@@ -341,6 +346,21 @@ class _Parser:
             raise self.unexpected()
         self.enclosing.pop()
         return Node("group", "{", (inside,), opener.start, self.advance().end)
+
+
+def _with_sums_joined(factors: list[Node]) -> list[Node]:
+    """`∑∑` with `i ≠ j` under one sign, or under both, is one sum over pairs."""
+    for at, factor in enumerate(factors):
+        if factor.kind != "script" or factor[1].kind != "list":
+            continue
+        base, lower, upper = factor.children
+        if base.kind == "group" and {item.text for item in base[0].children} == {r"\sum"}:
+            factors[at] = factor.become("script", "", base[0][0], lower, upper)
+        elif base.text == r"\sum" and lower[1].text in (r"\ne", "<", r"\le"):
+            for beside in (at - 1, at + 1):
+                if 0 <= beside < len(factors) and factors[beside] == base:
+                    return _with_sums_joined([*factors[:beside], *factors[beside + 1 :]])
+    return factors
 
 
 def _needs_operand(node: Node) -> bool:

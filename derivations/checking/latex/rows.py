@@ -198,6 +198,9 @@ class _Cutter:
                 remarks.append(" ".join(token.text for token, _ in row[at + 2 :]))
                 row = row[:at]
                 break
+        if start := _start_of_operation(row):
+            remarks.append(concatenate(*(token.text for token, _ in row[start:])))
+            row = row[:start]
         content = [(token, top) for token, top in row if token.text not in _BLANK]
         if self.main.relations and not self.main.is_open and _is_remark(content):
             self._add_aside([token for token, _ in content[1:-1]])
@@ -387,6 +390,17 @@ def _changes_both_sides(row: _Row) -> bool:
     """In `= C &= D`, the first sign only says that the whole equation above is rewritten."""
     texts = [token.text for token, top in row if top]
     return texts[:1] == ["="] and "&" in texts[2:] and texts[1] != "&" and _has_left_column(row[1:])
+
+
+def _start_of_operation(row: _Row) -> int:
+    """`… \\quad | + 2x` says what is done next."""
+    bars = [at for at, (token, top) in enumerate(row) if top and token.text in ("|", r"\mid")]
+    if len(bars) % 2 == 0 or not 0 < (at := bars[-1]) < len(row) - 1:
+        return 0
+    signs = (token.text for token, _ in row[at + 1 :] if token.text not in _BLANK)
+    is_set_off = row[at - 1][0].text in ("&", r"\quad") and not row[at][0].kind
+    is_last = not any(top and token.text in table.RELATIONS for token, top in row[at:])
+    return at if is_set_off and is_last and next(signs, "") in _JOINING | {":"} else 0
 
 
 def _is_remark(content: _Row) -> bool:

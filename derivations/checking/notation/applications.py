@@ -20,8 +20,16 @@ from derivations.checking.notation import (
     syntax,
 )
 from derivations.checking.notation.syntax import Found, big_operator, brackets, split_name, use_key
-from derivations.checking.terms.names import KL, function_name, is_bold, letter, plain
-from derivations.checking.terms.trees import MINUS_ONE, MOMENTS, NAMES_OF_VALUES, call, symbol
+from derivations.checking.terms.names import KL, function_name, is_bold, is_capital, letter, plain
+from derivations.checking.terms.trees import (
+    MINUS_ONE,
+    MOMENTS,
+    NAMED,
+    NAMES_OF_VALUES,
+    call,
+    rebuilt,
+    symbol,
+)
 
 if TYPE_CHECKING:
     from derivations.checking.notation.resolver import Resolver
@@ -37,6 +45,8 @@ def applied(resolver: Resolver, items: Sequence[Node]) -> Found | None:
     if parts is None or len(items) < 2:
         return None
     stem, lower, upper = parts
+    if found := _increment(resolver, items):
+        return found
     known = functions.spelt(plain(stem)) if stem.startswith(r"\mathrm") else None
     if known and not known.needs_brackets:
         return _elementary(resolver, items, known.name, lower, upper)
@@ -64,6 +74,22 @@ def applied(resolver: Resolver, items: Sequence[Node]) -> Found | None:
     return term, after[1:]
 
 
+def _increment(resolver: Resolver, items: Sequence[Node]) -> Found | None:
+    """`Δx` is one name, unless Δ is a quantity. So is a `dx` that no integral takes."""
+    sign = items[0].text
+    is_sign = sign == r"\mathrm{d}" or (
+        sign == r"\Delta" and sign not in resolver.vocabulary.values
+    )
+    if not is_sign or split_name(items[1]) is None:
+        return None
+    term, rest = resolver.factor(items[1:])
+    name = term[0] if term.kind in ("power", "transpose") else term
+    if name.kind not in NAMED or (resolver.integrals and sign != r"\Delta"):
+        return None
+    renamed = Node(name.kind, f"{sign} {name.text}", name.children, items[0].start, name.end)
+    return renamed if name is term else rebuilt(term, [renamed, *term.children[1:]]), rest
+
+
 def _moment_name(resolver: Resolver, head: Node, group: Node | None) -> str | None:
     """Whether a name is E, Var or Cov here, and not a function or a factor of that spelling."""
     known, key = resolver.vocabulary, use_key(head)
@@ -71,22 +97,32 @@ def _moment_name(resolver: Resolver, head: Node, group: Node | None) -> str | No
     inside = syntax.parts_of(group[0]) if group else ()
     count = len(syntax.split_at(syntax.split_at(inside, ("|",))[0], (",",)))
     function = functions.spelt(plain(stem), count)
+    if key == "D" and known.plain_variances.get(key) and upper == EMPTY and count == 1:
+        is_own = key in known.values or key in known.true_functions
+        return "Var" if not is_own and (group or _has_plain_mean(resolver)) else None
     if function is None or function.name not in MOMENTS or stem.startswith(r"\mathcal"):
         return None
     if upper != EMPTY and (upper.kind != "number" or group is None):
         return None
     is_square = group is not None and group.text == "["
-    if key in known.true_functions and not is_square and not stem.startswith(r"\mathbb"):
+    is_word = stem.startswith(r"\mathbb") or len(plain(stem)) > 1
+    if key in known.true_functions and not is_square and not is_word:
         return None
     if stem.startswith((r"\mathrm", r"\mathbb{")):
         return function.name if group or stem != r"\mathrm{V}" else None
-    if key == "V" and group and known.has_plain_variance and key not in known.alone:
+    if key == "V" and group and known.plain_variances.get(key) and key not in known.alone:
         return function.name
     if function.name != "E" or key in known.values:
         return function.name if is_square and function.name == "E" else None
     if stem != "E":
         return "E" if is_square or (group and key not in known.alone) else None
-    return "E" if group or key in known.before_brackets or "E" in known.applied else None
+    return "E" if group or key in known.before_brackets or _has_plain_mean(resolver) else None
+
+
+def _has_plain_mean(resolver: Resolver) -> bool:
+    known = resolver.vocabulary
+    has_matrices = known.transposes or known.primed_squares
+    return "E" in known.applied or (known.has_bare_mean and not has_matrices)
 
 
 def _moment(resolver: Resolver, name: str, head: Node, after: Sequence[Node]) -> Found | None:
@@ -136,8 +172,13 @@ def _is_function(
     if is_transposed and split_name(inside) is None and stem not in _USUAL_FUNCTIONS:
         return key in known.applied and resolver.prefers(f"`{key}(…)` is a function")
     unsigned = inside[0][0] if inside.kind == "sum" and len(inside.children) == 1 else inside
+    is_variance = stem == r"\sigma" and syntax.scripts_of(head)[1].text == "2"
+    if is_variance and split_name(inside) is None:
+        return key in known.applied and resolver.prefers(f"`{key}(…)` is a function")
     if stem == r"\sigma" and unsigned.kind == "run" and not spaced:
         return True  # Nobody brackets a product to multiply by it.
+    if _is_of_a_variable(resolver, head, stem) and group.text == "(":
+        return True
     if key not in known.alone:
         if spaced and key not in known.applied and not is_upright:
             return False
@@ -165,11 +206,22 @@ def _is_function(
         return key in known.defined_functions or not _multiplies(resolver, key)
     if is_lone and usual:
         return key in known.defined_functions or not _multiplies(resolver, key)
+    if inside.kind == "sum" and group.text == "(" and key in resolver.context.functions:
+        return not _multiplies(resolver, key)
     if usual and stem not in ("p", "q") and group.text == "(" and key not in known.introduced:
         return (inside.kind != "sum") != resolver.prefers(f"`{key}(…)` is read the other way")
     if inside.kind == "run" and group.text == "(" and key not in known.introduced:
         return not _multiplies(resolver, key)
     return resolver.prefers(f"`{key}(…)` is a function")
+
+
+def _is_of_a_variable(resolver: Resolver, head: Node, stem: str) -> bool:
+    """`M_Y` and `F_X` are a variable's functions. Among matrices, `M_X` is a projection."""
+    known, label = resolver.vocabulary, syntax.base_of(syntax.scripts_of(head)[0])
+    has_matrices = known.transposes or known.primed_squares
+    is_usual = stem in _USUAL_FUNCTIONS or (stem in ("M", "m", r"\psi") and not has_matrices)
+    is_value = use_key(head) in known.values or stem in ("p", "q")
+    return is_usual and label.isupper() and not is_value
 
 
 def _multiplies(resolver: Resolver, key: str | None) -> bool:
@@ -185,7 +237,7 @@ def _application(
     if upper != EMPTY and not scripts.is_decoration(resolver, upper) and not _is_negated(upper):
         inner = _application(resolver, head, (stem, lower, EMPTY), group, is_upright)
         return scripts.raised(resolver, head, inner, upper)
-    parameter = _parameter(resolver, lower, items)
+    parameter = _parameter(resolver, lower, items) or _member(resolver, head, stem, lower, items)
     if stem in ("f", r"\pi") and lower == upper == EMPTY and _is_one_law(resolver):
         stem = "p"
     if plain(stem) in syntax.LAWS and (upper == EMPTY or scripts.is_decoration(resolver, upper)):
@@ -199,6 +251,8 @@ def _application(
     if upper == EMPTY and (known := _known(resolver, head, arguments, separators, is_upright)):
         return known
     primes = upper.text.count("'") if len(arguments) == 1 else 0
+    if primes and stem == r"\Gamma" and lower == EMPTY:
+        return derivatives.at_argument(call("gamma", *arguments), primes)
     name = scripts.name_term(resolver, head, stem, lower, EMPTY if primes else upper)
     text = name.text if name.kind in ("symbol", "element") else use_key(head) or stem
     text = re.sub(r"^\\mathrm\{(.)\}", r"\1", text)
@@ -277,11 +331,22 @@ def _known(
 def _parameter(resolver: Resolver, lower: Node, items: Sequence[Node]) -> Node | None:
     """The θ of `p_θ(x)` is an argument. The x of `f_x(x)` and the X of `f_X(x)` are labels."""
     parts = split_name(lower)
-    if parts is None or lower in items:
+    if parts is None or (lower in items and not any(own.text in syntax.ORDERS for own in items)):
         return None
     stem = letter(parts[0])
     is_greek = stem.startswith("\\") and stem.islower() and stem in GREEK
     return resolver.term(lower) if is_greek or stem in (*resolver.bound, "w") else None
+
+
+def _member(
+    resolver: Resolver, head: Node, stem: str, lower: Node, items: Sequence[Node]
+) -> Node | None:
+    """The index of `π₁(x)` or `πₖ(x)`, in a document that sums over such densities."""
+    is_label = lower in items or any(map(is_capital, syntax.letters_of(lower)))
+    if plain(stem) not in syntax.LAWS or lower == EMPTY or is_label:
+        return None
+    name = scripts.name_term(resolver, head, stem, lower, EMPTY)
+    return name[0] if name.text == stem and len(name.children) == 1 else None
 
 
 def _argument(resolver: Resolver, node: Node) -> Node:

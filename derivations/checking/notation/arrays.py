@@ -13,6 +13,8 @@ SQUARED = r"(\cdot)^{2}"
 HADAMARD = (r"\odot", r"\circ")
 ENTRYWISE = (*HADAMARD, SQUARED, r"\oplus", r"(\cdot)^{*}", r"(\cdot)^{'}")
 _OF_DATA = ("x", "y", "z", "t", r"\phi")
+# The superscript of `x^{(i)}`.
+_OF_A_CASE = r"^{(\circ)}"
 FLIPPING = (r"(\cdot)^{+}", r"(\cdot)^{-}", r"(\cdot)^{\dagger}")
 
 
@@ -55,14 +57,18 @@ def holds(array: Node, element: Node) -> bool:
     """Whether an element is named as an entry of this array: `x_i` of `𝐱`, and `a_ij` of `A`."""
     if element.children[: len(array.children)] != array.children and array.kind == "element":
         return False
-    light = components_name(array.text)
-    is_lowered = len(element.children) == 2 and array.kind == "symbol" and len(light) == 1
-    return element.text in (array.text, light, light.lower() if is_lowered else light)
+    light, name = components_name(array.text), element.text
+    if array.kind == "symbol":
+        name = name.removesuffix(_OF_A_CASE)
+        if (len(element.children) == 2 and len(light) == 1) or light == "Y":
+            return name in (array.text, light, light.lower())
+    return name in (array.text, light)
 
 
 def slice_of(matrix: Node, vector: Node) -> str:
     """Whether `x_i` is a "row" of X, as data are, or `u_i` a "column" of U. Empty if neither."""
-    name = components_name(vector.text)
-    if len(vector.children) != 1 or name != components_name(matrix.text).lower() or "_" in name:
+    name, whole = (plain(components_name(own.text)) for own in (vector, matrix))
+    name = name.removesuffix(_OF_A_CASE).lower()
+    if len(vector.children) != 1 or name != whole.lower() or "_" in name:
         return ""
     return "row" if letter(name) in _OF_DATA and vector[0].text != "j" else "column"

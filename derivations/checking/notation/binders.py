@@ -77,6 +77,9 @@ def under(head: Node) -> Under:
     if subjects and (clauses[0][0] in subjects or index_of(clauses[0][0]) in subjects):
         return Under(tuple(subjects), (), tuple(map(tuple, clauses)), upper)
     first, *rest = clauses
+    if [sign.text for sign in first[1::2]] == [r"\le", r"\ne", r"\le"]:
+        span, apart = (Node("operator", "="), first[0]), tuple(first[4:1:-1])
+        return Under((first[2], first[4]), span, (apart, *map(tuple, rest)), first[6])
     if len(first) > 3 and all(sign.text in ("<", r"\le") for sign in first[1::2]):
         return Under(tuple(first[2:-1:2]), (), tuple(map(tuple, rest)), upper, tuple(first))
     if first[1].text == r"\in" and first[2].text == "[" and first[2][0].kind == "name":
@@ -136,6 +139,8 @@ class Context:
     indices: frozenset[str] = frozenset()
     # Letters that stand for the value of a random variable, as in `P(Y = k)`.
     outcomes: frozenset[str] = frozenset()
+    # Letters that are applied to one name, and are never a factor.
+    functions: frozenset[str] = frozenset()
 
 
 def context_of(trees: tuple[Node, ...]) -> Context:
@@ -151,19 +156,41 @@ def context_of(trees: tuple[Node, ...]) -> Context:
     for one, other in compared:
         together = context.peers[one] | context.peers.get(other, {other})
         context.peers |= dict.fromkeys(together, together)
-    runs = (node for tree in trees for node in tree.walk() if node.kind == "run")
+    runs = [node for tree in trees for node in tree.walk() if node.kind == "run"]
+    context.functions = _functions_in(trees, runs)
     for law, group in (pair for run in runs for pair in pairwise(run.children)):
         if plain(base_of(law)) in syntax.LAWS and group.kind == "group":
             context.outcomes |= {
                 part.text for part in syntax.split_at(syntax.parts_of(group[0]), "|")[0]
             }
     places: dict[tuple[str, int], str] = {}
+    context.indices = frozenset(found for node in nodes for found in letters_of(node[1]))
     for place, letter in (found for node in nodes for found in slots(node)):
         context.indices |= {letter}
         if letter in context.peers:
             together = context.peers[letter] | context.peers[places.setdefault(place, letter)]
             context.peers |= dict.fromkeys(together, together)
     return context
+
+
+def _functions_in(trees: Sequence[Node], runs: Sequence[Node]) -> frozenset[str]:
+    pairs = [pair for run in runs for pair in pairwise(run.children)]
+    applied = {
+        head.text
+        for head, after in pairs
+        if after.text == "(" and (split_name(after[0]) or after[0].text in ("0", "1"))
+    }
+    if not applied:
+        return frozenset()
+    signs = (*syntax.DIFFERENTIALS, r"\partial")
+    heads = {
+        id(after if head.text in signs else head)
+        for head, after in pairs
+        if after.text == "(" or head.text in signs
+    }
+    return frozenset(applied).difference(
+        node.text for tree in trees for node in tree.walk() if id(node) not in heads
+    )
 
 
 def written_ends(signed: Under) -> Ends | None:

@@ -70,6 +70,9 @@ def named_set(region: Node) -> Node:
         if not is_stem and (is_letter or (node.kind == "name" and node.text in GREEK)):
             moving.append(symbol(node.text))
             return node.become("name", r"\circ")
+        if node.kind == "number" and node is syntax.scripts_of(region)[0]:
+            moving.append(node)
+            return node.become("name", r"\circ")
         has_stem = node.kind in ("script", "run") and node is region
         children = (blanked(child, has_stem and not at) for at, child in enumerate(node.children))
         return node.become(node.kind, node.text, *children)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from derivations.checking.latex.lexer import LatexError
@@ -18,14 +20,27 @@ from derivations.checking.notation.syntax import (
     scripts_of,
     unread,
 )
-from derivations.checking.terms.names import letter, signature
-from derivations.checking.terms.trees import letters_in, names, replaced, symbol
+from derivations.checking.terms.names import is_bold, is_capital, letter, signature
+from derivations.checking.terms.trees import (
+    NAMED,
+    NAMES_OF_VALUES,
+    added,
+    factors_of,
+    kinds,
+    letters_in,
+    multiplied,
+    names,
+    replaced,
+    symbol,
+)
 
 if TYPE_CHECKING:
     from derivations.checking.notation.resolver import Resolver
 
 _SIGNS = (*syntax.DIFFERENTIALS, r"\partial")
 _MAX_ORDER = 8
+# A letter with an accent or a label, such as θ̂, θ₀ or θ*.
+_MARKED = re.compile(r"(?:\\(?:hat|tilde|bar)\{([^_^]*)\}|([^_^]*))(?:[_^]\{.*\})?")
 # Stands for the argument of a function while that is differentiated.
 _SLOT = symbol(r"\xi'")
 
@@ -52,8 +67,8 @@ def _gradient(resolver: Resolver, head: Node, items: Sequence[Node]) -> Found:
     order = 1 if head.kind == "name" else 2
     body, rest = resolver.factor(items)
     inner = body[0] if body.kind == "transpose" else body
-    if inner.kind not in ("function", "symbol", "element"):
-        raise LatexError("it is not clear which variable `\\nabla` is taken in", head.start)
+    if inner.kind not in NAMED:
+        return _differentiated(resolver, [_implied_variable(resolver, head, body)] * order, items)
     group = brackets(items[1]) if inner.kind == "function" and len(items) > 1 else None
     arguments = inner.children[: len(syntax.parts_of(group[0])[::2])] if group else ()
     are_letters = len({*arguments}) == len(arguments) and all(
@@ -69,6 +84,17 @@ def _gradient(resolver: Resolver, head: Node, items: Sequence[Node]) -> Found:
         mark = r"\nabla" if order == 1 else r"\nabla^{2}"
         found = inner.become(inner.kind, f"{mark} {inner.text}", *inner.children)
     return found if inner is body else body.become("transpose", "", found), rest
+
+
+def _implied_variable(resolver: Resolver, head: Node, body: Node) -> Node:
+    """The one letter that the document takes gradients in, or else the only small one."""
+    letters = {node.text for node in body.walk() if node.kind == "symbol"} & names(body)
+    found = letters & resolver.vocabulary.gradient_variables
+    if not resolver.vocabulary.gradient_variables and "element" not in kinds(body):
+        found = {name for name in letters if not is_capital(name)}
+    if len(found) != 1:
+        raise LatexError("it is not clear which variable `\\nabla` is taken in", head.start)
+    return symbol(found.pop())
 
 
 def _as_fraction(items: Sequence[Node]) -> Found | None:
@@ -112,6 +138,8 @@ def _fraction(resolver: Resolver, fraction: Node, rest: Sequence[Node]) -> Found
     if rest and (found := _at_point(resolver, above[1:], variables, rest[0])):
         return found, rest[1:]
     body = resolver.product(above[1:])
+    if point := _point_in(body, variables):
+        return _at(body, variables, point), rest
     if body.kind == "function" and names(body).isdisjoint(names(variables[0])):
         # In df(x̂)/dx the derivative is taken first, and x̂ put in afterwards.
         name = rf"\partial_{{{len(variables)}}}{body.text}"
@@ -135,31 +163,61 @@ def _repeated(variables: list[Node], order: Node, fraction: Node) -> list[Node]:
 def _at_point(
     resolver: Resolver, above: Sequence[Node], variables: Sequence[Node], after: Node
 ) -> Node | None:
-    """`\\frac{df}{dx}(a)`, where f is a function of one argument."""
+    """`\\frac{df}{dx}(a)`. Among several arguments, it is taken in the one with x's letter."""
     key = syntax.use_key(above[0]) if len(above) == 1 else None
     if key not in resolver.vocabulary.applied or after.kind != "group" or after.text != "(":
         return None
     is_factor = after[0].kind == "sum" and not resolver.prefers(
         "a derivative is taken at the sum after it"
     )
-    if after[0].kind == "list" or len(set(variables)) > 1 or is_factor:
+    if len(set(variables)) > 1 or is_factor:
         return None
     function = resolver.product([above[0], after])
     if function.kind != "function":
         return None
-    return at_argument(function, len(variables))
+    stems = [letter(argument.text.lstrip("{")) for argument in function.children]
+    if after[0].kind != "list":
+        return at_argument(function, len(variables))
+    if stems.count(stem := letter(variables[0].text)) != 1:
+        raise unread(after, "the argument that this derivative is taken in")
+    return at_argument(function, len(variables), stems.index(stem))
 
 
-def at_argument(function: Node, order: int) -> Node:
-    """A function's derivative in its first argument."""
-    body = function.become("function", function.text, _SLOT, *function.children[1:])
-    return spanning("at", "", _nested(body, [_SLOT] * order), _SLOT, function[0])
+def at_argument(function: Node, order: int, place: int = 0) -> Node:
+    """A function's derivative in one of its arguments."""
+    arguments = (_SLOT if at == place else part for at, part in enumerate(function.children))
+    body = function.become(function.kind, function.text, *arguments)
+    return spanning("at", "", _nested(body, [_SLOT] * order), _SLOT, function[place])
+
+
+def _point_in(body: Node, variables: Sequence[Node]) -> Node | None:
+    """The z₀ of `d/dz f(z₀)`: nobody means the derivative of a constant by that."""
+    variable, *others = {node[0] if node.kind == "transpose" else node for node in variables}
+    if others or variable.kind != "symbol" or variable.text in names(body):
+        return None
+    applied = (node for node in body.walk() if node.kind in ("function", "density"))
+    points = {
+        part
+        for node in applied
+        for part in node.walk()
+        if part.kind in NAMES_OF_VALUES and names(part) <= names(body)
+        if (marked := _MARKED.fullmatch(part.text)) and variable.text in marked.groups()
+    }
+    if len(points) > 1:
+        raise unread(body, "the point at which this derivative is taken")
+    return points.pop() if points else None
+
+
+def _at(body: Node, variables: Sequence[Node], point: Node) -> Node:
+    variable = variables[0][0] if variables[0].kind == "transpose" else variables[0]
+    return spanning("at", "", _nested(replaced(body, point, variable), variables), variable, point)
 
 
 def _differentiated(resolver: Resolver, variables: list[Node], items: Sequence[Node]) -> Found:
     """A derivative covers the product after it, unless that looks like a product rule's term."""
     items, is_in_sum = past_operators(items), resolver.is_in_sum
-    body, rest = resolver.factor(items)
+    bar = next((at for at, item in enumerate(items) if base_of(item) == "|"), len(items))
+    body, rest = resolver.factor(items[:bar])
     is_closed = brackets(items[0]) is not None and items[0].kind == "group"
     may_stop = (
         (is_closed or body.kind == "function")
@@ -168,13 +226,28 @@ def _differentiated(resolver: Resolver, variables: list[Node], items: Sequence[N
     )
     stops = may_stop and is_closed != resolver.prefers("the derivative has the other reach")
     if rest and not stops:
-        body, rest = resolver.product(items), ()
-    return _nested(body, variables), rest
+        body, rest = resolver.product(items[:bar]), ()
+    return _taylor_term(body, variables) or _nested(body, variables), [*rest, *items[bar:]]
+
+
+def _taylor_term(body: Node, variables: Sequence[Node]) -> Node | None:
+    """In `d²/dz² f(z₀) (z − z₀)²` the derivative is taken at z₀, and ends before the step."""
+    moving, factors = names(variables[0]), factors_of(body)
+    fixed = multiplied(takewhile(lambda factor: moving.isdisjoint(names(factor)), factors))
+    if not (point := _point_in(fixed, variables)):
+        return None
+    rest = factors[len(factors_of(fixed)) :]
+    step = added(("+", symbol(min(moving))), ("-", point))
+    if any(not moving.isdisjoint(names(replaced(factor, step, point))) for factor in rest):
+        return None
+    return multiplied([_at(fixed, variables, point), *rest])
 
 
 def primed(body: Node, primes: Node) -> Node | None:
-    """`(…)'` is a derivative if it holds x or t, and no capital that could be a matrix."""
-    found = sorted(letters_in(body) & {"x", "t"})
+    """`(…)'` is a derivative in x, t or its only letter, if no capital could be a matrix."""
+    is_plain = kinds(body).isdisjoint(["element", "block"]) and body.kind != "symbol"
+    only = {name for name in letters_in(body) if is_plain and not is_bold(name)}
+    found = sorted(letters_in(body) & {"x", "t"} or (only if only == names(body) else ()))
     if len(found) == 1 and not any(letter(name).isupper() for name in letters_in(body)):
         return _nested(body, [symbol(found[0])] * len(primes.text[:_MAX_ORDER]))
     return None
@@ -183,12 +256,7 @@ def primed(body: Node, primes: Node) -> Node | None:
 def _nested(body: Node, variables: Sequence[Node]) -> Node:
     for variable in variables:
         if variable.kind == "transpose":
-            body = spanning("transpose", "", _nested(body, [variable[0]]))
-        elif variable.kind == "function" and variable in body.walk():
-            # In ∂L/∂f(x) the value of f is the variable.
-            value = symbol(f"{{{variable.text}}}'")
-            inner = _nested(replaced(body, variable, value), [value])
-            body = spanning("at", "", inner, value, variable)
+            body = spanning("transpose", "", spanning("derivative", "down", body, variable[0]))
         else:
             body = spanning("derivative", "", body, variable)
     return body

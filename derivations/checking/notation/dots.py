@@ -16,6 +16,7 @@ from derivations.checking.terms.trees import (
     ZERO,
     added,
     call,
+    kinds,
     multiplied,
     names,
     rebuilt,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from derivations.checking.notation.resolver import Resolver
 
 _MAX_PERIOD = 4
+_ONES = Node("ones")
 
 
 def span(before: Sequence[Node], last: Node) -> Node:
@@ -65,7 +67,8 @@ def _ascending(start: Node, stop: Node, last: Node) -> tuple[Node, Node]:
     """With one term on each side, a number is the lower end, and so is a letter beside `n`."""
     if names(start) and not names(stop):
         return stop, start
-    if names(start) and (names(start) == names(stop) or start.kind != "sum"):
+    is_count = start.kind == "sum" and "quotient" not in kinds(start) | kinds(stop)
+    if names(start) and (names(start) == names(stop) or not is_count):
         raise LatexError("the dots were not understood", last.start)
     return start, stop
 
@@ -127,6 +130,17 @@ def dotted(operator: str, before: Sequence[Node], last: Node) -> Node:
     return run.become("ranged", operator, *run.children)
 
 
+def _extended(run: Node, earlier: Node) -> Node | None:
+    """A run that starts one place sooner, if the term before it fits."""
+    body, index, first, last = run.children
+    if first.kind != "number" or not (start := _linear(first)) or start[1] == 0:
+        return None
+    first = Node("number", str(start[1] - 1))
+    if substituted(body, {index.text: first}) != earlier:
+        return None
+    return Node(run.kind, run.text, (body, index, first, last), earlier.start, run.end)
+
+
 def apart(terms: Sequence[Node]) -> list[Node]:
     """`a₁ + ⋯ aₙ` has lost a sign beside its dots."""
     found: list[Node] = []
@@ -161,7 +175,12 @@ def in_sum(resolver: Resolver, terms: list[Node]) -> list[Node]:
                     spanning("sum", "", *part) for part in (before[-period:], after[:period])
                 )
                 whole = spanning("term", "+", dotted("sum", [first], last))
-            return in_sum(resolver, [*before[:-period], whole, *after[period:]])
+            kept = before[:-period]
+            while period == 1 and kept and kept[-1].text == whole.text:
+                if not (longer := _extended(whole[0], kept[-1][0])):
+                    break
+                whole, kept = spanning("term", whole.text, longer), kept[:-1]
+            return in_sum(resolver, [*kept, whole, *after[period:]])
     raise LatexError("the dots were not understood", terms[at].start)
 
 
@@ -202,12 +221,54 @@ def whole_span(terms: Sequence[Node], last: Node) -> Node:
 
 
 def column(entries: Sequence[Node]) -> Node:
-    """From entries, of which the last but one may be dots."""
-    if len(entries) > 2 and entries[-2].text == r"\dots":
-        return whole_span(entries[:-2], entries[-1])
-    if any(entry.text == r"\dots" for entry in entries):
-        raise LatexError("the dots were not understood", entries[0].start)
-    return spanning("block", "", *(spanning("row", "", entry) for entry in entries))
+    return matrix([[ELLIPSIS if entry.text == r"\dots" else entry] for entry in entries])
+
+
+def matrix(rows: Sequence[Sequence[Node]]) -> Node:
+    """From cells, with dots before the last column, before the last row, or down the diagonal."""
+    if not any(ELLIPSIS in row for row in rows):
+        return _of_rows(rows)
+    others = (cell for down, row in enumerate(rows) for at, cell in enumerate(row) if at != down)
+    is_square = len(rows) == len(rows[-1]) > 2 and all(len(row) > at for at, row in enumerate(rows))
+    if is_square and set(others) <= {ZERO, ELLIPSIS}:
+        return call("diag", _line([row[at] for at, row in enumerate(rows)], is_row=False))
+    is_dots = (
+        ELLIPSIS in row and set(row) <= {ELLIPSIS, ZERO} and len(rows) > 2 and row is rows[-2]
+        for row in rows
+    )
+    lines = [
+        ELLIPSIS if blank else _line(row, is_row=True)
+        for row, blank in zip(rows, is_dots, strict=True)
+    ]
+    return _line(lines, is_row=False)
+
+
+def _of_rows(rows: Sequence[Sequence[Node]]) -> Node:
+    return spanning("block", "", *(spanning("row", "", *row) for row in rows))
+
+
+def _line(cells: Sequence[Node], is_row: bool) -> Node:
+    """A row or a column. The cells that start it need not fit the pattern of the dots."""
+    if ELLIPSIS in cells:
+        *before, gap, last = cells if len(cells) > 2 else (ELLIPSIS, *cells, ELLIPSIS)
+        if gap != ELLIPSIS or ELLIPSIS in (*before, last):
+            raise LatexError("the dots were not understood", max(cell.start for cell in cells))
+        if set(before) == {last} and not kinds(last) & {"block", "span"}:
+            ones = Node("transpose", "", (_ONES,)) if is_row else _ONES
+            return ZERO if last == ZERO else multiplied([ones] if last == ONE else [last, ones])
+        cells = _with_span(before, last, "row" if is_row else "")
+    return (
+        cells[0] if len(cells) == 1 else _of_rows([cells] if is_row else [[own] for own in cells])
+    )
+
+
+def _with_span(before: Sequence[Node], last: Node, direction: str) -> list[Node]:
+    for count in range(len(before)):
+        with suppress(LatexError):
+            run = whole_span(before[count:], last)
+            if not count or run[2] == ONE:
+                return [*before[:count], run.become("span", direction, *run.children)]
+    raise LatexError("the dots were not understood", last.start)
 
 
 def multinomial(resolver: Resolver, node: Node) -> Node:

@@ -100,7 +100,7 @@ _ALL = (
     Function("E", nodes.Expectation, "E", signature=Signature.SAME),
     Function("Var", nodes.Variance, "Var var V Cov cov", signature=Signature.OUTER),
     Function("Cov", nodes.Covariance, "Cov cov", 2, Signature.OUTER),
-    Function("det", matrices.determinant, "det", 1, Signature.SQUARE_TO_NUMBER, False),
+    Function("det", matrices.determinant, "det Det", 1, Signature.SQUARE_TO_NUMBER, False),
     Function("tr", matrices.trace, "tr Tr trace Trace", 1, Signature.SQUARE_TO_NUMBER, False),
     Function(
         "logdet",

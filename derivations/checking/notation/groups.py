@@ -2,27 +2,30 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from derivations.checking.language import cues
 from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import (
+    EMPTY,
     Node,
     spanning,
     spell,
     unbraced,
 )
 from derivations.checking.notation import (
+    binders,
     conditions,
     dots,
     samples,
     syntax,
 )
 from derivations.checking.notation.syntax import unread
-from derivations.checking.terms.names import is_bold
+from derivations.checking.terms.names import is_bold, is_capital, letter
 from derivations.checking.terms.trees import (
+    ELLIPSIS,
     ONE,
     call,
     names,
@@ -58,6 +61,24 @@ def enclosed(resolver: Resolver, node: Node) -> Node:
     return node.become(term.kind, term.text, *term.children)
 
 
+def by_entries(resolver: Resolver, side: Node) -> Node | None:
+    """In `A = (aᵢⱼ)` the brackets hold a typical entry, and do not say that A is that number."""
+    group = side[0] if side.kind == "script" and side[1] != EMPTY else side
+    if group.kind != "group" or group.text not in ("(", "[", r"\{") or group[0].kind == "list":
+        return None
+    head = resolver.statement[0]
+    indices = {index for node in group.walk() for _, index in binders.slots(node)}
+    indices &= binders.free_letters(group) & set("ijkl")
+    name = syntax.use_key(head) or ""
+    is_typical = syntax.split_name(group[0]) or (len(indices) > 1 and is_capital(name))
+    if not (name and indices and is_typical) or indices & set(syntax.letters_of(head)):
+        return None
+    whole, entry = resolver.term(head), resolver.term(group[0])
+    if letter(entry.text).lower() != letter(whole.text).lower():
+        raise unread(side, "a matrix that is given by a typical entry")
+    return side.become(whole.kind, whole.text, *whole.children)
+
+
 def _may_be_complex(resolver: Resolver, term: Node) -> bool:
     has_unit = (
         "i" in names(term) and "i" not in resolver.bound and "i" not in resolver.context.indices
@@ -74,20 +95,17 @@ def _listed(resolver: Resolver, group: Node) -> Node:
     if group.text == r"\langle" and signs == {","} and len(items) == 2:
         first, second = map(resolver.term, items)
         return group.become("product", "", spanning("transpose", "", first), second)
-    if group.text not in ("[", "(") or signs != {","}:
+    if group.text not in ("[", "(") or not signs <= {",", ";"}:
         raise LatexError("a set or a list is no quantity that can be checked", group.start)
-    return _block(resolver, group, [items])
+    return _block(resolver, group, [row[::2] for row in syntax.split_at(parts, (";",))])
 
 
 def _block(resolver: Resolver, node: Node, rows: Sequence[Sequence[Node]]) -> Node:
-    cells = [cell for row in rows for cell in row]
-    is_line = len(rows) in (1, len(cells))
-    if is_line and len(cells) > 2 and cells[-2].text == r"\dots":
-        column = dots.whole_span(list(map(resolver.term, cells[:-2])), resolver.term(cells[-1]))
-        return node.become("span", "" if len(rows) > 1 else "row", *column.children)
-    return node.become(
-        "block", "", *(spanning("row", "", *map(resolver.term, row)) for row in rows)
-    )
+    cells = [
+        [ELLIPSIS if cell.text == r"\dots" else resolver.term(cell) for cell in row] for row in rows
+    ]
+    found = dots.matrix(cells)
+    return node.become(found.kind, found.text, *found.children)
 
 
 def command(resolver: Resolver, node: Node) -> Node:
@@ -124,7 +142,7 @@ def table(resolver: Resolver, node: Node) -> Node:
 
 def _case(resolver: Resolver, row: Node) -> Node:
     condition = row[-1]
-    if len(row.children) == 2 and re.search("otherwise|else|o\\.?w\\.", spell(condition).lower()):
+    if len(row.children) == 2 and cues.find("otherwise", spell(condition)):
         return row.become("row", "", resolver.term(row[0]))
     if len(row.children) != 2 or condition.kind != "list":
         raise unread(row, "this case")

@@ -34,6 +34,7 @@ from derivations.checking.terms.trees import (
     kinds,
     names,
     rebuilt,
+    replaced,
     symbol,
 )
 from derivations.kernel import matrices, nodes
@@ -413,12 +414,19 @@ class Lowering:
                 self(term.become("derivative", "", term.become("transpose", "", body), variable))
             )
         found = nodes.Derivative(value, self(variable))
-        shape(found)
-        return found
+        is_jacobian = 1 not in shape(found) and not value.is_commutative
+        return transpose(found) if term.text and is_jacobian else found
 
     def _derivative_in_expression(self, term: Node) -> Expr:
         """In `σ²`, `log σ` or `Σ⁻¹`, by the chain rule."""
         body, expression = term.children
+        if expression.kind == "function":
+            # In ∂L/∂f(x) the value of f is the variable.
+            value = symbol(f"{{{expression.text}}}'")
+            of_value = replaced(body, expression, value)
+            if of_value != body:
+                slope = term.become("derivative", "", of_value, value)
+                return self(term.become("at", "", slope, value, expression))
         inner = expression[0] if expression.kind in ("power", "call") else expression
         if inner.kind not in ("symbol", "element") or names(expression) != names(inner):
             raise Unsupported("a derivative with respect to an expression")

@@ -126,10 +126,10 @@ def _reach_of_binder(resolver: Resolver, term: Node, later: Sequence[Node]) -> t
         if head.kind != "script" or not (extremum or big_operator(head) == "sum"):
             continue
         bound = {name for name in binders.under(head).letters if not resolver.has_value(name)}
+        taken = bound | _bound_in(items_of(term[0])[: start - 1])
         count = 0
         for at, other in enumerate(later, 1):
-            heads = filter(binders.is_binder, items_of(other[0]))
-            if any(not bound.isdisjoint(binders.under(own).letters) for own in heads):
+            if not taken.isdisjoint(_bound_in(items_of(other[0]))):
                 break
             if extremum.startswith("arg") or not bound.isdisjoint(binders.free_letters(other)):
                 count = at
@@ -140,6 +140,11 @@ def _reach_of_binder(resolver: Resolver, term: Node, later: Sequence[Node]) -> t
         if count and (is_settled or not resolver.prefers("∑ ends at the next sign")):
             return start, count
     return 0, 0
+
+
+def _bound_in(items: Sequence[Node]) -> set[str]:
+    heads = filter(binders.is_binder, items)
+    return {name for head in heads for name in binders.under(head).letters}
 
 
 def _is_differential(items: Sequence[Node], at: int) -> bool:
@@ -239,7 +244,8 @@ def _only_index(resolver: Resolver, items: Sequence[Node]) -> tuple[Node, ...]:
     nodes = (node for item in items for node in item.walk() if node.kind == "script")
     found = {index for node in nodes for _, index in binders.slots(node)}
     found = (found & resolver.vocabulary.indices).difference(resolver.bound)
-    found = found - resolver.context.free if len(found) > 1 else found
+    if len(found) > 1:
+        found = found - resolver.context.free or found & resolver.context.peers.keys()
     return (Node("name", found.pop()),) if len(found) == 1 else ()
 
 
@@ -410,11 +416,18 @@ def _running_variable(resolver: Resolver, body: Node, place: Node) -> Node:
 
 def evaluated(resolver: Resolver, body: Node, script: Node) -> Node:
     """`[F]_a^b`, `F|_a^b` and `F|_{x=a}`."""
-    named = [end[0] for end in script.children[1:] if end.kind == "list" and end[1].text == "="]
-    values = [end[-1] if end.kind == "list" else end for end in script.children[1:] if end != EMPTY]
+    _, lower, upper = script.children
+    first, *others = syntax.split_at(syntax.parts_of(lower), (",",))
+    if others:
+        return _at_several(resolver, body, script, [first, *others])
+    named = [end[0] for end in (lower, upper) if end.kind == "list" and end[1].text == "="]
+    values = [end[-1] if end.kind == "list" else end for end in (lower, upper) if end != EMPTY]
     ends = [resolver.term(value) for value in values]
+    differentiated = {node[1] for node in body.walk() if node.kind == "derivative"}
     if named:
         variable = resolver.variable(named[0])
+    elif len(ends) == 1 and [node.kind for node in differentiated] == ["symbol"]:
+        [variable] = differentiated
     else:
         moving = [symbol(name) for name in names(body).difference(*map(names, ends))]
         variable = _running_variable(resolver, multiplied(moving) if moving else body, script)
@@ -424,6 +437,21 @@ def evaluated(resolver: Resolver, body: Node, script: Node) -> Node:
         for end in ends
     ]
     return added(("+", at[1]), ("-", at[0])) if len(at) == 2 else at[0]
+
+
+def _at_several(
+    resolver: Resolver, body: Node, script: Node, settings: Sequence[Sequence[Node]]
+) -> Node:
+    """`F|_{x=a, y=b}`, where neither value holds the other's variable."""
+    if script[2] != EMPTY or any(len(parts) != 3 or parts[1].text != "=" for parts in settings):
+        raise unread(script[1])
+    variables = {parts[0].text for parts in settings}
+    for variable, _, value in settings:
+        if (variables - {variable.text}) & binders.free_letters(value):
+            raise unread(script[1])
+        bound = ranges.as_symbol(body, resolver.variable(variable))
+        body = spanning("at", "", *bound, resolver.term(value))
+    return body
 
 
 def _limit(resolver: Resolver, head: Node, items: Sequence[Node]) -> Node:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from derivations.checking.latex.commands import AND, OR
@@ -238,6 +239,8 @@ def law(resolver: Resolver, tree: Node) -> Node | None:
     """A distribution whose name would otherwise be read as something else."""
     head, *rest = (item for item in items_of(tree) if item.text != r"\,")
     stem, lower, upper = split_name(head) or ("", EMPTY, EMPTY)
+    if plain(stem) in ("ln", "log") and rest and plain(rest[0].text) == "N":
+        stem, rest = "LogNormal", rest[1:]
     group = syntax.brackets(rest[0]) if len(rest) == 1 else None
     parameters = syntax.parts_of(group[0] if group else lower)
     if (
@@ -246,9 +249,12 @@ def law(resolver: Resolver, tree: Node) -> Node | None:
         or EMPTY in parameters
     ):
         return None
-    name = {r"\chi2": "ChiSquared", r"\Gamma": "Gamma", "Beta": "Beta"}.get(
-        plain(stem) + upper.text
-    )
+    name = {
+        r"\chi2": "ChiSquared",
+        r"\Gamma": "Gamma",
+        "Beta": "Beta",
+        "LogNormal": "LogNormal",
+    }.get(plain(stem) + upper.text)
     if name is None or (group and lower != EMPTY):
         return None
     return tree.become("function", rf"\mathrm{{{name}}}", *map(resolver.term, parameters[::2]))
@@ -299,7 +305,7 @@ def _weight(resolver: Resolver, law: Node) -> Node | None:
     parts = syntax.parts_of(law)
     is_drawn = len(parts) == 3 and parts[1].text == r"\sim"
     if len(parts) > 1 and not is_drawn:
-        return None
+        return _written_weight(resolver, parts)
     items = items_of(parts[-1])
     stem = (split_name(items[0]) or [""])[0]
     if plain(stem) not in syntax.LAWS or len(items) + is_drawn < 2:
@@ -314,3 +320,17 @@ def _weight(resolver: Resolver, law: Node) -> Node | None:
     is_random = any(letter(value.text).isupper() for value in values) and is_drawn
     are_letters = all(value.kind in ("symbol", "element") for value in values)
     return weight if are_letters and not is_random else None
+
+
+def _written_weight(resolver: Resolver, law: Sequence[Node]) -> Node | None:
+    """The `p(z | x; θ)` that stands in a statement whose E has the subscript `Z | x, θ`."""
+    wanted = [spell(part).lower() for part in law[::2]]
+    runs = (node for tree in resolver.statement for node in tree.walk() if node.kind == "run")
+    for head, group in (pair for run in runs for pair in pairwise(run.children)):
+        parts = syntax.parts_of(group[0]) if group.kind == "group" else ()
+        is_alike = [spell(part).lower() for part in parts[::2]] == wanted
+        if is_alike and head.text in ("p", "P") and parts[1].text == law[1].text == "|":
+            if parts[0].kind != "name" or not resolver.prefers("E is a sum against that density"):
+                return None
+            return resolver.product([head, group])
+    return None

@@ -95,6 +95,8 @@ def _whole(resolver: Resolver, tree: Node, is_law: bool) -> Node:
         "|"
     ]:
         return probability.density(resolver, "p", tree.children, None) or resolver.term(tree)
+    if matrix := groups.by_entries(resolver, tree):
+        return matrix
     return (is_law and probability.law(resolver, tree)) or resolver.term(tree)
 
 
@@ -118,7 +120,7 @@ class Resolver:
         others: frozenset[str] = frozenset(),
         statement: tuple[Node, ...] = (),
     ) -> None:
-        self.vocabulary, self._statement = vocabulary, statement
+        self.vocabulary, self.statement = vocabulary, statement
         # The ambiguities to read the less usual way, and all those that were met.
         self.others = others
         self.met: set[str] = set()
@@ -129,11 +131,11 @@ class Resolver:
 
     @cached_property
     def context(self) -> binders.Context:
-        return binders.context_of(self._statement)
+        return binders.context_of(self.statement)
 
     def count_of(self, node: Node) -> int:
         """How often a piece of syntax stands in the statement."""
-        return sum(part == node for tree in self._statement for part in tree.walk())
+        return sum(part == node for tree in self.statement for part in tree.walk())
 
     def has_value(self, name: str) -> bool:
         """Whether a letter is bound already, or is free in the statement."""
@@ -206,7 +208,7 @@ class Resolver:
                 factors, items = self._operator(factors, first.text, rest)
             elif first.text == r"\dots" and factors:
                 after = factors_of(self.product(syntax.past_operators(rest)))
-                factors, items = dots.in_product(factors, after), ()
+                factors, items = dots.in_product(factors_of(multiplied(factors)), after), ()
             elif _is_mixed_number(items) and not self.prefers(
                 "a number multiplies the fraction after it"
             ):

@@ -54,9 +54,12 @@ def argument(items: Sequence[Node]) -> Node | None:
 def mean(resolver: Resolver, bar: Node) -> Node | None:
     """`\\overline{xy}`, which may also be a name or a conjugate."""
     body = indexed(bar.children)
-    if body is None or resolver.has_value(INDEX.text) or not resolver.prefers("a bar is a mean"):
+    if body is None or resolver.has_value(INDEX.text):
         return None
-    index, size = symbol(INDEX.text), symbol("n")
+    if bool(resolver.vocabulary.complex_names) != resolver.prefers("a bar is read the other way"):
+        return None
+    sizes = resolver.context.free & {"n", "N"}
+    index, size = symbol(INDEX.text), symbol(min(sizes) if len(sizes) == 1 else "n")
     with resolver.binding(index):
         total = spanning("ranged", "sum", resolver.term(body[0]), index, ONE, size)
     return bar.become("quotient", "", total, size)

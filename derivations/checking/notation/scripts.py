@@ -28,6 +28,7 @@ from derivations.checking.terms.names import is_bold, is_capital, letter, plain
 from derivations.checking.terms.trees import (
     ONE,
     ZERO,
+    kinds,
     multiplied,
     names,
 )
@@ -43,7 +44,7 @@ _TRANSPOSES = (
     r"\mathbf{t}",
     r"\boldsymbol{\top}",
 )
-_DECORATIONS = ("*", "+", "-", r"\prime", r"\circ", r"\dagger", r"\perp", r"\bullet")
+_DECORATIONS = ("*", "+", "-", r"\circ", r"\dagger", r"\perp", r"\bullet")
 _NO_VALUES = frozenset([r"\dots", r"\partial", r"\nabla", r"\top", r"\int", r"\lim", "|"])
 _NO_VALUES |= {
     r"\mathrm{d}",
@@ -71,6 +72,8 @@ def named(resolver: Resolver, node: Node, stem: str, lower: Node, upper: Node) -
         raise unread(node)
     if upper.text == "'" and _prime_transposes(resolver, stem):
         return node.become("transpose", "", name_term(resolver, node, stem, lower, EMPTY))
+    if stem == "C" and (count := _combinations(resolver, node, lower, upper)):
+        return count
     if _counts_copies(resolver, stem, upper):
         upper = upper.become("group", "(", upper)
     if label := _label_in(resolver, upper):
@@ -87,6 +90,25 @@ def named(resolver: Resolver, node: Node, stem: str, lower: Node, upper: Node) -
     if base.text == "e" and is_euler and is_raised:
         return node.become("call", "exp", resolver.term(upper))
     return raised(resolver, node, base, upper)
+
+
+def _combinations(resolver: Resolver, node: Node, lower: Node, upper: Node) -> Node | None:
+    """`Cₙᵏ` counts subsets, unless the exponent is one that a constant or a matrix has."""
+    parts = [part for script in (lower, upper) for part in script.walk()]
+    is_counted = all(
+        part.kind in ("sum", "term", "run", "number")
+        or (part.text.isalpha() and len(part.text) == 1)
+        for part in parts
+    )
+    if not is_counted or upper.text in ("T", "t", "c", "C") or spell(upper).startswith("-"):
+        return None
+    if lower.kind == upper.kind == "number":
+        is_usual = float(lower.text) > float(upper.text)
+    else:
+        is_usual = lower.kind != "number" and upper.text != "2" and not upper.text.isupper()
+    if is_usual == resolver.prefers("`C` with two scripts is read the other way"):
+        return None
+    return node.become("call", r"\binom", resolver.term(lower), resolver.term(upper))
 
 
 def _prime_transposes(resolver: Resolver, stem: str) -> bool:
@@ -118,6 +140,7 @@ def _label_in(resolver: Resolver, upper: Node) -> tuple[Node, Node] | None:
     is_power = (
         _is_transpose(resolver, power)
         or power.text == "T"
+        or (power.text == "'" and resolver.vocabulary.primes_transpose)
         or (power.text == "2" and upper.kind == "run")
     )
     is_label = (
@@ -164,10 +187,10 @@ def name_term(resolver: Resolver, node: Node, stem: str, lower: Node, upper: Nod
     if stem == r"\delta" and upper == EMPTY and (pair := _kronecker(resolver, lower)):
         return node.become("call", "delta", *pair)
     label, indices = _indices(resolver, stem, lower)
-    mark = spell(upper).replace(r"\prime", "'")
+    mark = spell(upper)
     if syntax.is_label(upper) and _is_counted(resolver, upper[0]):
         mark = spell(upper.become("group", upper.text, Node("name", r"\circ")))
-        indices = [*indices, resolver.term(upper[0])]
+        indices = [resolver.term(upper[0]), *indices]
     text = stem + (f"_{{{label}}}" if label else "")
     text += mark if mark.startswith("'") else f"^{{{mark}}}" if mark else ""
     return node.become("element" if indices else "symbol", text, *indices)
@@ -197,7 +220,8 @@ def _constant(resolver: Resolver, name: str) -> str | None:
     if name == "e" and resolver.vocabulary.has_own_e:
         return "e" if resolver.prefers("e is Euler's number") else None
     if name == "i":
-        return "i" if resolver.prefers("i is the imaginary unit") else None
+        is_index = "i" in resolver.context.indices
+        return "i" if not is_index and resolver.prefers("i is the imaginary unit") else None
     fixed = {CONSTANT: "const", r"\infty": "oo", r"\pi": "pi", r"\mathrm{i}": "i"}
     return "e" if name in ("e", r"\mathrm{e}") else fixed.get(name)
 
@@ -213,11 +237,11 @@ def _indices(resolver: Resolver, stem: str, lower: Node) -> tuple[str, list[Node
     if lower == EMPTY or not (is_bound or stem in known.sequences):
         return spell(lower), []
     if lower.kind == "number":
-        if (stem, len(lower.text)) in known.arities:
-            return "", [lower.become("number", digit) for digit in lower.text]
-        if len(lower.text) == 2 and lower.text[0] == "0":
-            return r"0\circ", [lower.become("number", lower.text[1])]
-        return ("", [lower]) if (stem, 1) in known.arities else (lower.text, [])
+        is_pair = len(lower.text) == 2 and lower.text[0] == "0"
+        if len(lower.text) == 1 or not (is_pair or (stem, len(lower.text)) in known.arities):
+            is_index = lower.text != "0" or known.counts_from_zero(stem, 0, 1)
+            return ("", [lower]) if is_index and (stem, 1) in known.arities else (lower.text, [])
+        lower = lower.become("run", "", *(lower.become("number", digit) for digit in lower.text))
     # The w of `φ_{k,w_n}` is a sequence of indices.
     members = {part[0].text for part in lower.walk() if part.kind == "script"} & known.sequences
     is_known = all(own in known.indices or own in known.counts or own in members for own in letters)
@@ -227,10 +251,13 @@ def _indices(resolver: Resolver, stem: str, lower: Node) -> tuple[str, list[Node
     if lower.kind == "list" and any(own.text != "," for own in parts[1::2]):
         return spell(lower), []
     labels, indices = [], []
-    for part in (part for part in parts if part.kind != "operator" or part.text == r"\cdot"):
+    places = [part for part in parts if part.kind != "operator" or part.text == r"\cdot"]
+    for at, part in enumerate(places):
         is_index = part.text.isalpha() or part.kind in ("sum", "script", "run", "group")
-        if part.kind == "number" and part.text != "0":
-            is_index = (stem, len(parts) if lower.kind == "run" else 2) in known.arities
+        if part.text == "0":
+            is_index = known.counts_from_zero(stem, at, len(places))
+        elif part.kind == "number":
+            is_index = (stem, len(places)) in known.arities or places[0].text == "0"
         labels.append(r"\circ" if is_index else spell(part))
         indices += [resolver.term(part)] if is_index else []
     return "" if len(indices) == len(labels) else concatenate(*labels), indices
@@ -292,6 +319,9 @@ def raised(resolver: Resolver, node: Node, base: Node, upper: Node) -> Node:
         return node.become("transpose", "", base)
     if upper.text.startswith("'") and (found := derivatives.primed(base, upper)):
         return node.become(found.kind, found.text, *found.children)
+    is_excess = base.kind == "sum" and any(part.text == "-" for part in base.children)
+    if upper.text == "+" and is_excess and "transpose" not in kinds(base):
+        return node.become("call", "max", base, ZERO)
     if upper.kind == "name" and is_decoration(resolver, upper):
         return node.become("function", rf"(\cdot)^{{{upper.text}}}", base)
     return Node("power", "", (base, resolver.term(upper)), min(base.start, node.start), node.end)
@@ -322,9 +352,7 @@ def scripted(resolver: Resolver, node: Node) -> Node:
         name = rf"\langle\cdot,\cdot\rangle_{{{spell(lower)}}}"
         return raised(resolver, node, node.become("function", name, *factors), upper)
     if base.text == r"\|":
-        return raised(
-            resolver, node, node.become("norm", plain(spell(lower)), resolver.term(base[0])), upper
-        )
+        return raised(resolver, node, _norm(resolver, node, resolver.term(base[0])), upper)
     if lower.text == "+":
         return raised(
             resolver, node, node.become("call", "max", resolver.term(base[0]), ZERO), upper
@@ -332,6 +360,16 @@ def scripted(resolver: Resolver, node: Node) -> Node:
     if base.text not in "([":
         raise unread(node)
     return entry(resolver, node, resolver.term(base[0]))
+
+
+def _norm(resolver: Resolver, script: Node, vector: Node) -> Node:
+    stem = syntax.use_key(script[1]) or ""
+    is_matrix = is_capital(stem) and plain(stem) != "F" and not stem.startswith(r"\mathcal")
+    if is_matrix and resolver.prefers("the subscript of a norm is its weight"):
+        form = [script.become("transpose", "", vector), resolver.term(script[1]), vector]
+        half = Node("quotient", "", (ONE, Node("number", "2")))
+        return script.become("power", "", multiplied(form), half)
+    return script.become("norm", plain(spell(script[1])), vector)
 
 
 def entry(resolver: Resolver, script: Node, array: Node) -> Node:

@@ -8,16 +8,15 @@ one, and so never commutes.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import count, pairwise
+from itertools import count
 
 from derivations.checking.latex.tree import Node
-from derivations.checking.notation import densities
+from derivations.checking.notation import clues, events
 from derivations.checking.notation.arrays import (
     A_NUMBER,
     Array,
     array_key,
     has_own_shape,
-    holds,
     is_identity,
     is_labelled,
 )
@@ -33,32 +32,12 @@ from derivations.checking.notation.ranks import (
     solve,
 )
 from derivations.checking.notation.sizes import Size, Sizes, unnamed
-from derivations.checking.terms.names import is_bold, is_capital, is_phrase, letter
-from derivations.checking.terms.trees import MINUS_ONE, ONE, factors_of, kinds
+from derivations.checking.terms.names import is_bold, is_capital, is_phrase
+from derivations.checking.terms.trees import MOMENTS, ONE, kinds, names
 
 __all__ = ["Array", "Shapes", "array_key", "is_capital", "is_identity"]
 
-_SIGNS_OF_ARRAYS = frozenset(
-    [
-        "transpose",
-        "block",
-        "identity",
-        "ones",
-        "norm",
-        "entry",
-        "span",
-        "tr",
-        "det",
-        "vec",
-        "diag",
-        "extremum",
-        r"\otimes",
-    ]
-)
-# The letters that are taken for symmetric matrices where they are used as such.
-USUALLY_SYMMETRIC = (r"\Sigma", r"\Lambda")
-# These are too, if their inverse is the weight of a quadratic form.
-_USUAL_COVARIANCES = (*USUALLY_SYMMETRIC, r"\Omega", r"\Psi", "C", "K", "S", "V")
+_OF_CHANCE = MOMENTS.union(events.RELATIONS)
 _MAX_PASSES = 3
 
 
@@ -75,21 +54,21 @@ class Shapes:
         self._is_own = is_own
         nodes = [node for terms in groups for term in terms for node in term.walk()]
         # The words of "an $n \times p$ matrix" are easily taken for the wrong letter's.
-        counts = set(_used_as_counts(nodes))
+        counts = set(clues.used_as_counts(nodes))
         self.declared = declared = {name: declared[name] for name in declared if name not in counts}
         self._stated_numbers = set(numbers)
-        self._numbers = {*self._stated_numbers, *_used_as_numbers(nodes)}
+        self._numbers = {*self._stated_numbers, *clues.used_as_numbers(nodes)}
         self._ranks = {name: _rank_of(name, array) for name, array in declared.items()}
-        self._surely_arrays = {*declared, *_used_as_arrays(nodes)}
+        self._surely_arrays = {*declared, *clues.used_as_arrays(nodes)}
         self._shown = {
             array_key(node if is_bold(node.text) else node[0])
             for node in nodes
             if is_bold(node.text) or node.kind in ("transpose", "norm")
         }
-        gram = _with_gram_inverse(term for terms in groups for term in terms)
+        gram = clues.with_gram_inverse(term for terms in groups for term in terms)
         self._designs = {name for name in gram if is_capital(name)} - declared.keys()
         fitting = self._learn(groups)
-        self._covariances = set(self._find_covariances(groups, nodes))
+        self._covariances = set(clues.covariances(groups, nodes, self._ranks))
         self.arrays: dict[str, Array] = {}
         self.arrays = self._sized(fitting, self._ranks, is_loose=False)[0]
         self._by_groups: dict[Groups, Lowering] = {}
@@ -130,10 +109,10 @@ class Shapes:
 
     def _may_hold_arrays(self, groups: Groups) -> bool:
         terms = [term for terms in groups for term in terms]
-        if any(not _SIGNS_OF_ARRAYS.isdisjoint(kinds(term)) for term in terms):
+        if any(not clues.SIGNS_OF_ARRAYS.isdisjoint(kinds(term)) for term in terms):
             return True
         return any(
-            array_key(node) in self._ranks or _is_marked(node)
+            array_key(node) in self._ranks or clues.is_marked(node)
             for term in terms
             for node in term.walk()
             if node.kind not in ("number", "term")
@@ -182,12 +161,13 @@ class Shapes:
         self, groups: Groups, nodes: Sequence[Node], is_strict: bool
     ) -> dict[str, int] | None:
         named = {array_key(node): node for node in nodes if has_own_shape(node)}
-        counted, wanted = self._counted(nodes), set(self._wanted_by_form(nodes))
-        has_signs = any(_shows_array(node) for node in nodes)
+        counted, wanted = self._counted(nodes), set(clues.wanted_by_form(nodes, bool(self._ranks)))
+        wanted.update(clues.rows_of_data(groups))
+        has_signs = any(clues.shows_array(node) for node in nodes)
         found = None
         ranks = {name: self._likely(node, wanted, counted)[0] for name, node in named.items()}
         for _ in range(_MAX_PASSES):
-            more = set(self._wanted_in_products(nodes, Ranks(ranks))) - wanted
+            more = set(clues.wanted_in_products(nodes, Ranks(ranks), self._ranks)) - wanted
             if found is not None and not more:
                 break
             wanted |= more
@@ -211,7 +191,7 @@ class Shapes:
         powers = (node for node in nodes if node.kind == "power" and not is_labelled(node))
         raised = (array_key(node[0]) for node in powers)
         return {
-            *_used_as_numbers(nodes),
+            *clues.used_as_numbers(nodes),
             *(key for key in raised if self._ranks.get(key) == COLUMN),
         }
 
@@ -229,6 +209,8 @@ class Shapes:
             if self._ranks.get(array_key(node)) == MATRIX
             if NUMBER not in self._likely(node, set(), counted)
         }
+        if self._divides_by_matrix(nodes, matrices):
+            return True
         if ROW in ranks.values():
             # With t as a row, the tA of a matrix exponential would pass for a number.
             matrices |= {name for name in ranks if self._ranks.get(name) == MATRIX != ranks[name]}
@@ -251,6 +233,14 @@ class Shapes:
             ):
                 return True
         return len(matrices) > 1
+
+    def _divides_by_matrix(self, nodes: Sequence[Node], demoted: set[str]) -> bool:
+        """Only in a moment or a probability may the letter of a sized matrix be a variable."""
+        sized = {name for name in demoted if self.declared.get(name, Array()).columns}
+        if not sized or any(node.kind == "density" or node.text in _OF_CHANCE for node in nodes):
+            return False
+        below = (part for node in nodes if node.kind == "quotient" for part in _summands(node[1]))
+        return any(not sized.isdisjoint(names(part)) for part in below)
 
     def _likely(self, node: Node, wanted: set[str], counted: set[str]) -> list[int]:
         """The ranks that a name may well have, the likeliest first."""
@@ -295,56 +285,6 @@ class Shapes:
         as_number = {} if is_bold(node.text) and node.kind != "function" else {NUMBER: 5}
         return {**as_number, COLUMN: 7, ROW: 7, MATRIX: 7}
 
-    def _wanted_by_form(self, nodes: Sequence[Node]) -> Iterator[str]:
-        """Capitals that are used as matrices mostly are, though a number could stand there."""
-        for node in nodes:
-            if _is_marked(node) and node.kind in ("power", "bars"):
-                yield array_key(node[0])
-            elif node.kind == "bars" and self._ranks and node[0].kind == "symbol":
-                yield from _capitals(node[0])
-            elif node.kind == "block" and len(node[0].children) > 1:
-                cells = [cell for row in node.children for cell in row.children if cell.text != "0"]
-                if all(any(_capitals(cell)) for cell in cells):
-                    yield from (name for cell in cells for name in _capitals(cell))
-            elif node.kind == "extremum":
-                if any(part.kind == "element" and holds(node[1], part) for part in node.walk()):
-                    yield array_key(node[1])
-            elif node.kind == "call" and node.text in ("tr", "det"):
-                yield from _capitals(node[0])
-            elif node.kind == "sum" and any(
-                is_identity(factors_of(part[0])[-1]) for part in node.children
-            ):
-                if self._ranks or _is_marked(node):
-                    yield from _capitals(node)
-            elif has_own_shape(node) and node.text.startswith(r"\nabla") and self._ranks:
-                yield array_key(node)
-
-    def _wanted_in_products(self, nodes: Sequence[Node], ranks: Ranks) -> Iterator[str]:
-        """Capitals beside an array, and the letter that a matrix or a row is applied to."""
-        for node in nodes:
-            if node.kind != "product":
-                continue
-            factors = [(factor, ranks.of(factor)) for factor in node.children]
-            for (left, before), (right, after) in pairwise(factors):
-                if before == NUMBER and after in (COLUMN, MATRIX):
-                    yield from _capitals(left)
-                if before == after == COLUMN:
-                    yield from (array_key(left), array_key(right))  # A dot product.
-                if before in (ROW, MATRIX):
-                    yield from _capitals(right)
-            if (
-                len(factors) > 1
-                and factors[-2][1] in (ROW, MATRIX)
-                and has_own_shape(last := factors[-1][0])
-            ):
-                is_known = array_key(last) in self._ranks
-                if (
-                    is_known
-                    or letter(last.text).isalpha()
-                    or letter(last.text) in (r"\beta", r"\theta", r"\mu", r"\phi")
-                ):
-                    yield array_key(last)
-
     def _sized(
         self, groups: Groups, ranks: Mapping[str, int], is_loose: bool
     ) -> tuple[dict[str, Array], bool]:
@@ -365,9 +305,11 @@ class Shapes:
         sizes.has_conflict = False
         groups = [sizes.with_parts(terms) for terms in groups]
         for terms in groups:
-            sizes.oblong = {name for name in _with_gram_inverse(terms) if not self._is_square(name)}
+            sizes.oblong = {
+                name for name in clues.with_gram_inverse(terms) if not self._is_square(name)
+            }
             sizes.alike(terms)
-        has_conflict = sizes.has_conflict
+        has_conflict = sizes.has_conflict and not sizes.are_firm
         for terms in groups:
             sizes.note_ranges(terms)
         _adopt(sizes, self.arrays)
@@ -401,43 +343,8 @@ class Shapes:
     def _inverts_oblong(self, groups: Groups) -> bool:
         """The sizes of an n-by-p matrix are never forgotten to give it an inverse."""
         nodes = (node for terms in groups for term in terms for node in term.walk())
-        stated = (self.declared.get(array_key(node[0])) for node in nodes if _is_inverse(node))
+        stated = (self.declared.get(array_key(node[0])) for node in nodes if clues.is_inverse(node))
         return any(own and own.rows and own.columns and own.rows != own.columns for own in stated)
-
-    def _find_covariances(self, groups: Groups, nodes: Sequence[Node]) -> Iterator[str]:
-        """Matrices that stand as a covariance or a precision, or have a letter that says so."""
-        spreads = [
-            term for terms in groups if any(own.text == "Var" for own in terms) for term in terms
-        ]
-        for node in nodes:
-            if node.kind == "function" and (number := densities.count_of_covariances(node)):
-                spreads += node.children[-number:]
-        for spread in spreads:
-            found = [
-                array_key(node)
-                for node in spread.walk()
-                if self._ranks.get(array_key(node), NUMBER) & ARRAY
-            ]
-            if (
-                len(found) == 1
-                and kinds(spread).isdisjoint(["Var", "E", "transpose"])
-                and _is_scaled(spread)
-            ):
-                yield found[0]
-        transposed = {array_key(node[0]) for node in nodes if node.kind == "transpose"}
-        for node in nodes:
-            weights = node.children[:1] if _is_inverse(node) or node.kind == "bars" else ()
-            if node.kind == "product":
-                triples = zip(node.children, node.children[1:], node.children[2:], strict=False)
-                weights = tuple(
-                    weight for left, weight, right in triples if left.children == (right,)
-                )
-            for part in (part for weight in weights for part in factors_of(weight)):
-                is_inverse = node.kind == "product" and _is_inverse(part)
-                matrix = part[0] if is_inverse else part
-                letters = _USUAL_COVARIANCES if is_inverse else USUALLY_SYMMETRIC
-                if letter(matrix.text) in letters and array_key(matrix) not in transposed:
-                    yield array_key(matrix)
 
 
 _SQUARE = ("symmetric", "positive-definite", "diagonal", "orthogonal")
@@ -481,108 +388,3 @@ def _is_tuple(term: Node) -> bool:
         "span",
         "row",
     )
-
-
-def _is_inverse(node: Node) -> bool:
-    return node.kind == "power" and node[1] == MINUS_ONE
-
-
-def _is_scaled(term: Node) -> bool:
-    """Whether a term is one name, perhaps inverted or with factors."""
-    return "sum" not in kinds(term) or all(
-        node == MINUS_ONE or not any(is_capital(part.text) for part in node.walk())
-        for node in term.walk()
-        if node.kind == "sum"
-    )
-
-
-def _shows_array(node: Node) -> bool:
-    is_call = node.kind == "call" and node.text in _SIGNS_OF_ARRAYS
-    return is_call or node.kind in _SIGNS_OF_ARRAYS or _is_marked(node)
-
-
-def _is_marked(node: Node) -> bool:
-    """Whether this alone suggests an array: bold type, `A⁻¹`, `|Σ|`, or `I + AB`."""
-    if has_own_shape(node):
-        return is_bold(node.text)
-    if _is_inverse(node):
-        return node[0].kind in ("symbol", "element") and is_capital(node[0].text)
-    if node.kind == "sum" and any(is_identity(part[0]) for part in node.children):
-        return any(len(set(_capitals(part[0]))) > 1 for part in node.children)
-    return node.kind == "bars" and letter(node[0].text) in USUALLY_SYMMETRIC
-
-
-def _capitals(term: Node) -> Iterator[str]:
-    """The capitals whose rank a term's own follows. `N` and an entry `A_ij` are numbers."""
-    if term.kind in ("symbol", "element"):
-        if is_capital(term.text) and letter(term.text) != "N" and len(term.children) < 2:
-            yield array_key(term)
-    elif term.kind in ("sum", "term", "product"):
-        yield from (name for part in term.children for name in _capitals(part))
-    elif term.kind in ("power", "quotient") or (term.kind, term.text) == ("call", "E"):
-        yield from _capitals(term[0])
-
-
-def _used_as_numbers(nodes: Iterable[Node]) -> Iterator[str]:
-    for node in nodes:
-        operands: Sequence[Node] = ()
-        if node.kind in ("element", "identity", "ones") or (
-            node.kind == "call" and node.text in ("gamma", "!")
-        ):
-            operands = node.children
-        elif node.kind in ("ranged", "quotient", "entry"):
-            operands = node.children[1:]
-        elif node.kind == "power":
-            may_be_matrix = (_is_inverse(node) and node[0].children) or any(_capitals(node[0]))
-            may_be_matrix = may_be_matrix or is_labelled(node)
-            operands = node.children[1:] if may_be_matrix else node.children
-        elif node.kind == "sum" and any(
-            part[0].kind == "number" and part[0].text != "0" for part in node.children
-        ):
-            operands = node.children
-        pending = list(operands)
-        while pending:
-            operand = pending.pop()
-            if has_own_shape(operand):
-                yield array_key(operand)
-            elif operand.kind in ("sum", "term", "quotient") or (
-                operand.kind == "product" and "transpose" not in kinds(operand)
-            ):
-                pending += operand.children
-
-
-def _used_as_counts(nodes: Iterable[Node]) -> Iterator[str]:
-    for node in nodes:
-        if node.kind in ("element", "identity") or (node.kind == "ranged" and node.text != "int"):
-            parts = node.children[node.kind == "ranged" :]
-            yield from (
-                part.text for part in parts if part.kind == "symbol" and not is_bold(part.text)
-            )
-
-
-def _used_as_arrays(nodes: Iterable[Node]) -> Iterator[str]:
-    for node in nodes:
-        if (
-            node.kind in ("transpose", "norm", "entry")
-            or node.text in ("tr", "det")
-            or _is_marked(node)
-        ):
-            yield from _capitals(node[0]) if node.children else ()
-        if node.kind == "product" and sum(any(_capitals(factor)) for factor in node.children) > 1:
-            yield from _capitals(node)
-        elif node.kind == "product":
-            pairs = pairwise(node.children)
-            yield from (
-                name
-                for left, right in pairs
-                if left.kind == "transpose"
-                for name in _capitals(right)
-            )
-
-
-def _with_gram_inverse(terms: Iterable[Node]) -> Iterator[str]:
-    """Nobody inverts XᵀX if X itself has an inverse."""
-    nodes = (node for term in terms if "transpose" in kinds(term) for node in term.walk())
-    for gram in (node[0] for node in nodes if _is_inverse(node)):
-        if gram.kind == "product" and len(gram.children) == 2 and gram[0].children == (gram[1],):
-            yield array_key(gram[1])

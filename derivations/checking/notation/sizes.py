@@ -56,7 +56,10 @@ class Sizes:
         # Matrices that an inverse does not make square.
         self.oblong: set[str] = set()
         self.has_conflict = False
+        # Whether a stated size has told rows from columns, and so may not be forgotten.
+        self.are_firm = False
         self._parents: dict[Size, Size] = {}
+        self._running: set[Node] = set()
 
     def find(self, size: Size) -> Size:
         while size in self._parents:
@@ -100,9 +103,9 @@ class Sizes:
         return self.term(self._parents.setdefault(size, next(fresh)), fresh)
 
     def plain_term(self, size: Size, fresh: Iterator[Node]) -> Node:
-        """As `term`, but free of arrays: one's size must not rest on its own entries."""
+        """As `term`, but a size must rest neither on an array nor on an index that runs."""
         term = self.term(size, fresh)
-        if any(self._of_name(node) for node in term.walk()):
+        if any(self._of_name(node) or node in self._running for node in term.walk()):
             return self.term(("stand-in", term), fresh)
         return term
 
@@ -147,7 +150,9 @@ class Sizes:
                 body, variable = map(self.shape, term.children)
                 if not (body and variable):
                     return body or variable
-                return (variable[0], body[1]) if body[0] == ONE else (body[0], variable[0])
+                if body[0] == ONE or term.text:
+                    return variable[0], body[body[0] == ONE]
+                return body[0], variable[0]
             case "slice":
                 shape = self.shape(term[0])
                 return shape and (shape[term.text == "row"], ONE)
@@ -238,6 +243,7 @@ class Sizes:
         """An index that runs from 1 to n over the entries of an array gives it that size."""
         for node in (node for term in terms if "ranged" in kinds(term) for node in term.walk()):
             if node.kind == "ranged" and node[2] == ONE and node[3].kind == "symbol":
+                self._running.add(node[1])
                 for size in self._indexed_by(node[1], node[0]):
                     if node[3].text not in self.shapes and node.text != "int":
                         self.join(size, node[3])
@@ -279,10 +285,19 @@ class Sizes:
                 and self.shapes[array_key(part)][1] == ONE
                 and (axis := slice_of(whole, part))
             ):
-                sliced = part.become("slice", axis, whole, part[0])
+                counted = self._counted_axis(whole, part[0], terms)
+                self.are_firm |= bool(counted)
+                sliced = part.become("slice", counted or axis, whole, part[0])
                 if not any(whole in found and part in found for found in by_side):
                     terms = [_everywhere(term, part, sliced) for term in terms]
         return terms
+
+    def _counted_axis(self, matrix: Node, index: Node, terms: Sequence[Node]) -> str:
+        """The one of a matrix's sizes that an index runs up to, as n does in a d-by-n X."""
+        nodes = (node for term in terms for node in term.walk() if node.kind == "ranged")
+        ends = {node[3] for node in nodes if node[1] == index}
+        rows, columns = (self.find(size) in ends for size in self.shapes[matrix.text])
+        return "" if rows == columns else "row" if rows else "column"
 
     def _indexed_by(self, index: Node, body: Node) -> Iterator[Size]:
         for part in (node for node in body.walk() if node.kind == "slice" and node[1] == index):

@@ -84,7 +84,8 @@ def is_comparison(node: Node) -> bool:
 def lattice_operator(node: Node) -> str | None:
     """Between numbers, `x ∧ y` is their minimum and `x ∨ y` their maximum."""
     signs = {sign.text for sign in node.children[1::2]} if node.kind == "list" else ()
-    return "min" if signs == {r"\wedge"} else "max" if signs == {r"\vee"} else None
+    is_capped = signs == {r"\land"} and base_of(node[0]).isupper()
+    return "min" if signs == {r"\wedge"} or is_capped else "max" if signs == {r"\vee"} else None
 
 
 def is_label(upper: Node) -> bool:

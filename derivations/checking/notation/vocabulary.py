@@ -13,12 +13,15 @@ from derivations.checking.latex.tree import EMPTY, Node, spell
 from derivations.checking.notation import binders, syntax
 from derivations.checking.notation.syntax import big_operator, brackets, split_name, use_key
 from derivations.checking.terms.names import is_bold, is_capital, letter, plain
+from derivations.checking.terms.trees import MOMENTS
 
 _OF_MOMENTS = ("E", "Var", "Cov", r"\langle", r"\int")
 _REAL_SPACE = re.compile(r"\\math\w+\{R\}\^\{?[A-Za-z2-9](?:\+1)?\}?")
 _LAYERS = ("l", "L", r"\ell")
 _TRANSPOSING = re.compile(r"(?:-|\*|\(\w\))T")
-_PI = Node("name", r"\pi")
+_PI, _E = Node("name", r"\pi"), Node("name", "e")
+_USUALLY_RANDOM = ("X", "Y", "Z", "S", "T", r"\xi", r"\eta", r"\hat")
+_COEFFICIENTS = (r"\beta", r"\gamma", r"\theta")
 
 
 @dataclass
@@ -32,9 +35,13 @@ class Vocabulary:
     counts: set[str] = field(default_factory=set)
     # Letters with the subscript t, which are sequences once t is known to be an index.
     in_time: set[str] = field(default_factory=set)
-    # Letters with the subscript i, j or k, and with a digit. Those with both are sequences.
-    indexed: set[str] = field(default_factory=set)
-    numbered: set[str] = field(default_factory=set)
+    # Which of i, j, k and the digits each letter has as a subscript. With two it is a sequence.
+    subscripts: dict[str, dict[str, None]] = field(default_factory=dict)
+    # Sequences with a place, and their number of places, where an index runs from 0.
+    from_zero: set[tuple[str, int, int]] = field(default_factory=set)
+    # Letters whose formula holds their own subscript 0, and those with a subscript such as t − 1.
+    updated: set[str] = field(default_factory=set)
+    shifted: set[str] = field(default_factory=set)
     # Names such as `I_n` that stand for an integral or a sum.
     totals: set[str] = field(default_factory=set)
     applied: set[str] = field(default_factory=set)
@@ -49,6 +56,8 @@ class Vocabulary:
     values: set[str] = field(default_factory=set)
     # Letters and subscripts of the variables of derivatives.
     differentiated: set[tuple[str, str]] = field(default_factory=set)
+    # The w of `∇_w` and of `∇f(w)`.
+    gradient_variables: set[str] = field(default_factory=set)
     # Letters that stand alone somewhere, and those that the document gives a meaning or domain.
     alone: set[str] = field(default_factory=set)
     introduced: set[str] = field(default_factory=set)
@@ -73,8 +82,10 @@ class Vocabulary:
     has_squared_spread: bool = False
     # Whether the prose says that it is a standard deviation.
     spread_is_deviation: bool = False
-    # Whether a plain V is applied to a random variable, as in `V(X)`.
-    has_plain_variance: bool = False
+    # Whether a plain V or D is applied to a random variable, as in `V(X)`.
+    plain_variances: dict[str, bool] = field(default_factory=dict)
+    # Whether a plain E stands before one, as in `EX`.
+    has_bare_mean: bool = False
     # Letters, with or without a subscript, that lie in ℝⁿ or have a norm.
     vectors: set[tuple[str, bool]] = field(default_factory=set)
     # Whether e is a quantity of the document's own, such as a residual.
@@ -106,6 +117,11 @@ class Vocabulary:
         if any(last.text == capital for _, last in self.ranges.get(index, ())):
             return True
         return index in "kn" and capital in self.values | self.named and index not in self.ranges
+
+    def counts_from_zero(self, stem: str, place: int, arity: int) -> bool:
+        """Whether a 0 in a subscript is an index, and no mark of a prior or an intercept."""
+        is_member = arity == 1 and (stem not in self.updated or stem in self.shifted)
+        return is_member or (stem, place, arity) in self.from_zero
 
     def learn(self, formula: Formula, is_display: bool) -> None:
         trees = [side.tree for own in formula.statements for side in own.sides if side.tree]
@@ -166,6 +182,8 @@ class Vocabulary:
     def _special_letters(self, node: Node) -> None:
         """A π that has a density, or is taken from 1, is a probability. δ̂ is no Kronecker's δ."""
         self.has_sum_sign |= node.text == r"\sum"
+        if node.kind == "script" and node[0].text == r"\Sigma" and node[2].kind == "sum":
+            self.values.update([r"\Sigma"] if node[1] == EMPTY else ())
         if node.children and node[0].text == "e" and node.kind in ("script", "command"):
             is_marked = node.kind == "script" and (
                 node[1] != EMPTY or node[2].text in ("'", r"\top")
@@ -179,6 +197,8 @@ class Vocabulary:
             self.has_own_delta = True
         elif node.kind == "sum" and _PI.key in node.key and spell(node) == r"+1-\pi":
             self.introduced.add(r"\pi")
+        elif node.kind == "sum" and node[-1][0] == _E:
+            self.has_own_e |= any(term[0].kind == "run" for term in node.children)
         elif node.kind == "run":
             for head, after in pairwise(node.children):
                 if letter(use_key(head) or "") in ("N", "Normal") and after.kind == "group":
@@ -190,12 +210,24 @@ class Vocabulary:
                     self.has_conditional_f |= any(
                         sign.text == "|" for sign in syntax.parts_of(after[0])
                     )
-                if head.text == "V" and after.kind == "group" and after[0].kind != "list":
-                    self.has_plain_variance |= any(part.text in ("X", "Y") for part in after.walk())
+                self._moment(head, after)
                 inside = after[0] if after.kind == "group" and head.text == "p" else EMPTY
                 self.has_own_e |= any(part.text == "e" for part in syntax.parts_of(inside))
                 if _PI in (inside, *inside.children) and inside.kind in ("name", "list"):
                     self.introduced.add(r"\pi")
+
+    def _moment(self, head: Node, after: Node) -> None:
+        """V(X) is a variance, and an e that is averaged with no exponent is an error term."""
+        inside = after[0] if after.kind == "group" else after
+        if head.text in ("V", "D", "E") and inside.kind != "list":
+            if any(part.text in _USUALLY_RANDOM for part in after.walk()):
+                self.has_bare_mean |= head.text == "E" and syntax.base_of(after).isupper()
+                self.plain_variances.setdefault(head.text, True)
+            elif head.text == "D" and inside is not after and inside.text not in ("c", "C"):
+                self.plain_variances["D"] = False  # As a deviance or a discriminator is.
+        if after.kind == "group" and plain(head.text) in MOMENTS:
+            holders = (part for part in after.walk() if part.kind != "script")
+            self.introduced.update("e" for holder in holders if _E in holder.children)
 
     def _introduce(self, left: Node, relation: str) -> None:
         if left.kind == "name" and relation in ("=", ":=", r"\in", r"\sim", ">"):
@@ -206,7 +238,9 @@ class Vocabulary:
 
     def _define(self, left: Node, right: Node) -> None:
         items = syntax.items_of(left)
-        stem, _, upper = split_name(left) or ("", EMPTY, EMPTY)
+        stem, lower, upper = split_name(left) or ("", EMPTY, EMPTY)
+        if lower.kind == "name" and f"{stem}_{{0}}" in map(use_key, right.walk()):
+            self.updated.add(stem)
         if _is_shifted(upper) and upper[0][0].text in "tk" and letter(stem) != "e":
             letters = {node.text for node in right.walk() if node.kind == "name"} - {"t", "k"}
             is_update = upper[0][0].text == "t" or (
@@ -243,21 +277,33 @@ class Vocabulary:
     def _subscript(self, node: Node, bound: set[str], has_dots: bool) -> None:
         parts = split_name(node)
         letters = [own.text for own in node[1].walk() if own.kind == "name" and own.text.isalpha()]
+        if parts and node[1].kind == "sum":
+            self.shifted.add(parts[0])
         if parts and node[1].text == "t":
             self.in_time.add(parts[0])
-        if parts and (node[1].text in ("i", "j", "k") or node[1].text in ("1", "2")):
-            (self.numbered if node[1].kind == "number" else self.indexed).add(parts[0])
-            if parts[0] in self.indexed and parts[0] in self.numbered:
+        if parts and node[1].text in ("i", "j", "k", "1", "2"):
+            seen = self.subscripts.setdefault(parts[0], {})
+            seen[node[1].text.replace("2", "1")] = None
+            if len(seen) > 1:
                 self.sequences.add(parts[0])
                 self.arities.add((parts[0], 1))
         if parts and not bound.isdisjoint(letters):
             self.sequences.add(parts[0])
             self.arities.add((parts[0], len(letters) if node[1].kind != "sum" else 1))
+            self.counts.update(set(letters) - self.indices if has_dots else ())
+            for (_, place), index in binders.slots(node):
+                if index in bound and any(
+                    first.text == "0" for first, _ in self.ranges.get(index, ())
+                ):
+                    self.from_zero.add((parts[0], place, len(letters)))
+        elif parts and _is_worked_pair(node[1]):
+            self.sequences.add(parts[0])
+            self.arities.add((parts[0], 2))
         elif parts and _is_shifted(node[1]):
             self.sequences.add(parts[0])
             self.arities.add((parts[0], 1))
             self.indices.add(letters[0])
-        elif parts and has_dots and len(letters) == 1 and node[1].kind == "name":
+        elif parts and has_dots and len(letters) == 1 and node[1].kind in ("name", "sum"):
             self.sequences.add(parts[0])
             self.arities.add((parts[0], 1))
             self.counts.add(letters[0])
@@ -289,10 +335,14 @@ class Vocabulary:
                 self.raised_to_t += child[2].text == "T" and child[0].text != r"\int"
                 self.has_squared_t |= child[2].text == "T" and _is_squared(child, children)
                 self.transposes += plain(child[2].text) in ("T", r"\top")
-                self.primed_squares += child[2].text == "'" and _is_squared(child, children)
+                self.primed_squares += child[2].text == "'" and (
+                    _is_squared(child, children) or _is_inner_product(child, after)
+                )
                 self.lower_t_squares += child[2].text == "t" and _is_squared(child, children)
             if key and (after == EMPTY or node.kind != "run" or after.text in ("/", r"\cdot")):
                 self.values.add(key)
+            if key and key.startswith(r"\nabla"):
+                self._gradient(child, children[children.index(child) + 1 :])
             if key == r"\partial" and (name := split_name(after)) and name[2].text in _LAYERS:
                 self.layers.add(name[2].text)
             if key == r"\partial" and (name := split_name(after)) and name[1].text.isalpha():
@@ -305,6 +355,13 @@ class Vocabulary:
                     self.applied.add(key)
             elif key:
                 self.alone.add(key)
+
+    def _gradient(self, sign: Node, after: Sequence[Node]) -> None:
+        variable = syntax.scripts_of(sign)[0]
+        if variable == EMPTY and len(after) > 1 and split_name(after[0]) and after[1].text == "(":
+            variable = after[1][0]
+        if variable.kind == "name":
+            self.gradient_variables.add(variable.text)
 
 
 def _bare(nodes: Iterable[Node]) -> Iterator[Node]:
@@ -342,10 +399,25 @@ def _is_squared(primed: Node, items: Sequence[Node]) -> bool:
         else primed.become("script", "", *primed.children[:2], EMPTY)
     )
     later = items[items.index(primed) + 1 :]
-    if bare not in later or (bare.kind != "group" and brackets(later[0])):
+    if bare not in later:
+        return False
+    is_applied = any(map(brackets, later[later.index(bare) + 1 :][:1]))
+    if (
+        bare.kind != "group"
+        and brackets(later[0])
+        and (is_applied or _is_simple_argument(later[0]))
+    ):
         return False
     letters = (node.text for item in (bare, *later[: later.index(bare)]) for node in item.walk())
     return any(is_bold(name) or letter(name).lstrip("\\")[:1].isupper() for name in letters)
+
+
+def _is_inner_product(primed: Node, after: Node) -> bool:
+    """`𝐱'𝐲` and `x'β`, where the prime can hardly mark another x."""
+    left, right = use_key(primed) or "", use_key(after) or ""
+    if is_bold(left):
+        return is_bold(right) and not is_capital(left)
+    return letter(left) in ("x", "X", "z", "Z") and letter(right) in _COEFFICIENTS
 
 
 def _is_shifted(lower: Node) -> bool:
@@ -353,6 +425,13 @@ def _is_shifted(lower: Node) -> bool:
     if lower.kind != "sum" or len(lower.children) != 2:
         return False
     return lower[0][0].text in ("t", "k", "i", "j") and lower[1][0].kind == "number"
+
+
+def _is_worked_pair(lower: Node) -> bool:
+    """Whether a subscript is like the `i, 2j + 1` of a table."""
+    places = lower.children[::2] if lower.kind == "list" and lower[1].text == "," else ()
+    are_indices = all(set(syntax.letters_of(place)) & set("ijk") for place in places)
+    return len(places) == 2 and are_indices and any(place.children for place in places)
 
 
 def _is_simple_argument(node: Node) -> bool:
@@ -363,4 +442,6 @@ def _is_simple_argument(node: Node) -> bool:
     name = split_name(group[0])
     if name and node.kind == "script" and is_capital(name[0]) and node[2].kind != "number":
         return False  # As in `A (B)^{-1}`.
+    if name and node.kind == "script" and name[2] != EMPTY:
+        return False  # The brackets of `λ (c^{[m]})²` only part two superscripts.
     return group[0].kind in ("list", "number") or bool(name and name[2].kind != "sum")

@@ -58,7 +58,7 @@ def components_name(name: str) -> str:
 @lru_cache(maxsize=4096)
 def letter(name: str) -> str:
     """The letter that a name is built on: `\\beta` for `\\hat{\\beta}_{0}`."""
-    found = re.match(r"(?:\\[a-z]+\{)*(\\?[A-Za-z]*)", name)
+    found = re.match(r"(?:\\Delta |\\[a-z]+\{)*(\\?[A-Za-z]*)", name)
     return found[1] if found else ""
 
 

@@ -19,7 +19,7 @@
 | `extremum` | min, max, argmin or argmax | body, variable, a domain's `label` if any |
 | `span` | row, if it is one | body, index, first, last: the list `x₁, …, xₙ` |
 | `order` | O or o | the gauge |
-| `derivative` | | body, variable |
+| `derivative` | down, if each entry of the body has a column | body, variable |
 | `slice` | row or column | matrix, index |
 | `block`, `cases` | | `row`s |
 | `identity`, `ones` | | sizes |
@@ -29,6 +29,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from operator import is_
 
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.terms.names import components_name
@@ -77,7 +78,7 @@ MINUS_ONE = added(("-", ONE))
 
 def rebuilt(term: Node, children: Iterable[Node]) -> Node:
     children = tuple(children)
-    if all(new is old for new, old in zip(children, term.children, strict=True)):
+    if len(children) == len(term.children) and all(map(is_, children, term.children)):
         return term
     return (
         multiplied(children)
