@@ -355,9 +355,11 @@ class _Cleaner:
             self.lefts.append((len(self.out), text != "."))
         start, prints = self.lefts.pop() if self.lefts and not opens else (-1, False)
         partner = start if prints else -1
-        is_evaluated = text in ("|", "]") and peek(tokens, after) in ("_", "^")
-        if is_evaluated and not (opens or prints) and start >= 0:
-            text, token = "|", token._replace(text="|")
+        if text == "]" and start >= 0 and not prints and peek(tokens, after) in ("_", "^"):
+            written = [own.text for own in self.out]
+            if written.count("[") == written.count("]"):
+                text, token = "|", token._replace(text="|")
+        is_evaluated = text == "|" and peek(tokens, after) in ("_", "^")
         if is_evaluated and not prints and 0 <= start < len(self.out):
             # `\left. … \right|_a^b` says how far the evaluation reaches.
             inside = self.out[start:]
