@@ -15,6 +15,7 @@ from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation import densities
 from derivations.checking.notation.resolver import resolve
 from derivations.checking.notation.vocabulary import Vocabulary
+from derivations.checking.terms.trees import names
 
 EQUALS = ("=", ":=", "=:", r"\equiv")
 ORDER_SIGNS = ("<", ">", r"\le", r"\ge")
@@ -190,6 +191,15 @@ def density_in(term: Node | None) -> Node | None:
     """The abstract density that a term is, or is the logarithm of."""
     inner = term[0] if term and (term.kind, term.text) == ("call", "log") else term
     return inner if inner and inner.kind == "density" else None
+
+
+def unscaled(term: Node | None) -> Node | None:
+    """The ln p of −2 ln p."""
+    if term is None or not (term.kind == "product" or term.children[:1] == term.children[-1:]):
+        return term
+    parts = [own for own in term.children if names(own)]
+    is_scaled = term.kind in ("sum", "term", "product") and len(parts) == 1
+    return unscaled(parts[0]) if is_scaled else term
 
 
 def exponential(term: Node) -> Node:

@@ -120,7 +120,7 @@ class Item:
         words = self.after.lstrip()
         if not self.is_display:
             return prose.sentences(self.after)[0]
-        return "" if words[:1].isupper() else prose.sentences(words)[0]
+        return "" if words[:1].isupper() or words[:1] == "\\" else prose.sentences(words)[0]
 
     @cached_property
     def _last_paragraph(self) -> str:

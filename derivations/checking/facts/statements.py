@@ -11,7 +11,15 @@ from derivations.checking.facts.fact import Fact, Role, indices_of, is_name, nam
 from derivations.checking.facts.instances import root
 from derivations.checking.latex.tree import Node
 from derivations.checking.terms.names import components_name, letter
-from derivations.checking.terms.trees import MINUS_ONE, kinds, names, quantities
+from derivations.checking.terms.trees import (
+    MINUS_ONE,
+    added,
+    kinds,
+    names,
+    quantities,
+    rebuilt,
+    substituted,
+)
 
 # Only the root of these squares is known to be the positive one.
 _SPREADS = (r"\sigma", "s", "S", r"\tau")
@@ -107,12 +115,30 @@ def _oriented(left: Node, right: Node, chain: Chain, fixed: frozenset[str]) -> I
     elif left.kind == "power" and _has_one_root(left) and name_of(left[0]) not in names(right):
         yield Fact(left, right, chain, _parameters(left[0], right, chain, fixed))
         left, right = left[0], root(right, left[1])
+    if (shifted := _with_plain_index(left, right, fixed)) is not None:
+        yield Fact(*shifted, chain, indices_of(shifted[0]))
     parameters = _parameters(left, right, chain, fixed)
     if left.kind == "element" and _is_about_one(chain, right):
         parameters = frozenset()
     yield Fact(left, right, chain, parameters)
     if left.kind == "density" and (right.kind, right.text) == ("ranged", "prod"):
         yield from _one_observation(left, right, chain)
+
+
+def _with_plain_index(left: Node, right: Node, fixed: frozenset[str]) -> tuple[Node, Node] | None:
+    """xₜ₊₁ = f(xₜ) as xₜ = f(xₜ₋₁), which fits any term of the sequence."""
+    index = left[0] if left.kind == "element" and len(left.children) == 1 else left
+    if index is left or [part.text for part in index.children] != ["+", "+"]:
+        return None
+    running, shift = (part[0] for part in index.children)
+    if running.kind != "symbol" or running.text in fixed or shift.kind != "number":
+        return None
+    earlier = {running.text: added(("+", running), ("-", shift))}
+    return (
+        (rebuilt(left, [running]), substituted(right, earlier))
+        if left.text in names(right)
+        else None
+    )
 
 
 def _has_one_root(power: Node) -> bool:

@@ -173,7 +173,9 @@ def parts_of(term: Node, other: Node | None = None) -> list[Part]:
 
 @lru_cache(maxsize=64)
 def _copies(term: Node) -> frozenset[Node]:
-    return frozenset(node for node in term.walk() if node.kind not in ("term", "element"))
+    """A limit is no copy of anything: it comes back changed by one as often as not."""
+    ends = {end for node in term.walk() if node.kind == "ranged" for end in node.children[2:]}
+    return frozenset(node for node in term.walk() if node.kind not in ("term", "element")) - ends
 
 
 def edits_of(parts: Sequence[Part], *changes: Change) -> Iterator[Edit]:
@@ -471,7 +473,8 @@ def lost_factors(factors: Sequence[Node]) -> Change:
 
     def change(part: Part) -> Iterator[Edit]:
         present = factors_of(part.node)
-        if not _is_monomial(part) or present[0].kind == "quotient" or part.node == ZERO:
+        is_whole = _is_monomial(part) or part.role == "quotient"
+        if not is_whole or present[0].kind == "quotient" or part.node == ZERO:
             return
         for factor in factors:
             if factor in present or any(

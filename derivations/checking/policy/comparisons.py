@@ -43,7 +43,8 @@ def _wrong_way_round(step: Obligation, candidates: Candidates) -> Ruling | None:
     found = step.search.run(opposite[:1], QUICK).accepted
     if found is None or not step.chain.item.is_display:
         return None
-    return evidence.refuted(step, replace(found.reading, relation=step.readings[0].relation))
+    written = replace(found.reading, relation=step.readings[0].relation)
+    return evidence.refuted(step, written, is_small=True)
 
 
 @COMPARISONS.add("fails-in-its-domain")

@@ -39,6 +39,11 @@ class Suspicion:
     fix: Repair | None = None
     is_small: bool = False
 
+    def cue(self, kind: str) -> cues.Cue | None:
+        """Against a sign or a number, only the step's own sentence counts."""
+        item = self.step.chain.item
+        return item.cue(kind, "sentence", "rest") if self.is_small else item.cue(kind, "nearby")
+
 
 @dataclass(frozen=True)
 class Holdback:
@@ -326,7 +331,7 @@ def _inexact(suspicion: Suspicion) -> Holdback | None:
 
     That may excuse a number, a factor or a term, but no inner sign, square, inverse or logarithm.
     """
-    found, fix = suspicion.step.chain.item.cue("inexact", "nearby"), suspicion.fix
+    found, fix = suspicion.cue("inexact"), suspicion.fix
     if fix and suspicion.is_small and fix.edit.slip not in (Slip.NUMBER, Slip.TWO):
         is_overall = fix.edit.slip is Slip.SIGN and len(fix.suspect.term.children) < 2
         found = found if is_overall or not fix.edit.part.outer else None
@@ -347,7 +352,5 @@ def _altered(suspicion: Suspicion) -> Holdback | None:
 @HOLDBACKS.add("special-property", is_cue=True)
 def _special(suspicion: Suspicion) -> Holdback | None:
     """The text names a property that makes more things equal than the letters show."""
-    item = suspicion.step.chain.item
-    # Against a sign or a number, only the step's own sentence counts.
-    found = item.cue("special", *(("sentence", "rest") if suspicion.is_small else ("nearby",)))
+    found = suspicion.cue("special")
     return Holdback(f"it may rest on what only the text says (“{found.words}”)") if found else None

@@ -180,7 +180,8 @@ class Figures:
         if words := hesitation(step.chain.item):
             return words
         for row in (step.left, step.right):
-            if _CELLS.search(row.item.passage.text, row.side.start, row.side.end):
+            is_matrix = row.term and "block" in kinds(row.term)
+            if not is_matrix and _CELLS.search(row.item.passage.text, row.side.start, row.side.end):
                 return "it may run over the cells of a table"
         for words, other in self._other_meanings(reading):
             found_there = self._decided(other)

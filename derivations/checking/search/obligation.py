@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from derivations.checking.facts.chains import Chain, Row, density_in, read_row
+from derivations.checking.facts.chains import Chain, Row, density_in, read_row, unscaled
 from derivations.checking.language import prose
 from derivations.checking.search import integrals
 from derivations.checking.search.claims import Claims
@@ -75,7 +75,7 @@ class Obligation:
 
     def with_constant(self, row: Row) -> Row:
         """After a log density, a last `+ C` that nothing defines is a `+ const.`"""
-        term, head = row.term, self.chain.head
+        term, head = row.term, unscaled(self.chain.head)
         if not (term and term.kind == "sum" and head and head.kind == "call" and density_in(head)):
             return row
         *kept, last = term.children

@@ -92,8 +92,15 @@ class Reading:
     @property
     def shifts_indices(self) -> bool:
         """Whether a term such as xₜ₋₁ stands on one side only, as when a recurrence is put in."""
-        left, right = map(free_elements, self.sides)
-        return any(index.kind == "sum" for own in left ^ right for index in own.children)
+        left, right = (
+            {
+                (own.text, *(place_of(at) or at for at in own.children))
+                for own in free_elements(side)
+            }
+            for side in self.sides
+        )
+        indices = (at for _, *places in left ^ right for at in places)
+        return any(at.kind == "sum" if isinstance(at, Node) else all(at) for at in indices)
 
     def using(self, fact: Fact) -> Reading | None:
         """This reading with one more fact, or None if that changes nothing."""
@@ -135,3 +142,19 @@ def by_scale(reading: Reading) -> Reading | None:
         if any(family and densities.has_open_convention(family) for family in found):
             return replace(reading, others=reading.others | {densities.SCALE_READING})
     return None
+
+
+def place_of(index: Node) -> tuple[str, int] | None:
+    """An index as a letter, if it has one, and a whole number."""
+    if index.kind == "number":
+        return ("", int(index.text[:9])) if index.text.isdecimal() else None
+    if index.kind == "symbol":
+        return index.text, 0
+    if index.kind != "sum" or any(part.text == "-" and names(part) for part in index.children):
+        return None
+    letter, offset = "", 0
+    for part in index.children:
+        if (found := place_of(part[0])) is None:
+            return None
+        letter, offset = letter + found[0], offset + found[1] * (-1 if part.text == "-" else 1)
+    return letter, offset

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import permutations
+from itertools import islice, permutations
 
 from derivations.checking.facts.fact import Fact, is_density_name, is_name, name_of
 from derivations.checking.latex.tree import Node
+from derivations.checking.search import recurrences
 from derivations.checking.search.claims import Justification
 from derivations.checking.search.hypotheses import name_of_leaf
 from derivations.checking.search.readings import Reading
@@ -179,6 +180,7 @@ class ProofSearch(Rewriter):
         bases = list(dict.fromkeys([first, *best[:1], result.unfolded]))
         for reading in bases:
             yield from self._with_standard_results(reading)
+        yield from self._with_recurrences(first)
         yield from best[2:]
         # What is left needs the kernel's help: a size with a name, or an equation to solve.
         for reading in bases:
@@ -195,6 +197,15 @@ class ProofSearch(Rewriter):
                 yield proposed
                 yield from self.rewritten(proposed, 1)
                 yield self.unfolded(proposed)
+
+    def _with_recurrences(self, reading: Reading) -> Iterator[Reading]:
+        for name in (
+            sorted(reading.names) if any("element" in kinds(own) for own in reading.sides) else ()
+        ):
+            for fact in islice(filter(recurrences.is_recurrence, self.others(name)), 2):
+                for unrolled in recurrences.unrolled(reading, fact):
+                    yield unrolled
+                    yield self.unfolded(unrolled)
 
     def _with_names_fixed(self, plain: Reading, exposed: Reading) -> Iterator[Reading]:
         """Where the text holds some names fixed, those that outlast a derivative stay folded."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from derivations.checking.facts.chains import Chain, density_in
+from derivations.checking.facts.chains import Chain, density_in, unscaled
 from derivations.checking.facts.scope import Scope
 from derivations.checking.language.cues import FORMULA
 from derivations.checking.latex.tree import Node
@@ -44,7 +44,7 @@ def varying_choices(scope: Scope, chain: Chain) -> list[Choice]:
 
 def _hinted(scope: Scope, chain: Chain, terms: list[Node]) -> list[Choice]:
     present = frozenset().union(*map(names, terms))
-    head, item = chain.head, chain.item
+    head, item = unscaled(chain.head), chain.item
     stated = scope.declarations.varying.until("", item)
     said = [Choice(found) for _, found in stated if found & present]
     is_near = bool(said) and stated[0][0].displays_before >= item.displays_before

@@ -168,7 +168,8 @@ class Inference:
             return self.substituted.outcome.verdict is not Verdict.REFUTED
         if self._multiple and self._multiple.is_reversible:
             return True
-        return bool(self.claims.screen(_given(self.conclusion, self.premise)))
+        backwards = _given(self.conclusion, self.premise)
+        return bool(self.claims.screen(backwards)) and not self.claims.probe(backwards)
 
     def may_gain_a_root(self) -> bool:
         """Whether an equivalence that was not proved does hold one way."""

@@ -169,7 +169,10 @@ def setting_of(chains: Sequence[Chain], conclusion: Equation) -> Setting:
     says_zero = bool(cues.find("set-to-zero", words))
     clause = f"{item.sentence if opens_item else ''} {chain.statement.lead}"
     is_defined = cues.closing("where", clause) or cues.closing("defining", clause)
-    if is_definition := bool(is_defined or item.opens_case):
+    # In "if a > 0, solve □ for □" and "put in □, so □", the last formula is no case.
+    is_drawn = item.cue("inference", "clause") and cues.FORMULA in item.sentence
+    is_drawn = is_drawn or cues.find("solving", item.sentence.rpartition(cues.FORMULA)[0])
+    if is_definition := bool(is_defined or (item.opens_case and not is_drawn)):
         link = Link.SOLVING if says_zero else Link.NONE
     elif chain.has_arrow or says_zero or cues.find("solving", clause):
         link = Link.SOLVING

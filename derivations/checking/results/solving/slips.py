@@ -25,7 +25,7 @@ from derivations.checking.results.solving.premises import MAX_ROWS, Link
 from derivations.checking.results.solving.unfolding import letters_of
 from derivations.checking.rulings import Ruling, ruled
 from derivations.checking.search.search import THOROUGH
-from derivations.checking.terms.trees import ZERO, free_elements, kinds, names
+from derivations.checking.terms.trees import MOMENTS, ZERO, free_elements, kinds, names
 from derivations.kernel.claim import Verdict
 
 
@@ -76,6 +76,8 @@ class FailedInference:
             hesitation(step.chain.item)
             or cues.find("inexact", self.grounds.setting.words)
             or not opaque_parts(conclusion) <= opaque_parts(premise)
+            # A mean says nothing of the values of its variable.
+            or any(own.text in MOMENTS for own in opaque_parts(premise) - opaque_parts(conclusion))
             or not letters_of(conclusion.gap) <= letters_of(premise.gap)
             or has_free_constant(premise, conclusion)
             # With one root, `±` gives the error of a measurement.
