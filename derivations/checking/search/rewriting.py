@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache, partial
 from itertools import count
@@ -26,6 +26,8 @@ from derivations.checking.terms.trees import (
 
 _MAX_UNFOLDINGS = 80
 _MAX_FACTS = 6
+
+_Test = Callable[[Reading, Reading], bool]
 
 
 class Rewriter:
@@ -123,20 +125,27 @@ class Rewriter:
 
     def unfolded(self, reading: Reading, only: Iterable[str] | None = None) -> Reading:
         """Replace each defined name by its nearest definition, until none is left."""
-        kept = reading.varying
+        only = None if only is None else frozenset(only)
+        found = self._unfolded(reading, only, lambda *_: True)
+        if found is reading or self._makes_sense(reading, found):
+            return found
+        return self._unfolded(reading, only, self._makes_sense)
+
+    def _makes_sense(self, reading: Reading, following: Reading) -> bool:
+        return self.claims.can_lower(following) or not self.claims.can_lower(reading)
+
+    def _unfolded(self, reading: Reading, only: frozenset[str] | None, fits: _Test) -> Reading:
         for _ in range(_MAX_UNFOLDINGS):
-            wanted = (reading.names if only is None else reading.names & set(only)) - kept
+            wanted = (reading.names if only is None else reading.names & only) - reading.varying
             # Densities first, since they bring in the other names.
             pending = sorted(wanted, key=lambda name: (not is_density_name(name), name))
-            for name in pending:
-                if following := self._unfold_once(reading, name):
-                    reading = following
-                    break
-            else:
+            found = (self._unfold_once(reading, name, fits) for name in pending)
+            if (following := next(filter(None, found), None)) is None:
                 break
+            reading = following
         return reading
 
-    def _unfold_once(self, reading: Reading, name: str) -> Reading | None:
+    def _unfold_once(self, reading: Reading, name: str, fits: _Test) -> Reading | None:
         for fact in self.definitions(name)[:6]:
             if fact.chain in self.equations.models:
                 continue
@@ -145,9 +154,7 @@ class Rewriter:
                     return self._again(reading, fact)
                 continue
             following = reading.using(fact) if self._allows(fact, reading) else None
-            if following and (
-                self.claims.can_lower(following) or not self.claims.can_lower(reading)
-            ):
+            if following and fits(reading, following):
                 return following
         return None
 

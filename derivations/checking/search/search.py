@@ -181,13 +181,13 @@ class ProofSearch(Rewriter):
         for reading in bases:
             yield from self._with_standard_results(reading)
         yield from self._with_recurrences(first)
-        yield from best[2:]
+        yield from (own for own in best[2:] if budget > QUICK or not own.unmatched)
         # What is left needs the kernel's help: a size with a name, or an equation to solve.
         for reading in bases:
             yield from self._with_sizes(reading)
         for reading in bases:
             yield from self._with_equations(reading, min(budget // 3, _MAX_EQUATIONS))
-        yield from map(self.unfolded, roots[1:])
+        yield from map(self.unfolded, roots[1 : 2 if budget == QUICK else None])
 
     def _with_standard_results(self, reading: Reading) -> Iterator[Reading]:
         for proposal in self.claims.scope.library.proposals(reading.sides, self.chain):
@@ -275,10 +275,13 @@ class ProofSearch(Rewriter):
                 )
                 ranked.setdefault(pair, (rank, len(ranked), fact))
         chosen = [fact for *_, fact in sorted(ranked.values())][:budget]
-        yield from (replace(reading, equations=(fact,)) for fact in chosen)
         distinct = tuple({fact.chain: fact for fact in reversed(chosen)}.values())
-        if len(distinct) > 1:
-            yield replace(reading, equations=distinct)
+        new = reading.unmatched_letters & reading.quantities[1]
+        for facts in dict.fromkeys([*((fact,) for fact in chosen), distinct]):
+            # Solving is costly, and accounts for no letter that the equations lack.
+            tied = (names(side) for fact in facts for side in (fact.pattern, fact.value))
+            if facts and not new.difference(*tied):
+                yield replace(reading, equations=facts)
 
 
 def _hypotheses(reading: Reading) -> tuple[object, ...]:
