@@ -193,6 +193,17 @@ def density_in(term: Node | None) -> Node | None:
     return inner if inner and inner.kind == "density" else None
 
 
+def around_bar(term: Node) -> tuple[list[Node], list[Node]] | None:
+    """What stands before and after the bar of p(x | θ), or of an f(x | θ) or π(θ | x)."""
+    if term.kind == "density":
+        of, given = ([own[0] for own in part.children] for part in term.children)
+        return of, given
+    if term.kind != "function" or "|" not in term.text:
+        return None
+    count = term.text.rpartition("_{")[2].partition("|")[0].count(r"\cdot")
+    return list(term.children[:count]), list(term.children[count:])
+
+
 def unscaled(term: Node | None) -> Node | None:
     """The ln p of −2 ln p."""
     if term is None or not (term.kind == "product" or term.children[:1] == term.children[-1:]):

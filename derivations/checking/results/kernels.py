@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import sympy
 
-from derivations.checking.facts.chains import EQUALS, Chain, exponential
+from derivations.checking.facts.chains import EQUALS, Chain, around_bar, exponential
 from derivations.checking.facts.fact import named
 from derivations.checking.facts.instances import root
 from derivations.checking.latex.tree import Node
@@ -47,9 +47,8 @@ class Kernel:
         subject = self.subject
         if subject is None:
             return []
-        found = [own[0] for own in subject[0].children] if subject.kind == "density" else []
-        arguments = subject.children[:1] if "|" in subject.text else subject.children
-        return [own for own in found or arguments if (named(own) or own).kind in NAMES_OF_VALUES]
+        found = (around_bar(subject) or [subject.children])[0]
+        return [own for own in found if (named(own) or own).kind in NAMES_OF_VALUES]
 
 
 def kernel_of(chain: Chain) -> Kernel | None:

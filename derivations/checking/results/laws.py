@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from derivations.checking.facts.chains import Chain, applied_to
+from derivations.checking.facts.chains import Chain, applied_to, around_bar
 from derivations.checking.facts.fact import Fact, indices_of
 from derivations.checking.facts.instances import root
 from derivations.checking.language import cues, prose
@@ -120,7 +120,12 @@ def _density(kernel: Kernel | None, variable: Node) -> Node:
 
 def _kernel_for(chains: Sequence[Chain], chain: Chain, subject: Node) -> Kernel | None:
     kernel = kernel_before(chains, chain, _NAMED_AGAIN)
-    return kernel if kernel and kernel.subject == subject else None
+    if kernel is None or kernel.subject is None:
+        return None
+    # `θ | y ~ …` names no density, so it may follow a kernel of π(θ | y).
+    is_unnamed = chain.relations[0].text == r"\sim" and around_bar(subject)
+    is_same = is_unnamed and around_bar(kernel.subject) == around_bar(subject)
+    return kernel if is_same or kernel.subject == subject else None
 
 
 def _law(

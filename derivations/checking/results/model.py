@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from derivations.checking.facts.chains import Chain, applied_to, density_in, exponential
+from derivations.checking.facts.chains import Chain, applied_to, around_bar, density_in, exponential
 from derivations.checking.facts.fact import Fact, named
 from derivations.checking.facts.scope import Scope
 from derivations.checking.language import cues
@@ -199,8 +199,7 @@ def is_normalised(value: Node, of: frozenset[str]) -> bool:
     for factor in factors_of(value):
         while (factor.kind, factor.text) == ("ranged", "prod"):
             factor = factor[0]
-        if factor.kind != "function" or "|" not in factor.text:
+        if factor.kind != "function" or not (parts := around_bar(factor)):
             return False
-        count = factor.text.rpartition("_{")[2].partition("|")[0].count(r"\cdot")
-        found += [(named(own) or own).text for own in factor.children[:count]]
+        found += [(named(own) or own).text for own in parts[0]]
     return sorted(found) == sorted(of)

@@ -32,7 +32,7 @@ from derivations.checking.terms.names import components_name
 from derivations.checking.terms.trees import kinds, names
 from derivations.kernel import effort, matrices, nodes
 from derivations.kernel.claim import Claim, Outcome, Unsupported, Verdict
-from derivations.kernel.decide import Probe, agrees, is_provable
+from derivations.kernel.decide import Probe, agrees, seems_provable
 from derivations.kernel.decide import decide as decide_afresh
 from derivations.kernel.facts import Equation
 from derivations.kernel.replay.check import Replay
@@ -325,7 +325,7 @@ def _agrees(claim: Claim) -> bool | None:
     """Where points are costly, the normal form is the cheaper screen, though it misses more."""
     if not _is_costly(claim):
         return agrees(claim)
-    return is_provable(claim)
+    return seems_provable(claim)
 
 
 def _assuming(claim: Claim, hypotheses: tuple[sympy.Basic, ...]) -> Claim:

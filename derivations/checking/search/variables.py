@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from derivations.checking.facts.chains import Chain, density_in, unscaled
+from derivations.checking.facts.chains import Chain, around_bar, unscaled
 from derivations.checking.facts.scope import Scope
 from derivations.checking.language.cues import FORMULA
 from derivations.checking.latex.tree import Node
@@ -48,18 +48,17 @@ def _hinted(scope: Scope, chain: Chain, terms: list[Node]) -> list[Choice]:
     stated = scope.declarations.varying.until("", item)
     said = [Choice(found) for _, found in stated if found & present]
     is_near = bool(said) and stated[0][0].displays_before >= item.displays_before
-    if density := density_in(head):
-        of, given = map(_free, density.children)
+    inner = head[0] if head and (head.kind, head.text) == ("call", "log") else head
+    if inner and (parts := around_bar(inner)):
+        of, given = map(_free, parts)
         if is_near and said[0].variables <= of | given:
             return said
         earlier = [replace(own, is_unlikely=True) for own in said if own.variables < of]
         return [*_of_density(scope, chain, of, given), *earlier]
-    inner = head[0] if head and (head.kind, head.text) == ("call", "log") else head
     if is_near or not (inner and inner.kind == "function"):
         # A later sentence that names another letter may have turned to that.
         return said if is_near or FORMULA not in item.sentence else []
-    arguments = inner.children[:1] if "|" in inner.text else inner.children
-    return [Choice(frozenset().union(*map(names, arguments)))]
+    return [Choice(frozenset().union(*map(names, inner.children)))]
 
 
 def _of_density(
@@ -106,8 +105,7 @@ def _tied(scope: Scope, chain: Chain, name: str, written: frozenset[str]) -> fro
     return frozenset(found)
 
 
-def _free(variables: Node) -> frozenset[str]:
-    values = [own[0] for own in variables.children]
+def _free(values: list[Node]) -> frozenset[str]:
     return frozenset(
         name for own in values for name in ([own.text] if own.kind == "element" else names(own))
     )
