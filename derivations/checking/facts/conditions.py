@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.domains import ORDERS, relation
+from derivations.checking.language import cues
 from derivations.checking.latex.tree import Node
 from derivations.checking.terms.trees import NAMES_OF_VALUES, ZERO, names, size
 
@@ -33,12 +34,23 @@ def is_condition(chain: Chain) -> bool:
         # As in "let $c = a + b > 0$".
         return not item.is_display and has_name and len(signs) == 2
     if not item.is_display:
-        return True
+        return has_name or not _is_inline_claim(chain)
     if item.is_assertion or len(signs) > 2:
         return False
     is_beside = chain.statement is not item.formula.statements[0]
     is_short = has_name and all(term and size(term) <= _SHORT for term in terms)
     return is_beside or is_short or item.is_premise or bool(item.cue("imposing"))
+
+
+def _is_inline_claim(chain: Chain) -> bool:
+    """A condition such as `a + b > c` names each letter once, or its sentence sets it up."""
+    item, terms = chain.item, [row.term for row in chain.rows if row.term]
+    if len(terms) != 2 or item.opens_case or item.is_premise or item.is_imposed:
+        return False
+    if cues.closing("where", item.sentence) or cues.opening("restriction", item.sentence):
+        return False
+    found = [node.text for term in terms for node in term.walk() if node.kind in NAMES_OF_VALUES]
+    return len(set(found)) < len(found) and sum(map(size, terms)) > _SHORT + 2
 
 
 def bounds_of(chain: Chain, before: Sequence[Node], after: Sequence[Chain]) -> Iterator[Node]:

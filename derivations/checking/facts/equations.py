@@ -176,6 +176,18 @@ class Equations:
         every = self._visible(self._definitions, name, chain, True)
         return sorted(every, key=lambda fact: fact in found)
 
+    def is_only_meaning(self, fact: Fact) -> bool:
+        """Whether a function or a marked name is defined in one section alone."""
+        name, source = name_of(fact.pattern), fact.chain
+        is_plain_letter = fact.pattern.kind == "symbol" and name == letter(name)
+        if source is None or not fact.is_definition or is_plain_letter:
+            return False
+        return all(
+            own.role is not Role.DEFINED or own.chain.item.division == source.item.division
+            for own in self._definitions.everywhere(index_key(name))
+            if own.chain
+        )
+
     def others(self, name: str, chain: Chain, *, lapsed: bool = False) -> list[Fact]:
         return self._visible(self._others, name, chain, lapsed)
 

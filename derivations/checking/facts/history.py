@@ -46,6 +46,9 @@ class History(Generic[Entry]):
         end = bisect_right(records, item.reach, key=_ORDER)
         return [entry for *_, entry in reversed(records[max(end - count, 0) : end])]
 
+    def everywhere(self, key: Hashable) -> Iterator[Entry]:
+        return (entry for *_, entry in self._all.get(key, ()))
+
     def after(self, key: Hashable, item: Item, count: int = 1) -> list[Entry]:
         """The next entries whose reach would cover an item, had they come before it."""
         records = self._all.get(key, [])

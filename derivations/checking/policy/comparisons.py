@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from derivations.checking.facts.domains import relation
 from derivations.checking.policy import evidence
 from derivations.checking.policy.hints import HINTS
 from derivations.checking.policy.rules import RuleList
@@ -11,7 +12,7 @@ from derivations.checking.policy.undecided import undecided
 from derivations.checking.rulings import Ruling, given
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.search import QUICK, Candidates
-from derivations.checking.terms.trees import letters_in
+from derivations.checking.terms.trees import ZERO, letters_in
 from derivations.kernel.claim import Relation
 
 COMPARISONS: RuleList[[Obligation, Candidates], Ruling] = RuleList()
@@ -37,14 +38,25 @@ def _imposed(step: Obligation, _: Candidates) -> Ruling | None:
 
 
 @COMPARISONS.add("wrong-way-round")
-def _wrong_way_round(step: Obligation, candidates: Candidates) -> Ruling | None:
-    """The opposite inequality is proved, with no sign assumed but those that its terms need."""
-    opposite = [replace(reading, relation=_REVERSED[reading.relation]) for reading in step.readings]
-    found = step.search.run(opposite[:1], QUICK).accepted
-    if found is None or not step.chain.item.is_display:
+def wrong_way_round(step: Obligation, _: Candidates) -> Ruling | None:
+    """The opposite inequality is proved, with no sign assumed but those that its terms need.
+
+    A letter that is divided by, and has no stated domain, is taken to be positive.
+    """
+    usual = step.readings[0]
+    quotients = (node for node in usual.nodes if node.kind == "quotient")
+    divisors = {node for own in quotients for node in own[1].walk() if node.kind == "symbol"}
+    signs = tuple(
+        relation(">", node, ZERO)
+        for node in sorted(divisors, key=lambda node: node.text)
+        if not step.scope.declarations.domain(node.text, step.chain.item)
+    )
+    opposite = replace(usual, relation=_REVERSED[usual.relation])
+    signed = replace(opposite, premises=(*usual.premises, *signs))
+    found = step.search.run([signed], QUICK).accepted
+    if found is None:
         return None
-    written = replace(found.reading, relation=step.readings[0].relation)
-    return evidence.refuted(step, written, is_small=True)
+    return evidence.refuted(step, replace(found.reading, relation=usual.relation), is_small=True)
 
 
 @COMPARISONS.add("fails-in-its-domain")

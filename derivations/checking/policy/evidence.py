@@ -97,7 +97,10 @@ def larger_slip(step: Obligation, readings: Sequence[Reading]) -> Ruling | None:
         if len(reading.unmatched_letters) <= 1 and not _works_out_the_unread(reading)
         if not (reading.equations or reading.shifts_indices or reading.is_guess)
     ]
-    return None if hints.cites_the_unread(step) else _mended_by(step, near[:2], larger_edits)
+    # A fix may need the definitions of two readings at once.
+    fuller = [own for own in near[2:] if near[1].facts and set(own.facts) > set(near[1].facts)]
+    chosen = [*near[:1], *(fuller or near[1:])[:1]]
+    return None if hints.cites_the_unread(step) else _mended_by(step, chosen, larger_edits)
 
 
 @EVIDENCE.add("sign-or-number")

@@ -26,7 +26,9 @@ from derivations.checking.terms.trees import (
     ZERO,
     factors_of,
     kinds,
+    letters_in,
     names,
+    outside_moments,
     size,
 )
 
@@ -73,11 +75,18 @@ def new_name(step: Obligation) -> Ruling | None:
     return None if is_solved_for or is_known else given("a definition")
 
 
+def _works_out_a_definition(step: Obligation) -> bool:
+    """Whether a step gives a derivative of a function that has a formula."""
+    left, right = step.readings[0].left, step.readings[0].right
+    name = named(left[0]) if left.kind == "derivative" and names(right) else None
+    return name is not None and any(own.chain for own in step.search.definitions(name_of(name)))
+
+
 def _is_imposed(step: Obligation) -> bool:
     item = step.chain.item
     is_one_of_several = sum(bool(found.relations) for found in item.formula.statements) > 1
     if len(step.chain.relations) == 1:
-        return is_one_of_several or item.is_imposed
+        return item.is_imposed or (is_one_of_several and not _works_out_a_definition(step))
     # A chain may go on to simplify one side of an equation in one unknown.
     sides = step.readings[0].sides
     is_polynomial = all(kinds(side) <= ARITHMETIC for side in sides)
@@ -92,6 +101,13 @@ def _own_readings(candidates: Candidates) -> list[Reading]:
         if not reading.equations and all(names(fact.value) for fact in reading.facts)
         if not any(fact.chain and fact.pattern == reading.left for fact in reading.facts)
     ]
+
+
+def _only_loses_constants(reading: Reading) -> bool:
+    """A derivative of a formula may lack the letters of its constant terms."""
+    before, after = reading.quantities
+    is_spelt_out = reading.left.kind == "derivative" and before == letters_in(reading.sides[0])
+    return is_spelt_out and reading.left[1].text in after and after <= before
 
 
 def _is_multiplied_out(term: Node) -> bool:
@@ -217,8 +233,8 @@ def _follows_on(step: Obligation, _: Candidates) -> Ruling | None:
 def _all_but_an_identity(step: Obligation, candidates: Candidates) -> Ruling | None:
     """An equation that is set up to be solved is not one edit away from an identity."""
     readings = _own_readings(candidates)
-    plain = [reading for reading in readings if not reading.unmatched][:2]
     left, right = step.readings[0].left, step.readings[0].right
+    plain = [own for own in readings if not own.unmatched or _only_loses_constants(own)][:2]
     goes_on, length = len(step.chain.relations) > 1, size(left) + size(right)
     is_worked_out = not kinds(left).isdisjoint(_TO_BE_WORKED_OUT) and right != ZERO
     is_worked_out |= any(ANTIDERIVATIVE in reading.others for reading in plain)
@@ -239,6 +255,16 @@ def _all_but_an_identity(step: Obligation, candidates: Candidates) -> Ruling | N
     if is_worked_out or length > 2 * _TELLING_SIZE:
         found = found or evidence.larger_slip(step, plain)
     return found
+
+
+@FIRST_STEPS.add("independent-in-words")
+def _independent_in_words(step: Obligation, _: Candidates) -> Ruling | None:
+    """The sentence draws a rule of moments from independence, and one sign would make it so."""
+    reading = step.readings[0]
+    if kinds(reading.left).isdisjoint(MOMENTS) or not step.chain.item.cue("by-independence"):
+        return None
+    averaged = reading.names - outside_moments(reading.left) - outside_moments(reading.right)
+    return evidence.small_slip(step, [replace(reading, independent=(averaged,))])
 
 
 @FIRST_STEPS.add("imposed")

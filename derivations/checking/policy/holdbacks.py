@@ -144,7 +144,8 @@ def _far_definition(suspicion: Suspicion) -> Holdback | None:
         if source is None or source.item.division == item.division or source.item.is_directive:
             continue
         distance = item.displays_before - source.item.displays_before
-        is_far = distance > (_FAR if suspicion.is_small else _FAR_FOR_WEAK_EVIDENCE)
+        is_firm = suspicion.is_small or suspicion.step.scope.equations.is_only_meaning(fact)
+        is_far = distance > (_FAR if is_firm else _FAR_FOR_WEAK_EVIDENCE)
         if is_far and fact.pattern.kind != "density" and fact not in suspicion.step.search.cited:
             return Holdback(f"it does not agree with line {source.line}, which is far away")
     return None
@@ -351,6 +352,13 @@ def _altered(suspicion: Suspicion) -> Holdback | None:
 
 @HOLDBACKS.add("special-property", is_cue=True)
 def _special(suspicion: Suspicion) -> Holdback | None:
-    """The text names a property that makes more things equal than the letters show."""
-    found = suspicion.cue("special")
+    """The text names a property that makes more things equal than the letters show.
+
+    To excuse the sign of one term among several, it would have to make that term zero.
+    """
+    found, fix = suspicion.cue("special"), suspicion.fix
+    if fix and fix.edit.slip is Slip.SIGN and fix.row is suspicion.step.right:
+        whole = fix.suspect.term
+        if fix.edit.part.parent is whole and len(whole.children) > 1 and whole.kind == "sum":
+            return None
     return Holdback(f"it may rest on what only the text says (“{found.words}”)") if found else None

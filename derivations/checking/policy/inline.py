@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from derivations.checking.facts.conditions import is_condition
+from derivations.checking.facts.domains import ORDERS
 from derivations.checking.facts.fact import Fact, named
 from derivations.checking.facts.items import Item
 from derivations.checking.policy import evidence
+from derivations.checking.policy.comparisons import wrong_way_round
 from derivations.checking.policy.rules import RuleList
 from derivations.checking.rulings import Ruling
 from derivations.checking.search.obligation import Obligation
@@ -24,8 +27,13 @@ def _is_at_hand(fact: Fact, item: Item) -> bool:
 
 @INLINE.add("inline-slip")
 def _inline_slip(step: Obligation, candidates: Candidates) -> Ruling | None:
-    """A sign or a number makes an identity of an inline equation that nothing sets up."""
+    """A sign or a number makes an identity of an inline equation that nothing sets up.
+
+    An inequality must hold the other way round.
+    """
     item, reading = step.chain.item, step.readings[0]
+    if step.token.text != "=":
+        return wrong_way_round(step, candidates)
     if item.opens_case or item.is_premise or (step.is_first and item.is_imposed):
         return None
     if size(reading.left) + size(reading.right) <= _TELLING_SIZE or ZERO in reading.sides:
@@ -42,9 +50,12 @@ def _inline_slip(step: Obligation, candidates: Candidates) -> Ruling | None:
 def ruling(step: Obligation) -> Ruling | None:
     """None unless the step is accepted or refuted."""
     left, right = step.left.term, step.right.term
-    if step.token.text != "=" or left is None or right is None or left == right:
+    is_claim = step.token.text == "=" or (
+        step.token.text in ORDERS and not is_condition(step.chain)
+    )
+    if not is_claim or left is None or right is None or left == right:
         return None
-    if (step.is_first and named(left)) or not step.readings:
+    if (step.is_first and step.token.text == "=" and named(left)) or not step.readings:
         return None
     # Only what can be settled from its own names is worth a search.
     if step.readings[0].trades_names and step.search.unfolded(step.readings[0]).unmatched:

@@ -267,7 +267,8 @@ class ProofSearch(Rewriter):
             is_moved = not own.isdisjoint(moving) and "derivative" not in kinds(fact.pattern)
             if len(own - present) > (fact in self.cited) or is_abstract or is_moved:
                 continue
-            if not (fact.chain and self.claims.ledger.is_settled(fact.chain)):
+            is_settled = fact.chain and self.claims.ledger.is_settled(fact.chain)
+            if fact in self.cited or not is_settled:
                 rank = (
                     fact not in self.cited,
                     -len(own & reading.unmatched),

@@ -25,6 +25,8 @@ from derivations.checking.search.search import ProofSearch
 from derivations.checking.terms.trees import ZERO, kinds, letters_in
 
 _MAX_PREMISES, _MAX_SYSTEM = 4, 3
+# Two equations share fewer names than this by chance.
+_TELLING_NAMES = 3
 
 
 class Grounds:
@@ -67,8 +69,8 @@ class Grounds:
                 yield from premises.set_to_zero(chain, ZERO)
         elif setting.link > Link.NONE:
             yield from premises.equations_of(chain)
-        elif chain is setting.earlier[0] and not setting.is_definition:
-            yield from filter(self.is_turned_round, premises.equations_of(chain))
+        elif chain.item is setting.earlier[0].item and not setting.is_definition:
+            yield from filter(self.is_rearranged, premises.equations_of(chain))
 
     def _gives_another_name(self, chain: Chain) -> bool:
         """Whether a chain is a formula for a name that the conclusion lacks, with a hat or not."""
@@ -83,6 +85,15 @@ class Grounds:
         if premise.unknown is None or conclusion.unknown is None:
             return False
         return premise.unknown in conclusion.right.walk() and premise.names == conclusion.names
+
+    def is_rearranged(self, premise: Equation) -> bool:
+        """Whether the conclusion has the premise's names, solved for one of them."""
+        if premise.unknown or not self.conclusion.unknown:
+            is_nearest = premise.chain is self.setting.earlier[0]
+            return is_nearest and self.is_turned_round(premise)
+        own, theirs = self.conclusion.names, in_letters_of(premise, self.conclusion.names).names
+        is_stated = len(premise.chain.relations) == 1 and premise.chain.item.is_display
+        return is_stated and len(own) >= _TELLING_NAMES and own <= theirs and len(theirs - own) < 2
 
     def _in_own_letters(self, premise: Equation) -> Equation:
         """Another unknown that was found since has its hat, and so its value."""
@@ -107,7 +118,7 @@ class Grounds:
             if is_formula or premise.right == conclusion.right:
                 return False
         if unknown := conclusion.unknown:
-            is_linked = self.setting.link > Link.NONE or self.is_turned_round(premise)
+            is_linked = self.setting.link > Link.NONE or self.is_rearranged(premise)
             is_slope = variable is not None and variable.text == unknown.text
             return is_slope or (is_linked and unknown.text in premise.names)
         shared = conclusion.names & premise.names

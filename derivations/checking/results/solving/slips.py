@@ -116,7 +116,8 @@ class FailedInference:
             # As in "f′(x) = 0 when x = 3".
             is_said = is_nearest and cues.FORMULA in grounds.step.chain.item.sentence
             link = Link.SOLVING if is_said else self._firmness_of_a_slope()
-        elif link is Link.NONE and is_turned_round:
+        elif link is Link.NONE:
+            # With no word between them, only a rearranged equation was taken for a premise.
             link = Link.INFERENCE
         is_alone = self._has_one_letter or not self._has_other_grounds()
         return link if is_alone else min(link, Link.INFERENCE)
