@@ -35,7 +35,8 @@ class Arrays:
         self.declared: dict[Region, dict[str, Array]] = {}
         self.numbers: dict[Region, set[str]] = {}
         # Those that are given two shapes in one region.
-        self.resized: set[str] = set()
+        self._resized: set[str] = set()
+        self._sized: History[bool] = History()
         self._structures: History[str] = History()
         self._roles: History[str] = History()
 
@@ -46,7 +47,9 @@ class Arrays:
         arrays = self.declared.setdefault(region_of(item), {})
         array = arrays.get(array_key(subject), Array())
         if sizes and array.rows is not None and (array.rows, array.columns) != tuple(sizes):
-            self.resized.add(array_key(subject))
+            self._resized.add(array_key(subject))
+        if sizes:
+            self._sized.add(array_key(subject), item, item.defined, True)
         if sizes and array.rows is None:
             array = replace(array, rows=sizes[0], columns=sizes[1])
         if "vector" in traits and "matrix" not in traits and array.columns is None:
@@ -54,6 +57,10 @@ class Arrays:
         is_stated = array.is_stated or not traits.isdisjoint(["array", "general", *_STRUCTURES])
         arrays[array_key(subject)] = replace(array, is_stated=is_stated)
         self.note_structure(item, subject, traits)
+
+    def has_one_shape(self, name: str, item: Item) -> bool:
+        """Whether a name has been given a shape by now, and is never given another."""
+        return name not in self._resized and bool(self._sized.until(name, item))
 
     def note_structure(self, item: Item, subject: Node, traits: Set[str]) -> None:
         key = array_key(subject)

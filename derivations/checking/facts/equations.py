@@ -223,8 +223,10 @@ class Equations:
 
 
 def _names_part(chain: Chain, used: Set[str]) -> bool:
+    if chain.relations[0].text == ":=":
+        return named(chain.head) is not None
     name = named(chain.rows[-1].term)
-    return name is not None and (chain.relations[0].text != "=" or name_of(name) not in used)
+    return name is not None and name_of(name) not in used
 
 
 def _adds_noise(chain: Chain, declared: Declarations) -> bool:

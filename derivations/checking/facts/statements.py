@@ -18,7 +18,9 @@ from derivations.checking.terms.trees import (
     names,
     quantities,
     rebuilt,
+    replaced,
     substituted,
+    symbol,
 )
 
 # Only the root of these squares is known to be the positive one.
@@ -117,12 +119,26 @@ def _oriented(left: Node, right: Node, chain: Chain, fixed: frozenset[str]) -> I
         left, right = left[0], root(right, left[1])
     if (shifted := _with_plain_index(left, right, fixed)) is not None:
         yield Fact(*shifted, chain, indices_of(shifted[0]))
+    left, right = _with_plain_arguments(left, right)
     parameters = _parameters(left, right, chain, fixed)
     if left.kind == "element" and _is_about_one(chain, right):
         parameters = frozenset()
     yield Fact(left, right, chain, parameters)
     if left.kind == "density" and (right.kind, right.text) == ("ranged", "prod"):
         yield from _one_observation(left, right, chain)
+
+
+def _with_plain_arguments(left: Node, right: Node) -> tuple[Node, Node]:
+    """A loss L(y, f(x)) = (y − f(x))² is defined for any prediction in the place of f(x)."""
+    if left.kind != "function" or len(left.children) < 2:
+        return left, right
+    for at, argument in enumerate(left.children):
+        if argument.kind == "function" and argument in right.walk():
+            stand_in = symbol(rf"\mathrm{{argument}}_{{{at}}}")
+            plain = replaced(left, argument, stand_in), replaced(right, argument, stand_in)
+            if names(argument).isdisjoint(names(plain[0]) | names(plain[1])):
+                return plain
+    return left, right
 
 
 def _with_plain_index(left: Node, right: Node, fixed: frozenset[str]) -> tuple[Node, Node] | None:

@@ -40,9 +40,10 @@ class Suspicion:
     is_small: bool = False
 
     def cue(self, kind: str) -> cues.Cue | None:
-        """Against a sign or a number, only the step's own sentence counts."""
+        """Against a sign or a number, only the step's own sentence counts, if it has one."""
         item = self.step.chain.item
-        return item.cue(kind, "sentence", "rest") if self.is_small else item.cue(kind, "nearby")
+        is_own = self.is_small and item.sentence.strip()
+        return item.cue(kind, "sentence", "rest") if is_own else item.cue(kind, "nearby")
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,8 @@ def _mended_by_vanishing(suspicion: Suspicion) -> Holdback | None:
     fix = suspicion.fix
     if fix is None or not (fix.edit.term.children and names(fix.suspect.other)):
         return None
-    if suspicion.step.chain.rows[-1].term == ZERO:
+    chain = suspicion.step.chain
+    if chain.rows[-1].term == ZERO and chain.relations[-1].text == "=":
         return None
     mended = fix.justification.reading
     nothing = mended.between(fix.edit.term, ZERO)

@@ -52,7 +52,8 @@ def _stated_shapes(step: Obligation, term: Node) -> dict[str, _Shape]:
         return {}
     return {
         name: (array.rows.text, array.columns.text)
-        for name in names(term) - arrays.resized
+        for name in names(term)
+        if arrays.has_one_shape(name, step.chain.item)
         if (array := declared.get(name)) and array.rows and array.columns
         if array.rows.kind == array.columns.kind == "symbol"
     }

@@ -95,7 +95,7 @@ class Hypotheses:
     def _bounds(self, name: str, by_name: dict[str, list[Any]]) -> list[Node]:
         """The latest inequality between this name and each set of the claim's other names."""
         recent = self.declarations.domains.bounds(name, self.item)
-        usable = [own for own in recent if names(own) - self.vocabulary.indices <= by_name.keys()]
+        usable = [own for own in recent if _compared(own) <= by_name.keys()]
         return list({names(own): own for own in reversed(usable)}.values())
 
     def _bound(
@@ -160,6 +160,14 @@ class Hypotheses:
             return True
         is_greek = name.startswith("\\") and letter(name) not in _LOCATIONS
         return is_greek and self.declarations.has(name, "parameter", self.item)
+
+
+def _compared(bound: Node) -> set[str]:
+    """The names in a bound, less those that only serve as subscripts."""
+    if bound.kind == "element" or not bound.children:
+        return set(names(bound.become(bound.kind, bound.text)))
+    own = {bound.text} if bound.kind == "function" else set()
+    return own.union(*map(_compared, bound.children))
 
 
 def surely_needs(claim: Claim, signs: tuple[sympy.Basic, ...]) -> bool:

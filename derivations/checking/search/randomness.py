@@ -43,7 +43,8 @@ def with_chance(terms: Sequence[Node]) -> Sequence[Node]:
         if "function" not in kinds(node):
             return node
         node = rebuilt(node, map(marked, node.children))
-        if node.kind == "function" and node.text not in outside and "|" not in node.text:
+        is_averaged = node.text not in outside or _is_estimate(node.text)
+        if node.kind == "function" and is_averaged and "|" not in node.text:
             return (
                 node.become("function", node.text, *node.children, _CHANCE)
                 if _may_be_process(node)
@@ -52,6 +53,11 @@ def with_chance(terms: Sequence[Node]) -> Sequence[Node]:
         return node
 
     return list(map(marked, terms))
+
+
+def _is_estimate(name: str) -> bool:
+    """An estimate is random even where it also stands outside its average."""
+    return name.lstrip("{").startswith(r"\hat")
 
 
 def _may_be_process(function: Node) -> bool:
@@ -131,5 +137,6 @@ def _random_names(
         if random.isdisjoint(averaged):
             latin = {name for name in averaged & unclear if letter(name) in "xyz"}
             capitals = {name for name in averaged - constants if is_capital(name)}
-            random |= latin or averaged & unclear or capitals
+            estimates = {name for name in averaged - constants if _is_estimate(name)}
+            random |= latin or averaged & unclear or capitals or estimates
     return random

@@ -89,6 +89,8 @@ class Rewriter:
         is_model = fact.chain in self.equations.models
         if is_model and not names(fact.value).isdisjoint(differentiated_in(reading)):
             return False
+        if fact.pattern.text in self._fellow_arguments and differentiated_in(reading):
+            return False
         hidden = names(fact.pattern) - names(fact.value) - fact.parameters
         if fact.pattern.kind != "density" and not hidden.isdisjoint(reading.varying):
             return False

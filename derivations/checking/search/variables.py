@@ -65,9 +65,10 @@ def _of_density(
     scope: Scope, chain: Chain, of: frozenset[str], given: frozenset[str]
 ) -> list[Choice]:
     """A likelihood is a function of its parameters, not of the data."""
-    if not all(letter(name) in _DATA for name in of) or all(
-        letter(name) in _DATA for name in given
-    ):
+    is_named = given and chain.item.cue("likelihood")
+    if not all(letter(name) in _DATA for name in of):
+        return [Choice(of), *([Choice(given, is_unlikely=True)] if is_named else [])]
+    if all(letter(name) in _DATA for name in given) and not is_named:
         return [Choice(of)]
     unknown = {name for name in given if scope.declarations.has(name, "unknown", chain.item)}
     singles = (
@@ -76,7 +77,7 @@ def _of_density(
         if len(given) > 1
     )
     parameters = [Choice(given), *singles]
-    if chain.item.cue("likelihood") or all(letter(name) == "D" for name in of):
+    if is_named or all(letter(name) == "D" for name in of):
         return parameters
     if chain.item.cue("likelihood", "nearby"):
         return [*parameters, Choice(of, is_unlikely=True)]

@@ -1,0 +1,129 @@
+"""Pages whose last step is proved with one ending, and is false with the other."""
+
+import pytest
+
+POISSON_PRIOR = r"$$\pi(\lambda \mid y) \propto \lambda^{a+y-1} e^{-(b+1)\lambda}$$"
+LOSS = r"Let $$L(y, f(x)) = (y - f(x))^2.$$"
+
+# The page, with @ for the ending, then a true ending and a false one.
+CAUGHT = {
+    "recurrence": (
+        r"Let $$y_t = c + r y_{t-1}.$$ Then $$s = y_t - c = @$$",
+        r"r c + r^2 y_{t-2}",
+        r"r c - r^2 y_{t-2}",
+    ),
+    "recurrence that looks ahead": (
+        r"Let $$x_{t+1} = a x_t + b.$$ Then $$s = x_{t+2} - b = @$$",
+        r"a^2 x_t + a b",
+        r"a^2 x_t + 2 a b",
+    ),
+    "other arguments are held fixed": (
+        r"Let $d = 2m$ and $$R(m, d) = m^2 d.$$ $$\frac{\partial R(m, d)}{\partial m} = @$$",
+        "2 m d",
+        "3 m d",
+    ),
+    "a total is no part": (
+        r"Let $n = \sum_{i=1}^k n_i$. $$s = \sum_{i=1}^k n_i (a + b) = @$$",
+        "n a + n b",
+        "n a - n b",
+    ),
+    "a label has the range of its sum": (
+        r"$$s = \sum_{k=1}^K \delta_{zk} (a + b) = @$$",
+        "a + b",
+        "a - b",
+    ),
+    "a scaled logarithm has a constant": (
+        r"$$-2 \log q(\mu) = (\mu - a)^2 + C = @$$",
+        r"\mu^2 - 2 a \mu + C",
+        r"\mu^2 + 2 a \mu + C",
+    ),
+    "a likelihood that is written f": (
+        r"The likelihood is $$f(y \mid t) = \frac{t^y e^{-t}}{y!} \propto @$$",
+        "t^y e^{-t}",
+        "t^y e^{t}",
+    ),
+    "a law after a kernel that is written π": (
+        POISSON_PRIOR + r" so that $\lambda \mid y \sim \mathrm{Gamma}(@)$.",
+        "a + y, b + 1",
+        "a + y - 1, b + 1",
+    ),
+    "a prediction as an argument": (
+        LOSS + r" $$s = L(u, g) - u^2 = @$$",
+        "g^2 - 2 u g",
+        "g^2 + 2 u g",
+    ),
+    "matrices of numbers": (
+        r"$$\begin{pmatrix} 1 & 2 \\ 0 & 3 \end{pmatrix} \begin{pmatrix} 4\\5 \end{pmatrix} = @$$",
+        r"\begin{pmatrix} 14 \\ 15 \end{pmatrix}",
+        r"\begin{pmatrix} 13 \\ 15 \end{pmatrix}",
+    ),
+    "an inline solution": (
+        r"Solving $3x - 6 = 0$ gives $x = @$.",
+        "2",
+        "3",
+    ),
+    "a rearranged equation": (
+        r"We have $$a b + a c = a d, \qquad b^2 = 7.$$ The first says $$b = @$$",
+        "d - c",
+        "d + c",
+    ),
+    "an inline inequality": (
+        r"Note that $x^2 + y^2 @ 2 x y$.",
+        r"\ge",
+        r"\le",
+    ),
+    "one of several derivatives": (
+        r"Let $$R(m, s) = \tfrac12 (m^2 + e^s - s).$$"
+        r" $$\frac{\partial R}{\partial m} = m, \qquad \frac{\partial R}{\partial s} = @$$",
+        r"\tfrac12 (e^s - 1)",
+        "e^s - 1",
+    ),
+    "a factor that two means hide": (
+        r"$$s = \sum_{i=1}^n (x_i - \bar x)(y_i - \bar y) = \sum_{i=1}^n x_i y_i - @$$",
+        r"n \bar x \bar y",
+        r"\bar x \bar y",
+    ),
+    "a difference that is turned round": (
+        r"$$s = \frac{a c - b c}{c} \, e^{u} = @$$",
+        r"(a - b) e^{u}",
+        r"(b - a) e^{u}",
+    ),
+    "a name under a brace": (
+        r"$$s = 2 (1 + \underbrace{a b}_{=: u}) = @$$",
+        "2 + 2 u",
+        "2 - 2 u",
+    ),
+    "a lost exponent": (
+        r"$$s = \prod_{i=1}^n p \, e^{-x_i} = @ e^{-\sum_{i=1}^n x_i}$$",
+        "p^n",
+        "p",
+    ),
+}
+
+# A page whose last step is false, though a careless reading would prove it.
+NOT_ACCEPTED = {
+    "an estimate beside its mean": r"$$Q = E[\hat y] - \hat y = 0$$",
+    "a fitted function beside its mean": r"$$Q = E[\hat f(x)] - \hat f(x) = 0$$",
+    "a recurrence is not constant": r"Let $$y_t = c + r y_{t-1}.$$ $$s = 2 y_t = 2 y_{t-1}$$",
+    "an argument that is also used bare": (
+        r"Let $$L(y, f(x)) = y - x f(x).$$ $$s = 2 L(u, g) = 2 u - 2 x g$$"
+    ),
+    "bounds on an index say nothing of its range": (
+        r"It vanishes for $k < m$ and $k > n$. $$s = \sum_{k=m}^n x_k = \sum_{k=m}^n 2 x_k$$"
+    ),
+    "a partial derivative is no total one": (
+        r"Let $d = 2m$ and $$R(m, d) = m^2 d.$$ $$\frac{\partial R(m, d)}{\partial m} = 6 m^2$$"
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CAUGHT)
+def test_the_true_ending_is_proved_and_the_false_one_refuted(last, name):
+    page, true, false = CAUGHT[name]
+    assert last(page.replace("@", true)).verdict == "proved"
+    assert last(page.replace("@", false)).verdict == "refuted"
+
+
+@pytest.mark.parametrize("name", NOT_ACCEPTED)
+def test_a_careless_reading_is_not_made(last, name):
+    assert last(NOT_ACCEPTED[name]).verdict not in ("proved", "tested")
