@@ -24,7 +24,8 @@ class Case:
 
     @property
     def document(self):
-        rows = f"J &= {self.left} \\\\\n&= {self.right}"
+        sign = "" if self.right.startswith((r"\le ", r"\ge ", r"\propto ")) else "= "
+        rows = f"J &= {self.left} \\\\\n&{sign}{self.right}"
         return f"{self.text}\n\n$$\n\\begin{{aligned}}\n{rows}\n\\end{{aligned}}\n$$\n"
 
     def step(self):
