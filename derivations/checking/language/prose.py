@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from derivations.checking.language import cues
-from derivations.checking.language.cues import Cue
+from derivations.checking.language.cues import FORMULA, Cue
 
 _MARKUP = re.compile(
     r"\]\([^()\s]*\)|<br\s*/?>|\\begin\{[^}]*\}(?:\[[^\]]*\])?|\\(?:end|label)\{[^}]*\}"
@@ -22,6 +22,9 @@ _SENTENCE_END = re.compile(
 _REFERENCE = re.compile(r"\\(?:eq|c|C|auto)?ref\{([^}]*)\}|\((\d+(?:\.\d+)*[a-z]?)\)")
 _PART = r"^[ \t>*_]*\(?(?:[a-h]|[ivx]{1,4}|\d{1,2})\)"
 _TITLE_END = r"[ \d.]*(?:\([^)]*\))?[*_]*[:.*：]"
+_CLAUSE_END = re.compile("[,;:、，；：]")
+_VALUE = re.compile(rf"{FORMULA}|\d+(?:\.\d+)?")
+_LAST_WORD = re.compile(r"([^\W\d]+),?\s*\Z")
 TITLES = ("theorem", "exercise", "proof")
 
 
@@ -40,6 +43,30 @@ def sentences(text: str) -> tuple[str, ...]:
 def ends_sentence(text: str) -> bool:
     """Whether a sentence ends anywhere in the text."""
     return len(sentences(text)) > 1
+
+
+def clauses(text: str) -> list[str]:
+    return _CLAUSE_END.split(text)
+
+
+def has_words(text: str) -> bool:
+    return bool(re.search(r"[^\W\d]", text))
+
+
+def values(text: str, start: int = 0, end: int | None = None) -> list[Cue]:
+    """The formulas in some prose, and the numbers that it writes in digits."""
+    found = _VALUE.finditer(text[:end], start)
+    return [Cue("value", own[0], *own.span()) for own in found]
+
+
+def last_word(text: str) -> Cue | None:
+    found = _LAST_WORD.search(text)
+    return Cue("word", found[1], *found.span(1)) if found else None
+
+
+def is_complete(rest: str) -> bool:
+    """Whether the words after a statement leave it as it stands."""
+    return not re.match(r"\s*\w", rest) or bool(cues.opening("statement-end", rest))
 
 
 def references(text: str) -> list[str]:
@@ -144,7 +171,7 @@ def is_understood(sentence: str) -> bool:
     """Whether a sentence holds nothing but traits and words that say nothing."""
     for kind in (*_trait_kinds(), "filler"):
         sentence = cues.pattern(kind).sub(" ", sentence)
-    return not re.search(r"[^\W\d]", sentence)
+    return not has_words(sentence)
 
 
 def without(kind: str, text: str) -> str:

@@ -15,8 +15,10 @@ from derivations.checking.facts.library.events import event
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.variables import (
     Moment,
+    as_member,
     base_name,
     density,
+    is_greek,
     is_law_letter,
     summed_over,
     variable,
@@ -69,9 +71,9 @@ def subscript_of(label: str) -> Subscript | None:
     current = parts[","]
     for at, node in enumerate(tree[0].children if tree[0].kind == "list" else tree.children):
         if at % 2:
-            if node.text not in parts:
+            if (mark := "|" if node.text == ";" else node.text) not in parts:
                 return None
-            current = current if node.text == "," else parts[node.text]
+            current = current if mark == "," else parts[mark]
             continue
         try:
             current += factors_of(Resolver(Vocabulary()).term(node))
@@ -80,7 +82,7 @@ def subscript_of(label: str) -> Subscript | None:
     named, given, laws = parts.values()
     if not laws and len(named) == 1 and (named[0].kind != "symbol" or is_law_letter(named[0].text)):
         named, laws = [], named
-    if len(laws) > 1 or any(own.kind != "symbol" for own in named + given):
+    if len(laws) > 1 or any(own.kind != "symbol" for own in named):
         return None
     variables, conditions = tuple(own.text for own in named), tuple(map(variable, given))
     if laws and laws[0].kind == "density":
@@ -259,15 +261,26 @@ class _Averages:
         letters = [node for node in dict.fromkeys(body.walk()) if _is_free_letter(node, body)]
         # A subscript may name a condition in another font.
         fonts = {_same(node.text): variable(node) for node in letters if node.kind == "symbol"}
-        below = (fonts.get(_same(own[0].text), own) for own in subscript.given)
+        written = {as_member(own[0]) or own[0]: own for own in self.draft.nodes("variable")}
+        below = (
+            fonts.get(_same(own[0].text)) or written.get(as_member(own[0]) or own[0], own)
+            for own in subscript.given
+        )
         given = list({own.text: own for own in (*below, *moment.given)}.values())
-        if any(own.kind != "variable" for own in given):
+        if any(own.kind != "variable" or not own.text for own in given):
             return None
-        law = subscript.law or self._usual_law()
-        named = subscript.variables
-        if subscript.law and not named and (form := self._form_of(law)):
-            named = tuple(own[0].text for own in form[0].children)
-            given = given or list(form[1].children)
+        law, named = self._as_applied(subscript.law) or self._usual_law(), subscript.variables
+        if form := self._form_of(law):
+            variables, conditions = (part.children for part in form.children)
+            subjects = tuple(own[0].text for own in variables)
+            # A mean is under the fixed parameters that its law is written with.
+            are_fixed = not given and all(map(self._is_parameter, conditions))
+            if are_fixed and named and set(named) <= {own.text for own in conditions}:
+                named = ()
+            if subscript.law and named in ((), subjects):
+                named, given = subjects, given or list(conditions)
+            elif are_fixed and conditions and form in self._weights():
+                given, self.is_firm = list(conditions), False
         held = {own.text: own[0] for own in given}
         others = [node for node in letters if variable_name(node) not in held]
         random = self._by_name(named, others, body) if named else self._by_use(others, bound)
@@ -297,6 +310,20 @@ class _Averages:
         if laws - {"p"}:
             self.is_firm = False
         return laws.pop() if len(laws) == 1 else "p"
+
+    def _as_applied(self, law: str) -> str:
+        """q_φ is applied as a density that is given φ."""
+        stem, _, script = law.partition("_")
+        applied = (own for own in self.draft.nodes("density") if own.text == rf"{stem}_{{\circ}}")
+        found = (
+            own.text for own in applied if any(f"{{{name}}}" == script for name in names(own[1]))
+        )
+        return next(found, law)
+
+    def _is_parameter(self, drawn: Node) -> bool:
+        densities = (*self.draft.nodes("density"), *self.setting.nodes("density"))
+        has_law = any(own.text == drawn.text for node in densities for own in node[0].children)
+        return is_greek(drawn) and not (has_law or self.setting.is_random(drawn.text))
 
     def _form_of(self, law: str) -> Node | None:
         """The one way in which the step applies a law, as in q(z | x)."""

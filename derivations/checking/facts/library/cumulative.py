@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from derivations.checking.facts.domains import MINUS_INFINITY, relation
+from derivations.checking.facts.library.catalogue import sides_of
 from derivations.checking.facts.library.distributions import law_given
 from derivations.checking.facts.library.draft import Draft, Use
 from derivations.checking.facts.library.draws import STANDARD_NORMAL
@@ -42,6 +44,8 @@ _RUNNING = symbol("t'")
 _CUMULATIVE = r"\mathrm{cdf}"
 _BY_DENSITY = "a probability is an integral of the density"
 _MAX_TERMS = 12
+_DURATIONS = ("t", "h")
+_CRITICAL = re.compile(r"z_\{(?:\+1-)?(\\alpha/2)\}")
 
 
 def by_distribution_function(draft: Draft, setting: Setting) -> Draft:
@@ -51,6 +55,10 @@ def by_distribution_function(draft: Draft, setting: Setting) -> Draft:
     sloped = draft.nodes("density") if draft.has("derivative") else []
     smooth = {node[0][0].text for node in (*(own[0] for own in integrals), *sloped)}
     draft = draft.rewritten(partial(_interval, _Variables(draft, setting, smooth)))
+    for point in dict.fromkeys(draft.nodes("symbol")):
+        if (tail := _CRITICAL.fullmatch(point.text)) and not setting.definitions(point.text):
+            use = Use(difference(ONE, sides_of(tail[1])[0]), "a critical value", is_firm=False)
+            draft = draft.assuming(call("Phi", point), use)
     has_functions = any(node.text.startswith(_CUMULATIVE) for node in draft.nodes("function"))
     return draft.rewritten(_as_slope) if sloped and has_functions else draft
 
@@ -135,7 +143,9 @@ class _Variables:
         has_phi = any(
             node.text == "Phi" for node in (*self.draft.nodes("call"), *setting.nodes("call"))
         )
-        return has_phi or setting.says("standard-normal")
+        laws = (setting.stated("law", own.text) for own in self.draft.nodes(*NAMES_OF_VALUES))
+        is_beside = any(own and own.law and own.law.family.name == "normal" for own in laws)
+        return has_phi or is_beside or setting.says("standard-normal")
 
     def _counted(
         self, subject: Node, rest: Node, low: _End | None, high: _End | None
@@ -314,7 +324,8 @@ def _tightest(ends: Sequence[_End], direction: int, setting: Setting) -> _End | 
         parts = one.value.children if one.value.kind == "sum" else ()
         more = [own for own in parts if (own.text, own[0]) != ("+", other.value)]
         is_longer = more and len(more) == len(parts) - 1
-        if is_longer and (sign := sign_of(spanning("sum", "", *more), setting.is_positive)):
+        is_positive = partial(setting.is_positive, usual=_DURATIONS)
+        if is_longer and (sign := sign_of(spanning("sum", "", *more), is_positive)):
             return one if sign == direction else other
     return None
 

@@ -118,8 +118,9 @@ def _is_usual_density(draft: Draft, setting: Setting, term: Node) -> bool:
     own = [node for node in found if node.kind == "function" and node.text == term.text]
     laws = [node for node in found if node.kind == "density"]
     averaged = [part for node in found if is_moment(node) for part in node.walk()]
-    # In E[f(X)] and ∫ f(x) p(x) dx it is the function that is averaged.
-    if any(node in averaged for node in own):
+    # In E[f(X)] and ∫ f(x) p(x) dx it is the function that is averaged, unlike in E[log f(X; θ)].
+    is_likelihood = "|" in spelling.separators and not laws
+    if any(node in averaged for node in own) and not is_likelihood:
         return False
     beside = (node for node in draft.nodes("total", "ranged") if term in node[0].walk())
     is_weighed = any("density" in kinds(node) for node in beside) or not draft.has(
@@ -136,6 +137,7 @@ def _is_usual_density(draft: Draft, setting: Setting, term: Node) -> bool:
             "|" in node.text and node[0] == drawn for node in draft.nodes("function")
         ) or any(node[1].children and node[1][0][0] == drawn for node in laws)
     subjects = [own for own in letter_of(variable(drawn)) if own != drawn or is_capital(drawn.text)]
+    subjects += [drawn] * is_likelihood
     spelt = {spelling_of(node).letter for node in draft.nodes("function") if "_" in base_name(node)}
     return (
         ("|" in spelling.separators and any(node.text == _PRIOR for node in laws))
@@ -277,10 +279,14 @@ def law_given(setting: Setting, subject: Node, given: Collection[Node]) -> State
     if statement is None or statement.law is None:
         return None
     parameters = {variable_name(symbol(name)): name for name in statement.law.names}
-    held = {own.text for own in given}
-    if not setting.hidden_conditions(statement) <= held <= statement.given | parameters.keys():
+    held = {variable_name(symbol(own.text)): own[0] for own in given}
+    if (
+        not setting.hidden_conditions(statement)
+        <= held.keys()
+        <= statement.given | parameters.keys()
+    ):
         return None
-    values = {parameters[own.text]: own[0] for own in given if own.text in parameters}
+    values = {parameters[name]: value for name, value in held.items() if name in parameters}
     # p(x | σ²) is given σ itself.
     values = {
         name: value

@@ -65,14 +65,14 @@ class Draft:
 
         Each fact is about a whole side, so it says nothing of any term that the rule has not seen.
         """
-        uses: list[Use] = []
-        found = [_fact_about(side, rule, uses) for side in self.sides]
-        if not (facts := [fact for fact in found if fact]):
+        sweep = _Sweep(rule)
+        if not (facts := [fact for side in self.sides if (fact := sweep.fact_about(side))]):
             return self
         left, right = self.sides
         for fact in facts:
             left, right = fact(left), fact(right)
-        facts[-1] = replace(facts[-1], rule=rule, seen=frozenset([*self.sides, left, right]))
+        facts[-1] = replace(facts[-1], sweep=sweep, seen=frozenset([*self.sides, left, right]))
+        uses = (use for side in self.sides for use in sweep.over(side)[1])
         is_firm = self.proposal.is_firm and all(use.is_firm for use in uses)
         proposal = replace(self.proposal, facts=(*self.proposal.facts, *facts), is_firm=is_firm)
         return Draft((left, right), proposal)
@@ -86,11 +86,11 @@ class Draft:
 
 @dataclass(frozen=True, eq=False)
 class _OfSide(Fact):
-    """With a `rule`, it is applied anew to a side that it has not seen: one with a trial fix."""
+    """With a `sweep`, its rule is applied anew to a side that it has not seen: one with a trial fix."""
 
     # What its parameters, which stand only in its conditions, are put to.
     ends: dict[str, Node] = field(default_factory=dict)
-    rule: Rule | None = None
+    sweep: _Sweep | None = None
     seen: frozenset[Node] = frozenset()
 
     def __call__(self, term: Node) -> Node:
@@ -104,57 +104,64 @@ class _OfSide(Fact):
     def _about(self, side: Node) -> _OfSide | None:
         if side == self.pattern:
             return self
-        return _fact_about(side, self.rule, []) if self.rule and side not in self.seen else None
+        return self.sweep.fact_about(side) if self.sweep and side not in self.seen else None
 
 
-def _fact_about(side: Node, rule: Rule, all_uses: list[Use]) -> _OfSide | None:
-    uses: list[Use] = []
-    if (value := _throughout(side, rule, frozenset(), uses)) == side:
-        return None
-    all_uses += uses
-    origin = "; ".join(dict.fromkeys(own for use in uses for own in use.origin.split("; ")))
-    chain = next((use.chain for use in uses if use.chain), None)
-    # A bare letter is understood to be in range. Any other end is a value put in, and is checked.
-    conditions, ends = [], dict[str, Node]()
-    for condition in dict.fromkeys(own for use in uses for own in use.conditions):
-        end = condition[0]
-        if end.children:
-            ends[(end := symbol(rf"\mathrm{{end}}_{{{len(ends) + 1}}}")).text] = condition[0]
-        conditions.append(rebuilt(condition, [end, condition[1]]))
-    fact = _OfSide(side, value, chain, frozenset(ends), origin=origin, role=Role.ASSERTED)
-    return replace(fact, conditions=tuple(conditions), ends=ends)
+class _Sweep:
+    """A rule, and what it made of each part. Trial fixes of a side share most of their parts."""
+
+    def __init__(self, rule: Rule) -> None:
+        self._rule = rule
+        self._done: dict[object, tuple[Node, tuple[Use, ...]]] = {}
+
+    def fact_about(self, side: Node) -> _OfSide | None:
+        value, uses = self.over(side)
+        if value == side:
+            return None
+        origin = "; ".join(dict.fromkeys(own for use in uses for own in use.origin.split("; ")))
+        chain = next((use.chain for use in uses if use.chain), None)
+        # A bare letter is understood to be in range. Any other end is a value, and is checked.
+        conditions, ends = [], dict[str, Node]()
+        for condition in dict.fromkeys(own for use in uses for own in use.conditions):
+            end = condition[0]
+            if end.children:
+                ends[(end := symbol(rf"\mathrm{{end}}_{{{len(ends) + 1}}}")).text] = condition[0]
+            conditions.append(rebuilt(condition, [end, condition[1]]))
+        fact = _OfSide(side, value, chain, frozenset(ends), origin=origin, role=Role.ASSERTED)
+        return replace(fact, conditions=tuple(conditions), ends=ends)
+
+    def over(
+        self, term: Node, bound: frozenset[str] = frozenset(), moved: frozenset[str] = frozenset()
+    ) -> tuple[Node, tuple[Use, ...]]:
+        """`moved` holds the variables of the derivatives around the term."""
+        if (found := self._done.get((term.key, bound, moved))) is None:
+            found = self._done[term.key, bound, moved] = self._afresh(term, bound, moved)
+        return found if found[1] else (term, ())
+
+    def _afresh(
+        self, term: Node, bound: frozenset[str], moved: frozenset[str]
+    ) -> tuple[Node, tuple[Use, ...]]:
+        if term.kind in BINDERS:
+            parts = [self.over(term[0], bound | {term[1].text}, moved), (term[1], ())]
+            parts += (self.over(end, bound, moved) for end in term.children[2:])
+        elif term.kind == "derivative":
+            parts = [self.over(term[0], bound, moved | names(term[1])), (term[1], ())]
+        else:
+            parts = [self.over(child, bound, moved) for child in term.children]
+        if uses := tuple(use for _, own in parts for use in own):
+            term = rebuilt(term, (part for part, _ in parts))
+        try:
+            use = self._rule(term, bound)
+        except LatexError:
+            use = None
+        # A condition on a bound letter would have to hold over its whole range.
+        if use is None or any(names(condition) & bound for condition in use.conditions):
+            return term, uses
+        # To spell z₁:ₜ or σ_X another way would hide it from the operator that runs over it.
+        if any("_" in name for name in (names(term) - names(use.value)) & (bound | moved)):
+            return term, uses
+        return use.value, (*uses, use)
 
 
 def is_moment(term: Node) -> bool:
     return term.kind == "call" and term.text in MOMENTS
-
-
-def _throughout(
-    term: Node,
-    rule: Rule,
-    bound: frozenset[str],
-    uses: list[Use],
-    moved: frozenset[str] = frozenset(),
-) -> Node:
-    """`moved` holds the variables of the derivatives around the term."""
-    children = list(term.children)
-    if term.kind in BINDERS:
-        children[0] = _throughout(term[0], rule, bound | {term[1].text}, uses, moved)
-        children[2:] = (_throughout(end, rule, bound, uses, moved) for end in children[2:])
-    elif term.kind == "derivative":
-        children[0] = _throughout(term[0], rule, bound, uses, moved | names(term[1]))
-    else:
-        children = [_throughout(child, rule, bound, uses, moved) for child in children]
-    term = rebuilt(term, children)
-    try:
-        use = rule(term, bound)
-    except LatexError:
-        return term
-    # A condition on a bound letter would have to hold over its whole range.
-    if use is None or any(names(condition) & bound for condition in use.conditions):
-        return term
-    # To spell z₁:ₜ or σ_X another way would hide it from the operator that runs over it.
-    if any("_" in name for name in (names(term) - names(use.value)) & (bound | moved)):
-        return term
-    uses.append(use)
-    return use.value

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.library.laws import Law, law_of
@@ -22,8 +23,6 @@ STANDARD_NORMAL = Node("function", r"\mathrm{Normal}", (ZERO, ONE))
 _OF_A_LAW = ("law", "mean", "variance", "values")
 # The keywords that may name a first parameter, and a later one.
 _KEYWORDS = (("n", "p", "a", r"\lambda", r"\mu", r"\alpha"), ("p", "b"))
-_VALUE = re.compile(rf"{FORMULA}|\d+(?:\.\d+)?")
-_BEFORE_FORMULA = re.compile(rf"(?:([^\W\d]+)\s*)?{FORMULA}")
 
 
 def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -> Filed:
@@ -32,7 +31,7 @@ def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -
     drawn, given = reader.around_bar(chain.rows[0].side.tree)
     subjects = (listed(formula[:-1], drawn) if given else listed(formula)) or drawn
     sign, term = chain.relations[0], chain.rows[1].term
-    note = sign.note
+    note, pair, is_white = sign.note, None, False
     if term is None and following and not following[0].relations:
         # In `~ \text{iid Bernoulli}(p)` the words have parted the law from its parameters.
         words = re.sub(
@@ -42,11 +41,14 @@ def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -
         term, note = _applied(name, _in_brackets(following[0])), " ".join([note, *others])
     elif tree := chain.rows[1].side.tree:
         items = [own for own in syntax.items_of(tree) if own.text != r"\,"]
-        if cues.alone("identical", word := "".join(plain(own.text) for own in items[:3])):
-            items, note = [], f"{note} {word}"
-        elif cues.alone("identical", word := plain(items[0].text)):
-            items, note = items[1:], f"{note} {word}"
+        for count in (1, 3):
+            word = "".join(plain(own.text) for own in items[:count])
+            if cues.alone("identical", word):
+                items, note = items[count:], f"{note} {word}"
         term = _as_written(items, reader) or (term if items else None)
+        word = "".join(plain(own.text) for own in items[:-1])
+        is_white = bool(cues.alone("white-noise", word))
+        pair = reader.term(items[-1]) if items and (is_white or not word) else None
     is_plain = not cues.find("hedge", sentence.text) and _is_exact(note)
     # In `X | a, b ~ …` the comma has parted the conditions.
     starts = [at for at, own in enumerate(formula[:-1]) if _has_bar(own) and not own.relations]
@@ -62,6 +64,17 @@ def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -
         yield from withdrawn(_OF_A_LAW[bool(is_one) :], [subject], sentence)
         if is_plain:
             yield "law", Statement(subject, sentence.chain, given=conditions, law=law)
+        # `~ (m, v)` gives a mean and a variance, and no more.
+        if (
+            is_plain
+            and pair
+            and pair.kind == "block"
+            and [len(pair[0].children)] * len(pair.children) == [2]
+        ):
+            for kind, value in zip(("mean", "variance"), pair[0].children, strict=True):
+                yield kind, Statement(subject, sentence.chain, (value,), conditions)
+            if is_white and not given:
+                yield "uncorrelated", Statement(subject, sentence.chain, (subject,))
         if is_plain and (
             cues.find("identical", note)
             or (given and cues.find("trait independent", sentence.text))
@@ -107,7 +120,7 @@ def _has_bar(chain: Chain) -> bool:
 
 def _is_exact(note: str) -> bool:
     """Whether the words at a `~` leave it a plain draw."""
-    return not re.search(r"[^\W\d]", prose.without("trait independent", re.sub(r"\\\w+", "", note)))
+    return not prose.has_words(prose.without("trait independent", re.sub(r"\\\w+", "", note)))
 
 
 def by_density(chain: Chain, sentence: Sentence) -> Filed:
@@ -134,17 +147,17 @@ def in_words(sentence: Sentence) -> Filed:
         for cue in cues.find_all("standard-normal", text)
     ]
     for cue in cues.find_all("law-parameters", text):
-        if name := re.search(r"([^\W\d]+),?\s*\Z", text[: cue.start]):
-            found.append((name.start(), cue.end, _described(name[1], cue.start, cue.end, sentence)))
-    for match in _BEFORE_FORMULA.finditer(text):
-        (chain, *rest), word = sentence.within(*match.span())[0], match[1] or ""
+        if name := prose.last_word(text[: cue.start]):
+            found.append((name.start, cue.end, _described(name.words, cue, sentence)))
+    for place in (own for own in prose.values(text) if own.words == FORMULA):
+        chain, *rest = sentence.within(place.start, place.end)[0]
         if not (rest or chain.relations or chain.item.is_display):
-            law = law_of(_applied(word, _in_brackets(chain)), sentence)
-            start = match.start() if law else match.end() - 1
-            found.append((start, match.end(), law or law_of(chain.rows[0].term, sentence)))
+            name = prose.last_word(text[: place.start]) or place
+            law = law_of(_applied(name.words, _in_brackets(chain)), sentence)
+            start = name.start if law else place.start
+            found.append((start, place.end, law or law_of(chain.rows[0].term, sentence)))
     for start, end, law in found:
-        rest_of_it = prose.without("law-noun", text[end:]).lstrip()
-        is_complete = not re.match(r"\w", rest_of_it) or cues.opening("statement-end", rest_of_it)
+        is_complete = prose.is_complete(prose.without("law-noun", text[end:]))
         is_linked = cues.find("drawn", text[:start].rpartition(FORMULA)[2])
         if law and is_complete and sentence.is_plain(cues.Cue("law", "", start, end)):
             subjects = sentence.before(start)
@@ -156,16 +169,34 @@ def in_words(sentence: Sentence) -> Filed:
                     yield "law", Statement(subject, sentence.chain, law=law)
 
 
-def _described(name: str, start: int, end: int, sentence: Sentence) -> Law | None:
-    """The law whose parameters the words between these places give."""
+def given_in_words(sentence: Sentence) -> Filed:
+    """ "Given N = n, X is" and "the law of X given N is": the sentence less its condition."""
+    if (cue := cues.opening("law-given", sentence.text)) is None:
+        return
+    *subject, condition = sentence.within(cue.start, cue.end)
+    terms = [row.term for chain in condition for row in chain.rows]
+    name, value = terms[0], terms[-1]
+    if not (name and value and name.kind == value.kind == "symbol" and len(condition) == 1):
+        return
+    if [own.text for own in condition[0].relations] not in ([], ["="]):
+        return
+    rest = sentence.within(cue.end, len(sentence.text))
+    plain_one = Sentence(FORMULA * len(subject) + sentence.text[cue.end :], (*subject, *rest))
+    for kind, own in in_words(plain_one):
+        own = own.at(own.subject, {value.text: name})
+        yield kind, replace(own, chain=sentence.chain, given=frozenset([variable_name(name)]))
+
+
+def _described(name: str, cue: cues.Cue, sentence: Sentence) -> Law | None:
+    """The law whose parameters the words of a cue give."""
     values: list[Node] = []
-    roles, after = [], start
-    for match in _VALUE.finditer(sentence.text, start, end):
-        roles.append(sentence.text[after : match.start()])
-        after = match.end()
-        if match[0] != FORMULA:
-            values.append(Node("number", match[0]))
-        for chain in (own for formula in sentence.within(*match.span()) for own in formula):
+    roles, after = [], cue.start
+    for found in prose.values(sentence.text, cue.start, cue.end):
+        roles.append(sentence.text[after : found.start])
+        after = found.end
+        if found.words != FORMULA:
+            values.append(Node("number", found.words))
+        for chain in (own for formula in sentence.within(found.start, after) for own in formula):
             if (term := chain.rows[0].term) is None:
                 return None
             values += _in_brackets(chain) or [term]
@@ -174,7 +205,7 @@ def _described(name: str, start: int, end: int, sentence: Sentence) -> Law | Non
     if len(roles) > 1 and (is_unnamed or cues.find("later-parameter", roles[0])):
         return None
     law = law_of(_applied(name, values), sentence, roles[-1])
-    is_by_mean = cues.find("by-mean", sentence.text[start:end])
+    is_by_mean = cues.find("by-mean", cue.words)
     return law if law and (law.family.is_named_by_mean or not is_by_mean) else None
 
 

@@ -40,6 +40,7 @@ from derivations.checking.notation.events import RELATIONS
 from derivations.checking.terms.names import is_capital, plain
 from derivations.checking.terms.trees import (
     MINUS_ONE,
+    MOMENTS,
     NAMES_OF_VALUES,
     ONE,
     ZERO,
@@ -59,6 +60,7 @@ _OPPOSITE = {"<": r"\ge", ">": r"\le", r"\le": ">", r"\ge": "<"}
 _TWO = Node("number", "2")
 _SPACE = symbol(r"\Omega")
 _SOLVED = "the event is solved for its variable"
+_OF_INDICATOR = "the mean of an indicator is a probability"
 _APPLIED = ("function", "call")
 _MAX_EVENTS, _MAX_STEPS = 10, 24
 
@@ -197,13 +199,57 @@ def _solved(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
         return None
     solver = _Solver(setting)
     of, given = (list(part.children) for part in written.children)
-    given = solver.events(given, [])
-    of = solver.events(of, given)
+    given, known = solver.events(given, []), _known_values([*of, *given])
+    # In Pr(X = k | X + Y = n) the value bears on the condition.
+    is_joint = any(own in _known_values(of) for test in given for own in test.walk())
+    below = _by_conjunctions(written.text, given, []) if is_joint else ONE
+    of, given = (of + given, []) if is_joint else (of, given)
+    # Once X = k is given, X ≤ c is no longer left to chance.
+    settled = {own: test for own in of if (test := _settled(own[0], known, setting))}
+    of = solver.events([own for own in of if own not in settled], given)
     if sum(node.kind in ("logic", "relation") for own in of for node in own.walk()) > _MAX_EVENTS:
         return None
-    value = _by_conjunctions(written.text, of, given)
+    indicators = (spanning("indicator", "", test) for test in settled.values())
+    value = over(times(*indicators, _by_conjunctions(written.text, of, given)), below)
     origin = "; ".join(solver.origins or ["the rules of probability"])
     return None if value == term else Use(value, origin, conditions=tuple(solver.conditions))
+
+
+def _known_values(events: Sequence[Node]) -> dict[Node, Node]:
+    return {
+        subject: own[0]
+        for own in events
+        if "event" not in kinds(own) and not _capitals(own[0])
+        for subject in letter_of(own)
+        if is_capital(subject.text)
+    }
+
+
+def _settled(test: Node, known: dict[Node, Node], setting: Setting) -> Node | None:
+    """An event in which nothing is random once the known values are put in."""
+    if test.kind != "relation" or not kinds(test).isdisjoint(["density", *MOMENTS]):
+        return None
+    found = test
+    for subject, value in known.items():
+        found = replaced(found, subject, value)
+    is_random = setting.moving_in(found) or setting.is_random(test[1].text)
+    return None if found == test or is_random else found
+
+
+def as_indicators(draft: Draft, setting: Setting) -> Draft:
+    """Markov's and Chebyshev's inequalities are known to the kernel for the mean of an indicator."""
+
+    def rule(term: Node, _: frozenset[str]) -> Use | None:
+        term = as_density(term)
+        is_one = term.kind == "density" and [len(own.children) for own in term.children] == [1, 0]
+        if not (is_one and term.text == "p" and (test := term[0][0][0]).text in _OPPOSITE):
+            return None
+        if not setting.moving_in(test):
+            return None
+        return Use(call("E", spanning("indicator", "", test)), _OF_INDICATOR)
+
+    is_bound = any(token.text in _OPPOSITE for token in setting.chain.relations)
+    return draft.rewritten(rule) if is_bound else draft
 
 
 def _by_conjunctions(law: str, of: Sequence[Node], given: Sequence[Node]) -> Node:
@@ -238,13 +284,7 @@ class _Solver:
 
     def events(self, events: Sequence[Node], given: Sequence[Node]) -> list[Node]:
         """A variable whose value another event gives is replaced by that value."""
-        known = {
-            subject: own[0]
-            for own in (*events, *given)
-            if "event" not in kinds(own) and not _capitals(own[0])
-            for subject in letter_of(own)
-            if is_capital(subject.text)
-        }
+        known = _known_values([*events, *given])
         return [found for own in events for found in _conjuncts(self._event(own, known))]
 
     def _event(self, drawn: Node, known: dict[Node, Node]) -> Node:
@@ -372,4 +412,4 @@ def _of_indicators(term: Node, _: frozenset[str]) -> Use | None:
     value = chance([*factors[0], *factors[-1]])
     if term.text != "E":
         value = difference(value, times(chance(factors[0]), chance(factors[-1])))
-    return Use(value, "the mean of an indicator is a probability")
+    return Use(value, _OF_INDICATOR)

@@ -22,23 +22,26 @@ from derivations.checking.notation.events import AT_MOST, RELATIONS
 from derivations.checking.terms.names import components_name, is_capital
 from derivations.checking.terms.trees import (
     BINDERS,
+    MOMENTS,
     ONE,
     call,
     kinds,
     names,
     rebuilt,
+    replaced,
     substituted,
     symbol,
 )
 
 _COMPARISONS = (*RELATIONS, *RELATIONS.values())
 _ESTIMATOR = re.compile(r"\\hat\{([^{}]*|\\\w+\{[^{}]*\})\}(?:_\{[nN]\})?")
+_OWNED = re.compile(r"([FGM])(?:_\{([^|,]*)\})?")
 _HAT = r"\hat{"
 
 
 def unfolded(draft: Draft, setting: Setting) -> Draft:
     averaged = frozenset().union(*map(names, draft.moments()))
-    draft = draft.rewritten(partial(_by_definition, setting, averaged))
+    draft = draft.rewritten(partial(_by_definition, setting, draft, averaged))
     if averaged and draft.has("derivative"):
         draft = draft.rewritten(partial(_against_distribution_function, setting))
     draft = draft.rewritten(partial(_distribution_function, setting, draft))
@@ -64,24 +67,31 @@ def _pattern(definition: Definition) -> Node:
 
 
 def _by_definition(
-    setting: Setting, averaged: frozenset[str], term: Node, _: frozenset[str]
+    setting: Setting, draft: Draft, averaged: frozenset[str], term: Node, _: frozenset[str]
 ) -> Use | None:
     if term.kind != "function" and (term.kind != "symbol" or "_" not in term.text):
         return None
-    spelling = spelling_of(term)
-    for definition in _candidates(setting, term, spelling):
-        values = _bindings(_pattern(definition), term, spelling)
+    plain, owner = _with_owner(term, draft) or (term, None)
+    spelling = spelling_of(plain)
+    for definition in _candidates(setting, plain, spelling):
+        values = _bindings(_pattern(definition), plain, spelling)
         is_own = term.kind == "symbol" and setting.is_own(term.text, "plain-moment")
-        if values is None or is_own or setting.definitions(term.text):
+        # A formula for M_X(t) that has no mean in it is a value, and no other definition.
+        facts = setting.definitions(term.text)
+        if values is None or is_own or any(not owner or _has_chance(own.value) for own in facts):
             continue
         # σ_X is a spread only if X is random, and F_N is no distribution function of a count.
-        subjects = [values[name].text for name in spelling_of(_pattern(definition)).labels]
+        labels = spelling_of(_pattern(definition)).labels
+        values |= {name: owner for name in labels if owner}
+        subjects = [
+            name for own in labels for name in setting.moving_in(values[own]) or [values[own].text]
+        ]
         are_random = all(name in averaged or setting.is_random(name) for name in subjects)
         are_capitals = all(
             is_capital(name) and name not in setting.scope.vocabulary.counts for name in subjects
         )
         # In F_X(X) the function is taken at a random point, which is no event about X.
-        if any(name in names(argument) for argument in term.children for name in subjects):
+        if any(name in names(argument) for argument in plain.children for name in subjects):
             continue
         if are_random or (are_capitals and term.kind == "function"):
             is_firm = len(spelling.letter) > 1 and spelling.letter.isalpha()
@@ -90,6 +100,21 @@ def _by_definition(
                 catalogue.instance(definition.formula, values), definition.name, None, is_firm
             )
     return None
+
+
+def _has_chance(term: Node) -> bool:
+    return not kinds(term).isdisjoint(["density", *MOMENTS])
+
+
+def _with_owner(term: Node, draft: Draft) -> tuple[Node, Node] | None:
+    """M_{X+Y}(t) and F_{Xᵢ}(t) as M_X(t) and F_X(t), and what that X stands for."""
+    found = _OWNED.fullmatch(term.text) if term.kind == "function" else None
+    if not found or len(term.children) != (1 if found[2] else 2):
+        return None
+    owner = _as_written(catalogue.sides_of(found[2])[0], draft) if found[2] else term[1]
+    if not any(map(is_capital, names(owner))) or not (found[2] or owner.kind == "element"):
+        return None
+    return term.become("function", f"{found[1]}_{{X}}", term[0]), owner
 
 
 def _candidates(setting: Setting, term: Node, spelling: Spelling) -> list[Definition]:
@@ -149,17 +174,18 @@ def _distribution_function(
     setting: Setting, draft: Draft, term: Node, _: frozenset[str]
 ) -> Use | None:
     """F(x) is Pr(X ≤ x) for the variable that the text gives it to, or else for X."""
-    if term.kind != "function" or len(term.children) != 1 or setting.moving_in(term[0]):
+    plain, labelled = _with_owner(term, draft) or (term, None)
+    if plain.kind != "function" or len(plain.children) != 1 or setting.moving_in(term[0]):
         return None
     name, stated = base_name(term), setting.stated("cumulative", base_name(term))
     owners = stated.terms if stated else ()
-    if name == "F" and not stated and setting.says("cumulative"):
+    if labelled and name.startswith("F"):
+        name, stated, owners = plain.text, None, (labelled,)
+    elif name == "F" and not owners and setting.says("cumulative"):
         tests = [own for own in draft.nodes("function", "relation") if own.text in _COMPARISONS]
         found = {side for own in tests for side in own.children if side.text == "X"}
-        owners = tuple(found) if len(found) == 1 else ()
-    elif parts := re.fullmatch(r"F_\{((?:\\bar\{)?[A-Z]\}?(?:_\{\w\})?)\}", name):
-        owners = owners or (_as_written(symbol(parts[1]), draft),)
-    if len(owners) != 1 or setting.definitions(term.text):
+        owners = tuple(found) or (symbol("X"),) * bool(stated and not tests)
+    if len(owners) != 1 or (setting.definitions(term.text) and not (stated or labelled)):
         return None
     owner = owners[0]
     if owner.children and (stated or name == "F"):
@@ -170,7 +196,7 @@ def _distribution_function(
     value = spanning("function", AT_MOST, owner, term[0])
     return Use(
         value,
-        f"${name}$ is the distribution function",
+        f"${base_name(term)}$ is the distribution function",
         stated.chain if stated else None,
         bool(stated) or name != "F",
     )
@@ -194,9 +220,13 @@ def _against_distribution_function(
     return Use(value, "the density is the slope of $F$", is_firm=False)
 
 
-def _as_written(name: Node, draft: Draft) -> Node:
-    member = as_member(name)
-    return member if member and member in draft.nodes("element") else name
+def _as_written(owner: Node, draft: Draft) -> Node:
+    """X₁ is a member of a sequence in one document, and a name of its own in another."""
+    for written in draft.nodes("element", "symbol"):
+        for own in (own for own in owner.walk() if own != written and as_member(own)):
+            if as_member(own) == as_member(written):
+                owner = replaced(owner, own, written)
+    return owner
 
 
 def _softmax(setting: Setting, draft: Draft, term: Node, _: frozenset[str]) -> Use | None:

@@ -159,7 +159,7 @@ class Independence:
         return frozenset(own.text for own in drawn if is_greek(own))
 
     def _is_parameter(self, drawn: Node) -> bool:
-        return drawn.text == r"\circ" or (is_greek(drawn) and drawn.text not in self._unknowns)
+        return is_greek(drawn) and drawn.text not in self._unknowns
 
     def _as_stated(self, drawn: Node, joint: Variables, fixed: Variables) -> Iterator[Split]:
         name = _source(drawn)
@@ -261,7 +261,10 @@ class Independence:
                 return {sequence, *emitted}, None
             # What is observed of a hidden chain is no chain.
             return ({sequence}, stated.chain) if stated else None
-        if stated or setting.supposes("markov-property"):
+        # In a text on Markov chains, a step from one member to a later one is of such a chain.
+        is_usual = setting.says("markov") and not setting.says("longer-memory")
+        is_usual &= any(own.sequence == sequence for own, _ in links)
+        if stated or is_usual or setting.supposes("markov-property"):
             return {sequence}, stated.chain if stated else None
         return None
 

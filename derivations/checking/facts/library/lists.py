@@ -13,8 +13,8 @@ from derivations.checking.facts.library.linear import total
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.variables import as_member, density, is_greek, variable
 from derivations.checking.latex.tree import Node, spanning
-from derivations.checking.terms.names import letter, plain
-from derivations.checking.terms.trees import ONE, multiplied, substituted, symbol
+from derivations.checking.terms.names import components_name, letter, plain
+from derivations.checking.terms.trees import ONE, multiplied, names, symbol
 
 _SLICE = re.compile(r"(.*)_\{\+?(\w(?:[-+]\d)?):\(?\+?(\w(?:[-+]\d)?)\)?\}")
 _NEW = re.compile(r"\\tilde|[_^]\{(?:\*|\\ast|\\star|\W*(?:mathrm\{)?(?:new|rep|pred|test))")
@@ -122,10 +122,12 @@ def _by_chain_rule(draft: Draft, term: Node, _: frozenset[str]) -> Use | None:
 
 def of_sample(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
     """The density of a list of draws from a stated law is the product of theirs."""
-    parts = _parts(term[0][0]) if term.kind == "density" and len(term[0].children) == 1 else None
+    if term.kind != "density" or len(term[0].children) != 1:
+        return None
+    parts = _parts(term[0][0]) or _whole_sample(term[0][0][0], setting)
     if parts is None or not all(is_greek(own) or own.text == "p" for own in term[1].children):
         return None
-    index = symbol("i'")
+    index = symbol("j" if "i" in names(term) else "i")
     for sequence in dict.fromkeys([parts[0], parts[0].upper()]):
         stated = setting.stated("sample", sequence) or setting.stated(
             "conditional-sample", sequence
@@ -133,13 +135,64 @@ def of_sample(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
         drawn = setting.stated("law", sequence)
         held = {own.text for own in term[1].children}
         if stated and drawn and stated.given | setting.hidden_conditions(drawn) <= held:
-            member = substituted(term[0][0][0][0], {_RUNNING.text: index})
-            single = density(
-                term.text, [spanning("variable", f"{parts[0]}_{{i}}", member)], term[1].children
-            )
+            member = variable(Node("element", parts[0], (index,)))
+            single = density(term.text, [member], term[1].children)
             value = spanning("ranged", "prod", single, index, *parts[1:])
             return Use(value, "the observations are independent", stated.chain)
     return None
+
+
+def _whole_sample(value: Node, setting: Setting) -> tuple[str, Node, Node] | None:
+    """A bare y is all the yᵢ, in a chain that runs over them."""
+    sequence = components_name(value.text)
+    ends = {
+        own.children[2:]
+        for own in setting.nodes("ranged")
+        if value.kind == "symbol" and Node("element", sequence, (own[1],)) in own[0].walk()
+    }
+    first, last = ends.pop() if len(ends) == 1 else (None, None)
+    counted = [
+        own.terms for name in (sequence, sequence.upper()) if (own := setting.stated("count", name))
+    ]
+    is_whole = first == ONE and last and all(own == (last,) for own in counted)
+    return (
+        (sequence, ONE, last) if last and is_whole and (counted or last.kind == "symbol") else None
+    )
+
+
+def with_priors(draft: Draft, setting: Setting) -> Draft:
+    """Beside p(x | z, θ), the prior p(z) is free of θ. So is p(θ) of the inputs in p(y | x, θ)."""
+    found = draft.nodes("density")
+    subjects = {
+        own.text for node in (*found, *setting.nodes("density")) for own in node[0].children
+    }
+
+    def is_beside(drawn: Node, other: Node, likelihood: Node) -> bool:
+        is_input = _letters([other]) == {"x"} and _letters(likelihood[0].children) <= {"y", "t"}
+        is_weight = is_greek(drawn) or _letters([drawn]) == {"w"}
+        return other.text not in subjects and (is_input if is_weight else is_greek(other))
+
+    def rule(term: Node, _: frozenset[str]) -> Use | None:
+        if term.kind != "density" or term.text != "p" or len(term[0].children) != 1:
+            return None
+        drawn = term[0][0]
+        likelihoods = [own for own in found if letter(own.text) == "p" and drawn in own[1].children]
+        if not likelihoods or term[1].children:
+            return None
+        likelihood = likelihoods[0]
+        given = [own for own in likelihood[1].children if is_beside(drawn, own, likelihood)]
+        value = density(likelihood.text, [drawn], given)
+        if not given or any(own.text == value.text and names(own) == names(value) for own in found):
+            return None
+        return Use(
+            value, f"the prior of ${drawn.text}$ is free of what it does not name", is_firm=False
+        )
+
+    return draft.rewritten(rule)
+
+
+def _letters(variables: Sequence[Node]) -> set[str]:
+    return {letter(own.text).lower() for own in variables}
 
 
 def predictive(draft: Draft, setting: Setting) -> Draft:
@@ -175,5 +228,6 @@ def _is_new(drawn: Node, data: Sequence[Node], setting: Setting) -> bool:
     if drawn in data or is_greek(drawn):
         return False
     is_alike = any(letter(own.text).lower() in (letter(drawn.text).lower(), "d") for own in data)
-    is_further = as_member(drawn[0]) is not None and setting.says("identical")
+    is_sample = setting.says("identical") or not setting.says("serial")
+    is_further = as_member(drawn[0]) is not None and is_sample
     return is_alike and bool(_NEW.search(drawn.text) or is_further)

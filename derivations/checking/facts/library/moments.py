@@ -50,7 +50,9 @@ def with_moments(draft: Draft, setting: Setting) -> Draft:
     for rule in (_in_sequence, _of_indicator, _of_random_sum, _by_stages, _of_one_variable, _split):
         draft = draft.rewritten(partial(rule, setting))
     subjects = _averaged(draft)
-    random: set[str] = set()
+    # Nobody conditions on what is not random.
+    given = (own[0] for node in draft.nodes("given") for own in node.children)
+    random = {own.text for own in given if own.kind in NAMES_OF_VALUES}
     moved = {own[1].text for own in draft.nodes(*BINDERS, "derivative") if kinds(own[0]) & MOMENTS}
     for subject in subjects:
         for pattern, use in _known(subject, draft, setting):
@@ -60,7 +62,9 @@ def with_moments(draft: Draft, setting: Setting) -> Draft:
             indices = frozenset(own.text for own in subject.children if own.kind == "symbol")
             draft = draft.assuming(pattern, use, indices)
             random.add(subject.text)
-    for pattern, use in () if random else _by_convention(subjects, draft, setting):
+    for pattern, use in (
+        () if draft.proposal.equations else _by_convention(subjects, draft, setting)
+    ):
         draft = draft.assuming(pattern, use, names(pattern) & {own.text for own in _INDICES})
     groups = tuple(dict.fromkeys(_independent(subjects, draft, setting)))
     for first, second, statement in _uncorrelated(subjects, setting):
@@ -73,7 +77,17 @@ def with_moments(draft: Draft, setting: Setting) -> Draft:
 
 
 def hidden_parameter(draft: Draft, setting: Setting) -> str | None:
-    """With X ~ Poisson(c), E[X] moves with c, though it does not show it."""
+    """With X ~ Poisson(c), E[X] moves with c, though it does not show it.
+
+    Nor does a sum over a random set show that it is random.
+    """
+    labels = {own.text for own in draft.nodes("label")}
+    for node in (own for term in draft.moments() for own in term.walk()):
+        name = node.text.partition(" ")[2] if node.kind == "total" else node.text
+        is_set = node.kind == "set" or (node.kind == "total" and name != node[1].text)
+        for spelt in dict.fromkeys([name, name.partition("_")[0]]) if is_set else ():
+            if setting.is_random(spelt) or any(own.startswith(name) for own in labels):
+                return name
     for operator in draft.nodes("derivative", "ranged", "limit"):
         moved = operator[1].text
         for term in (own for own in operator[0].walk() if is_moment(own) or own.kind == "density"):
@@ -199,7 +213,7 @@ def _of_one_variable(setting: Setting, term: Node, _: frozenset[str]) -> Use | N
 def _in_sequence(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
     """wₜ and wₜ₋₁ may have been read as two names, though they are members of one sample."""
     member = as_member(term) if term.kind == "symbol" else None
-    stated = member and setting.stated_of("sample", member)
+    stated = member and any(setting.stated_of(own, member) for own in ("sample", "uncorrelated"))
     return Use(member, "they are members of one sample") if member and stated else None
 
 
@@ -353,7 +367,7 @@ def _independent(subjects: list[Node], draft: Draft, setting: Setting) -> Iterat
     # Up to second moments, uncorrelated terms behave as independent ones do.
     for name in sorted({own.text for own in subjects if own.children} - usable - samples):
         stated = setting.stated("uncorrelated", name)
-        is_alone = stated and [own.kind for own in stated.terms] == ["element"]
+        is_alone = stated and len(stated.terms) == 1 and as_member(stated.terms[0])
         others = [own for own in subjects if own.text != name and setting.moving_in(own)]
         if is_alone and _order(draft, name) <= 2 and not (others or draft.has("given")):
             yield frozenset([name])

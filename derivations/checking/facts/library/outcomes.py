@@ -28,6 +28,7 @@ from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.terms.names import is_phrase, letter
 from derivations.checking.terms.trees import (
     ONE,
+    ZERO,
     added,
     kinds,
     names,
@@ -65,7 +66,8 @@ def values_of(name: str, setting: Setting, draft: Draft) -> tuple[Node, ...]:
         if setting.stated_of("binary", subject):
             taken = {own[0] for own in draft.nodes("variable") if own.text == name}
             numbers = sorted((own for own in taken if not names(own)), key=repr)
-            return tuple(numbers) if len(numbers) == 2 else ()
+            is_bit = {ONE, *numbers, *setting.statements.values_seen(name)} <= {ZERO, ONE}
+            return tuple(numbers) if len(numbers) == 2 else (ZERO, ONE) * is_bit
     return _split_into(name, setting, draft)
 
 

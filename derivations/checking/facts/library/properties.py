@@ -18,10 +18,11 @@ from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import ONE, ZERO
 
 _OF_SAMPLES = ("random-sample", "iid")
-_OF_SEQUENCES = ("centred", "sum-to-one", "one-hot", "identical", "uncorrelated", "markov")
+_OF_SEQUENCES = ("centred", "sum-to-one", "one-hot", "identical", "markov")
+_OF_NOISE = ("uncorrelated", "white-noise")
 _OF_VARIABLES = ("binary", "continuous", "counting", "partition", "disjoint")
 _OF_FUNCTIONS = ("distribution", "increasing", "decreasing")
-_PROPERTIES = (*_OF_SAMPLES, *_OF_SEQUENCES, *_OF_VARIABLES, *_OF_FUNCTIONS)
+_PROPERTIES = (*_OF_SAMPLES, *_OF_SEQUENCES, *_OF_NOISE, *_OF_VARIABLES, *_OF_FUNCTIONS)
 
 
 def properties(sentence: Sentence) -> Filed:
@@ -43,6 +44,9 @@ def properties(sentence: Sentence) -> Filed:
                     yield "sample", Statement(subject, sentence.chain)
                 if kind in ("identical", *_OF_SAMPLES):
                     yield "identical", Statement(subject, sentence.chain, tuple(together))
+                elif kind == "white-noise":
+                    yield "mean", Statement(subject, sentence.chain, (ZERO,))
+                    yield "uncorrelated", Statement(subject, sentence.chain, (subject,))
                 else:
                     filed = as_member(subject) if kind == "partition" else None
                     yield kind, Statement(filed or subject, sentence.chain, tuple(subjects))

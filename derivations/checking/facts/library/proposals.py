@@ -16,6 +16,7 @@ from derivations.checking.facts.library import (
     independence,
     information,
     integrals,
+    labels,
     lists,
     moments,
     outcomes,
@@ -57,22 +58,27 @@ class Library:
         """The likeliest first."""
         if all(_SUBJECTS.isdisjoint(kinds(side)) for side in sides):
             return
-        seen: set[object] = {(sides, 0, ())}
+        seen: set[object] = {(sides, (), ())}
         for draft in self._drafts(Draft(sides), Setting(self._scope, self._statements, chain)):
             proposal = draft.proposal
-            if (key := (draft.sides, len(proposal.equations), proposal.independent)) not in seen:
+            stated = tuple(fact.pattern for fact in proposal.equations)
+            if (key := (draft.sides, stated, proposal.independent)) not in seen:
                 seen.add(key)
                 yield proposal
 
     def _drafts(self, draft: Draft, setting: Setting) -> Iterator[Draft]:
         yield events.without_inverses(draft)
         # What holds whatever the step is about.
-        draft = events.solved(functions.unfolded(draft, setting), setting)
+        draft = functions.unfolded(draft, setting)
+        if (averaged := events.as_indicators(draft, setting)) is not draft:
+            yield moments.with_moments(averaged, setting)
+        draft = events.solved(draft, setting)
         draft = averages.without_parameter(draft, setting)
         draft = integrals.integrated(draft, setting)
         draft = samples.with_sample_variances(draft, setting, self._samples)
         # Moments are first left to the kernel, with what is stated of them.
         yield samples.with_constraints(moments.with_moments(draft, setting), setting, self._samples)
+        yield labels.counted(draft, setting)
         yield moments.with_moments(moments.with_like_draws(draft, setting), setting)
         yield averages.as_separate_averages(draft, setting)
         # Then everything becomes a sum against densities of one spelling.
@@ -109,10 +115,11 @@ def _of_densities(draft: Draft, setting: Setting) -> Iterator[Draft]:
     yield explicit
     yield split
     yield lists.predictive(split, setting)
+    yield lists.with_priors(split, setting)
 
 
 def _needs_sums(draft: Draft) -> bool:
     """Whether the moments of a step say more than the kernel's one average can."""
-    labels = {node.text for node in draft.nodes("label")}
+    subscripts = {node.text for node in draft.nodes("label")}
     is_worked_out = any(kinds(side).isdisjoint(MOMENTS) for side in draft.sides)
-    return bool(draft.nodes("density", "given", "indicator")) or len(labels) > 1 or is_worked_out
+    return draft.has("density", "given", "indicator") or len(subscripts) > 1 or is_worked_out

@@ -6,8 +6,8 @@ One that is denied or conditional takes back the earlier statements of its kind.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 
 from derivations.checking.facts.chains import Chain
@@ -44,23 +44,31 @@ class StatementReader:
         self._names = NameReader(vocabulary)
         # The names that a noun was last used for, as in "the gains $g_k$".
         self._nouns: dict[str, list[Node]] = {}
+        self._draws: tuple[Node, ...] = ()
 
     def read(self, sentence: Sentence) -> Filed:
+        found = list(self._statements(replace(sentence, draws=self._draws)))
+        self._draws = tuple(own.subject for kind, own in found if kind == "identical")
+        return iter(found)
+
+    def _statements(self, sentence: Sentence) -> Filed:
         yield from _retractions(sentence)
         for formula in sentence.formulas:
             yield from _length(formula, sentence)
             if not (formula[0].item.is_goal or formula[0].item.is_assertion):
                 yield from self._formula(formula, sentence)
-        if not re.search(r"[^\W\d]", sentence.text) or sentence.item.is_assertion:
+        if not prose.has_words(sentence.text) or sentence.item.is_assertion:
             return
         yield from _introductions(sentence)
         yield from draws.in_words(sentence)
+        yield from draws.given_in_words(sentence)
         yield from _moments(sentence)
         yield from properties(sentence)
         yield from self._values(sentence)
         yield from self._independence(sentence)
-        for found in re.finditer(rf"(\w+)\s+{FORMULA}", sentence.text):
-            self._nouns[found[1].lower()] = names_in(sentence.within(*found.span())[0])
+        for words, formula in zip(sentence.text.split(FORMULA), sentence.formulas, strict=False):
+            if noun := prose.last_word(prose.clauses(words)[-1]):
+                self._nouns[noun.words.lower()] = names_in(formula)
 
     def _formula(self, formula: Formula, sentence: Sentence) -> Filed:
         for at, chain in enumerate(formula):
@@ -114,14 +122,14 @@ class StatementReader:
         for cue in cues.find_all("values", sentence.text):
             members: list[Node | None] = []
             end = cue.end
-            for found in re.finditer(rf"{FORMULA}|\d+", sentence.text[cue.end :]):
-                start, gap = cue.end + found.start(), sentence.text[end : cue.end + found.start()]
-                is_new_clause = "," in gap and cues.find("and", gap) and DOTS in members
-                if is_new_clause or (re.search(r"\w", gap) and not cues.alone("link", gap)):
+            for found in prose.values(sentence.text, cue.end):
+                start, gap = found.start, sentence.text[end : found.start]
+                is_new_clause = prose.clauses(gap)[1:] and cues.find("and", gap) and DOTS in members
+                if is_new_clause or (prose.has_words(gap) and not cues.alone("link", gap)):
                     break
-                end = cue.end + found.end()
-                if found[0] != FORMULA:
-                    members.append(Node("number", found[0]))
+                end = found.end
+                if found.words != FORMULA:
+                    members.append(Node("number", found.words))
                 for chain in (chain for own in sentence.within(start, end) for chain in own):
                     tree = None if chain.relations else chain.rows[0].side.tree
                     members += self._members(tree) or [self._member(tree)]
@@ -139,16 +147,15 @@ class StatementReader:
                 if sentence.is_plain(cue) or (given and not _is_denied(text)):
                     subjects = sentence.before(cue.start)
                     yield from _independent(subjects, others, given, sentence, kind)
+                    if kind == "independent-of" and cues.find("each-other", text[cue.start :]):
+                        yield from _of_each_other(subjects, given, sentence)
         for cue in cues.find_all("conditionally-independent", text):
             given, subjects = _conditions(sentence, cue.end), sentence.before(cue.start)
             has_laws = all(
                 r"\sim" in own[0].item.passage.text for own in sentence.within(0, cue.start)
             )
             is_said = not _is_denied(text) if given else has_laws and sentence.is_plain(cue)
-            for subject in subjects if is_said else ():
-                # The members of one sequence are independent of each other.
-                others = [own for own in subjects if own != subject or own.kind == "element"]
-                yield from _independent([subject], others, given, sentence)
+            yield from _of_each_other(subjects if is_said else (), given, sentence)
 
     def _called(self, words: str) -> list[Node]:
         """The names that words such as "the gains" stand for."""
@@ -234,8 +241,8 @@ def _value_in(cue: Cue, sentence: Sentence) -> Node | None:
         term = chain.rows[0].term
         is_named = term and "=" in relations and not kinds(term).isdisjoint(["E", "Var"])
         return chain.rows[-1].term if is_named else term
-    if digits := re.search(r"\d+(?:\.\d+)?", cue.words):
-        return Node("number", digits[0])
+    if digits := prose.values(cue.words):
+        return Node("number", digits[0].words)
     return ZERO if cues.find("zero", cue.words) else ONE
 
 
@@ -284,12 +291,12 @@ def _conditions(sentence: Sentence, end: int) -> list[Node]:
         return []
     (cue,) = found
     is_first = not sentence.text[: cue.start].strip()
-    between = re.sub(FORMULA, "", prose.without("link", sentence.text[end : cue.start]))
+    between = prose.without("link", sentence.text[end : cue.start])
     if is_first:
         # "Given Z, X and Y are": the comma ends the conditions.
-        formulas = sentence.within(cue.end, sentence.text.find(","))
+        formulas = sentence.within(cue.end, len(prose.clauses(sentence.text)[0]))
         return [name for formula in formulas for name in names_in(formula)]
-    return sentence.after(cue.end) if cue.start >= end and not re.search(r"\w", between) else []
+    return sentence.after(cue.end) if cue.start >= end and not prose.has_words(between) else []
 
 
 def _independent(
@@ -304,3 +311,12 @@ def _independent(
     for subjects, others in ((left, right), (right, left)):
         for subject in subjects if others else ():
             yield kind, Statement(subject, sentence.chain, tuple(others), conditions)
+
+
+def _of_each_other(subjects: Sequence[Node], given: Sequence[Node], sentence: Sentence) -> Filed:
+    for subject in subjects:
+        # So are the members of one sequence.
+        others = [own for own in subjects if own != subject or own.kind == "element"]
+        yield from _independent([subject], others, given, sentence)
+        if others == [subject] and not given:
+            yield "sample", Statement(subject, sentence.chain)

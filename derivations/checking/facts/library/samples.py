@@ -148,9 +148,9 @@ def _count(sums: Sequence[Node | None]) -> Node:
 
 
 def with_sample_variances(draft: Draft, setting: Setting, samples: Samples) -> Draft:
-    if not setting.says("sample-variance"):
-        return draft
     barred = {bar[1] for node in draft.nodes("symbol") if (bar := _BAR.fullmatch(node.text))}
+    if not (barred or setting.says("sample-variance")):
+        return draft
     return draft.rewritten(partial(_sample_variance, setting, samples, sorted(barred)))
 
 
@@ -160,6 +160,9 @@ def _sample_variance(
     """s, s_x and s_xy, with the divisor n − 1."""
     spelling = spelling_of(term) if term.kind == "symbol" else None
     if not (spelling and spelling.is_plain and spelling.letter in ("s", "S")):
+        return None
+    is_said = setting.says("sample-variance")
+    if not (is_said or (spelling.letter == "s" and set(spelling.labels) & set(barred))):
         return None
     sequences = spelling.labels or barred[: len(barred) == 1]
     extents = {samples.extent(name, setting.chain) for name in sequences}

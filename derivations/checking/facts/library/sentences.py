@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,6 +32,8 @@ Formula = tuple[Chain, ...]
 class Sentence:
     text: str
     formulas: tuple[Formula, ...]
+    # The draws that "this distribution" would be that of.
+    draws: tuple[Node, ...] = ()
 
     @property
     def chain(self) -> Chain:
@@ -55,7 +56,9 @@ class Sentence:
 
     def is_plain(self, cue: Cue) -> bool:
         """Whether a phrase is neither denied, nor conditional, nor something to be shown."""
-        lead = self.text[: cue.end]
+        # "Pairwise" weakens independence, but is as good as "uncorrelated".
+        lead = prose.without("uncorrelated", self.text[: cue.start])
+        lead += self.text[cue.start : cue.end] * (cue.kind != "uncorrelated")
         return not (
             cues.find("hedge", lead)
             or cues.find("goal", lead)
@@ -65,8 +68,7 @@ class Sentence:
 
     def ends_at(self, end: int) -> bool:
         """Whether nothing that follows qualifies the statement that ends here."""
-        rest = self._blanked[end:].lstrip()
-        return not re.match(r"\w", rest) or bool(cues.opening("statement-end", rest))
+        return prose.is_complete(self._blanked[end:])
 
     def is_qualified(self, end: int, subjects: Sequence[Node]) -> bool:
         """Whether the value that ends here goes on, as in 1/2, or belongs to one subject only."""
@@ -79,6 +81,8 @@ class Sentence:
 
     def before(self, start: int) -> list[Node]:
         text = self._blanked
+        if (cue := cues.find("their-law", text[:start])) and _is_about(text[cue.end : start]):
+            return [] if FORMULA in text[:start] else list(self.draws)
         first = last = text.rfind(FORMULA, 0, start)
         if last < 0 or not _is_about(text[last + 1 : start]):
             return []
@@ -92,7 +96,7 @@ class Sentence:
                 first = last
                 break
             first, has_comma = earlier, has_comma or is_comma
-        lead = re.split(rf"[,;:、{FORMULA}]", text[:first])[-1]
+        lead = prose.clauses(text[:first])[-1].rpartition(FORMULA)[2]
         if openings := cues.find_all("filler", lead):
             starts = [cue.end for cue in openings if cues.alone("premise", cue.words)]
             lead = lead[max(starts, default=0) :]
@@ -101,7 +105,7 @@ class Sentence:
     def after(self, end: int) -> list[Node]:
         text = self._blanked
         first = last = text.find(FORMULA, end)
-        if first < 0 or not _is_about(gap := text[end:first]) or re.search("[,;:、]", gap):
+        if first < 0 or not _is_about(gap := text[end:first]) or len(prose.clauses(gap)) > 1:
             return []
         if cues.find("and", gap) or cues.find("derived-from", gap):
             return []
@@ -129,7 +133,7 @@ class Sentence:
     def _are_linked(self, first: int, second: int) -> bool:
         gap = self._blanked[first + 1 : second]
         are_inline = not any(formula[0].item.is_display for formula in self.within(first, second))
-        is_link = not re.search(rf"[\w{_BLANK}]", gap) or bool(cues.alone("link", gap))
+        is_link = not (prose.has_words(gap) or prose.values(gap)) or bool(cues.alone("link", gap))
         return is_link and are_inline and _BLANK not in gap and bool(self._names(first, first))
 
     def _names(self, first: int, last: int) -> list[Node]:
@@ -145,7 +149,7 @@ class Sentence:
 
 
 def _is_about(words: str) -> bool:
-    return not re.search(r"[^\W\d]", prose.without("about", words))
+    return not prose.has_words(prose.without("about", words))
 
 
 def names_in(formula: Formula) -> list[Node]:

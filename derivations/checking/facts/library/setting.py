@@ -90,7 +90,7 @@ class Setting:
         law = self.stated("law", sequence)
         return bool(self.stated("sample", sequence)) and not (law and self.hidden_conditions(law))
 
-    def is_positive(self, term: Node) -> bool:
+    def is_positive(self, term: Node, usual: Sequence[str] = ()) -> bool:
         """Whether the text or a law says so, or else it is named as a spread, rate or count is."""
         name = term.text
         drawn = self.stated("law", name)
@@ -101,7 +101,7 @@ class Setting:
             least = domain.ends(name)[0]
             if least.kind == "number" or not domain.is_integer:
                 return least.kind == "number"
-        return letter(name) in _POSITIVE and not self.is_said_of(name, "open-sign")
+        return letter(name) in (*_POSITIVE, *usual) and not self.is_said_of(name, "open-sign")
 
     def is_said_of(self, name: str, cue: str) -> bool:
         """Whether a sentence that mentions a name has this cue."""

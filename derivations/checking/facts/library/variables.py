@@ -110,9 +110,9 @@ def as_member(term: Node) -> Node | None:
 
 
 def is_greek(drawn: Node) -> bool:
-    """Whether a variable is named as a parameter is, and is no member of a sequence."""
+    """Whether a variable is named or placed as a parameter is, and is no member of a sequence."""
     is_member = drawn[0].kind in ("element", "span") or re.search(r"[_^]\{\(?[a-z]\b", drawn.text)
-    return letter(drawn.text) in GREEK and not is_member
+    return drawn.text == r"\circ" or (letter(drawn.text) in GREEK and not is_member)
 
 
 def case_name(sequence: str) -> str:
