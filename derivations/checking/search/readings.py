@@ -116,6 +116,7 @@ class Reading:
         return replace(
             reading,
             equations=(*self.equations, *proposal.equations),
+            premises=(*self.premises, *proposal.premises),
             random=self.random | proposal.random,
             independent=(*self.independent, *proposal.independent),
             is_guess=self.is_guess or not proposal.is_firm,

@@ -140,12 +140,9 @@ class _Variables:
         setting = self.setting
         if setting.definitions("Z") or any(setting.stated(own, "Z") for own in _OF_ITS_OWN):
             return False
-        has_phi = any(
-            node.text == "Phi" for node in (*self.draft.nodes("call"), *setting.nodes("call"))
-        )
         laws = (setting.stated("law", own.text) for own in self.draft.nodes(*NAMES_OF_VALUES))
         is_beside = any(own and own.law and own.law.family.name == "normal" for own in laws)
-        return has_phi or is_beside or setting.says("standard-normal")
+        return setting.statements.has_phi or is_beside or setting.says("standard-normal")
 
     def _counted(
         self, subject: Node, rest: Node, low: _End | None, high: _End | None

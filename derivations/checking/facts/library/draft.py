@@ -36,6 +36,7 @@ class Proposal:
 
     facts: tuple[Fact, ...] = ()
     equations: tuple[Fact, ...] = ()
+    premises: tuple[Node, ...] = ()
     random: frozenset[str] = frozenset()
     independent: tuple[frozenset[str], ...] = ()
     # Whether it rests on no convention, so that its failure is evidence of a slip.

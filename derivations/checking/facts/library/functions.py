@@ -129,7 +129,7 @@ def _candidates(setting: Setting, term: Node, spelling: Spelling) -> list[Defini
     if term.kind != "function":
         return found
     # Beside Φ, and with no word on it, φ is its slope.
-    has_phi = any(own.text == "Phi" for own in setting.nodes("call"))
+    has_phi = setting.statements.has_phi
     if (
         has_phi
         and spelling.letter in (r"\phi", r"\varphi")

@@ -18,15 +18,17 @@ from derivations.checking.facts.library.variables import (
     variable,
 )
 from derivations.checking.latex.tree import Node, spanning
-from derivations.checking.terms.names import KL
+from derivations.checking.terms.names import KL, components_name
 from derivations.checking.terms.trees import (
     NAMES_OF_VALUES,
+    ONE,
     ZERO,
     added,
     call,
     kinds,
     multiplied,
     names,
+    rebuilt,
     substituted,
     symbol,
 )
@@ -136,6 +138,15 @@ class _Reader:
         return []
 
     def _of_laws(self, key: str, laws: Sequence[Node]) -> tuple[Node, str] | None:
+        for binder in self.draft.nodes("ranged", "total") if len(laws) < 3 else ():
+            # The law is a list of probabilities pₖ.
+            entries = [Node("element", components_name(own.text), (binder[1],)) for own in laws]
+            is_summed = binder.text.startswith("sum") and entries[0] in binder[0].walk()
+            if is_summed and all(own.kind == "symbol" for own in laws) and self._has_one_range():
+                body = _integrand(key, p=entries[0], q=entries[-1])
+                return rebuilt(binder, [body, *binder.children[1:]]), catalogue.integrands()[
+                    key
+                ].name
         first = self._applied(laws[0], None)
         if first is None or len(laws) > 2:
             return None
@@ -150,6 +161,12 @@ class _Reader:
             return None
         total = summed_over(_integrand(key, p=first, q=second), variables)
         return total, catalogue.integrands()[key].name
+
+    def _has_one_range(self) -> bool:
+        ranges = {own.children[2:] for own in self.draft.nodes("ranged", "total")}
+        return len(ranges) == 1 and all(
+            not own or (own[0] in (ZERO, ONE) and own[1].kind != "sum") for own in ranges
+        )
 
     def _applied(self, law: Node, variables: list[Node] | None) -> Node | None:
         """A law as a term in its variables. Each bare letter is applied as the step applies it."""

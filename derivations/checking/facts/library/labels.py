@@ -15,6 +15,7 @@ from derivations.checking.terms.trees import (
     ONE,
     ZERO,
     factors_of,
+    letters_in,
     names,
     rebuilt,
     symbol,
@@ -28,7 +29,7 @@ def counted(draft: Draft, setting: Setting) -> Draft:
         return draft
     if draft.has("bars"):
         draft = draft.rewritten(partial(_size, draft))
-    if setting.says("one-hot"):
+    if draft.has("total") and draft.has("power"):
         draft = draft.rewritten(partial(_over_one_hot, setting))
     tests = [own for own in draft.nodes("relation") if own.text == "=" and not names(own[1])]
     for label in dict.fromkeys(own[0] for own in tests if own[0].kind == "element"):
@@ -60,14 +61,12 @@ def _size(draft: Draft, term: Node, _: frozenset[str]) -> Use | None:
 
 def _over_one_hot(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
     """A sum over z of ∏ₖ aₖ^zₖ is one over the place of its 1."""
-    if (
-        term.kind != "total"
-        or term.text != f"sum {term[1].text}"
-        or term[1].text in names(term[0]) - {components_name(term[1].text)}
-    ):
+    vector = (as_member(term[1]) or term[1]) if term.kind == "total" else ONE
+    name, body = components_name(vector.text), term[0] if term.children else term
+    if not (name == "z" or setting.stated("one-hot", vector.text)):
         return None
-    vector = as_member(term[1]) or term[1]
-    name, body = components_name(vector.text), term[0]
+    if term.text != f"sum {term[1].text}" or term[1].text in letters_in(body) - {name}:
+        return None
     entries = {own for own in body.walk() if own.text == name}
     exponents = {own[1] for own in body.walk() if own.kind == "power"} & entries
     ranges = [

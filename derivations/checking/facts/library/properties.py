@@ -21,7 +21,7 @@ _OF_SAMPLES = ("random-sample", "iid")
 _OF_SEQUENCES = ("centred", "sum-to-one", "one-hot", "identical", "markov")
 _OF_NOISE = ("uncorrelated", "white-noise")
 _OF_VARIABLES = ("binary", "continuous", "counting", "partition", "disjoint")
-_OF_FUNCTIONS = ("distribution", "increasing", "decreasing")
+_OF_FUNCTIONS = ("distribution", "increasing", "decreasing", "convex", "concave")
 _PROPERTIES = (*_OF_SAMPLES, *_OF_SEQUENCES, *_OF_NOISE, *_OF_VARIABLES, *_OF_FUNCTIONS)
 
 

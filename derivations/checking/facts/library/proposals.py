@@ -9,6 +9,7 @@ from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.fact import Fact
 from derivations.checking.facts.library import (
     averages,
+    convexity,
     cumulative,
     distributions,
     events,
@@ -61,7 +62,7 @@ class Library:
         seen: set[object] = {(sides, (), ())}
         for draft in self._drafts(Draft(sides), Setting(self._scope, self._statements, chain)):
             proposal = draft.proposal
-            stated = tuple(fact.pattern for fact in proposal.equations)
+            stated = (*(fact.pattern for fact in proposal.equations), *proposal.premises)
             if (key := (draft.sides, stated, proposal.independent)) not in seen:
                 seen.add(key)
                 yield proposal
@@ -70,6 +71,7 @@ class Library:
         yield events.without_inverses(draft)
         # What holds whatever the step is about.
         draft = functions.unfolded(draft, setting)
+        yield convexity.with_jensen(draft, setting)
         if (averaged := events.as_indicators(draft, setting)) is not draft:
             yield moments.with_moments(averaged, setting)
         draft = events.solved(draft, setting)

@@ -21,6 +21,7 @@ from derivations.checking.facts.library.sentences import (
     Sentence,
     listed,
     names_in,
+    noun_key,
 )
 from derivations.checking.facts.library.statement import DOTS, Filed, Statement, withdrawn
 from derivations.checking.facts.library.variables import (
@@ -34,6 +35,7 @@ from derivations.checking.notation.vocabulary import Vocabulary
 from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, kinds, names, symbol
 
+_NOISE = (r"\epsilon", r"\varepsilon", "e", "u")
 _SAMPLES = ("sample", "conditional-sample")
 
 
@@ -42,19 +44,22 @@ class StatementReader:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._names = NameReader(vocabulary)
-        # The names that a noun was last used for, as in "the gains $g_k$".
         self._nouns: dict[str, list[Node]] = {}
-        self._draws: tuple[Node, ...] = ()
 
     def read(self, sentence: Sentence) -> Filed:
-        found = list(self._statements(replace(sentence, draws=self._draws)))
-        self._draws = tuple(own.subject for kind, own in found if kind == "identical")
+        for words, formula in zip(sentence.text.split(FORMULA), sentence.formulas, strict=False):
+            if noun := prose.last_word(prose.clauses(words)[-1]):
+                self._nouns[noun_key(noun.words)] = names_in(formula)
+            if noise := _noise_in(formula[0]):
+                self._nouns["noise"] = noise
+        found = list(self._statements(replace(sentence, nouns=self._nouns)))
+        self._nouns["population"] = [own.subject for kind, own in found if kind == "identical"]
         return iter(found)
 
     def _statements(self, sentence: Sentence) -> Filed:
         yield from _retractions(sentence)
         for formula in sentence.formulas:
-            yield from _length(formula, sentence)
+            yield from _length(formula, sentence, self._names)
             if not (formula[0].item.is_goal or formula[0].item.is_assertion):
                 yield from self._formula(formula, sentence)
         if not prose.has_words(sentence.text) or sentence.item.is_assertion:
@@ -65,10 +70,7 @@ class StatementReader:
         yield from _moments(sentence)
         yield from properties(sentence)
         yield from self._values(sentence)
-        yield from self._independence(sentence)
-        for words, formula in zip(sentence.text.split(FORMULA), sentence.formulas, strict=False):
-            if noun := prose.last_word(prose.clauses(words)[-1]):
-                self._nouns[noun.words.lower()] = names_in(formula)
+        yield from _independence(sentence)
 
     def _formula(self, formula: Formula, sentence: Sentence) -> Filed:
         for at, chain in enumerate(formula):
@@ -138,29 +140,29 @@ class StatementReader:
             for subject in sentence.before(cue.start):
                 yield "values", Statement(subject, sentence.chain, values if is_read else ())
 
-    def _independence(self, sentence: Sentence) -> Filed:
-        text = sentence.text
-        for kind in ("independent-of", "uncorrelated-with"):
-            for cue in cues.find_all(kind, text):
-                others = sentence.after(cue.end) or self._called(text[cue.end :])
-                given = _conditions(sentence, cue.end)
-                if sentence.is_plain(cue) or (given and not _is_denied(text)):
-                    subjects = sentence.before(cue.start)
-                    yield from _independent(subjects, others, given, sentence, kind)
-                    if kind == "independent-of" and cues.find("each-other", text[cue.start :]):
-                        yield from _of_each_other(subjects, given, sentence)
-        for cue in cues.find_all("conditionally-independent", text):
-            given, subjects = _conditions(sentence, cue.end), sentence.before(cue.start)
-            has_laws = all(
-                r"\sim" in own[0].item.passage.text for own in sentence.within(0, cue.start)
-            )
-            is_said = not _is_denied(text) if given else has_laws and sentence.is_plain(cue)
-            yield from _of_each_other(subjects if is_said else (), given, sentence)
 
-    def _called(self, words: str) -> list[Node]:
-        """The names that words such as "the gains" stand for."""
-        phrase = prose.without("filler", prose.first_phrase(words)).split()
-        return self._nouns.get(phrase[0].lower(), []) if len(phrase) == 1 else []
+def _noise_in(chain: Chain) -> list[Node]:
+    """The ε that ends a model such as y = a + bx + ε."""
+    value = chain.rows[-1].term if chain.relations else None
+    last = value[-1][0] if value and value.kind == "sum" else ZERO
+    return [last] if last.kind in NAMES_OF_VALUES and letter(last.text) in _NOISE else []
+
+
+def _independence(sentence: Sentence) -> Filed:
+    text = sentence.text
+    for kind in ("independent-of", "uncorrelated-with"):
+        for cue in cues.find_all(kind, text):
+            phrase = prose.without("filler", prose.first_phrase(text[cue.end :]))
+            others = sentence.after(cue.end) or sentence.called(phrase * (len(phrase.split()) == 1))
+            given, subjects = _conditions(sentence, cue.end), sentence.before(cue.start)
+            if sentence.is_plain(cue) or (given and not _is_denied(text)):
+                yield from _independent(subjects, others, given, sentence, kind)
+                if kind == "independent-of" and cues.find("each-other", text[cue.start :]):
+                    yield from _of_each_other(subjects, given, sentence)
+    for cue in cues.find_all("conditionally-independent", text):
+        given, subjects = _conditions(sentence, cue.end), sentence.before(cue.start)
+        is_said = not _is_denied(text) if given else sentence.is_plain(cue)
+        yield from _of_each_other(subjects if is_said else (), given, sentence)
 
 
 def _value_list(members: Sequence[Node | None]) -> tuple[Node, ...]:
@@ -178,10 +180,11 @@ def _value_list(members: Sequence[Node | None]) -> tuple[Node, ...]:
     return (first[0], DOTS, *last) if is_counted else ()
 
 
-def _length(formula: Formula, sentence: Sentence) -> Filed:
+def _length(formula: Formula, sentence: Sentence, reader: NameReader) -> Filed:
     """Of a list such as X₁, …, Xₙ."""
     for at, chain in enumerate(formula[1:-1], 1):
-        ends = (formula[0].rows[0].term, formula[at + 1].rows[0].term)
+        listed_last, _ = reader.around_bar(formula[at + 1].rows[0].side.tree)
+        ends = (formula[0].rows[0].term, next(iter(listed_last), None))
         first, last = (own and as_member(own) for own in ends)
         if chain.rows[0].side.text == r"\dots" and first and last and first.text == last.text:
             is_whole = first.children == (ONE,) and len(last.children) == 1
@@ -316,7 +319,7 @@ def _independent(
 def _of_each_other(subjects: Sequence[Node], given: Sequence[Node], sentence: Sentence) -> Filed:
     for subject in subjects:
         # So are the members of one sequence.
-        others = [own for own in subjects if own != subject or own.kind == "element"]
+        others = [own for own in subjects if own != subject or as_member(own)]
         yield from _independent([subject], others, given, sentence)
         if others == [subject] and not given:
             yield "sample", Statement(subject, sentence.chain)

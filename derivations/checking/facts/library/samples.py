@@ -9,9 +9,10 @@ from functools import cached_property, partial
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.fact import Fact
 from derivations.checking.facts.library.draft import Draft, Use
+from derivations.checking.facts.library.information import measure_of
 from derivations.checking.facts.library.linear import over
 from derivations.checking.facts.library.setting import Setting
-from derivations.checking.facts.library.variables import spelling_of
+from derivations.checking.facts.library.variables import is_law_letter, spelling_of
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.terms.trees import (
     NAMES_OF_VALUES,
@@ -190,16 +191,23 @@ def with_constraints(draft: Draft, setting: Setting, samples: Samples) -> Draft:
     """Centred values sum to zero over the observations, and weights to one over the last index."""
     if not draft.nodes("ranged", "total"):
         return draft
+    measures = (own for own in setting.nodes("function") if measure_of(own, setting))
+    laws = {own.text for term in measures for own in term.children if is_law_letter(own.text)}
     for sequence in sorted({node.text for node in draft.nodes("element")}):
-        for kind, value in (("centred", ZERO), ("sum-to-one", ONE), ("one-hot", ONE)):
-            statement = setting.stated(kind, sequence)
-            extent = samples.extent(sequence, setting.chain) if statement else None
+        # In a text on one-hot labels, y is one. So is p a distribution, in a chain about H(p).
+        is_label = sequence in ("y", "t") and setting.says("one-hot") and draft.has("log")
+        is_usual = {"one-hot": is_label, "distribution": sequence in laws}
+        for kind in ("centred", "sum-to-one", "distribution", "one-hot"):
+            statement, value = setting.stated(kind, sequence), ZERO if kind == "centred" else ONE
+            is_known = statement or is_usual.get(kind)
+            extent = samples.extent(sequence, setting.chain) if is_known else None
             # A matrix may sum to one along its rows or along its columns.
-            if not (statement and extent) or (len(extent) > 1 and kind == "sum-to-one"):
+            if not extent or (len(extent) > 1 and kind in ("sum-to-one", "distribution")):
                 continue
             if binder := extent[0 if kind == "centred" else -1]:
                 pattern = summed(Node("element", sequence, _INDICES[: len(extent)]), [binder])
                 indices = names(pattern) & {index.text for index in _INDICES}
-                use = Use(value, f"the ${sequence}$ sum to {value.text}", statement.chain)
+                origin = f"the ${sequence}$ sum to {value.text}"
+                use = Use(value, origin, statement.chain if statement else None, bool(statement))
                 draft = draft.assuming(pattern, use, indices)
     return draft

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 
@@ -32,8 +32,8 @@ Formula = tuple[Chain, ...]
 class Sentence:
     text: str
     formulas: tuple[Formula, ...]
-    # The draws that "this distribution" would be that of.
-    draws: tuple[Node, ...] = ()
+    # The names that each noun was last used for, as in "the gains $g_k$".
+    nouns: Mapping[str, Sequence[Node]] = field(default_factory=dict)
 
     @property
     def chain(self) -> Chain:
@@ -81,8 +81,9 @@ class Sentence:
 
     def before(self, start: int) -> list[Node]:
         text = self._blanked
-        if (cue := cues.find("their-law", text[:start])) and _is_about(text[cue.end : start]):
-            return [] if FORMULA in text[:start] else list(self.draws)
+        for cue in cues.find_all("noun-subject", text[:start])[-1:]:
+            if FORMULA not in (gap := text[cue.end : start]) and _is_about(gap):
+                return self.called(cue.words.rpartition(" ")[0])
         first = last = text.rfind(FORMULA, 0, start)
         if last < 0 or not _is_about(text[last + 1 : start]):
             return []
@@ -101,6 +102,11 @@ class Sentence:
             starts = [cue.end for cue in openings if cues.alone("premise", cue.words)]
             lead = lead[max(starts, default=0) :]
         return [] if cues.find("derived-from", lead) else self._names(first, last)
+
+    def called(self, words: str) -> list[Node]:
+        """The names that words such as "the gains" stand for."""
+        noun = prose.last_word(words)
+        return list(self.nouns.get(noun_key(noun.words), ())) if noun else []
 
     def after(self, end: int) -> list[Node]:
         text = self._blanked
@@ -146,6 +152,12 @@ class Sentence:
         for cue in (cue for kind in MOMENT_CUES for cue in cues.find_all(kind, self.text)):
             text = text[: cue.start] + _BLANK * (cue.end - cue.start) + text[cue.end :]
         return text
+
+
+def noun_key(word: str) -> str:
+    """All the words for a model's noise are one, and so are a noun and its plural."""
+    kinds = (kind for kind in ("noise", "population") if cues.alone(kind, word))
+    return next(kinds, word.lower().removesuffix("s"))
 
 
 def _is_about(words: str) -> bool:

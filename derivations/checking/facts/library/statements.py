@@ -30,7 +30,7 @@ from derivations.checking.terms.names import components_name
 from derivations.checking.terms.trees import kinds, names, symbol
 
 # What is said of F is not said of f.
-_OF_FUNCTIONS = ("cumulative", "distribution", "increasing", "decreasing")
+_OF_FUNCTIONS = ("cumulative", "distribution", "increasing", "decreasing", "convex", "concave")
 _RECENT = 6
 
 
@@ -81,6 +81,10 @@ class Statements:
             for head, last in ends
             if head and last and head.kind == "density" and "density" not in kinds(last)
         ]
+
+    @cached_property
+    def has_phi(self) -> bool:
+        return any("Phi" in kinds(row.term) for own in self._chains for row in own.rows if row.term)
 
     @cached_property
     def tables(self) -> list[Table]:
