@@ -87,7 +87,7 @@ class Draft:
 
 @dataclass(frozen=True, eq=False)
 class _OfSide(Fact):
-    """With a `sweep`, its rule is applied anew to a side that it has not seen: one with a trial fix."""
+    """Its `sweep` is applied anew to a side that it has not seen: one with a trial fix."""
 
     # What its parameters, which stand only in its conditions, are put to.
     ends: dict[str, Node] = field(default_factory=dict)

@@ -237,7 +237,7 @@ def _settled(test: Node, known: dict[Node, Node], setting: Setting) -> Node | No
 
 
 def as_indicators(draft: Draft, setting: Setting) -> Draft:
-    """Markov's and Chebyshev's inequalities are known to the kernel for the mean of an indicator."""
+    """The kernel knows Markov's and Chebyshev's inequalities for the mean of an indicator."""
 
     def rule(term: Node, _: frozenset[str]) -> Use | None:
         term = as_density(term)
