@@ -16,7 +16,8 @@ from importlib.resources import files
 # What stands in for a formula in the prose around it.
 FORMULA = "□"
 
-_WHOLE_WORDS = r"(?:(?<![^\W\d_])|(?![^\W\d_]))(?:{})(?:(?![^\W\d_])|(?<![^\W\d_]))"
+# A word in Latin letters also ends where Chinese or Japanese begins, as in "在HMM中".
+_WHOLE_WORDS = r"(?:(?<!@)|(?!@))(?:{})(?:(?!@)|(?<!@))".replace("@", "[a-zÀ-ÖØ-öø-ɏ]")
 # Where a phrase may stand, give or take punctuation.
 _ANYWHERE, _FIRST, _LAST, _ALONE = "({})", r"\A[^\w□]*({})", r"({})[^\w□]*\Z", r"\A\W*?({})\W*\Z"
 

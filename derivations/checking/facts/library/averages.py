@@ -160,7 +160,7 @@ def as_separate_averages(draft: Draft, setting: Setting) -> Draft:
     moments = [Moment.of(term) for term in draft.moments()]
     if len({own.label for own in moments}) < 2 or any(own.given for own in moments):
         return draft
-    outside = setting.unaveraged.union(*map(outside_moments, draft.sides))
+    outside = _unaveraged(draft, setting)
 
     def varied(term: Node, outcome: Node, free: frozenset[str]) -> Node:
         children = [varied(own, outcome, free) for own in term.children]
@@ -192,6 +192,12 @@ def as_separate_averages(draft: Draft, setting: Setting) -> Draft:
 
     found = draft.rewritten(rule)
     return draft if found.moments() else found
+
+
+def _unaveraged(draft: Draft, setting: Setting) -> frozenset[str]:
+    """The names that are fixed since they stand outside every mean. An estimate never is."""
+    found = setting.unaveraged.union(*map(outside_moments, draft.sides))
+    return frozenset(name for name in found if r"\hat" not in name)
 
 
 def _as_sum(averages: _Averages, term: Node, bound: frozenset[str]) -> Use | None:
@@ -226,7 +232,7 @@ def _same(name: str) -> str:
 class _Averages:
     def __init__(self, draft: Draft, setting: Setting) -> None:
         self.draft, self.setting = draft, setting
-        self.outside = setting.unaveraged.union(*map(outside_moments, draft.sides))
+        self.outside = _unaveraged(draft, setting)
         moments = [Moment.of(term) for term in draft.moments()]
         subscripts = filter(None, (subscript_of(own.label) for own in moments if own.label))
         # A name that is conditioned on, or averaged over by name, is random wherever it stands.

@@ -66,6 +66,7 @@ class FamilyResults:
     below: str = ""
     entropy: str = ""
     divergence: str = ""
+    of_vectors: dict[str, str] = field(default_factory=dict)
     cue: str = ""
     forms: tuple[Form, ...] = ()
 

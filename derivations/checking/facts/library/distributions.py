@@ -89,11 +89,10 @@ def _as_density(
         spanning("variable", variable_name(own), value)
         for own, value in zip(model.children, arguments, strict=True)
     ]
-    is_only = (
-        name == "f"
-        and name not in named
-        and all(own.text != "p" or "event" in kinds(own) for own in draft.nodes("density"))
-    )
+    others = [
+        own for own in draft.nodes("density") if own.text == "p" and "event" not in kinds(own)
+    ]
+    is_only = name == "f" and name not in named and not others
     value = density("p" if is_only else name, variables[:count], variables[count:])
     return Use(value, f"${name}$ is a density", stated.chain if stated else None)
 
@@ -126,11 +125,8 @@ def _is_usual_density(draft: Draft, setting: Setting, term: Node) -> bool:
     is_weighed = any("density" in kinds(node) for node in beside) or not draft.has(
         "total", "ranged"
     )
-    if (
-        is_weighed
-        and any(node[0][0][0] == drawn for node in laws)
-        and "|" not in spelling.separators
-    ):
+    has_density = any(node[0][0][0] == drawn for node in laws)
+    if is_weighed and has_density and "|" not in spelling.separators:
         return False
     if spelling.letter == "m":
         return any(
@@ -142,7 +138,7 @@ def _is_usual_density(draft: Draft, setting: Setting, term: Node) -> bool:
     return (
         ("|" in spelling.separators and any(node.text == _PRIOR for node in laws))
         or "f" in spelt
-        or (setting.says("mass-function") and any(node[0][0][0] == drawn for node in laws))
+        or (setting.says("mass-function") and has_density)
         or any(own in averaged or setting.stated_of("law", own) for own in subjects)
     )
 
@@ -345,7 +341,7 @@ def _is_in_support(value: Node, law: Law, draft: Draft) -> bool:
     if not law.family.density:
         return is_whole_number or not law.family.is_discrete
     return value.kind in NAMES_OF_VALUES and all(
-        node.children[2:] == (low, high)
+        node[2] == low and high in (node[3], INFINITY)
         for node in draft.nodes("ranged")
         if node[1] == value and value.text in names(node[0])
     )

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from derivations.checking.facts.chains import Chain
+from derivations.checking.facts.library import catalogue
 from derivations.checking.facts.library.laws import Law, law_of
+from derivations.checking.facts.library.linear import power
 from derivations.checking.facts.library.sentences import Formula, NameReader, Sentence, listed
 from derivations.checking.facts.library.statement import Filed, Statement, withdrawn
 from derivations.checking.facts.library.variables import base_name, variable_name
@@ -22,7 +24,7 @@ STANDARD_NORMAL = Node("function", r"\mathrm{Normal}", (ZERO, ONE))
 # What a new law for a name replaces.
 _OF_A_LAW = ("law", "mean", "variance", "values")
 # The keywords that may name a first parameter, and a later one.
-_KEYWORDS = (("n", "p", "a", r"\lambda", r"\mu", r"\alpha"), ("p", "b"))
+_KEYWORDS = (("n", "p", "a", r"\lambda", r"\mu", r"\alpha"), ("p", "b", r"\sigma"))
 
 
 def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -> Filed:
@@ -31,7 +33,7 @@ def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -
     drawn, given = reader.around_bar(chain.rows[0].side.tree)
     subjects = (listed(formula[:-1], drawn) if given else listed(formula)) or drawn
     sign, term = chain.relations[0], chain.rows[1].term
-    note, pair, is_white = sign.note, None, False
+    note, pair, is_white = sign.note, list[Node](), False
     if term is None and following and not following[0].relations:
         # In `~ \text{iid Bernoulli}(p)` the words have parted the law from its parameters.
         words = re.sub(
@@ -48,7 +50,8 @@ def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -
         term = _as_written(items, reader) or (term if items else None)
         word = "".join(plain(own.text) for own in items[:-1])
         is_white = bool(cues.alone("white-noise", word))
-        pair = reader.term(items[-1]) if items and (is_white or not word) else None
+        last = reader.term(items[-1]) if items and (is_white or not word) else None
+        pair += last[0].children if last and last.kind == "block" and not last.children[1:] else ()
     is_plain = not cues.find("hedge", sentence.text) and _is_exact(note)
     # In `X | a, b ~ …` the comma has parted the conditions.
     starts = [at for at, own in enumerate(formula[:-1]) if _has_bar(own) and not own.relations]
@@ -58,6 +61,10 @@ def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -
         is_plain &= all(later for later, _ in tail)
     is_plain &= bool(given or not cues.find("conditioning", sentence.text))
     conditions, law = frozenset(map(variable_name, given)), law_of(term, sentence)
+    if (head := chain.head) and head.text == "log" and law and law.family.name == "normal":
+        family = next(own for own in catalogue.families() if own.name == "log-normal")
+        subjects, law = [head[0]], replace(law, family=family)
+    is_iid = cues.find("identical", note)
     for subject in (at_any_time(own) for own in subjects if own.kind in NAMES_OF_VALUES):
         # A law for X₂ stands beside the one for X₁.
         is_one = is_plain and subject.children and not any(map(names, subject.children))
@@ -65,26 +72,15 @@ def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -
         if is_plain:
             yield "law", Statement(subject, sentence.chain, given=conditions, law=law)
         # `~ (m, v)` gives a mean and a variance, and no more.
-        if (
-            is_plain
-            and pair
-            and pair.kind == "block"
-            and [len(pair[0].children)] * len(pair.children) == [2]
-        ):
-            for kind, value in zip(("mean", "variance"), pair[0].children, strict=True):
+        if is_plain and len(pair) == 2:
+            for kind, value in zip(("mean", "variance"), pair, strict=True):
                 yield kind, Statement(subject, sentence.chain, (value,), conditions)
             if is_white and not given:
                 yield "uncorrelated", Statement(subject, sentence.chain, (subject,))
-        if is_plain and (
-            cues.find("identical", note)
-            or (given and cues.find("trait independent", sentence.text))
-        ):
-            yield (
-                "conditional-sample" if given else "sample",
-                Statement(subject, sentence.chain, given=conditions),
-            )
-            if not given:
-                yield "identical", Statement(subject, sentence.chain)
+        if is_plain and given and (is_iid or cues.find("trait independent", sentence.text)):
+            yield "conditional-sample", Statement(subject, sentence.chain, given=conditions)
+        for kind in ("sample", "identical") if is_plain and is_iid and not given else ():
+            yield kind, Statement(subject, sentence.chain)
 
 
 def _as_written(items: Sequence[Node], reader: NameReader) -> Node | None:
@@ -99,7 +95,7 @@ def _as_written(items: Sequence[Node], reader: NameReader) -> Node | None:
         is_usual = named and (named.kind == "power" or named.text in _KEYWORDS[len(values) > 0])
         if (keyword and not is_usual) or not (value := reader.term(written)):
             return None
-        values.append(value)
+        values.append(power(value, 2) if named and named.text == r"\sigma" else value)
     return Node("function", name if "{" in name else rf"\mathrm{{{name}}}", tuple(values))
 
 
@@ -128,6 +124,8 @@ def by_density(chain: Chain, sentence: Sentence) -> Filed:
     head, value = chain.head, chain.rows[-1].term
     if head is None or value is None or value.kind != "function" or "|" not in value.text:
         return
+    if head.kind not in ("density", "function"):
+        return
     if head.kind == "density":
         subjects = [variable[0] for variable in head[0].children]
         given = frozenset(variable.text for variable in head[1].children)
@@ -135,11 +133,11 @@ def by_density(chain: Chain, sentence: Sentence) -> Filed:
         subjects, given = list(head.children), frozenset()
     is_exact = all(token.text == "=" for token in chain.relations)
     law = law_of(value, sentence) if is_exact and subjects == [value[0]] else None
-    if law and value[0].kind in NAMES_OF_VALUES and not cues.find("hedge", sentence.text):
+    if law and value[0].kind in NAMES_OF_VALUES:
         yield "law", Statement(value[0], sentence.chain, (), given, law, base_name(head))
 
 
-def in_words(sentence: Sentence) -> Filed:
+def in_words(sentence: Sentence, reader: NameReader) -> Filed:
     """ "X is Poisson with mean μ", "X has the Poisson (μ) law" and "X is a $N(0, 1)$ variable"."""
     text = sentence.text
     found: list[tuple[int, int, Law | None]] = [
@@ -155,7 +153,10 @@ def in_words(sentence: Sentence) -> Filed:
             name = prose.last_word(text[: place.start]) or place
             law = law_of(_applied(name.words, _in_brackets(chain)), sentence)
             start = name.start if law else place.start
-            found.append((start, place.end, law or law_of(chain.rows[0].term, sentence)))
+            tree, term = chain.rows[0].side.tree, chain.rows[0].term
+            if tree and "=" in chain.rows[0].side.text:
+                term = _as_written(syntax.items_of(tree), reader)
+            found.append((start, place.end, law or law_of(term, sentence)))
     for start, end, law in found:
         is_complete = prose.is_complete(prose.without("law-noun", text[end:]))
         is_linked = cues.find("drawn", text[:start].rpartition(FORMULA)[2])
@@ -169,7 +170,7 @@ def in_words(sentence: Sentence) -> Filed:
                     yield "law", Statement(subject, sentence.chain, law=law)
 
 
-def given_in_words(sentence: Sentence) -> Filed:
+def given_in_words(sentence: Sentence, reader: NameReader) -> Filed:
     """ "Given N = n, X is" and "the law of X given N is": the sentence less its condition."""
     if (cue := cues.opening("law-given", sentence.text)) is None:
         return
@@ -182,7 +183,7 @@ def given_in_words(sentence: Sentence) -> Filed:
         return
     rest = sentence.within(cue.end, len(sentence.text))
     plain_one = Sentence(FORMULA * len(subject) + sentence.text[cue.end :], (*subject, *rest))
-    for kind, own in in_words(plain_one):
+    for kind, own in in_words(plain_one, reader):
         own = own.at(own.subject, {value.text: name})
         yield kind, replace(own, chain=sentence.chain, given=frozenset([variable_name(name)]))
 

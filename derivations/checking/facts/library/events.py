@@ -115,11 +115,8 @@ def _of_sets(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
         if stated and one in stated.terms and any(own in stated.terms for own in others):
             return Use(ZERO, "the events are disjoint", stated.chain)
         for inner in others:
-            if (
-                (stated := setting.stated("within", inner.text))
-                and stated.terms == (one,)
-                and stated.subject == inner
-            ):
+            stated = setting.stated("within", inner.text)
+            if stated and (stated.subject, *stated.terms) == (inner, one):
                 kept = [own for own in term[0].children if own[0] != one]
                 value = density(term.text, kept, term[1].children) if kept else ONE
                 return Use(value, "one event implies the other", stated.chain)
@@ -311,14 +308,7 @@ class _Solver:
             if subject != left or names(right) & names(subject):
                 self.origins[_SOLVED] = None
                 rest = total(*(times(value, key) for key, value in parts.items()))
-                right = (
-                    negated(rest)
-                    if scale == ONE
-                    else rest
-                    if scale == MINUS_ONE
-                    else over(negated(rest), scale)
-                )
-                right = ZERO if rest == ZERO else right
+                right = rest if scale == MINUS_ONE or rest == ZERO else over(negated(rest), scale)
                 sign = sign if direction > 0 else MIRRORED[sign]
             if inverted := self._inverted(sign, subject, right):
                 self.origins[_SOLVED] = None
@@ -338,31 +328,24 @@ class _Solver:
             if subject[1] == HALF:
                 return self._comparison(sign, subject[0], power(bound, 2))
             return self._inverted(sign, spanning("bars", "", subject[0]), power(bound, 1, 2))
-        if (
-            subject.kind == "power"
-            and subject[1].kind == "symbol"
-            and subject[0].kind == "symbol"
-            and not self._setting.moving_in(subject[1])
-            and all(map(self._setting.is_positive, subject.children))
-        ):
+        is_power = subject.kind == "power" and {own.kind for own in subject.children} == {"symbol"}
+        is_power = is_power and all(map(self._setting.is_positive, subject.children))
+        if is_power and not self._setting.moving_in(subject[1]):
             self.conditions.append(relation(">", bound, ZERO))
-            return self._comparison(
-                sign, subject[0], spanning("power", "", bound, over(ONE, subject[1]))
-            )
+            root = spanning("power", "", bound, over(ONE, subject[1]))
+            return self._comparison(sign, subject[0], root)
         is_extreme = subject.kind in ("call", "function") and word in ("max", "min")
         if sign != "=" and (is_extreme or subject.kind == "bars"):
             members = subject.children if is_extreme else (subject[0], negated(subject[0]))
             is_all = is_upper == (word != "min")
             inner = sign if is_all else _OPPOSITE[sign]
-            every = joined(
-                "and",
-                [
-                    spanning("variable", own.text, own)
-                    if own.text == r"\dots"
-                    else self._comparison(inner, own, bound)
-                    for own in members
-                ],
+            listed = (
+                spanning("variable", own.text, own)
+                if own.text == r"\dots"
+                else self._comparison(inner, own, bound)
+                for own in members
             )
+            every = joined("and", list(listed))
             return every if is_all else joined("not", [every])
         if subject.kind == "function" and len(subject.children) == 1:
             return self._by_inverse(sign, subject, bound)

@@ -14,6 +14,7 @@ from derivations.checking.facts.library.variables import (
     as_member,
     base_name,
     density,
+    estimated,
     spelling_of,
     variable_name,
 )
@@ -34,8 +35,7 @@ from derivations.checking.terms.trees import (
 )
 
 _COMPARISONS = (*RELATIONS, *RELATIONS.values())
-_ESTIMATOR = re.compile(r"\\hat\{([^{}]*|\\\w+\{[^{}]*\})\}(?:_\{[nN]\})?")
-_OWNED = re.compile(r"([FGM])(?:_\{([^|,]*)\})?")
+_OWNED = re.compile(r"([FGM])(?:_\{((?:[^{}|,]|\{[^{}]*\})+)\})?")
 _HAT = r"\hat{"
 
 
@@ -129,12 +129,8 @@ def _candidates(setting: Setting, term: Node, spelling: Spelling) -> list[Defini
     if term.kind != "function":
         return found
     # Beside Φ, and with no word on it, φ is its slope.
-    has_phi = setting.statements.has_phi
-    if (
-        has_phi
-        and spelling.letter in (r"\phi", r"\varphi")
-        and not setting.is_own(term.text, "plain-density")
-    ):
+    is_slope = spelling.letter in (r"\phi", r"\varphi") and setting.statements.has_phi
+    if is_slope and not setting.is_own(term.text, "plain-density"):
         found += _by_letter()[r"\phi"]
     cued = (definition for definition in catalogue.definitions() if definition.cue)
     return [own for own in cued if setting.stated(own.cue, base_name(term))] + found
@@ -156,18 +152,10 @@ def _bindings(pattern: Node, term: Node, spelling: Spelling) -> dict[str, Node] 
     for parameter, argument in zip(pattern.children, term.children, strict=True):
         values[parameter.text] = argument
         if parameter.text.startswith(_HAT):
-            if (estimated := _estimated(argument)) is None:
+            if (target := estimated(argument)) is None:
                 return None
-            values[parameter.text[len(_HAT) : -1]] = estimated
+            values[parameter.text[len(_HAT) : -1]] = target
     return values
-
-
-def _estimated(estimator: Node) -> Node | None:
-    """θ̂ and θ̂ₙ estimate θ, and f̂(x) estimates f(x)."""
-    found = _ESTIMATOR.fullmatch(base_name(estimator))
-    if found and estimator.kind == "element" and [own.text for own in estimator.children] == ["n"]:
-        return symbol(found[1])
-    return Node(estimator.kind, found[1], estimator.children) if found else None
 
 
 def _distribution_function(

@@ -171,11 +171,8 @@ class Independence:
                 # To know that Z > 0 is not to know Z.
                 present = {variable_name(symbol(own.text)) for own in held | fixed}
                 rest = joint - held - {drawn}
-                if (
-                    not rest
-                    or drawn in held
-                    or not {variable_name(symbol(own)) for own in given} <= present
-                ):
+                is_given = {variable_name(symbol(own)) for own in given} <= present
+                if drawn in held or not (rest and is_given):
                     continue
                 if all(_source(own) in others and _are_apart(drawn, own) for own in rest):
                     origin = "they are independent" + " given the condition" * bool(given)
@@ -190,11 +187,8 @@ class Independence:
             for statement in setting.all_stated("independent-of", whole):
                 subjects = (statement.subject, *statement.terms)
                 if all(names(index) for own in subjects for index in own.children):
-                    yield (
-                        {_folded(own.text) for own in statement.terms},
-                        statement.given,
-                        statement.chain,
-                    )
+                    others = {_folded(own.text) for own in statement.terms}
+                    yield others, statement.given, statement.chain
         samples = [frozenset([name])] * bool(setting.stated("sample", name))
         for group in setting.scope.declarations.independent(name, setting.chain.item) or samples:
             # Draws from a law whose parameter is random are independent only given it.
@@ -225,11 +219,8 @@ class Independence:
             yield Split(frozenset(past | ({drawn} if is_list else set())), state, _MARKOV, chain)
         for own, place in places.items() if len(places) > 1 and not is_list else ():
             is_emitted = place and place.sequence != members.sequence and place.first == now
-            if (
-                is_emitted
-                and own[0].kind != "span"
-                and all(_are_apart(own, other) for other in joint - {own})
-            ):
+            is_single = own[0].kind != "span"
+            if is_emitted and is_single and all(_are_apart(own, other) for other in joint - {own}):
                 yield Split(frozenset([own]), state, _MARKOV, chain)
 
     def _last_of(self, listed: Node) -> Node:
@@ -254,16 +245,20 @@ class Independence:
             if (place := _members(node[0][0])) and (condition := _members(node[1][0]))
             if condition.sequence == sequence
         ]
+        has_steps = any(own.sequence == sequence for own, _ in links)
         if setting.says("hidden-markov"):
             emitted = {own.sequence for own, state in links if own.first == state.first == own.last}
-            has_steps = any(own.sequence == sequence for own, _ in links)
-            if len(emitted - {sequence}) == 1 and (stated or has_steps or emitted):
+            # A step of a filter has the observations only among its conditions.
+            listed = (
+                _members(own) for own in self._draft.nodes("variable") if own[0].kind == "span"
+            )
+            emitted = emitted or {own.sequence for own in listed if own and has_steps}
+            if len(emitted - {sequence}) == 1:
                 return {sequence, *emitted}, None
             # What is observed of a hidden chain is no chain.
             return ({sequence}, stated.chain) if stated else None
         # In a text on Markov chains, a step from one member to a later one is of such a chain.
-        is_usual = setting.says("markov") and not setting.says("longer-memory")
-        is_usual &= any(own.sequence == sequence for own, _ in links)
+        is_usual = has_steps and setting.says("markov") and not setting.says("longer-memory")
         if stated or is_usual or setting.supposes("markov-property"):
             return {sequence}, stated.chain if stated else None
         return None
@@ -311,6 +306,7 @@ class Independence:
         stated = [own for own in found if _folded(sequence) in own[0] and own[1] <= held]
         setting = self._setting
         is_usual = setting.says("identical") and not setting.supposes("serial")
+        is_usual |= bool(shared) and setting.says("naive-bayes")
         if not (stated or is_usual or setting.supposes("trait independent")):
             return None
         value = spanning("ranged", "prod", single, *binder.children[1:])
@@ -350,11 +346,8 @@ def _collects(
 
     def gathered(drawn: Node) -> str:
         value = drawn[0]
-        if (
-            value.kind == "span"
-            and value[0].kind == "element"
-            and value.children[2:] == binder.children[2:]
-        ):
+        is_list = value.kind == "span" and value[0].kind == "element"
+        if is_list and value.children[2:] == binder.children[2:]:
             value = value[0]
         elif value.kind != "symbol" or re.search("[_^]", value.text):
             return ""

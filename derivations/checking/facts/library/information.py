@@ -18,7 +18,7 @@ from derivations.checking.facts.library.variables import (
     variable,
 )
 from derivations.checking.latex.tree import Node, spanning
-from derivations.checking.terms.names import KL, components_name
+from derivations.checking.terms.names import KL, components_name, is_capital
 from derivations.checking.terms.trees import (
     NAMES_OF_VALUES,
     ONE,
@@ -59,7 +59,7 @@ def laws_named(draft: Draft, setting: Setting) -> Iterator[str]:
     """The names that a measure takes as its distribution."""
     for term in draft.nodes("function"):
         if measure_of(term, setting) in ("KL", "H") and term[0].kind in ("symbol", "function"):
-            yield base_name(term[0])
+            yield "" if law_of(term[0], None) else base_name(term[0])
 
 
 def as_sums(draft: Draft, setting: Setting) -> Draft:
@@ -113,15 +113,17 @@ class _Reader:
     def _of_families(self, measure: str, arguments: Sequence[Node]) -> tuple[Node, str] | None:
         sentence = self.setting.statements.sentence_of(self.setting.chain.item)
         first, *others = (law_of(argument, sentence) for argument in arguments)
-        if first and measure == "H" and not others and first.family.entropy:
-            return first.value(first.family.entropy), f"the entropy of {first.name}"
         second = others[0] if len(others) == 1 and measure == "KL" else None
-        if first and second and first.family is second.family and first.family.divergence:
-            capitals = {key.upper(): value for key, value in second.parameters.items()}
-            return first.value(
-                first.family.divergence, **capitals
-            ), f"the divergence of {first.name}"
-        return None
+        is_pair = first and second and first.family is second.family
+        if first is None or not (is_pair or (measure == "H" and not others)):
+            return None
+        key, spread = "divergence" if is_pair else "entropy", [*first.parameters.values()][-1]
+        is_array = first.family.of_vectors and (
+            "block" in kinds(spread) or any(map(is_capital, names(spread)))
+        )
+        formula = first.family.of_vectors.get(key) if is_array else getattr(first.family, key)
+        capitals = {own.upper(): value for own, value in (second or first).parameters.items()}
+        return (first.value(formula, **capitals), f"the {key} of {first.name}") if formula else None
 
     def _is_law(self, argument: Node) -> bool:
         if argument.kind != "symbol":

@@ -1,4 +1,4 @@
-"""Sums over the members of a set, over a one-hot vector, and over the two values of a label."""
+"""Sums over the members of a set, a one-hot vector, a list of values, or a label's two values."""
 
 from __future__ import annotations
 
@@ -7,7 +7,12 @@ from functools import partial
 from derivations.checking.facts.library.draft import Draft, Use
 from derivations.checking.facts.library.linear import power
 from derivations.checking.facts.library.setting import Setting
-from derivations.checking.facts.library.variables import as_member, variable_name
+from derivations.checking.facts.library.variables import (
+    as_member,
+    space_of,
+    variable,
+    variable_name,
+)
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.terms.names import components_name
 from derivations.checking.terms.trees import (
@@ -15,13 +20,13 @@ from derivations.checking.terms.trees import (
     ONE,
     ZERO,
     factors_of,
-    letters_in,
     names,
     rebuilt,
+    replaced,
     symbol,
 )
 
-_PLACE = symbol("k'")
+_PLACE, _VALUE = symbol("k'"), symbol("v'")
 
 
 def counted(draft: Draft, setting: Setting) -> Draft:
@@ -61,34 +66,55 @@ def _size(draft: Draft, term: Node, _: frozenset[str]) -> Use | None:
 
 def _over_one_hot(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
     """A sum over z of ∏ₖ aₖ^zₖ is one over the place of its 1."""
-    vector = (as_member(term[1]) or term[1]) if term.kind == "total" else ONE
-    name, body = components_name(vector.text), term[0] if term.children else term
-    if not (name == "z" or setting.stated("one-hot", vector.text)):
+    if term.kind != "total" or term.text != f"sum {term[1].text}":
         return None
-    if term.text != f"sum {term[1].text}" or term[1].text in letters_in(body) - {name}:
-        return None
-    entries = {own for own in body.walk() if own.text == name}
-    exponents = {own[1] for own in body.walk() if own.kind == "power"} & entries
-    ranges = [
-        own
-        for own in body.walk()
-        if own.kind in ("total", "ranged") and any(own[1] in entry.children for entry in exponents)
-    ]
-    if len(ranges) != 1 or any(own.children[:-1] != vector.children for own in entries):
-        return None
+    vector, parts = as_member(term[1]) or term[1], list(term[0].walk())
+    name, stated = components_name(vector.text), setting.stated("one-hot", vector.text)
+    entries = {own for own in parts if own.text in (name, term[1].text)}
+    indices = {
+        own[1][-1] for own in parts if own.kind == "power" and own[1] in entries and own[1].children
+    }
+    ranges = [own for own in parts if own.kind in ("total", "ranged") and own[1] in indices]
+    are_entries = all(own.children and own.children[:-1] == vector.children for own in entries)
     # With 1 − zₖ in it, the product is that of several coins.
-    if any(part[0] in entries for part in body.walk() if part.kind == "term"):
+    are_coins = any(own[0] in entries for own in parts if own.kind == "term")
+    if not (stated or name == "z") or len(ranges) != 1 or are_coins or not are_entries:
         return None
-    if any(own.kind != "element" for own in entries):
-        return None
-    body = _with_place(body, entries)
-    whole = ranges[0]
-    space = "sum" if whole.kind == "ranged" else whole.text
-    value = spanning(whole.kind, space, body, _PLACE, *whole.children[2:])
-    return Use(value, "it is one-hot", is_firm=bool(setting.stated("one-hot", vector.text)))
+
+    def placed(part: Node) -> Node:
+        if part in entries:
+            return spanning("indicator", "", spanning("relation", "=", part[-1], _PLACE))
+        return rebuilt(part, map(placed, part.children))
+
+    kind, ends = ranges[0].kind, ranges[0].children[2:]
+    value = spanning(kind, "sum" if ends else ranges[0].text, placed(term[0]), _PLACE, *ends)
+    return Use(value, "it is one-hot", is_firm=bool(stated))
 
 
-def _with_place(term: Node, entries: set[Node]) -> Node:
-    if term in entries:
-        return spanning("indicator", "", spanning("relation", "=", term[-1], _PLACE))
-    return rebuilt(term, (_with_place(own, entries) for own in term.children))
+def over_listed_values(draft: Draft, setting: Setting) -> Draft:
+    """A sum over j of Pr(X = xⱼ) runs over all the values of X, if j is there for nothing else."""
+
+    def rule(term: Node, _: frozenset[str]) -> Use | None:
+        is_counted = (
+            term.kind == "ranged" and term[2] == ONE and term[3].kind in ("symbol", "constant")
+        )
+        if not (term.kind == "total" and term.text == f"sum {term[1].text}") and not (
+            is_counted and term.text == "sum"
+        ):
+            return None
+        for drawn in (
+            own for node in term[0].walk() if node.kind == "density" for own in node[0].children
+        ):
+            value = drawn[0]
+            if value.kind != "element" or value.children != (term[1],) or drawn == variable(value):
+                continue
+            counted = setting.stated("count", value.text)
+            if counted and is_counted and counted.terms != (term[3],):
+                return None
+            body = replaced(term[0], value, _VALUE)
+            if term[1].text not in names(body):
+                whole = spanning("total", space_of(drawn.text), body, _VALUE)
+                return Use(whole, f"the ${value.text}$ are all the values", is_firm=False)
+        return None
+
+    return draft.rewritten(rule) if draft.has("density") else draft

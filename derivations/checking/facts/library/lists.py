@@ -1,23 +1,21 @@
-"""Densities of a whole list, such as x₁, …, xₙ: the chain rule, samples and new observations."""
+"""Densities of a whole list, such as x₁, …, xₙ: the chain rule, and samples."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from functools import partial
 
 from derivations.checking.facts.library.catalogue import sides_of
 from derivations.checking.facts.library.draft import Draft, Use
 from derivations.checking.facts.library.indices import linear, shifted
-from derivations.checking.facts.library.linear import total
+from derivations.checking.facts.library.linear import difference, times
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.variables import as_member, density, is_greek, variable
 from derivations.checking.latex.tree import Node, spanning
-from derivations.checking.terms.names import components_name, letter, plain
-from derivations.checking.terms.trees import ONE, multiplied, names, symbol
+from derivations.checking.terms.names import components_name, plain
+from derivations.checking.terms.trees import ONE, names, symbol
 
 _SLICE = re.compile(r"(.*)_\{\+?(\w(?:[-+]\d)?):\(?\+?(\w(?:[-+]\d)?)\)?\}")
-_NEW = re.compile(r"\\tilde|[_^]\{(?:\*|\\ast|\\star|\W*(?:mathrm\{)?(?:new|rep|pred|test))")
 _RUNNING = symbol(r"\iota")
 _CHAIN_RULE = "the chain rule of probability"
 
@@ -95,28 +93,20 @@ def _by_chain_rule(draft: Draft, term: Node, _: frozenset[str]) -> Use | None:
     parts = _parts(term[0][0]) if term.kind == "density" and len(term[0].children) == 1 else None
     if parts is None or parts[1] != ONE:
         return None
-    sequence, given = parts[0], term[1].children
+    sequence, given = parts[0], set(term[1].children)
     for binder in (own for own in draft.nodes("ranged") if own.text != "int"):
-        index = binder[1]
-        past = list_of(sequence, ONE, total(index, Node("sum", "", (Node("term", "-", (ONE,)),))))
-        for factor in (own for own in binder[0].walk() if own.kind == "density"):
-            is_next = [own[0] for own in factor[0].children] == [
-                Node("element", sequence, (index,))
+        index, member = binder[1], Node("element", sequence, (binder[1],))
+        past = list_of(sequence, ONE, difference(index, ONE))
+        for factor in (own for own in binder.walk() if own.kind == "density"):
+            is_next = factor.text == term.text and [own[0] for own in factor[0].children] == [
+                member
             ]
-            conditions = {own.text for own in factor[1].children}
-            if (
-                is_next
-                and factor.text == term.text
-                and conditions == {past.text, *(own.text for own in given)}
-                and set(given) <= set(factor[1].children)
-            ):
-                if binder[2] == ONE:
-                    return Use(
-                        spanning("ranged", "prod", factor, index, ONE, parts[2]), _CHAIN_RULE
-                    )
-                later = spanning("ranged", "prod", factor, index, Node("number", "2"), parts[2])
-                first = density(term.text, [_member(sequence, ONE, draft)], given)
-                return Use(multiplied([first, later]), _CHAIN_RULE)
+            more = [own.text for own in set(factor[1].children) ^ given]
+            if is_next and more == [past.text]:
+                first = density(term.text, [_member(sequence, ONE, draft)], term[1].children)
+                first, start = (ONE, ONE) if binder[2] == ONE else (first, Node("number", "2"))
+                later = spanning("ranged", "prod", factor, index, start, parts[2])
+                return Use(times(first, later), _CHAIN_RULE)
     return None
 
 
@@ -145,89 +135,13 @@ def of_sample(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
 def _whole_sample(value: Node, setting: Setting) -> tuple[str, Node, Node] | None:
     """A bare y is all the yᵢ, in a chain that runs over them."""
     sequence = components_name(value.text)
-    ends = {
-        own.children[2:]
-        for own in setting.nodes("ranged")
-        if value.kind == "symbol" and Node("element", sequence, (own[1],)) in own[0].walk()
-    }
-    first, last = ends.pop() if len(ends) == 1 else (None, None)
-    counted = [
-        own.terms for name in (sequence, sequence.upper()) if (own := setting.stated("count", name))
-    ]
-    is_whole = first == ONE and last and all(own == (last,) for own in counted)
-    return (
-        (sequence, ONE, last) if last and is_whole and (counted or last.kind == "symbol") else None
-    )
-
-
-def with_priors(draft: Draft, setting: Setting) -> Draft:
-    """Beside p(x | z, θ), the prior p(z) is free of θ. So is p(θ) of the inputs in p(y | x, θ)."""
-    found = draft.nodes("density")
-    subjects = {
-        own.text for node in (*found, *setting.nodes("density")) for own in node[0].children
-    }
-
-    def is_beside(drawn: Node, other: Node, likelihood: Node) -> bool:
-        is_input = _letters([other]) == {"x"} and _letters(likelihood[0].children) <= {"y", "t"}
-        is_weight = is_greek(drawn) or _letters([drawn]) == {"w"}
-        return other.text not in subjects and (is_input if is_weight else is_greek(other))
-
-    def rule(term: Node, _: frozenset[str]) -> Use | None:
-        if term.kind != "density" or term.text != "p" or len(term[0].children) != 1:
-            return None
-        drawn = term[0][0]
-        likelihoods = [own for own in found if letter(own.text) == "p" and drawn in own[1].children]
-        if not likelihoods or term[1].children:
-            return None
-        likelihood = likelihoods[0]
-        given = [own for own in likelihood[1].children if is_beside(drawn, own, likelihood)]
-        value = density(likelihood.text, [drawn], given)
-        if not given or any(own.text == value.text and names(own) == names(value) for own in found):
-            return None
-        return Use(
-            value, f"the prior of ${drawn.text}$ is free of what it does not name", is_firm=False
-        )
-
-    return draft.rewritten(rule)
-
-
-def _letters(variables: Sequence[Node]) -> set[str]:
-    return {letter(own.text).lower() for own in variables}
-
-
-def predictive(draft: Draft, setting: Setting) -> Draft:
-    """Given the parameters, a new observation does not depend on the data."""
-    if setting.supposes("serial") or not draft.nodes("total", "ranged"):
-        return draft
-    posteriors = [own for own in draft.nodes("density") if all(map(is_greek, own[0].children))]
-    parameters = {own.text for node in posteriors for own in node[0].children}
-    data = list(
-        dict.fromkeys(own for node in posteriors for own in node[1].children if not is_greek(own))
-    )
-
-    def rule(term: Node, _: frozenset[str]) -> Use | None:
-        if term.kind != "density" or len(term[0].children) != 1:
-            return None
-        given = term[1].children
-        if not parameters <= {own.text for own in given} or not _is_new(term[0][0], data, setting):
-            return None
-        value = density(
-            term.text, term[0].children, [*given, *(own for own in data if own not in given)]
-        )
-        return Use(
-            value,
-            "a new observation depends on the data only through the parameters",
-            is_firm=False,
-        )
-
-    return draft.rewritten(rule) if data and parameters else draft
-
-
-def _is_new(drawn: Node, data: Sequence[Node], setting: Setting) -> bool:
-    """It is marked so, or it is a further member of a sample."""
-    if drawn in data or is_greek(drawn):
-        return False
-    is_alike = any(letter(own.text).lower() in (letter(drawn.text).lower(), "d") for own in data)
-    is_sample = setting.says("identical") or not setting.says("serial")
-    is_further = as_member(drawn[0]) is not None and is_sample
-    return is_alike and bool(_NEW.search(drawn.text) or is_further)
+    counted = setting.stated("count", sequence) or setting.stated("count", sequence.upper())
+    for binder in setting.nodes("ranged") if value.kind == "symbol" else ():
+        is_whole = counted.terms == (binder[3],) if counted else binder[3].kind == "symbol"
+        if (
+            is_whole
+            and binder[2] == ONE
+            and Node("element", sequence, (binder[1],)) in binder.walk()
+        ):
+            return sequence, ONE, binder[3]
+    return None

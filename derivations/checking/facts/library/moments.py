@@ -10,16 +10,10 @@ from derivations.checking.facts.library import catalogue
 from derivations.checking.facts.library.averages import subscript_of
 from derivations.checking.facts.library.distributions import law_given
 from derivations.checking.facts.library.draft import Draft, Use, is_moment
-from derivations.checking.facts.library.linear import degree, power, total
+from derivations.checking.facts.library.linear import coefficients, degree, power, total
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.statement import Statement
-from derivations.checking.facts.library.variables import (
-    Moment,
-    as_member,
-    density,
-    variable,
-    variable_name,
-)
+from derivations.checking.facts.library.variables import Moment, as_member, density, variable
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.terms.names import letter, plain
 from derivations.checking.terms.trees import (
@@ -47,7 +41,7 @@ _STATED = {"mean": "E", "variance": "Var"}
 def with_moments(draft: Draft, setting: Setting) -> Draft:
     if not draft.moments():
         return draft
-    for rule in (_in_sequence, _of_indicator, _of_random_sum, _by_stages, _of_one_variable, _split):
+    for rule in (_in_sequence, _of_indicator, _by_stages, _of_one_variable, _split):
         draft = draft.rewritten(partial(rule, setting))
     subjects = _averaged(draft)
     # Nobody conditions on what is not random.
@@ -119,6 +113,14 @@ def _averaged(draft: Draft) -> list[Node]:
 def _known(subject: Node, draft: Draft, setting: Setting) -> Iterator[tuple[Node, Use]]:
     stated = {kind: setting.stated_of(kind, subject) for kind in ("law", *_STATED)}
     if any(own and setting.hidden_conditions(own) for own in stated.values()):
+        for term in (own for own in draft.moments() if own[-1].kind == "given"):
+            drawn = law_given(setting, subject, Moment.of(term).given)
+            for operator in _STATED.values():
+                if drawn and drawn.law and (value := drawn.law.moment(operator)):
+                    use = Use(
+                        value, f"a moment of {drawn.law.name}", drawn.chain, drawn.law.is_firm
+                    )
+                    yield call(operator, subject, term[-1]), use
         return
     found: dict[Node, Use] = {}
     if (drawn := stated["law"]) and drawn.law and _is_under(drawn, draft):
@@ -197,17 +199,20 @@ def _of_one_variable(setting: Setting, term: Node, _: frozenset[str]) -> Use | N
         drawn = law_given(setting, body, moment.given)
         if drawn and drawn.law and (value := drawn.law.moment(term.text)):
             return Use(value, f"a moment of {drawn.law.name}", drawn.chain, drawn.law.is_firm)
-    if term.text == "E" and (body.kind, body.text) == ("call", "exp"):
-        factors = factors_of(body[0])
-        moving = [own for own in factors if any(map(setting.is_random, names(own)))]
-        is_one = len(moving) == 1 and moving[0].kind in NAMES_OF_VALUES
-        drawn = law_given(setting, moving[0], moment.given) if is_one else None
-        rate = multiplied(own for own in factors if own not in moving)
-        if drawn and drawn.law and drawn.law.family.generating and _is_fixed(rate, setting):
-            value = drawn.law.value(drawn.law.family.generating, t=rate)
-            origin = f"the generating function of {drawn.law.name}"
-            return Use(value, origin, drawn.chain, drawn.law.is_firm)
-    return None
+    if term.text != "E" or not ((body.kind, body.text) == ("call", "exp") or body.kind == "power"):
+        return None
+    exponent = body[0] if body.kind == "call" else multiplied([body[1], call("log", body[0])])
+    parts = coefficients(exponent, set(filter(setting.is_random, names(exponent))))
+    shift = parts.pop(ONE, ZERO)
+    subject, rate = parts.popitem() if len(parts) == 1 else (ONE, ONE)
+    is_linear = subject.kind in NAMES_OF_VALUES and _is_fixed(total(shift, rate), setting)
+    drawn = law_given(setting, subject, moment.given) if is_linear else None
+    if not (drawn and drawn.law and (generating := drawn.law.family.generating)):
+        return None
+    value = multiplied([call("exp", shift), drawn.law.value(generating, t=rate)])
+    return Use(
+        value, f"the generating function of {drawn.law.name}", drawn.chain, drawn.law.is_firm
+    )
 
 
 def _in_sequence(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
@@ -248,29 +253,6 @@ def _by_stages(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
     return Use(value, f"the tower rule; a moment of {law.name}", drawn.chain, law.is_firm)
 
 
-def _of_random_sum(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
-    """Wald's identities, for a sum of N like terms that are independent of N."""
-    moment = Moment.of(term) if is_moment(term) and term.text != "Cov" else None
-    whole = moment.arguments[0] if moment else term
-    if not moment or (whole.kind, whole.text) != ("ranged", "sum") or whole[2] != ONE:
-        return None
-    draw, index, count = whole[0], whole[1], whole[3]
-    is_draw = draw.kind == "element" and draw.children == (index,) and count.kind == "symbol"
-    if not (is_draw and setting.stated("identical", draw.text)) or moment.label:
-        return None
-    stated = _parts_them(frozenset([count.text]), frozenset([draw.text]), setting)
-    held = [own[0] for own in moment.given if own.text in (count.text, variable_name(count))]
-    if stated is None or len(held) != len(moment.given):
-        return None
-    if term.text == "Var" and not setting.are_independent([draw, draw]):
-        return None
-    first = draw.become("element", draw.text, ONE)
-    value = multiplied([held[0] if held else call("E", count), call(term.text, first)])
-    if term.text == "Var" and not held:
-        value = total(value, multiplied([call("Var", count), power(call("E", first), 2)]))
-    return Use(value, "Wald's identity", stated.chain)
-
-
 def with_like_draws(draft: Draft, setting: Setting) -> Draft:
     """A mean or a probability that is about one of some like draws is that about the first."""
     if not any(setting.stated("identical", name) for name in _sequences(draft)):
@@ -286,11 +268,7 @@ def with_like_draws(draft: Draft, setting: Setting) -> Draft:
         moving = {*setting.moving_in(term), *_moving(term, setting).intersection(varied)}
         found = {own for own in term.walk() if own.kind in NAMES_OF_VALUES and own.text in moving}
         members = {own: as_member(own) or own for own in found if names(own) <= names(term)}
-        if (
-            not found
-            or len(members) < len(found)
-            or len({own.children for own in members.values()}) > 1
-        ):
+        if len(members) < len(found) or len({own.children for own in members.values()}) != 1:
             return None
         stated = setting.stated_of("identical", min(members.values(), key=repr))
         jointly = {own.text for own in (stated.subject, *stated.terms)} if stated else set()
@@ -381,31 +359,19 @@ def _independent(subjects: list[Node], draft: Draft, setting: Setting) -> Iterat
 
 def _order(draft: Draft, name: str) -> float:
     """That of the highest moment of a variable that the step takes."""
-
-    def of(term: Node) -> float:
-        return sum(degree(own, name) for own in Moment.of(term).arguments) * (
-            1 + (term.text == "Var")
-        )
-
-    return max(map(of, draft.moments()))
+    return max(
+        sum(degree(own, name) for own in Moment.of(term).arguments) * (1 + (term.text == "Var"))
+        for term in draft.moments()
+    )
 
 
 def _uncorrelated(subjects: list[Node], setting: Setting) -> Iterator[tuple[Node, Node, Statement]]:
     singles = [own for own in subjects if not any(map(names, own.children))]
     for at, first in enumerate(singles):
-        for kind in (
-            "uncorrelated",
-            "uncorrelated-with",
-            *["independent-of"] * bool(first.children),
-        ):
-            for statement in setting.all_stated(kind, first.text):
-                for second in singles[at + 1 :]:
-                    if (
-                        second in statement.terms
-                        and first == statement.subject
-                        and not statement.given
-                    ):
-                        yield first, second, statement
+        ways = ("uncorrelated", "uncorrelated-with", *["independent-of"] * bool(first.children))
+        for stated in (own for kind in ways for own in setting.all_stated(kind, first.text)):
+            others = stated.terms if first == stated.subject and not stated.given else ()
+            yield from ((first, own, stated) for own in singles[at + 1 :] if own in others)
 
 
 def as_moments(draft: Draft, setting: Setting) -> Draft:

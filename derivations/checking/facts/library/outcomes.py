@@ -77,10 +77,8 @@ def _split_into(name: str, setting: Setting, draft: Draft) -> tuple[Node, ...]:
         cases = [_numbers(part, name) for part in below.children if part.text == "+"]
         found = frozenset().union(*cases)
         is_split = len(found) == len(below.children) > 1 and all(len(own) == 1 for own in cases)
-        is_run = set(map(exact, found)) in [
-            {-1, 1},
-            *(set(range(at, at + len(found))) for at in (0, 1)),
-        ]
+        runs = [{-1, 1}, *(set(range(at, at + len(found))) for at in (0, 1))]
+        is_run = set(map(exact, found)) in runs
         is_counted = setting.stated("count", sequence_of(name)) or not is_inferred(name, draft)
         if is_split and is_run and not is_counted and setting.statements.values_seen(name) <= found:
             return tuple(sorted(found, key=repr))
@@ -110,14 +108,11 @@ def as_cases(draft: Draft, setting: Setting) -> Draft:
     def rule(term: Node, _: frozenset[str]) -> Use | None:
         if term.kind not in ("density", "given"):
             return None
+        found = {own: as_member(own[0]) for own in term.walk() if own.kind == "variable"}
         members = {
             own: member
-            for own in term.walk()
-            if own.kind == "variable" and (member := as_member(own[0])) and _is_event(own, member)
-        }
-        members = {
-            own: member
-            for own, member in members.items()
+            for own, member in found.items()
+            if member and _is_event(own, member)
             if stated.get(member.text) or member.text in normalised
         }
         if not members or len({member.text for member in members.values()}) < len(members):

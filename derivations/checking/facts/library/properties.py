@@ -3,14 +3,9 @@
 from __future__ import annotations
 
 from derivations.checking.facts.library import catalogue
-from derivations.checking.facts.library.sentences import (
-    Sentence,
-)
+from derivations.checking.facts.library.sentences import Sentence
 from derivations.checking.facts.library.statement import Filed, Statement, withdrawn
-from derivations.checking.facts.library.variables import (
-    as_member,
-    base_name,
-)
+from derivations.checking.facts.library.variables import as_member, base_name, estimated
 from derivations.checking.language import cues
 from derivations.checking.language.cues import FORMULA, Cue
 from derivations.checking.latex.tree import Node
@@ -27,6 +22,11 @@ _PROPERTIES = (*_OF_SAMPLES, *_OF_SEQUENCES, *_OF_NOISE, *_OF_VARIABLES, *_OF_FU
 
 def properties(sentence: Sentence) -> Filed:
     yield from _indicators(sentence)
+    for cue in filter(sentence.is_plain, cues.find_all("unbiased", sentence.text)):
+        named = sentence.within(cue.end, len(sentence.text))[:1]
+        for subject in sentence.before(cue.start):
+            if (target := estimated(subject)) and all(own[0].head == target for own in named):
+                yield "mean", Statement(subject, sentence.chain, (target,))
     yield from _distribution_functions(sentence)
     named = [definition.cue for definition in catalogue.definitions() if definition.cue]
     for kind in (*_PROPERTIES, *named):

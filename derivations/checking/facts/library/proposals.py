@@ -13,6 +13,7 @@ from derivations.checking.facts.library import (
     cumulative,
     distributions,
     events,
+    factors,
     functions,
     independence,
     information,
@@ -87,7 +88,7 @@ class Library:
         laws = {*information.laws_named(draft, setting), *averages.laws_named(draft)}
         named = averages.with_one_name(distributions.as_densities(draft, setting, laws), setting)
         named = outcomes.as_cases(distributions.under_one_law(named, setting), setting)
-        named = outcomes.as_one_of_many(named, setting)
+        named = labels.over_listed_values(outcomes.as_one_of_many(named, setting), setting)
         summed = information.as_sums(named, setting)
         if _needs_sums(summed):
             summed = functions.unfolded(averages.as_sums(summed, setting), setting)
@@ -116,8 +117,7 @@ def _of_densities(draft: Draft, setting: Setting) -> Iterator[Draft]:
     yield outcomes.by_total_probability(cumulated, setting)
     yield explicit
     yield split
-    yield lists.predictive(split, setting)
-    yield lists.with_priors(split, setting)
+    yield factors.with_idle_conditions(split, setting)
 
 
 def _needs_sums(draft: Draft) -> bool:

@@ -13,6 +13,7 @@ from itertools import takewhile
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.library import draws
 from derivations.checking.facts.library.draft import is_moment
+from derivations.checking.facts.library.linear import power
 from derivations.checking.facts.library.properties import properties
 from derivations.checking.facts.library.sentences import (
     ANY_INDEX,
@@ -24,16 +25,13 @@ from derivations.checking.facts.library.sentences import (
     noun_key,
 )
 from derivations.checking.facts.library.statement import DOTS, Filed, Statement, withdrawn
-from derivations.checking.facts.library.variables import (
-    as_member,
-    variable_name,
-)
+from derivations.checking.facts.library.variables import as_member, variable_name
 from derivations.checking.language import cues, prose
 from derivations.checking.language.cues import FORMULA, Cue
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.vocabulary import Vocabulary
-from derivations.checking.terms.names import letter
-from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, kinds, names, symbol
+from derivations.checking.terms.names import letter, plain
+from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, call, kinds, names, symbol
 
 _NOISE = (r"\epsilon", r"\varepsilon", "e", "u")
 _SAMPLES = ("sample", "conditional-sample")
@@ -65,8 +63,8 @@ class StatementReader:
         if not prose.has_words(sentence.text) or sentence.item.is_assertion:
             return
         yield from _introductions(sentence)
-        yield from draws.in_words(sentence)
-        yield from draws.given_in_words(sentence)
+        yield from draws.in_words(sentence, self._names)
+        yield from draws.given_in_words(sentence, self._names)
         yield from _moments(sentence)
         yield from properties(sentence)
         yield from self._values(sentence)
@@ -77,14 +75,12 @@ class StatementReader:
             relations = [token.text for token in chain.relations]
             if relations[:1] == [r"\sim"]:
                 yield from draws.by_sign(formula, at, sentence, self._names)
-            elif (
-                relations[:1] == ["="] and chain.head and chain.head.kind in ("density", "function")
-            ):
-                yield from draws.by_density(chain, sentence)
             elif cues.find("hedge", sentence.text):
                 continue
-            elif relations == ["="] and not chain.item.is_display:
-                yield from _moment_of_member(chain, sentence)
+            elif relations[:1] == ["="]:
+                yield from draws.by_density(chain, sentence)
+                if len(relations) == 1 and not chain.item.is_display:
+                    yield from _moment_of_member(chain, sentence)
             elif relations in ([r"\subset"], [r"\subseteq"]) and chain.head and chain.rows[1].term:
                 yield "within", Statement(chain.head, sentence.chain, (chain.rows[1].term,))
             elif relations == [r"\in"] and (values := self._members(chain.rows[1].side.tree)):
@@ -223,6 +219,8 @@ def _introductions(sentence: Sentence) -> Filed:
 def _moment_of_member(chain: Chain, sentence: Sentence) -> Filed:
     """E[X₁] = μ, said of a sample, gives the mean of each of its members."""
     head, value = chain.head, chain.rows[1].term
+    if head and value and head.kind == "function" and plain(head.text).upper() == "SD":
+        head, value = call("Var", *head.children), power(value, 2)
     if not (head and value and is_moment(head) and len(head.children) == 1):
         return
     is_square = head.text == "E" and head[0].kind == "power" and head[0][1].text == "2"
@@ -273,7 +271,7 @@ def _moments(sentence: Sentence) -> Filed:
                 yield from withdrawn([filed], _mentioned(sentence), sentence)
             elif value and is_complete and not is_shared:
                 if kind == "deviation":
-                    value = Node("power", "", (value, Node("number", "2")))
+                    value = power(value, 2)
                 for subject in subjects:
                     if subject.kind in NAMES_OF_VALUES and subject.text not in names(value):
                         yield filed, Statement(subject, sentence.chain, (value,))

@@ -12,7 +12,7 @@ from derivations.checking.facts.library.draft import Draft, Use
 from derivations.checking.facts.library.information import measure_of
 from derivations.checking.facts.library.linear import over
 from derivations.checking.facts.library.setting import Setting
-from derivations.checking.facts.library.variables import is_law_letter, spelling_of
+from derivations.checking.facts.library.variables import as_member, is_law_letter, spelling_of
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.terms.trees import (
     NAMES_OF_VALUES,
@@ -29,6 +29,7 @@ from derivations.checking.terms.trees import (
 
 _BAR = re.compile(r"\\bar\{(.*?)\}(?:_\{((?:\\circ|\\bullet|\\cdot|[,.])+)\})?")
 _BAR_OF_COUNT = re.compile(r"(\\bar\{.*\})_\{([A-Za-z])\}")
+_COUNT = symbol("n")
 _MEAN = "a bar is a mean"
 _INDICES = tuple(map(symbol, "ijkl"))
 # The sum over each index of an element, with nothing for its body.
@@ -98,11 +99,13 @@ class Samples:
 
 
 def _listed_extent(sequence: str, setting: Setting) -> Extent | None:
-    """That of the list X₁, …, Xₙ."""
+    """That of the list X₁, …, Xₙ, or of a sample whose mean is written X̄ₙ."""
     stated = setting.stated("count", sequence)
-    if stated is None or not stated.terms:
-        return None
-    return (Node("ranged", "sum", (ONE, _INDICES[0], ONE, stated.terms[0])),)
+    mean = Node("element", rf"\bar{{{sequence}}}", (_COUNT,))
+    is_named = mean in map(as_member, setting.nodes(*NAMES_OF_VALUES))
+    is_named = is_named and bool(setting.stated("identical", sequence))
+    ends = stated.terms if stated else (_COUNT,) * is_named
+    return (Node("ranged", "sum", (ONE, _INDICES[0], ONE, *ends)),) if ends else None
 
 
 def _summed_elements(term: Node, around: dict[str, Node]) -> Iterator[tuple[Node, Extent]]:

@@ -16,12 +16,7 @@ from derivations.checking.facts.library.variables import as_member, variable_nam
 from derivations.checking.language import cues
 from derivations.checking.latex.tree import Node
 from derivations.checking.terms.names import is_capital, letter
-from derivations.checking.terms.trees import (
-    NAMES_OF_VALUES,
-    ZERO,
-    names,
-    outside_moments,
-)
+from derivations.checking.terms.trees import NAMES_OF_VALUES, ZERO, names, outside_moments
 
 if TYPE_CHECKING:
     from derivations.checking.facts.scope import Scope

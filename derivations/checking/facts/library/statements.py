@@ -12,10 +12,7 @@ from derivations.checking.facts.history import History
 from derivations.checking.facts.items import Item
 from derivations.checking.facts.library import draws
 from derivations.checking.facts.library.reading import StatementReader
-from derivations.checking.facts.library.sentences import (
-    Sentence,
-    sentences_of,
-)
+from derivations.checking.facts.library.sentences import Sentence, sentences_of
 from derivations.checking.facts.library.statement import Statement
 from derivations.checking.facts.library.tables import Table, tables_of
 from derivations.checking.facts.library.variables import (

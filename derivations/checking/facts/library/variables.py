@@ -19,6 +19,7 @@ _MEMBER = re.compile(r"(.*?)_\{\+?(\w)(?:([-+])(\d))?\}")
 _APPLIED = re.compile(r"\{(.*?)\}(?:_\{(\\cdot.*)\})?")
 _NAME = re.compile(r"(.*?)(?:_\{(.*?)\})?(\^\{.*\}|'+)?")
 _LETTER = re.compile(r"\\math[a-z]+\{[A-Za-z]\}|[A-Za-z]")
+_ESTIMATOR = re.compile(r"\\(?:hat|tilde)\{([^{}]*|\\\w+\{[^{}]*\})\}(?:_\{[nN]\}|(_\{[\dijk]\}))?")
 _LAW_LETTER = re.compile(r"[pqPQ](?:_\{.*\})?(?:\^\{(?:\*|\\star|\\mathrm.*|\\text.*|\(.*\))\})?")
 
 
@@ -107,6 +108,14 @@ def as_member(term: Node) -> Node | None:
     if parts[3]:
         index = added(("+", index), (parts[3], Node("number", parts[4])))
     return term.become("element", parts[1], index)
+
+
+def estimated(estimator: Node) -> Node | None:
+    """θ̂ and θ̂ₙ estimate θ, β̂₁ estimates β₁, and f̂(x) estimates f(x)."""
+    found = _ESTIMATOR.fullmatch(base_name(estimator))
+    if found and estimator.kind == "element" and [own.text for own in estimator.children] == ["n"]:
+        return symbol(found[1])
+    return Node(estimator.kind, found[1] + (found[2] or ""), estimator.children) if found else None
 
 
 def is_greek(drawn: Node) -> bool:
