@@ -277,8 +277,7 @@ class _Averages:
             return None
         law, named = self._as_applied(subscript.law) or self._usual_law(), subscript.variables
         if form := self._form_of(law):
-            variables, conditions = (part.children for part in form.children)
-            subjects = tuple(own[0].text for own in variables)
+            subjects, conditions = tuple(own[0].text for own in form[0].children), form[1].children
             # A mean is under the fixed parameters that its law is written with.
             are_fixed = not given and all(map(self._is_parameter, conditions))
             if are_fixed and named and set(named) <= {own.text for own in conditions}:

@@ -61,9 +61,9 @@ def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -
         is_plain &= all(later for later, _ in tail)
     is_plain &= bool(given or not cues.find("conditioning", sentence.text))
     conditions, law = frozenset(map(variable_name, given)), law_of(term, sentence)
-    if (head := chain.head) and head.text == "log" and law and law.family.name == "normal":
+    if (logged := chain.head) and logged.text == "log" and law and law.family.name == "normal":
         family = next(own for own in catalogue.families() if own.name == "log-normal")
-        subjects, law = [head[0]], replace(law, family=family)
+        subjects, law = [logged[0]], replace(law, family=family)
     is_iid = cues.find("identical", note)
     for subject in (at_any_time(own) for own in subjects if own.kind in NAMES_OF_VALUES):
         # A law for X₂ stands beside the one for X₁.

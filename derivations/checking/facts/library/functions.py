@@ -35,7 +35,7 @@ from derivations.checking.terms.trees import (
 )
 
 _COMPARISONS = (*RELATIONS, *RELATIONS.values())
-_OWNED = re.compile(r"([FGM])(?:_\{((?:[^{}|,]|\{[^{}]*\})+)\})?")
+_OWNED = re.compile(r"([FGM])(?:_\{((?:[-+]?(?:[A-Za-z\d]|\\[a-z]+\{\w\})(?:_\{\w+\})?)+)\})?")
 _HAT = r"\hat{"
 
 
@@ -130,7 +130,12 @@ def _candidates(setting: Setting, term: Node, spelling: Spelling) -> list[Defini
         return found
     # Beside Φ, and with no word on it, φ is its slope.
     is_slope = spelling.letter in (r"\phi", r"\varphi") and setting.statements.has_phi
-    if is_slope and not setting.is_own(term.text, "plain-density"):
+    is_near = any(own.text == "Phi" for own in setting.nodes("call")) if is_slope else False
+    if (
+        is_slope
+        and (is_near or setting.says("standard-normal"))
+        and not setting.is_own(term.text, "plain-density")
+    ):
         found += _by_letter()[r"\phi"]
     cued = (definition for definition in catalogue.definitions() if definition.cue)
     return [own for own in cued if setting.stated(own.cue, base_name(term))] + found

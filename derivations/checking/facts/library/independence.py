@@ -245,8 +245,8 @@ class Independence:
             if (place := _members(node[0][0])) and (condition := _members(node[1][0]))
             if condition.sequence == sequence
         ]
-        has_steps = any(own.sequence == sequence for own, _ in links)
         if setting.says("hidden-markov"):
+            has_steps = any(own.sequence == sequence for own, _ in links)
             emitted = {own.sequence for own, state in links if own.first == state.first == own.last}
             # A step of a filter has the observations only among its conditions.
             listed = (
@@ -258,7 +258,9 @@ class Independence:
             # What is observed of a hidden chain is no chain.
             return ({sequence}, stated.chain) if stated else None
         # In a text on Markov chains, a step from one member to a later one is of such a chain.
-        is_usual = has_steps and setting.says("markov") and not setting.says("longer-memory")
+        # The x₁ and x₂ of a sampler are rather the parts of one state.
+        is_timed = any(own.sequence == sequence and len(own.first) > 1 for own, _ in links)
+        is_usual = is_timed and setting.says("markov") and not setting.says("longer-memory")
         if stated or is_usual or setting.supposes("markov-property"):
             return {sequence}, stated.chain if stated else None
         return None

@@ -44,9 +44,11 @@ def with_moments(draft: Draft, setting: Setting) -> Draft:
     for rule in (_in_sequence, _of_indicator, _by_stages, _of_one_variable, _split):
         draft = draft.rewritten(partial(rule, setting))
     subjects = _averaged(draft)
-    # Nobody conditions on what is not random.
+    # Nobody conditions on what is not random, or takes its chance.
     given = (own[0] for node in draft.nodes("given") for own in node.children)
     random = {own.text for own in given if own.kind in NAMES_OF_VALUES}
+    events = (own[0] for own in draft.moments() if own[0].kind == "indicator")
+    random = random.union(*map(setting.moving_in, events))
     moved = {own[1].text for own in draft.nodes(*BINDERS, "derivative") if kinds(own[0]) & MOMENTS}
     for subject in subjects:
         for pattern, use in _known(subject, draft, setting):

@@ -23,9 +23,9 @@ _PROPERTIES = (*_OF_SAMPLES, *_OF_SEQUENCES, *_OF_NOISE, *_OF_VARIABLES, *_OF_FU
 def properties(sentence: Sentence) -> Filed:
     yield from _indicators(sentence)
     for cue in filter(sentence.is_plain, cues.find_all("unbiased", sentence.text)):
-        named = sentence.within(cue.end, len(sentence.text))[:1]
+        targets = sentence.within(cue.end, len(sentence.text))[:1]
         for subject in sentence.before(cue.start):
-            if (target := estimated(subject)) and all(own[0].head == target for own in named):
+            if (target := estimated(subject)) and all(own[0].head == target for own in targets):
                 yield "mean", Statement(subject, sentence.chain, (target,))
     yield from _distribution_functions(sentence)
     named = [definition.cue for definition in catalogue.definitions() if definition.cue]

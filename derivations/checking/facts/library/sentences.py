@@ -62,6 +62,7 @@ class Sentence:
         return not (
             cues.find("hedge", lead)
             or cues.find("goal", lead)
+            or cues.opening("question", self.text)
             or cues.find("conditioning", self.text)
             or (not self.text.isascii() and cues.find("hedge", self.text[cue.end : cue.end + 9]))
         )
