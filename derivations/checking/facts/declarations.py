@@ -158,7 +158,7 @@ class Declarations:
                 for other in others:
                     self._moves_with.add(subject.text, item, item.defined, other.text)
         for kind, sign in (("greater", ">"), ("less", "<")):
-            if cues.alone(kind, item.after):
+            if cues.alone(kind, item.after) and not cues.closing("event", item.before):
                 self.domains.order(item, relation(sign, subjects[-1], others[0]))
 
     def _sizes(self, chains: list[Chain]) -> Sequence[Node]:
@@ -235,7 +235,8 @@ class Declarations:
                     self.domains.narrow(item, subject)
         if (start := chain.rows[-1].term) and first and counts_up(chain, tail):
             self.domains.note_bound(self._item, relation(r"\ge", first, start))
-        for bound in bounds_of(chain, others, tail):
+        is_event = cues.closing("event", item.before)
+        for bound in () if is_event else bounds_of(chain, others, tail):
             self.domains.order(self._item, bound)
 
     def _drawn(self, subject: Node, law: Node | None, note: str) -> None:
