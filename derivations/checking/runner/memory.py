@@ -9,8 +9,10 @@ from functools import lru_cache
 # Most garbage dies young, and is cheapest to collect while it is in the processor's cache.
 # Searching older objects is what costs, so that waits until the caches are emptied.
 _COLLECTION_THRESHOLDS = (5_000, 1_000)
-# About 70 MB. Counting the blocks takes a while, so it is done after every few formulas.
-_SPARE_BLOCKS, _FORMULAS_A_COUNT = 600_000, 16
+# About 70 MB. Counting the blocks takes a while, so it is done after every few steps.
+_SPARE_BLOCKS, _STEPS_A_COUNT = 600_000, 32
+# A block can be a long text, so past this size any further growth counts too. In kilobytes.
+_LARGE, _SPARE_SIZE = 190_000, 10_000
 
 
 class Housekeeping:
@@ -20,20 +22,30 @@ class Housekeeping:
         kind = type(lru_cache(len))
         found = (own for own in gc.get_objects() if type(own) is kind)
         self._caches = [own for own in found if own.cache_parameters()["maxsize"]]
-        self._needed, self._formulas = sys.getallocatedblocks(), 0
+        self._needed, self._size, self._steps = sys.getallocatedblocks(), _LARGE, 0
         gc.freeze()  # SymPy's own objects need not be searched for garbage again and again
         gc.set_threshold(*_COLLECTION_THRESHOLDS)
         gc.enable()
 
-    def after_formula(self) -> None:
-        self._formulas += 1
-        if self._formulas % _FORMULAS_A_COUNT:
-            return
-        if sys.getallocatedblocks() > self._needed + _SPARE_BLOCKS:
+    def between_steps(self) -> None:
+        self._steps += 1
+        if _peak_size() > self._size or (
+            self._steps % _STEPS_A_COUNT == 0
+            and sys.getallocatedblocks() > self._needed + _SPARE_BLOCKS
+        ):
             for cache in self._caches:
                 cache.cache_clear()
             gc.collect()
             self._needed = sys.getallocatedblocks()
+            self._size = max(_LARGE, _peak_size() + _SPARE_SIZE)
+
+
+def _peak_size() -> int:
+    if sys.platform != "linux":
+        return 0
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def limit_memory(megabytes: int) -> None:

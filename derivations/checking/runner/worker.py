@@ -169,8 +169,7 @@ class _Worker:
         if place != self._place:
             self._place = place
             self._send(place)
-            if place is None:
-                self._housekeeping.after_formula()
+            self._housekeeping.between_steps()
         told = self._interruptions_told
         self._interruptions_told = told if place else self._interruptions
         return self._interruptions > told

@@ -158,9 +158,23 @@ hoard, table = lru_cache(4)(lambda count: [[] for _ in range(count)]), lru_cache
 housekeeping = Housekeeping()
 for count in 1_000, 700_000:
     hoard(count), table(count)
-    for _ in range(16):
-        housekeeping.after_formula()
+    for _ in range(32):
+        housekeeping.between_steps()
     print(hoard.cache_info().currsize, table.cache_info().currsize)
 """
     printed = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60)
     assert printed.split() == ["1", "1", "0", "2"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the size is read on Linux alone")
+def test_a_few_long_texts_count_as_growth():
+    script = """
+from functools import lru_cache
+from derivations.checking.runner import memory
+hoard = lru_cache(4)(lambda kilobytes: "x" * 1024 * kilobytes)
+housekeeping = memory.Housekeeping()
+hoard(max(memory._LARGE, memory._peak_size()))
+housekeeping.between_steps()
+print(hoard.cache_info().currsize)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], timeout=60).split() == [b"0"]
