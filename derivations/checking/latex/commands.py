@@ -146,7 +146,7 @@ ROW_ENVIRONMENTS = dict.fromkeys(
 # Words that people type without a backslash. The first few could also be products of letters.
 BEFORE_BRACKETS = (
     *("tr", "Tr", "diag", "var", "cov", "KL", "max", "min", "sign", "sgn", "vec"),
-    *("SD", "SE", "Bin", "Ber", "Exp", "Dir", "Cor"),
+    *("SD", "SE", "Bin", "Ber", "Exp", "Dir", "Cor", "dexp"),
 )
 BARE_WORDS = (
     *("exp", "log", "ln", "sin", "cos", "tanh", "tan", "det", "erf", "Var", "Cov", "Gam", "Beta"),

@@ -34,6 +34,9 @@ _OVER = {r"\sim": r"\tilde", r"\wedge": r"\hat", "-": r"\bar", r"\cdot": r"\dot"
 _ANNOTATED = {(r"\propto", "_"), ("=", "_"), (r"\sim", "_"), (r"\sim", "^")}
 _BETWEEN_ROWS = (r"\intertext", r"\shortintertext")
 _VALUE = re.compile(r"\s*(?:=|(?=\d+\s*$))(.+)", re.DOTALL)
+_TYPED_DOTS = re.compile(r"\.{2,}(?= ?\+)|\.{3,}(?= ?,)|\.{3}")
+# Not a letter that may count the entries above a brace.
+_PART_NAME = re.compile(r"(?:[A-CE-JLO-SU-Za-c]|\\(?:[a-z]+a|mu|nu|rho|tau|psi|phi))(?:_\{?\w\}?)?")
 _NAME = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+)?")
 # Letters that come together in products, and hardly in words.
 _OF_PRODUCTS = re.compile("d[tuvxyz]$|[xyz][a-df-hj-z]|[^aeiour][xz]$|[ijk]{2}|^.?bc")
@@ -182,9 +185,9 @@ class _Cleaner:
             after += joined(tokens[after : after + 1]) == "*"
             if re.match(r"\[-?[\d.]+ ?(?:[a-z]{2}|\\\w+)\]", joined(tokens[after : after + 12])):
                 after = argument(tokens, after, "[]")[1]
-        elif text == "." and joined(tokens[at : at + 3]) == "...":
-            self.out.append(Token(r"\dots", token.start, token.start + 3, "name"))
-            after = at + 3
+        elif text == "." and (dots := _TYPED_DOTS.match(joined(tokens[at : at + 8]))):
+            self.out.append(Token(r"\dots", token.start, token.start + dots.end(), "name"))
+            after = at + dots.end()
         elif (mark := self._within_number(tokens, at)) is not None:
             after = mark
         elif text == "{" and re.match(r"(?: |\\,)*\}", joined(tokens[after : after + 4])):
@@ -431,12 +434,13 @@ class _Cleaner:
 
 
 def _said_by_brace(part: list[Token], label: list[Token]) -> list[Token]:
-    """`= v` and `=: name` give an equation, as does a bare 0 or 1. Words and sizes give none."""
+    """`= v` and `=: name` give an equation, as do a bare 0, 1 or name. Sizes give none."""
     label = [token for token in label if token.text != " "]
     written = joined(label)
     if not part or any(token.text in (r"\text", r"\times", r"\dots") for token in label):
         return []
-    if written in ("0", "1"):
+    is_counted = any(token.text in (r"\dots", ".") for token in part)
+    if written in ("0", "1") or (_PART_NAME.fullmatch(written) and not is_counted):
         return [*part, label[0]._replace(text="="), *label]
     if not (sign := re.match(r"=:|:=|=|\\equiv", written)) or written == sign[0]:
         return []

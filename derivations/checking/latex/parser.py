@@ -117,6 +117,11 @@ class _Parser:
     def run(self) -> Node:
         factors = [self.factor()]
         while True:
+            if self.token.text == "-" and factors[-1].text == r"\mathrm{exp}":
+                sign, exponent = self.leaf("term"), self.run()
+                negated = Node("term", "-", (exponent,), sign.start, exponent.end)
+                factors.append(spanning("sum", "", negated))
+                continue
             if self.token.text == "-" and _needs_operand(factors[-1]):
                 # After `∑` or `min` it negates all that follows, which may be `log x`.
                 sign = self.leaf("term")

@@ -27,6 +27,7 @@ from derivations.checking.terms.trees import (
     NAMED,
     NAMES_OF_VALUES,
     call,
+    factors_of,
     rebuilt,
     symbol,
 )
@@ -98,7 +99,9 @@ def _moment_name(resolver: Resolver, head: Node, group: Node | None) -> str | No
     count = len(syntax.split_at(syntax.split_at(inside, ("|",))[0], (",",)))
     function = functions.spelt(plain(stem), count)
     if key == "D" and known.plain_variances.get(key) and upper == EMPTY and count == 1:
-        is_own = key in known.values or key in known.true_functions
+        is_factor = key in known.alone or "E" not in map(plain, known.before_brackets)
+        is_matrix = is_factor and (known.transposes or known.primed_squares)
+        is_own = is_matrix or key in known.values | known.named | known.true_functions
         return "Var" if not is_own and (group or _has_plain_mean(resolver)) else None
     if function is None or function.name not in MOMENTS or stem.startswith(r"\mathcal"):
         return None
@@ -177,6 +180,10 @@ def _is_function(
         return key in known.applied and resolver.prefers(f"`{key}(…)` is a function")
     if stem == r"\sigma" and unsigned.kind == "run" and not spaced:
         return True  # Nobody brackets a product to multiply by it.
+    law, *applied_to = syntax.items_of(inside)
+    is_of_density = syntax.base_of(law) in syntax.LAWS and [own.text for own in applied_to] == ["("]
+    if group.text == "[" and is_of_density and key not in known.values:
+        return True  # A functional, such as the entropy H[q(z)].
     if _is_of_a_variable(resolver, head, stem) and group.text == "(":
         return True
     if key not in known.alone:
@@ -250,6 +257,12 @@ def _application(
     arguments = [_argument(resolver, item) for item in items[::2]]
     if upper == EMPTY and (known := _known(resolver, head, arguments, separators, is_upright)):
         return known
+    if (
+        upper == lower == EMPTY
+        and set(separators) <= {",", "|", ";"}
+        and (found := _as_in_r(resolver, head, arguments))
+    ):
+        return found
     primes = upper.text.count("'") if len(arguments) == 1 else 0
     if primes and stem == r"\Gamma" and lower == EMPTY:
         return derivatives.at_argument(call("gamma", *arguments), primes)
@@ -268,6 +281,22 @@ def _application(
         variance = spanning("power", "", function[-1], Node("number", "2"))
         return function.become("function", text, *function.children[:-1], variance)
     return derivatives.at_argument(function, primes) if primes else function
+
+
+def _as_in_r(resolver: Resolver, head: Node, arguments: list[Node]) -> Node | None:
+    """`dbeta(x, a, b)` is a density, and `dbeta(a, b)` its law. `dnorm` takes a deviation."""
+    word = plain(head.text)
+    name = rf"\mathrm{{{word[1:].capitalize()}}}"
+    family = densities.family_named(name) if word.startswith("d") and len(word) > 3 else None
+    if family is None or len(arguments) - (count := len(family.parameters)) not in (0, 1):
+        return None
+    *others, spread = arguments
+    is_square = any(node.kind == "power" and node[1].text == "2" for node in factors_of(spread))
+    if family.name == "Normal" and is_square == resolver.prefers(f"`{word}` is read the other way"):
+        spread = spanning("power", "", spread, Node("number", "2"))
+    if len(arguments) > count:
+        name = densities.density_function(name, count)
+    return spanning("function", name, *others, spread)
 
 
 def _is_one_law(resolver: Resolver) -> bool:

@@ -106,6 +106,11 @@ def is_binder(item: Node) -> bool:
     return is_ranged or bool(syntax.big_operator(item))
 
 
+def bound_by(head: Node) -> list[str]:
+    """A sum with nothing under it is most likely over i."""
+    return under(head).letters or (["i"] if syntax.big_operator(head) else [])
+
+
 @lru_cache(maxsize=4096)
 def free_letters(tree: Node) -> frozenset[str]:
     """Those that no operator could bind, however far it reached."""
@@ -113,7 +118,7 @@ def free_letters(tree: Node) -> frozenset[str]:
 
     def scan(node: Node, bound: frozenset[str]) -> frozenset[str]:
         if is_binder(node):
-            return bound.union(under(node).letters, _compared(under(node)))
+            return bound.union(bound_by(node), _compared(under(node)))
         if key := syntax.use_key(node):
             free.update({key, *letters_of(node)[:1]} - bound if is_letter(node) else {key} - bound)
         if node.kind == "run" and any(base_of(item) in syntax.INTEGRALS for item in node.children):

@@ -55,8 +55,8 @@ def derivative(resolver: Resolver, items: Sequence[Node]) -> Found | None:
         return _differentiated(resolver, variables, rest)
     if base_of(head) == r"\nabla" and rest:
         return _gradient(resolver, head, past_operators(rest))
-    if base_of(head) == r"\partial" and (slashed := _as_fraction(items)):
-        head, rest = slashed
+    if base_of(head) in _SIGNS and (slashed := _as_fraction(items)):
+        return _fraction(resolver, *slashed)
     return _fraction(resolver, head, rest) if head.text == r"\frac" else None
 
 
@@ -98,9 +98,9 @@ def _implied_variable(resolver: Resolver, head: Node, body: Node) -> Node:
 
 
 def _as_fraction(items: Sequence[Node]) -> Found | None:
-    """`∂f/∂x`."""
+    """`∂f/∂x` and `dy/dx`."""
     slash = next((at for at, item in enumerate(items) if item.text == "/"), len(items))
-    if slash + 2 >= len(items) or items[slash + 1].text != r"\partial":
+    if slash + 2 >= len(items) or items[slash + 1].text != base_of(items[0]):
         return None
     above, below = run_of(items[:slash]), run_of(items[slash + 1 : slash + 3])
     return spanning("command", r"\frac", above, below), items[slash + 3 :]

@@ -35,24 +35,60 @@ def span(before: Sequence[Node], last: Node) -> Node:
     """`a₁, a₂, …, aₙ`: the terms differ only in a number that counts in steps of one."""
     index, ends = _fresh_index(last), list[tuple[Node, Node]]()
     body = _general(before[-1], last, index, ends)
-    offsets = [
-        _gap(end, ends[0][0]) if _gap(other, ends[0][1]) == _gap(end, ends[0][0]) else None
-        for end, other in ends
-    ]
-    if not ends or None in offsets:
+    places = [_place(index, ends[0], pair) for pair in ends]
+    if not ends or None in places or ends[0][0].kind in ("variable", "variables"):
         raise LatexError("the dots were not understood", last.start)
     start, stop = ends[0]
-    body = _filled(body, index, (_shifted(index, offset) for offset in offsets))
+    body = _with_variables_named(_filled(body, index, filter(None, places)))
     earlier = list[tuple[Node, Node]]()
     _general(before[0], before[-1], index, earlier)
-    steps = {_gap(second, first) for first, second in earlier}
-    if steps == {-1}:
+    steps = [_gap(second, first) for first, second in earlier]
+    if len(steps) == len(ends):
+        steps = [
+            -step if step and _gap(end, start) is None else step
+            for step, (end, _) in zip(steps, ends, strict=True)
+        ]
+    if set(steps) == {-1}:
         start, stop = stop, start
-    elif steps != {1}:
+    elif set(steps) != {1}:
         if len(earlier) == len(ends) and None not in steps:
             raise LatexError("dots that skip numbers were not understood", last.start)
         start, stop = _ascending(start, stop, last)
     return Node("span", "", (body, index, start, stop), before[-1].start, last.end)
+
+
+def _place(index: Node, ends: tuple[Node, Node], own: tuple[Node, Node]) -> Node | None:
+    """A number that keeps its distance from the index, or counts down as that counts up."""
+    gap = _gap(own[0], ends[0])
+    if gap is not None:
+        return _shifted(index, gap) if gap == _gap(own[1], ends[1]) else None
+    first, last = (_total(*pair) for pair in zip(own, ends, strict=True))
+    if first is None or first != last or not first[0]:
+        return None
+    return added(("+", _shifted(symbol(first[0]), first[1])), ("-", index))
+
+
+def _total(term: Node, other: Node) -> tuple[str, int] | None:
+    one, two = _linear(term), _linear(other)
+    return (one[0] + two[0], one[1] + two[1]) if one and two and not (one[0] and two[0]) else None
+
+
+def _with_variables_named(term: Node) -> Node:
+    """The variable of a density is named as it is under `∏ᵢ p(xᵢ)`."""
+    if "variable" not in kinds(term):
+        return term
+    if term.kind == "variable" and term.text.endswith("_") and (place := _linear(term[0][0])):
+        index = f"+i{place[1]:+}" if place[1] else "i"
+        return term.become("variable", f"{term.text}{{{index}}}", term[0])
+    return rebuilt(term, map(_with_variables_named, term.children))
+
+
+def _is_numbered(variable: Node) -> bool:
+    """Whether a density's variable and its value are one member of their sequences."""
+    if variable.kind != "variable" or variable[0].kind != "element" or variable[0].children[1:]:
+        return False
+    place, label = _linear(variable[0][0]), variable.text.partition("_")[2]
+    return place is not None and (label == "{i}" or str(place[0] or place[1]) in label)
 
 
 def _fresh_index(term: Node) -> Node:
@@ -79,6 +115,11 @@ def _general(first: Node, other: Node, index: Node, ends: list[tuple[Node, Node]
         return first
     if other.kind == "power" and first in (ONE, other[0]):
         first = other.become("power", "", other[0], ZERO if first == ONE else ONE)
+    if _is_numbered(first) and _is_numbered(other):
+        first, other = (
+            own.become("variable", own.text.partition("_")[0] + "_", own[0])
+            for own in (first, other)
+        )
     is_alike = (first.kind, first.text, len(first.children)) == (
         other.kind,
         other.text,
@@ -136,7 +177,9 @@ def _extended(run: Node, earlier: Node) -> Node | None:
     if first.kind != "number" or not (start := _linear(first)) or start[1] == 0:
         return None
     first = Node("number", str(start[1] - 1))
-    if substituted(body, {index.text: first}) != earlier:
+    differences = list[tuple[Node, Node]]()
+    _general(earlier, substituted(body, {index.text: first}), index, differences)
+    if differences:
         return None
     return Node(run.kind, run.text, (body, index, first, last), earlier.start, run.end)
 
@@ -162,6 +205,11 @@ def in_sum(resolver: Resolver, terms: list[Node]) -> list[Node]:
         if series and resolver.prefers("the dots carry on the pattern for ever"):
             return [*before[:-2], spanning("term", before[-1].text, series)]
         return terms
+    counts = resolver.context.free & {"n", "N"}
+    is_repeated = before and len({*before, *after}) == 1 == len(counts)
+    if is_repeated and resolver.prefers(f"the dots stand for {min(counts)} terms"):
+        copies = multiplied([symbol(min(counts)), after[0][0]])
+        return [after[0].become("term", after[0].text, copies)]
     for period in range(1, min(len(before), len(after), _MAX_PERIOD) + 1):
         signs = [term.text for term in before[-period:]]
         if signs != [term.text for term in after[:period]] or signs[0] != terms[at].text:
@@ -189,8 +237,10 @@ def in_product(before: Sequence[Node], after: Sequence[Node]) -> list[Node]:
     for period in range(1, min(len(before), len(after), _MAX_PERIOD) + 1):
         known = before[-2:] if period == 1 else [multiplied(before[-period:])]
         with suppress(LatexError):
-            whole = dotted("prod", known, multiplied(after[:period]))
-            return [*before[:-period], whole, *after[period:]]
+            whole, kept = dotted("prod", known, multiplied(after[:period])), before[:-period]
+            while kept and (longer := _extended(whole, multiplied(kept[-period:]))):
+                whole, kept = longer, kept[:-period]
+            return [*kept, whole, *after[period:]]
     raise LatexError("the dots were not understood", after[0].start)
 
 
@@ -201,7 +251,8 @@ def _series(terms: Sequence[Node]) -> Node | None:
     index, ends = _fresh_index(terms[0]), list[tuple[Node, Node]]()
     body = _general(terms[0][0], terms[1][0], index, ends)
     steps = [_gap(second, first) for first, second in ends]
-    if not ends or not set(steps) <= {1, -1}:
+    is_unnamed = any(node.kind == "variable" and node.text.endswith("_") for node in body.walk())
+    if not ends or is_unnamed or not set(steps) <= {1, -1}:
         return None
     places = (
         added(("+", first), ("+" if step == 1 else "-", index))

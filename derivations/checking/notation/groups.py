@@ -51,6 +51,8 @@ def enclosed(resolver: Resolver, node: Node) -> Node:
         and resolver.prefers("spaces part the entries of a row")
     ):
         return _block(resolver, node, [inside.children[::2]])
+    if inside.text in (".", r"\cdot"):
+        raise unread(node, "a place for an argument")
     term = resolver.term(inside)
     if node.text == "|" and _may_be_complex(resolver, term):
         return node.become("function", r"|\cdot|", term)

@@ -70,11 +70,16 @@ class Lowering:
     """`is_own` tells which functions the document defines, so that no standard meaning applies."""
 
     def __init__(
-        self, arrays: Mapping[str, Array], is_own: Callable[[str], bool], by_scale: bool = False
+        self,
+        arrays: Mapping[str, Array],
+        is_own: Callable[[str], bool],
+        by_scale: bool = False,
+        known: list[Expr] | None = None,
     ) -> None:
         self.arrays, self.is_own, self.by_scale = arrays, is_own, by_scale
         self._done: dict[Node, Expr] = {}
-        self._known: list[Expr] = []
+        # What was adopted, shared by the lowerings of one section.
+        self._known = [] if known is None else known
         self._shapes = shapes_of(arrays)
         self._spelt: dict[tuple[Node, ...], list[Node]] = {}
 
@@ -95,9 +100,7 @@ class Lowering:
     @cached_property
     def with_scales(self) -> Lowering:
         """The same, but for the last parameter of a density that may be a rate or a scale."""
-        other = Lowering(self.arrays, self.is_own, by_scale=True)
-        other._known = self._known
-        return other
+        return Lowering(self.arrays, self.is_own, by_scale=True, known=self._known)
 
     def sides(self, terms: Sequence[Node]) -> list[Expr]:
         """Terms that should be equal. What one leaves implied, such as a size, another may say."""
@@ -109,7 +112,7 @@ class Lowering:
 
     def _spelt_out(self, terms: tuple[Node, ...]) -> list[Node]:
         if terms not in self._spelt:
-            self._spelt[terms] = Sizes(self._shapes).spelt_out(terms)
+            self._spelt[terms] = Sizes(self._shapes, self.arrays).spelt_out(terms)
         return self._spelt[terms]
 
     def _is_unsized(self, term: Node) -> bool:

@@ -123,9 +123,9 @@ def _reach_of_binder(resolver: Resolver, term: Node, later: Sequence[Node]) -> t
     """`∑ aᵢ + bᵢ` covers both terms if nothing else gives i a value, and `arg min` covers all."""
     for start, head in enumerate(items_of(term[0]), 1):
         extremum = syntax.EXTREMA.get(base_of(head), "")
-        if head.kind != "script" or not (extremum or big_operator(head) == "sum"):
+        if not ((extremum and head.kind == "script") or big_operator(head) == "sum"):
             continue
-        bound = {name for name in binders.under(head).letters if not resolver.has_value(name)}
+        bound = {name for name in binders.bound_by(head) if not resolver.has_value(name)}
         taken = bound | _bound_in(items_of(term[0])[: start - 1])
         count = 0
         for at, other in enumerate(later, 1):
@@ -144,14 +144,15 @@ def _reach_of_binder(resolver: Resolver, term: Node, later: Sequence[Node]) -> t
 
 def _bound_in(items: Sequence[Node]) -> set[str]:
     heads = filter(binders.is_binder, items)
-    return {name for head in heads for name in binders.under(head).letters}
+    return {name for head in heads for name in binders.bound_by(head)}
 
 
 def _is_differential(items: Sequence[Node], at: int) -> bool:
     if items[at].kind != "name" or items[at].text not in syntax.DIFFERENTIALS:
         return False
     after = items[at + 1] if at + 1 < len(items) else EMPTY
-    return bool(split_name(after) or (items[at].text != "d" and brackets(after)))
+    is_last = at + 2 == len(items) and after.kind == "group" and after[0].kind != "list"
+    return bool(split_name(after) or ((items[at].text != "d" or is_last) and brackets(after)))
 
 
 def _open_integrals(items: Sequence[Node]) -> int:
@@ -395,7 +396,7 @@ def _is_measure(items: Sequence[Node], body: Sequence[Node]) -> bool:
 
 def _variable_in(resolver: Resolver, measure: Node, written: Node, ends: Sequence[Node]) -> Node:
     """That of `d(g)`, or the σ of `dσ²`, whose ends 0 and ∞ are also those of σ."""
-    if brackets(written):
+    if brackets(written) or measure.kind == "call":
         return _running_variable(resolver, measure, written)
     is_power = measure.kind == "power" and measure[0].kind == "symbol" and measure[1].text == "2"
     if not is_power or [end.text for end in ends] not in (["0", "oo"], []):

@@ -142,6 +142,8 @@ def _combination(resolver: Resolver, node: Node) -> Node | None:
             members = [_event(resolver, [run_of(piece)]) for piece in pieces]
             is_named = all(member.text for member in members)
             return _of_condition(conditions.joined(word, members)) if is_named else None
+    if node.kind == "sum" and (found := _sum_of_events(resolver, node.children)):
+        return found
     if len(items) > 1 and all(map(_is_usual_event, items)):
         return _of_condition(conditions.joined("and", [_event(resolver, [own]) for own in items]))
     if len(pieces := split_at(items, (r"\setminus",))) == 2 and all(pieces):
@@ -165,6 +167,17 @@ def _combination(resolver: Resolver, node: Node) -> Node | None:
             )
         return _combination(resolver, node[0])
     return None
+
+
+def _sum_of_events(resolver: Resolver, terms: Sequence[Node]) -> Node | None:
+    """`A + B` is a union, and `A − B` a difference."""
+    signs = "".join(term.text for term in terms)
+    if not all(_is_usual_event(item) for term in terms for item in items_of(term[0])):
+        return None
+    first, *others = (_event(resolver, term.children) for term in terms)
+    if signs == "+-":
+        return _of_condition(conditions.joined("and", [first, _negated(others[0])]))
+    return _of_condition(conditions.joined("or", [first, *others])) if {*signs} == {"+"} else None
 
 
 def _is_usual_event(node: Node) -> bool:

@@ -72,7 +72,7 @@ def named(resolver: Resolver, node: Node, stem: str, lower: Node, upper: Node) -
         raise unread(node)
     if upper.text == "'" and _prime_transposes(resolver, stem):
         return node.become("transpose", "", name_term(resolver, node, stem, lower, EMPTY))
-    if stem == "C" and (count := _combinations(resolver, node, lower, upper)):
+    if stem in ("C", r"\mathrm{C}") and (count := _combinations(resolver, node, lower, upper)):
         return count
     if _counts_copies(resolver, stem, upper):
         upper = upper.become("group", "(", upper)
@@ -342,7 +342,8 @@ def scripted(resolver: Resolver, node: Node) -> Node:
             return raised(resolver, node, node.become("symbol", name), upper)
     if base.kind != "group":
         raise unread(node)
-    if base.text == "[" and upper != EMPTY and not _is_transpose(resolver, upper):
+    has_ends = base.text == "[" or (base.text == "(" and (lower == ZERO or upper.text == r"\infty"))
+    if has_ends and upper != EMPTY and not _is_transpose(resolver, upper):
         return operators.evaluated(resolver, resolver.term(base[0]), node)
     if base.text == r"\langle" and len(syntax.split_at(syntax.parts_of(base[0]), ",")) == 1:
         average = probability.moment(resolver, "E", syntax.parts_of(base[0]), lower)

@@ -10,6 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 
+from sympy import Expr
+
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation import clues, events
 from derivations.checking.notation.arrays import (
@@ -71,6 +73,7 @@ class Shapes:
         self._covariances = set(clues.covariances(groups, nodes, self._ranks))
         self.arrays: dict[str, Array] = {}
         self.arrays = self._sized(fitting, self._ranks, is_loose=False)[0]
+        self._adopted: list[Expr] = []
         self._by_groups: dict[Groups, Lowering] = {}
         self._lowerings: dict[frozenset[tuple[str, Array]], Lowering] = {}
 
@@ -87,7 +90,7 @@ class Shapes:
             (name, A_NUMBER) for name in self.arrays.keys() - arrays.keys()
         }
         if key not in self._lowerings:
-            self._lowerings[key] = Lowering(arrays, self._is_own)
+            self._lowerings[key] = Lowering(arrays, self._is_own, known=self._adopted)
         return self._lowerings[key]
 
     def _solved(self, groups: Groups) -> dict[str, Array]:
@@ -296,7 +299,7 @@ class Shapes:
         }
         if shapes and ranks.get("I") == NUMBER:
             shapes["I"] = ONE, ONE
-        sizes = Sizes(shapes)
+        sizes = Sizes(shapes, self.declared)
         kept = (name for name in self.declared if ranks[name] == self._ranks[name])
         _adopt(sizes, {} if is_loose else {name: self.declared[name] for name in kept})
         for name, array in self.declared.items():

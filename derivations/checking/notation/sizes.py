@@ -17,8 +17,10 @@ from derivations.checking.notation.arrays import (
     slice_of,
 )
 from derivations.checking.notation.functions import FUNCTIONS, Signature
+from derivations.checking.terms.names import components_name
 from derivations.checking.terms.trees import (
     ONE,
+    ZERO,
     added,
     kinds,
     rebuilt,
@@ -51,8 +53,10 @@ def is_unnamed(size: Size) -> bool:
 class Sizes:
     """Sizes that the document tells apart are never merged: that sets `has_conflict`."""
 
-    def __init__(self, shapes: Mapping[str, tuple[Size, Size]]) -> None:
-        self.shapes = shapes
+    def __init__(
+        self, shapes: Mapping[str, tuple[Size, Size]], stated: Mapping[str, Array]
+    ) -> None:
+        self.shapes, self._stated = shapes, stated
         # Matrices that an inverse does not make square.
         self.oblong: set[str] = set()
         self.has_conflict = False
@@ -276,21 +280,44 @@ class Sizes:
             return terms
         by_side = [self._arrays_in([term]) for term in terms]
         arrays = list(dict.fromkeys(array for found in by_side for array in found))
-        terms = [with_entries(term, arrays, self.shapes) for term in terms]
+        terms = [self._with_entries(term, arrays) for term in self._with_intercepts(terms, arrays)]
         traded = [array for array in arrays if not all(array in found for found in by_side)]
         for whole, part in product(traded, repeat=2):
             is_whole = whole.kind == "symbol" and ONE not in self.shapes[whole.text]
-            if (
-                is_whole
-                and self.shapes[array_key(part)][1] == ONE
-                and (axis := slice_of(whole, part))
-            ):
+            rows, columns = self.shapes[array_key(part)]
+            if is_whole and ONE in (rows, columns) and (axis := slice_of(whole, part)):
                 counted = self._counted_axis(whole, part[0], terms)
                 self.are_firm |= bool(counted)
                 sliced = part.become("slice", counted or axis, whole, part[0])
+                sliced = sliced if columns == ONE else part.become("transpose", "", sliced)
                 if not any(whole in found and part in found for found in by_side):
                     terms = [_everywhere(term, part, sliced) for term in terms]
         return terms
+
+    def _with_intercepts(self, terms: Sequence[Node], arrays: Sequence[Node]) -> Sequence[Node]:
+        """A β₀ that every side has beside the vector β is none of its entries."""
+        for array in (array for array in arrays if array.kind == "symbol"):
+            first = Node("element", components_name(array.text), (ZERO,))
+            if array_key(first) not in self.shapes and all(first.key in term.key for term in terms):
+                terms = [_everywhere(term, first, symbol(f"{first.text}_{{0}}")) for term in terms]
+        return terms
+
+    def _with_entries(self, term: Node, arrays: Sequence[Node]) -> Node:
+        """Beside the vector y, yᵢ is one of its entries, and so is dᵢ beside a diagonal D."""
+        if "element" not in kinds(term) or not arrays:
+            return term
+        term = rebuilt(term, [self._with_entries(child, arrays) for child in term.children])
+        if term.kind != "element" or array_key(term) in self.shapes:
+            return term
+        for array in sorted(arrays, key=lambda own: (-len(own.children), own.text != term.text)):
+            places = term.children[len(array.children) :]
+            if len(places) == 2 - (ONE in self.shapes[array_key(array)]) and holds(array, term):
+                return term.become("entry", "", array, *places)
+        for array in arrays if len(term.children) == 1 else ():
+            is_diagonal = self._stated.get(array_key(array), Array()).structure == "diagonal"
+            if is_diagonal and components_name(array.text).lower() == term.text:
+                return term.become("entry", "", array, term[0], term[0])
+        return term
 
     def _counted_axis(self, matrix: Node, index: Node, terms: Sequence[Node]) -> str:
         """The one of a matrix's sizes that an index runs up to, as n does in a d-by-n X."""
@@ -349,22 +376,6 @@ def _total(parts: Sequence[Size]) -> Size:
     if all(part == ONE for part in parts):
         return Node("number", str(len(parts)))
     return parts[0] if len(parts) == 1 else Parts(parts)
-
-
-def with_entries(
-    term: Node, arrays: Sequence[Node], shapes: Mapping[str, tuple[Size, Size]]
-) -> Node:
-    """Beside the vector y, yᵢ is one of its entries."""
-    if "element" not in kinds(term) or not arrays:
-        return term
-    term = rebuilt(term, [with_entries(child, arrays, shapes) for child in term.children])
-    if term.kind != "element" or array_key(term) in shapes:
-        return term
-    for array in sorted(arrays, key=lambda array: (-len(array.children), array.text != term.text)):
-        places = term.children[len(array.children) :]
-        if len(places) == 2 - (ONE in shapes[array_key(array)]) and holds(array, term):
-            return term.become("entry", "", array, *places)
-    return term
 
 
 def _everywhere(term: Node, old: Node, new: Node) -> Node:
