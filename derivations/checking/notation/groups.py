@@ -56,6 +56,8 @@ def enclosed(resolver: Resolver, node: Node) -> Node:
     term = resolver.term(inside)
     if node.text == "|" and _may_be_complex(resolver, term):
         return node.become("function", r"|\cdot|", term)
+    if node.text == r"\|" and resolver.vocabulary.has_own_norm:
+        return node.become("norm", "*", term)
     if node.text in ("|", r"\|"):
         return node.become("bars" if node.text == "|" else "norm", "", term)
     if node.text in _ENCLOSURES:

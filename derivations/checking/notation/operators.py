@@ -26,6 +26,7 @@ from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import (
     INFINITY,
     ONE,
+    ZERO,
     added,
     factors_of,
     kinds,
@@ -356,6 +357,12 @@ def _integral(resolver: Resolver, head: Node, items: Sequence[Node]) -> Found:
     measure = resolver.variable(items[at + 1], may_be_any=True)
     variable, weight = measure, []
     ends = [resolver.term(syntax.parts_of(end)[-1]) for end in (lower, upper) if upper != EMPTY]
+    if (
+        letter(measure.text.lstrip("{")) in ("W", "B")
+        and ends[:1] == [ZERO]
+        and ends[1] != INFINITY
+    ):
+        raise unread(items[at + 1], "an integral against what may be a Brownian motion")
     if is_measure and measure.kind == "function":
         variable = measure[0]
         weight = [spanning("derivative", "", measure, variable)]

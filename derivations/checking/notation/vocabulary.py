@@ -17,6 +17,7 @@ from derivations.checking.terms.trees import MOMENTS
 
 _OF_MOMENTS = ("E", "Var", "Cov", r"\langle", r"\int")
 _REAL_SPACE = re.compile(r"\\math\w+\{R\}\^\{?[A-Za-z2-9](?:\+1)?\}?")
+_OTHER_NORM = re.compile(r"(?:\\ell|[lL])[_^]\{(?:1|p|\\infty)\}")
 _LAYERS = ("l", "L", r"\ell")
 _TRANSPOSING = re.compile(r"(?:-|\*|\(\w\))T")
 _PI, _E = Node("name", r"\pi"), Node("name", "e")
@@ -90,6 +91,9 @@ class Vocabulary:
     vectors: set[tuple[str, bool]] = field(default_factory=set)
     # Whether e is a quantity of the document's own, such as a residual.
     has_own_e: bool = False
+    # Whether a norm with no subscript is not Euclid's, and whether `‖·‖` was the last formula.
+    has_own_norm: bool = False
+    is_after_norm: bool = False
     has_sum_sign: bool = False
     # Whether `f(x | y)` stands somewhere, so that f may be any density.
     has_conditional_f: bool = False
@@ -139,6 +143,7 @@ class Vocabulary:
                 if has_dots and first.kind == "name" and statement.sides[1].text in ("0", "1"):
                     bound.add(first.text)
         self.indices |= bound
+        self._norm(trees, formula)
         for vector in filter(None, map(split_name, _vectors(formula, nodes))):
             self.vectors.add((vector[0], vector[1] != EMPTY))
         # The T of `^{-T}` and `^{(i)T}` is no number.
@@ -178,6 +183,15 @@ class Vocabulary:
         for key in keys:
             (self.named if is_named else self.alone).add(key)
             self.values.update(() if is_named else [key])
+
+    def _norm(self, trees: Sequence[Node], formula: Formula) -> None:
+        """`‖x‖ = ∑ |xᵢ|`, or "‖·‖ is the ℓ₁ norm"."""
+        first = trees[0] if trees else EMPTY
+        self.has_own_norm |= self.is_after_norm and _OTHER_NORM.fullmatch(spell(first)) is not None
+        self.is_after_norm = any(own.sides[0].text == r"\|\cdot\|" for own in formula.statements)
+        if first.text == r"\|" and first[0].kind == "name" and len(trees) > 1:
+            signs = {node.text for node in trees[1].walk()}
+            self.has_own_norm |= "|" in signs and signs.isdisjoint([r"\sqrt", r"\|", "2"])
 
     def _special_letters(self, node: Node) -> None:
         """A π that has a density, or is taken from 1, is a probability. δ̂ is no Kronecker's δ."""

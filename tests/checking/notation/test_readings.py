@@ -653,3 +653,21 @@ def test_what_only_looks_like_a_product_raises_no_alarm(formula):
     verdicts = {step.verdict for step in steps(f"$$ {formula} $$")}
     assert verdicts
     assert "refuted" not in verdicts
+
+
+@pytest.mark.parametrize(
+    ("before", "is_euclidean"),
+    [
+        (r"Let $\|v\| = \sum_j |v_j|$.", False),
+        (r"Write $\|\cdot\|$ for the $\ell_\infty$ norm.", False),
+        (r"Write $\|\cdot\|$ for the $\ell_2$ norm.", True),
+    ],
+)
+def test_a_bare_norm_is_the_one_that_the_document_names(before, is_euclidean):
+    step = steps(rf"{before} $$ Q = \|\mathbf u\|^2 = \mathbf u^T \mathbf u $$")[-1]
+    assert (step.verdict in ACCEPTED) == is_euclidean
+
+
+def test_an_integral_against_a_brownian_motion_is_no_ordinary_one():
+    assert steps(r"$$ Q = \int_0^T u \, du = T^2/2 $$")[-1].verdict == "proved"
+    assert steps(r"$$ Q = \int_0^T W \, dW = T^2/2 $$")[-1].verdict == "unknown"
