@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from derivations.checking.fixes import edits
-from derivations.checking.fixes.edits import Edit, Part, Slip, edits_of, parts_of, unplaced
+from derivations.checking.fixes import changes
+from derivations.checking.fixes.edits import Change, Edit, Part, Slip, edits_of, parts_of, unplaced
 from derivations.checking.fixes.fixes import Suspect
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.shapes import array_key, is_capital
@@ -24,8 +24,8 @@ from derivations.checking.terms.trees import (
 
 _MAX_LETTERS, _MAX_BORROWED = 8, 5
 _COMPOUND = ("sum", "ranged", "total", "function", "density", "call", "derivative", "limit")
-_MISTYPED = edits.doubled_logarithms, edits.signs, edits.digits, edits.turned_differences
-_LOST = edits.logarithms, edits.squares, edits.inverses, edits.twos, edits.plus_signs
+_MISTYPED = changes.doubled_logarithms, changes.signs, changes.digits, changes.turned_differences
+_LOST = changes.logarithms, changes.squares, changes.inverses, changes.twos, changes.plus_signs
 _APPLIED = ("function", "density", "derivative", "at")
 # Digits and letters that are taken for each other in handwriting or in print.
 _LOOK_ALIKE = {("2", "z"), ("2", "Z"), ("1", "l"), ("5", "s"), ("5", "S"), ("6", "b"), ("9", "q")}
@@ -33,7 +33,7 @@ _LOOK_ALIKE = {("2", "z"), ("2", "Z"), ("1", "l"), ("5", "s"), ("5", "S"), ("6",
 
 def typing_slips(suspect: Suspect) -> Iterator[Edit]:
     """One character is wrong: a sign or a digit."""
-    return edits_of(_parts(suspect), edits.signs, edits.digits)
+    return edits_of(_parts(suspect), changes.signs, changes.digits)
 
 
 def small_edits(suspect: Suspect) -> Iterator[Edit]:
@@ -63,6 +63,7 @@ def larger_edits(suspect: Suspect) -> Iterator[Edit]:
     """
     parts = [part for part in _parts(suspect) if not _is_averaged(part)]
     yield from _wrong_letters(suspect, parts)
+    yield from changes.running_indices(parts)
     if suspect.reading.trades_names:
         return
     parts = [part for part in parts if not _is_in_unknown_function(suspect, part)]
@@ -79,21 +80,21 @@ def larger_edits(suspect: Suspect) -> Iterator[Edit]:
         gained = names(edit.term) - names(suspect.term)
         if names(suspect.term) <= names(edit.term) and (gained <= returning or _is_weight(edit)):
             yield edit
-    yield from edits_of(parts, edits.transpositions(_not_symmetric(suspect)))
-    yield from edits_of(parts, edits.numbers, edits.repeated_terms(_borrowed(suspect, "term")))
-    raised = edits_of(parts, edits.lost_exponents(_exponents(suspect)))
+    yield from edits_of(parts, changes.transpositions(_not_symmetric(suspect)))
+    yield from edits_of(parts, changes.numbers, changes.repeated_terms(_borrowed(suspect, "term")))
+    raised = edits_of(parts, changes.lost_exponents(_exponents(suspect)))
     yield from (edit for edit in raised if not holds_array(suspect, edit.target))
 
 
-def _changes_of_size(factors: list[Node]) -> list[edits.Change]:
+def _changes_of_size(factors: list[Node]) -> list[Change]:
     return [
-        edits.squares,
-        edits.exponents,
-        edits.omissions,
-        edits.shifts,
-        edits.lost_factors(factors),
-        edits.brackets,
-        edits.roots,
+        changes.squares,
+        changes.exponents,
+        changes.omissions,
+        changes.shifts,
+        changes.lost_factors(factors),
+        changes.brackets,
+        changes.roots,
     ]
 
 
@@ -119,16 +120,16 @@ def _wrong_letters(suspect: Suspect, parts: list[Part]) -> Iterator[Edit]:
     letters = _letters(suspect)
     if odd and odd <= present:
         # A letter that comes from nowhere stands for one that the row has elsewhere.
-        yield from edits_of(parts, *map(edits.rebindings, sorted(odd)))
+        yield from edits_of(parts, *map(changes.rebindings, sorted(odd)))
         strays = [part for part in parts if part.node.text in odd]
-        yield from edits.swaps(strays, [letter for letter in letters if letter.text in present])
+        yield from changes.swaps(strays, [letter for letter in letters if letter.text in present])
         return
     others = [letter for letter in letters if not odd or letter.text in odd]
     counts = Counter(suspect.term.walk())
     repeated = [part for part in parts if counts[part.node] > 1]
-    yield from edits.swaps(repeated, others if odd else others + _applied(suspect))
-    yield from edits.other_events(repeated, suspect.term, suspect.other)
-    for edit in edits_of(parts, edits.letters_for_digits(others if odd else ())):
+    yield from changes.swaps(repeated, others if odd else others + _applied(suspect))
+    yield from changes.other_events(repeated, suspect.term, suspect.other)
+    for edit in edits_of(parts, changes.letters_for_digits(others if odd else ())):
         if edit.new and (edit.target.text, edit.new.text) in _LOOK_ALIKE:
             yield edit
 
@@ -137,45 +138,52 @@ def stray_letters(suspect: Suspect) -> Iterator[Edit]:
     """For a letter that the other row lacks, one that this row lacks."""
     ours, theirs = letters_in(suspect.term), letters_in(suspect.other)
     strays = [part for part in _parts(suspect) if part.node.text in ours - theirs]
-    return edits.swaps(strays, [own for own in _letters(suspect) if own.text in theirs - ours])
+    return changes.swaps(strays, [own for own in _letters(suspect) if own.text in theirs - ours])
 
 
 def any_edit(suspect: Suspect) -> Iterator[Edit]:
     parts, letters = _parts(suspect), _letters(suspect)
-    yield from edits_of(parts, *_MISTYPED, *_LOST, edits.limits)
-    yield from edits.swaps(parts, letters + _applied(suspect))
-    yield from edits.other_events(parts, suspect.term, suspect.other)
+    yield from edits_of(parts, *_MISTYPED, *_LOST, changes.limits)
+    yield from changes.swaps(parts, letters + _applied(suspect))
+    yield from changes.other_events(parts, suspect.term, suspect.other)
     factors = _scalars(suspect, letters + _borrowed(suspect, "product"))
     yield from edits_of(
         parts,
         *_changes_of_size(factors)[1:],
-        edits.dropped_terms,
-        edits.complements,
-        edits.wrong_operations,
+        changes.dropped_terms,
+        changes.complements,
+        changes.wrong_operations,
     )
     missing = [letter for letter in letters if letter.text not in names(suspect.term)]
     if arrays := suspect.claims.lowering(suspect.reading).arrays:
         matrices = [own for own in letters if own.text in arrays and is_capital(own.text)]
-        changes = edits.transpositions(arrays), edits.reorderings, edits.lost_matrices(matrices)
-        yield from edits_of(parts, *changes)
+        tried = changes.transpositions(arrays), changes.reorderings, changes.lost_matrices(matrices)
+        yield from edits_of(parts, *tried)
     yield from edits_of(
         parts,
-        edits.numbers,
-        edits.lost_exponents(_exponents(suspect)),
-        edits.repeated_terms(_borrowed(suspect, "term")),
-        edits.letters_for_digits(_scalars(suspect, letters)),
-        edits.lost_terms(list(dict.fromkeys(_borrowed(suspect, "term") + missing))),
-        *map(edits.rebindings, sorted(suspect.reading.unmatched_letters)),
+        changes.numbers,
+        changes.lost_exponents(_exponents(suspect)),
+        changes.repeated_terms(_borrowed(suspect, "term")),
+        changes.letters_for_digits(_scalars(suspect, letters)),
+        changes.lost_terms(list(dict.fromkeys(_borrowed(suspect, "term") + missing))),
+        *map(changes.rebindings, sorted(suspect.reading.unmatched_letters)),
     )
 
 
 def coefficient_edits(suspect: Suspect) -> Iterator[Edit]:
-    changes = edits.signs, edits.digits, edits.twos, edits.shifts, edits.squares, edits.numbers
-    return edits_of(_parts(suspect), *changes)
+    tried = (
+        changes.signs,
+        changes.digits,
+        changes.twos,
+        changes.shifts,
+        changes.squares,
+        changes.numbers,
+    )
+    return edits_of(_parts(suspect), *tried)
 
 
 def omissions(suspect: Suspect) -> Iterator[Edit]:
-    return edits_of(_parts(suspect), edits.omissions)
+    return edits_of(_parts(suspect), changes.omissions)
 
 
 def _parts(suspect: Suspect) -> list[Part]:

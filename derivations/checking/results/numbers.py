@@ -9,7 +9,8 @@ from dataclasses import replace
 from decimal import Decimal
 
 from derivations.checking.facts.fact import named
-from derivations.checking.fixes.edits import Edit, Slip, digits, parts_of
+from derivations.checking.fixes.changes import digits
+from derivations.checking.fixes.edits import Edit, Slip, parts_of
 from derivations.checking.fixes.fixes import Repair, Suspect
 from derivations.checking.latex.tree import Node
 from derivations.checking.results.shared import hesitation, resting_on

@@ -107,6 +107,8 @@ def _tied(scope: Scope, chain: Chain, name: str, written: frozenset[str]) -> fro
 
 
 def _free(values: list[Node]) -> frozenset[str]:
+    """Neither the index of xᵢ nor the count of x₁, …, xₙ varies."""
+    members = (own[0] if own.kind == "span" else own for own in values)
     return frozenset(
-        name for own in values for name in ([own.text] if own.kind == "element" else names(own))
+        name for own in members for name in ([own.text] if own.kind == "element" else names(own))
     )

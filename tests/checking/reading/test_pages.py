@@ -93,6 +93,16 @@ CAUGHT = {
         "2 + 2 u",
         "2 - 2 u",
     ),
+    "the size of a sample is no variable": (
+        r"$$p(y_1, \dots, y_n \mid m) = e^{n m - \sum_{i=1}^n y_i} \propto @$$",
+        r"e^{-\sum_{i=1}^n y_i}",
+        r"e^{\sum_{i=1}^n y_i}",
+    ),
+    "a first term for the running one": (
+        r"$$s = \prod_{i=1}^n e^{u y_i} = @$$",
+        r"e^{u \sum_{i=1}^n y_i}",
+        r"e^{u \sum_{i=1}^n y_1}",
+    ),
     "a lost exponent": (
         r"$$s = \prod_{i=1}^n p \, e^{-x_i} = @ e^{-\sum_{i=1}^n x_i}$$",
         "p^n",
