@@ -150,16 +150,27 @@ class Declarations:
     def _relate(self, subjects: Sequence[Node], following: Group) -> None:
         """What the words between two names say: "$v$ varies with $t$", "$g$ exceeds $r$"."""
         item = self._item
-        others = [name for chains in following if (name := _name(chains[0].rows[0].term))]
+        others = [name for chains in following for name in self._listed(chains)]
         if not (subjects and others) or prose.ends_sentence(item.after):
             return
-        if cues.alone("dependence", item.after):
+        if _ties(item, others):
             for subject in subjects:
                 for other in others:
                     self._moves_with.add(subject.text, item, item.defined, other.text)
         for kind, sign in (("greater", ">"), ("less", "<")):
             if cues.alone(kind, item.after) and not cues.closing("event", item.before):
                 self.domains.order(item, relation(sign, subjects[-1], others[0]))
+
+    def _listed(self, chains: list[Chain]) -> list[Node]:
+        """The name that a formula starts with, or the members of a point such as (x, y)."""
+        tree = chains[0].rows[0].side.tree
+        is_point = tree and tree.kind == "group" and tree[0].kind == "list"
+        terms = (
+            map(self._term, tree[0].children[::2])
+            if tree and is_point
+            else [chains[0].rows[0].term]
+        )
+        return list(filter(None, map(_name, terms)))
 
     def _sizes(self, chains: list[Chain]) -> Sequence[Node]:
         """The sizes in "an $n \\times p$ matrix" and "an $n$-dimensional vector"."""
@@ -305,6 +316,19 @@ class Declarations:
         bounds = [relation(sign, subject, ZERO) for word, sign in _SIGNS.items() if word in traits]
         if bounds or traits & {"integer", "real"}:
             self.domains.narrow(item, subject, *bounds, integer="integer" in traits)
+
+
+def _ties(item: Item, others: Sequence[Node]) -> bool:
+    """Whether the words after a name make it depend on the names that come next."""
+    around = f"{item.words('clause')} {cues.FORMULA}{item.after}"
+    # The mean of X is a parameter, but that of x₁, …, xₙ moves with each of them.
+    is_sample = all(own.kind == "element" and not is_capital(own.text) for own in others)
+    return bool(
+        cues.alone("dependence", item.after)
+        or cues.find("made-from", item.after)
+        or cues.closing("measure-of", around)
+        or (is_sample and cues.closing("summary-of", around))
+    )
 
 
 def _name(term: Node | None) -> Node | None:

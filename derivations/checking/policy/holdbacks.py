@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from derivations.checking.facts.fact import is_name
 from derivations.checking.fixes.edits import Slip
 from derivations.checking.fixes.fixes import Repair
-from derivations.checking.language import cues
+from derivations.checking.language import cues, prose
 from derivations.checking.notation.applications import EXTREMUM
 from derivations.checking.policy.conjectures import saving_conjecture
 from derivations.checking.policy.hints import ESTIMATE
@@ -318,6 +318,23 @@ def _reason_in_words(suspicion: Suspicion) -> Holdback | None:
         mentions = declared.mentions.until(name, item)
         if mentions and start <= mentions[0].order and declared.is_qualified(name, item):
             return Holdback(f"it may rest on what its sentence says of {shown([name])}")
+    return None
+
+
+@HOLDBACKS.add("described-just-before", is_cue=True)
+def _described_just_before(suspicion: Suspicion) -> Holdback | None:
+    """A lone formula is drawn from a sentence about its names, and no sign or number mends it."""
+    step, fix = suspicion.step, suspicion.fix
+    item, declared = step.chain.item, step.scope.declarations
+    if len(step.chain.relations) > 1 or not step.is_first or suspicion.is_small or fix:
+        return None
+    if not cues.closing("consequence", item.sentence):
+        return None
+    since = item.order - "".join(prose.sentences(item.paragraph.rstrip())[-2:]).count(cues.FORMULA)
+    for name in sorted(suspicion.reading.names):
+        mentions = declared.mentions.until(name, item)
+        if mentions and since <= mentions[0].order and declared.is_qualified(name, item):
+            return Holdback(f"it may rest on what was just said of {shown([name])}")
     return None
 
 

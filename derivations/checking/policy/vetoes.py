@@ -20,7 +20,18 @@ from derivations.checking.search.hypotheses import name_of_leaf
 from derivations.checking.search.integrals import ANTIDERIVATIVE
 from derivations.checking.search.naming import shown
 from derivations.checking.search.obligation import Obligation
-from derivations.checking.terms.trees import ARITHMETIC, MINUS_ONE, ZERO, kinds, letters_in, names
+from derivations.checking.search.readings import Reading
+from derivations.checking.terms.trees import (
+    ARITHMETIC,
+    MINUS_ONE,
+    MOMENTS,
+    ONE,
+    ZERO,
+    kinds,
+    letters_in,
+    names,
+    outside_moments,
+)
 from derivations.kernel.claim import Claim, Relation, Unsupported
 from derivations.kernel.decide import agrees
 from derivations.kernel.facts import Equation
@@ -119,6 +130,59 @@ def _hidden_parameter(step: Obligation, justification: Justification) -> str | N
     """A mean or a probability moves with the parameters of its law."""
     name = step.scope.library.hidden_parameter(justification.reading.sides, step.chain)
     return f"a mean or a density in it depends on {shown([name])}" if name else None
+
+
+@VETOES.add("random-after-all")
+def _random_after_all(step: Obligation, justification: Justification) -> str | None:
+    """A statistic, or a name that depends on what is averaged, is no constant of the average."""
+    reading, declared, item = justification.reading, step.scope.declarations, step.chain.item
+    moments = [node for node in _nodes(justification, "call") if node.text in MOMENTS]
+    if not moments or any("given" in kinds(node) for node in moments):
+        return None
+    inside = frozenset().union(*map(letters_in, moments))
+    outside = outside_moments(reading.sides[0]) | outside_moments(reading.sides[1])
+
+    def is_tied(name: str) -> bool:
+        formulas = (fact.value for fact in step.search.definitions(name)[:1] if fact.chain)
+        sources = {*declared.moves_with(name, item)}.union(*map(outside_moments, formulas))
+        is_statistic = declared.has(name, "statistic", item) and not name.startswith(r"\bar")
+        return is_statistic or not sources.isdisjoint(inside - outside)
+
+    tied = {name for name in inside & outside if not declared.has(name, "constant", item)}
+    tied = set(filter(is_tied, tied))
+    if tied and not step.claims.holds(replace(reading, random=reading.random | tied)):
+        return f"it holds only if {shown(tied)} is not random"
+    return None
+
+
+@VETOES.add("beyond-certainty")
+def _beyond_certainty(step: Obligation, justification: Justification) -> str | None:
+    """A formula for a density or a distribution function holds only within its range."""
+    reading, left = justification.reading, step.readings[0].left
+    if names(reading.right) or reading.relation is not Relation.EQUAL:
+        return None
+    is_integral = (left.kind, left.text) == ("ranged", "int")
+    values = [left[0]] if is_integral else [own[0] for own in left.children if own.kind == "term"]
+    functions = {own.text for own in values or [left] if own.kind == "function"}
+    kind = "density" if is_integral else "distribution-function"
+    for fact in reading.facts:
+        if fact.chain and fact.pattern.text in functions and fact.chain.item.cue(kind):
+            bounded = Reading(Node("bars", "", (reading.right,)), ONE, Relation.AT_MOST)
+            if not step.claims.holds(bounded):
+                return f"it is more than one, so line {fact.chain.line} does not hold that far"
+    return None
+
+
+@VETOES.add("value-rescaled")
+def _value_rescaled(step: Obligation, justification: Justification) -> str | None:
+    """After "if we double n", an earlier n = 25 no longer holds."""
+    item = step.chain.item
+    for fact in justification.reading.facts:
+        is_value = fact.pattern.kind == "symbol" and not names(fact.value)
+        is_earlier = fact.chain and fact.chain.item.order < item.sentence_start
+        if fact.chain and is_value and is_earlier and (found := item.cue("rescaling")):
+            return f"the value on line {fact.chain.line} may have changed (“{found.words}”)"
+    return None
 
 
 @VETOES.add("half-an-antiderivative")

@@ -66,10 +66,9 @@ def _of_density(
 ) -> list[Choice]:
     """A likelihood is a function of its parameters, not of the data."""
     is_named = given and chain.item.cue("likelihood")
-    if not all(letter(name) in _DATA for name in of):
+    are_data = [all(letter(name) in _DATA for name in own) for own in (of, given)]
+    if are_data != [True, False]:
         return [Choice(of), *([Choice(given, is_unlikely=True)] if is_named else [])]
-    if all(letter(name) in _DATA for name in given) and not is_named:
-        return [Choice(of)]
     unknown = {name for name in given if scope.declarations.has(name, "unknown", chain.item)}
     singles = (
         Choice(frozenset([name]), bool(unknown - {name}))

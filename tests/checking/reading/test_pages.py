@@ -38,9 +38,9 @@ CAUGHT = {
         r"\mu^2 + 2 a \mu + C",
     ),
     "a likelihood that is written f": (
-        r"The likelihood is $$f(y \mid t) = \frac{t^y e^{-t}}{y!} \propto @$$",
-        "t^y e^{-t}",
-        "t^y e^{t}",
+        r"The likelihood is $$f(y \mid m) = \frac{m^y e^{-m}}{y!} \propto @$$",
+        "m^y e^{-m}",
+        "m^y e^{m}",
     ),
     "a law after a kernel that is written π": (
         POISSON_PRIOR + r" so that $\lambda \mid y \sim \mathrm{Gamma}(@)$.",
@@ -121,6 +121,22 @@ NOT_ACCEPTED = {
     "bounds on an index say nothing of its range": (
         r"It vanishes for $k < m$ and $k > n$. $$s = \sum_{k=m}^n x_k = \sum_{k=m}^n 2 x_k$$"
     ),
+    "a root that squaring brings in": (
+        r"We solve $$\sqrt{x + 2} = x$$ $$\Rightarrow x + 2 = x^2$$"
+        r" so $$x = 2 \quad\text{or}\quad x = -1$$"
+    ),
+    "a distance moves with its point": (
+        r"Here $r$ is the distance of the point $(x, y)$ from the origin."
+        r" $$\frac{\partial}{\partial x} \frac{x}{r} = \frac{1}{r}$$"
+    ),
+    "a mean moves with its sample": (
+        r"Take the mean $m$ of the inputs $x_1, \dots, x_n$."
+        r" $$\frac{\partial}{\partial x_1} (x_1 - m) = 1$$"
+    ),
+    "a weight that is made from the data": (
+        r"The weight $w$ is computed from the data $X$. $$E[w X] = w E[X]$$"
+    ),
+    "a statistic is random": r"Let $s$ be the sample variance. $$E[s X] = s E[X]$$",
     "a partial derivative is no total one": (
         r"Let $d = 2m$ and $$R(m, d) = m^2 d.$$ $$\frac{\partial R(m, d)}{\partial m} = 6 m^2$$"
     ),

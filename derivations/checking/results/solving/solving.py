@@ -5,14 +5,19 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 
+from derivations.checking.fixes.edits import HALF
+from derivations.checking.latex.tree import Node
 from derivations.checking.results.shared import accepted, resting_on
 from derivations.checking.results.solving import premises
+from derivations.checking.results.solving.algebra import put_back
 from derivations.checking.results.solving.grounds import Grounds
 from derivations.checking.results.solving.inference import Inference
 from derivations.checking.results.solving.premises import MAX_ROWS, Equation
 from derivations.checking.results.solving.slips import FailedInference
 from derivations.checking.rulings import Ruling, given, ruled, unknown
+from derivations.checking.search.claims import Claims
 from derivations.checking.search.obligation import Obligation
+from derivations.checking.search.readings import Reading
 from derivations.checking.terms.trees import ZERO, letters_in, names
 from derivations.kernel.claim import Unsupported
 
@@ -82,6 +87,8 @@ def _accepted(grounds: Grounds, inference: Inference) -> Ruling | None:
     if source := grounds.failing_source(premise):
         tainted = unknown(f"it rests on line {source.line}, where a step fails")
         return replace(tainted, is_discredited=True)
+    if line := _equation_not_solved(grounds, inference):
+        return unknown(f"it solves {grounds.in_words(premise)}, but not line {line}")
     if (
         premise.slope_in
         and ZERO in (conclusion.left, conclusion.right)
@@ -89,6 +96,36 @@ def _accepted(grounds: Grounds, inference: Inference) -> Ruling | None:
     ):
         return _IMPOSED
     return ruled(resting_on(found, inference.unfolded), grounds.in_words(premise))
+
+
+def _equation_not_solved(grounds: Grounds, inference: Inference) -> int | None:
+    """Squaring, or merging logarithms, may bring in a root that the first equation lacks."""
+    premise, conclusion = inference.premise, inference.written
+    if (
+        conclusion.sign != "="
+        or not conclusion.unknown
+        or len(premise.names | conclusion.names) > 1
+    ):
+        return None
+    earlier = (own for own in grounds.setting.earlier if own.order < premise.chain.order)
+    for first in filter(None, map(premises.stated_by, earlier)):
+        is_same = first.sign == "=" and first.names == premise.names and not first.unknown
+        if is_same and _may_gain_roots(first.gap) and (solved := put_back(first, conclusion)):
+            claims = Claims(grounds.step.ledger, grounds.step.chain, first.chain.rows)
+            if not claims.holds(Reading(solved.left, solved.right)):
+                return first.chain.line
+    return None
+
+
+def _may_gain_roots(term: Node) -> bool:
+    """Whether its unknown stands under a root, a logarithm or bars, or is divided by."""
+    return any(
+        names(node[-1] if node.kind == "quotient" else node)
+        for node in term.walk()
+        if node.kind in ("bars", "quotient")
+        or (node.kind, node.text) == ("call", "log")
+        or (node.kind == "power" and node[1] == HALF)
+    )
 
 
 def _failure(grounds: Grounds, tried: list[list[Inference]]) -> Ruling | None:
