@@ -7,6 +7,7 @@ unknown functions, `Sum`, `Product` and `Integral` are SymPy's own.
 from __future__ import annotations
 
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from sympy import Basic, Expr, Rational, Symbol, Tuple, sympify
@@ -20,11 +21,17 @@ class Node(Expr):
     is_number = False
 
     def __new__(cls, *args: Any) -> Node:
-        return Expr.__new__(cls, *(sympify(arg, strict=True) for arg in args))
+        return _made(cls, *(sympify(arg, strict=True) for arg in args))
 
     def _sympystr(self, printer: Any) -> str:
         # SymPy's printers go by class name, and some of these names are also SymPy's.
         return f"{type(self).__name__}({', '.join(map(printer.doprint, self.args))})"
+
+
+@lru_cache(maxsize=8192)
+def _made(kind: type[Node], *args: Basic) -> Node:
+    """One object for equal nodes, as SymPy has for its own: comparing two takes a walk of both."""
+    return Expr.__new__(kind, *args)
 
 
 class ScalarNode(Node):

@@ -82,15 +82,10 @@ def parts_of(expr: Basic) -> tuple[Basic, ...]:
 
 
 def parts_like(expr: Basic, *kinds: type) -> list[Basic]:
-    """The distinct subexpressions of exactly these types. It looks only where there are some."""
-    seen: dict[Basic, None] = {}
-    pending = [expr]
-    while pending:
-        if not node_types(part := pending.pop()).isdisjoint(kinds):
-            if type(part) in kinds:
-                seen[part] = None
-            pending += part.args
-    return list(seen)
+    """The distinct subexpressions of exactly these types."""
+    return (
+        [part for part in parts_of(expr) if type(part) in kinds] if contains(expr, *kinds) else []
+    )
 
 
 def contains(expr: Basic, *kinds: type) -> bool:
