@@ -82,3 +82,15 @@ def test_what_a_slope_needs_is_said_of_the_place_where_it_is_taken():
 
 def test_a_delta_that_was_never_seen_to_be_one_is_not_tested():
     assert not decide(Claim(KroneckerDelta(u**3 + 7 * u, v**3 + S(1) / 97), S.Zero)).accepted
+
+
+def test_an_inner_sum_is_kept_apart_for_each_value_of_its_indices():
+    k = symbols("k", integer=True)
+
+    def paired(first, second):
+        inner = Sum(x[first, k] * y[second, k], (k, 1, K))
+        return Sum(mu[i, j] * inner, (i, 1, N), (j, 1, N))
+
+    flat = Sum(mu[i, j] * x[i, k] * y[j, k], (k, 1, K), (i, 1, N), (j, 1, N))
+    assert decide(Claim(paired(i, j), flat)).verdict is Verdict.PROVED
+    assert decide(Claim(paired(j, i), flat)).verdict is Verdict.REFUTED

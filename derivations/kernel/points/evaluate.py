@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Callable
 from functools import lru_cache, reduce
 from typing import Any
 
@@ -36,6 +37,13 @@ _COMPARISONS = {
     "==": operator.eq,
     "!=": operator.ne,
 }
+_COSTLY = (
+    matrices.Determinant,
+    matrices.Inverse,
+    matrices.MatrixRoot,
+    sympy.gamma,
+    sympy.polygamma,
+)
 
 
 @lru_cache(maxsize=8192)
@@ -64,11 +72,8 @@ def compiled(expr: Any, moving: Any = None) -> Compiled:
         is_on = _condition(sympy.Eq(*expr.args[:2], evaluate=False))
         return lambda world: _indicator(world, is_on, expr)
     if type(expr) in FUNCTIONS:
-        function, parts = FUNCTIONS[type(expr)], [compiled(arg, moving) for arg in expr.args]
-        if len(parts) == 1:
-            [argument] = parts
-            return lambda world: function(argument(world))
-        return lambda world: function(*[part(world) for part in parts])
+        applied = _applied(FUNCTIONS[type(expr)], [compiled(arg, moving) for arg in expr.args])
+        return _remembered(expr, applied) if type(expr) in _COSTLY and moving is None else applied
     if isinstance(expr, sympy.Sum | sympy.Product | sympy.Integral):
         return _remembered(expr, ranges.compiled_range(expr, compiled))
     if isinstance(expr, nodes.Rounded):
@@ -96,6 +101,13 @@ def _symbol(leaf: Any) -> Compiled:
     return evaluate
 
 
+def _applied(function: Callable[..., Any], parts: list[Compiled]) -> Compiled:
+    if len(parts) == 1:
+        [argument] = parts
+        return lambda world: function(argument(world))
+    return lambda world: function(*[part(world) for part in parts])
+
+
 def _steady(function: Compiled) -> Compiled:
     def evaluate(world: World) -> Any:
         if (value := world.steady.get(function)) is None:
@@ -106,19 +118,26 @@ def _steady(function: Compiled) -> Compiled:
 
 
 def _remembered(expr: sympy.Expr, function: Compiled) -> Compiled:
-    """A sum or a mean that stands inside another is worked out once, not once for each term."""
+    """A sum or a mean inside another is worked out once for each value of its own indices."""
     free = leaves(expr)
+    places = {leaf: at for at, leaf in enumerate(free)}
     is_mean = isinstance(expr, nodes.Moment) and not expr.given
 
     def evaluate(world: World) -> Any:
         known = world.known
-        if known is None or world.derivative_depth or not free.isdisjoint(world.bound):
+        if known is None or world.derivative_depth:
             return function(world)
+        indices: list[int] = []
+        for name, value in world.bound.items():
+            if (place := places.get(name)) is not None:
+                if type(value) is not fmpq or (index := int(value)) != value:
+                    return function(world)
+                indices += place, index
         if world.outcomes is not None and not is_mean and not free.isdisjoint(world.random):
             known = world.known_at_outcome
-        if function not in known:
-            known[function] = function(world)
-        return known[function]
+        if (found := known.get(key := (function, *indices))) is None:
+            found = known[key] = function(world)
+        return found
 
     return evaluate
 

@@ -140,7 +140,8 @@ class Sampler:
         for pattern, relation in self.survey.element_relations.get(leaf, ()):
             if len(arguments(pattern)) == len(indices):
                 pairs = zip(arguments(pattern), indices, strict=True)
-                with world.changed(bound={name: fmpq(at) for name, at in pairs if name.is_Symbol}):
+                bound = {name: fmpq(at) for name, at in pairs if name.is_Symbol}
+                with world.changed(bound=bound, known=None):
                     if not (compiled(relation)(world) or _is_own_bound(world, relation)):
                         return False
         return True
