@@ -21,7 +21,7 @@ class Node(Expr):
     is_number = False
 
     def __new__(cls, *args: Any) -> Node:
-        return _made(cls, *(sympify(arg, strict=True) for arg in args))
+        return _made(cls, *(sympify(arg, strict=True) for arg in args))  # type: ignore[arg-type]
 
     def _sympystr(self, printer: Any) -> str:
         # SymPy's printers go by class name, and some of these names are also SymPy's.
