@@ -127,6 +127,8 @@ class Declarations:
             self._describe(subjects, self._unless_conditional(traits, last), sizes)
         if not last.is_display and cues.find("any-sign", last.words("rest")):
             self._describe(subjects, {"real"})
+        if not last.is_display and cues.opening("is-drawn-count", last.after):
+            self._describe(subjects, {"random"})
         if cues.closing("varying", first.before) or cues.opening("varying-after", last.after):
             terms = (chains[0].rows[0].term for chains in group)
             squared = (_name(term[0]) for term in terms if term and term.kind == "power")
@@ -134,6 +136,9 @@ class Declarations:
             self.varying.add("", last, last.derived, (last, named))
         if following and not last.is_display:
             self._relate(subjects, following)
+        is_inner = any(cues.closing(kind, first.before) for kind in ("event", "derived-from"))
+        if not (last.is_display or is_inner or last.cue("hedge")):
+            self._bound_in_words(subjects)
         for subject in subjects if not last.is_display else ():
             self.mentions.add(subject.text, last, last.derived, last)
         self.domains.close(last)
@@ -171,6 +176,14 @@ class Declarations:
             else [chains[0].rows[0].term]
         )
         return list(filter(None, map(_name, terms)))
+
+    def _bound_in_words(self, subjects: Sequence[Node]) -> None:
+        """As in "$r$ exceeds one"."""
+        words = self._item.after
+        for kind, sign in (("above", ">"), ("below", "<")):
+            if (cue := cues.opening(kind, words)) and (end := prose.sole_number(words[cue.end :])):
+                for subject in subjects:
+                    self.domains.order(self._item, relation(sign, subject, Node("number", end)))
 
     def _sizes(self, chains: list[Chain]) -> Sequence[Node]:
         """The sizes in "an $n \\times p$ matrix" and "an $n$-dimensional vector"."""

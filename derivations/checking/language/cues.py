@@ -58,7 +58,7 @@ def pattern(kind: str, frame: str = _ANYWHERE) -> re.Pattern[str]:
     return re.compile(frame.format(phrases()[kind]), re.IGNORECASE)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=2**17)
 def _found(kind: str, frame: str, text: str) -> Cue | None:
     match = pattern(kind, frame).search(text)
     return Cue(kind, " ".join(match[1].split()), *match.span(1)) if match else None

@@ -24,6 +24,7 @@ _PART = r"^[ \t>*_]*\(?(?:[a-h]|[ivx]{1,4}|\d{1,2})\)"
 _TITLE_END = r"[ \d.]*(?:\([^)]*\))?[*_]*[:.*：]"
 _CLAUSE_END = re.compile("[,;:、，；：]")
 _VALUE = re.compile(rf"{FORMULA}|\d+(?:\.\d+)?")
+_GOES_ON = re.compile(r"\s*[-+/*%×^\\□]|,\d|\s*\Z")
 _LAST_WORD = re.compile(r"([^\W\d]+),?\s*\Z")
 TITLES = ("theorem", "exercise", "proof")
 
@@ -57,6 +58,17 @@ def values(text: str, start: int = 0, end: int | None = None) -> list[Cue]:
     """The formulas in some prose, and the numbers that it writes in digits."""
     found = _VALUE.finditer(text[:end], start)
     return [Cue("value", own[0], *own.span()) for own in found]
+
+
+def sole_number(text: str) -> str | None:
+    """In digits, the number with which a clause starts and ends."""
+    digits = re.match(r"\s*(\d+(?:\.\d+)?)", text)
+    found = [(digits[1], digits.end())] if digits else []
+    for kind, value in (("zero", "0"), ("one", "1")):
+        if word := cues.opening(kind, text):
+            found.append((value, word.end))
+    whole = ((value, text[end:]) for value, end in found if not _GOES_ON.match(text, end))
+    return next((value for value, rest in whole if is_complete(rest)), None)
 
 
 def last_word(text: str) -> Cue | None:
@@ -141,6 +153,7 @@ _STRENGTHENING = frozenset(
     [
         *("symmetric", "positive-definite", "diagonal", "orthogonal", "identity", "square"),
         *("independent", "constant", "integer", "positive", "non-negative", "negative", "scalar"),
+        *("plus-or-minus-one", "zero-or-one"),
     ]
 )
 

@@ -185,6 +185,15 @@ def _value_rescaled(step: Obligation, justification: Justification) -> str | Non
     return None
 
 
+@VETOES.add("in-degrees")
+def _in_degrees(step: Obligation, justification: Justification) -> str | None:
+    """The calculus of sines and cosines is that of radians."""
+    operators = _nodes(justification, "derivative", "int", "limit")
+    is_angle = any(not kinds(node).isdisjoint(["sin", "cos", "tan"]) for node in operators)
+    is_said = is_angle and step.scope.usage.says("in-degrees", step.chain.item)
+    return "it holds for radians, and the text speaks of degrees" if is_said else None
+
+
 @VETOES.add("half-an-antiderivative")
 def _half_an_antiderivative(step: Obligation, justification: Justification) -> str | None:
     """ln x is no antiderivative of 1/x where x is said to take either sign."""

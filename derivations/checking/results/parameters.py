@@ -11,6 +11,7 @@ from derivations.checking.fixes.choice import best_among, suspects_among
 from derivations.checking.fixes.edits import TWO
 from derivations.checking.fixes.fixes import Suspect
 from derivations.checking.latex.tree import Node
+from derivations.checking.notation.densities import count_of_covariances
 from derivations.checking.results.densities import StatedResult, truncated
 from derivations.checking.results.kernels import parameters_in
 from derivations.checking.results.laws import Law
@@ -67,13 +68,27 @@ class StatedLaw:
     @cached_property
     def _whole(self) -> Ruling | None:
         law = self._law
-        if law.is_in_words:
+        if law.is_in_words or self._has_precisions:
             return None
         ruling = StatedResult(self._claims, self._model, law).ruling()
         if ruling and ruling.verdict is Verdict.REFUTED and not law.has_step:
             # With no step of its own, it can only be wrong in a parameter.
             return ruling if ruling.fix and self._defining(ruling.fix.row) else None
         return ruling
+
+    @cached_property
+    def _has_precisions(self) -> bool:
+        """Whether the text calls a precision what was read as the variance of a normal law."""
+        scope, item = self._ledger.scope, self._law.chain.item
+        values = (self._law.value, *(own.value for own in self._model.factors.values()))
+        nodes = (node for value in values for node in value.walk() if node.kind == "function")
+        spreads = [node[-1] for node in nodes if count_of_covariances(node) == 1]
+        return any(
+            scope.usage.says("second-is-precision", item)
+            or scope.declarations.has(spread.text, "precision", item)
+            for spread in spreads
+            if spread.kind == "symbol"
+        )
 
     @cached_property
     def _blamed(self) -> tuple[Chain, Ruling] | None:
@@ -102,7 +117,7 @@ class StatedLaw:
             return []
         if self._ledger.is_faulty(law.kernel.chain) or law.chain.item.cue("other-model"):
             return []
-        if truncated(self._claims, law):
+        if truncated(self._claims, law) or self._has_precisions:
             return []
         search = ProofSearch(self._claims, law.definitions, looks_ahead=True)
         variables = frozenset([(named(law.value[0]) or law.value).text])

@@ -85,9 +85,10 @@ class Hypotheses:
                 )
                 if is_whole and isinstance(leaf, sympy.Symbol | sympy.IndexedBase):
                     yield IsInteger(leaf)
-                if self.declarations.is_sign(name, self.item):
+                is_sign = self.declarations.is_sign(name, self.item)
+                if is_sign or self.declarations.has(name, "zero-or-one", self.item):
                     for element, indices in _generic_elements(leaf, whole):
-                        equation = Equation(element**2, sympy.S.One)
+                        equation = Equation(element**2, sympy.S.One if is_sign else element)
                         yield Every(indices, equation) if indices else equation
                 if leaf in counts and not (domain and domain.relations):
                     yield from _positive(leaf, whole)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from derivations.checking.facts.library import catalogue
 from derivations.checking.facts.library.catalogue import FamilyResults, Form
 from derivations.checking.facts.library.sentences import Sentence
-from derivations.checking.language import cues
+from derivations.checking.language import cues, prose
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation import densities
 from derivations.checking.terms.names import letter, plain
@@ -104,6 +104,11 @@ def _parametrised(
 
 def _names(form: Form, parameter: Node, sentence: Sentence) -> bool:
     """Whether the sentence calls this parameter a rate, a precision or the like."""
+    for cue in cues.find_all(form.cue, sentence.text) if parameter.kind == "number" else ():
+        for number in prose.values(sentence.text, end=cue.start)[-1:]:
+            between = sentence.text[number.end : cue.start]
+            if number.words == parameter.text and cues.alone("is-the", between):
+                return True
     return any(
         formula[0].rows[0].term == parameter
         for cue in cues.find_all(form.cue, sentence.text)

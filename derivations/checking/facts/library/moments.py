@@ -92,7 +92,23 @@ def hidden_parameter(draft: Draft, setting: Setting) -> str | None:
             is_parameter = any(own and own.law and moved in own.law.names for own in laws)
             if is_parameter and moved not in names(term) and not setting.is_random(moved):
                 return moved
+            if operator.kind == "derivative" and _is_law_moved(term, moved, setting):
+                return moved
     return None
+
+
+def _is_law_moved(term: Node, moved: str, setting: Setting) -> bool:
+    """Whether a mean that names no law is taken under one with this parameter."""
+    if not is_moment(term) or Moment.of(term).label or setting.is_random(moved):
+        return False
+    item, mentions = setting.chain.item, setting.scope.declarations.mentions
+    if laws := [law for name in names(term) for law in setting.statements.drawn(name, item)]:
+        return any(moved in names(law) or _is_subscript(moved, law) for law in laws)
+    return any(mentions.until(f"{own}_{{{moved}}}", item) for own in ("p", "q", r"\pi"))
+
+
+def _is_subscript(name: str, term: Node) -> bool:
+    return any(own.text.endswith(f"_{{{name}}}") for own in term.walk())
 
 
 def _averaged(draft: Draft) -> list[Node]:

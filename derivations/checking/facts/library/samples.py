@@ -13,6 +13,7 @@ from derivations.checking.facts.library.information import measure_of
 from derivations.checking.facts.library.linear import over
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.variables import as_member, is_law_letter, spelling_of
+from derivations.checking.language import cues
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.terms.trees import (
     NAMES_OF_VALUES,
@@ -46,6 +47,8 @@ class Samples:
         bar = _BAR.fullmatch(counted[1] if counted else name)
         extent = bar and (self.extent(bar[1], setting.chain) or _listed_extent(bar[1], setting))
         if not (bar and extent) or setting.is_own(name, "plain-mean"):
+            return []
+        if len(extent) == 1 and _has_other_sample(name, setting):
             return []
         facts = []
         if len(extent) == 1 and extent[0] and extent[0].kind == "ranged":
@@ -96,6 +99,12 @@ class Samples:
                     by_section = found.setdefault(element.text, {})
                     by_section.setdefault(chain.item.section, set()).add(extent)
         return found
+
+
+def _has_other_sample(name: str, setting: Setting) -> bool:
+    mentions = setting.scope.declarations.mentions.until(name, setting.chain.item, 3)
+    sentences = filter(None, map(setting.statements.sentence_of, mentions))
+    return any(cues.find("other-sample", sentence.text) for sentence in sentences)
 
 
 def _listed_extent(sequence: str, setting: Setting) -> Extent | None:

@@ -50,6 +50,20 @@ class Statements:
             for event, number in table.probabilities.items()
         ]
 
+    def drawn(self, name: str, item: Item) -> list[Node]:
+        """What stands after the last `name ∼`, be it a known law or not."""
+        return self._drawn.until(name, item)
+
+    @cached_property
+    def _drawn(self) -> History[Node]:
+        history: History[Node] = History()
+        for chain in self._chains:
+            if [own.text for own in chain.relations] == [r"\sim"]:
+                subject, law = (row.term for row in chain.rows)
+                if subject and law:
+                    history.add(subject.text, chain.item, chain.item.supposed, law)
+        return history
+
     def values_seen(self, name: str) -> frozenset[Node]:
         """The numbers that a variable is set to anywhere in the document."""
         return frozenset(self._numbers.get(name, ()))
