@@ -94,8 +94,8 @@ class Fact:
         """The term with every occurrence of the pattern replaced."""
         if not self._may_occur(term):
             return term
-        if (found := self._done.get(term)) is None:
-            found = self._done[term] = self._rewrite(term, None, ())
+        if (found := (done := _rewritten_by(self._key)).get(term)) is None:
+            found = done[term] = self._rewrite(term, None, ())
             if len(found.key) > MAX_TERM_LENGTH:
                 raise LimitExceeded("definitions that unfold to too many terms")
         return term if found == term else found
@@ -119,8 +119,8 @@ class Fact:
         )
 
     @cached_property
-    def _done(self) -> dict[Node, Node]:
-        return {}
+    def _key(self) -> object:
+        return object()
 
     @cached_property
     def _matcher(self) -> Matcher:
@@ -241,3 +241,9 @@ def named(term: Node | None) -> Node | None:
     if (term.kind, term.text) == ("call", "log") or (term.kind == "power" and not names(term[1])):
         term = term[0]
     return term if is_name(term) else None
+
+
+@lru_cache(maxsize=512)
+def _rewritten_by(_key: object) -> dict[Node, Node]:
+    """Kept outside the fact, where a worker that has grown can empty it."""
+    return {}

@@ -22,9 +22,12 @@ from derivations.checking.terms.trees import (
     kinds,
     names,
     outside_moments,
+    size,
 )
 
 _MAX_UNFOLDINGS = 80
+# No search looks at a reading of more nodes, and finding its shapes takes seconds.
+_MAX_UNFOLDED_SIZE = 2_500
 _MAX_FACTS = 6
 
 _Test = Callable[[Reading, Reading], bool]
@@ -134,6 +137,8 @@ class Rewriter:
         return self._unfolded(reading, only, self._makes_sense)
 
     def _makes_sense(self, reading: Reading, following: Reading) -> bool:
+        if _is_huge(following):
+            return True
         return self.claims.can_lower(following) or not self.claims.can_lower(reading)
 
     def _unfolded(self, reading: Reading, only: frozenset[str] | None, fits: _Test) -> Reading:
@@ -142,7 +147,7 @@ class Rewriter:
             # Densities first, since they bring in the other names.
             pending = sorted(wanted, key=lambda name: (not is_density_name(name), name))
             found = (self._unfold_once(reading, name, fits) for name in pending)
-            if (following := next(filter(None, found), None)) is None:
+            if _is_huge(reading) or (following := next(filter(None, found), None)) is None:
                 break
             reading = following
         return reading
@@ -314,3 +319,7 @@ def _numbers_beside_sequences(term: Node) -> frozenset[str]:
     return frozenset(
         text for kind, text in found if kind == "symbol" and ("element", text) in found
     )
+
+
+def _is_huge(reading: Reading) -> bool:
+    return sum(map(size, reading.sides)) > _MAX_UNFOLDED_SIZE
