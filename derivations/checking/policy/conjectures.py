@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, pairwise
 
 from derivations.checking.facts.domains import relation
 from derivations.checking.facts.fact import Fact, Role
@@ -116,7 +116,10 @@ def _of_matrices(step: Obligation, reading: Reading, open_names: list[str]) -> I
             yield _supposing(reading, f"{name}^2 = {name}", multiplied([matrix, matrix]), matrix)
         # Nor XᵀX for the identity, nor an inverse of an orthogonal matrix.
         gram, identity = multiplied([transposed, matrix]), Node("identity", "", (columns,))
-        is_idle = gram in written or (name in inverted and transposed not in reading.nodes)
+        pairs = (pairwise(node.children) for node in written if node.kind == "product")
+        is_idle = any((transposed, matrix) in own for own in pairs) or (
+            name in inverted and transposed not in reading.nodes
+        )
         if not is_idle and array.structure in ("general", "symmetric"):
             yield _supposing(reading, rf"{name}^\top {name} = I", gram, identity)
 

@@ -377,7 +377,7 @@ def _special(suspicion: Suspicion) -> Holdback | None:
     """
     found, fix = suspicion.cue("special"), suspicion.fix
     if fix and fix.edit.slip is Slip.SIGN and fix.row is suspicion.step.right:
-        whole = fix.suspect.term
-        if fix.edit.part.parent is whole and len(whole.children) > 1 and whole.kind == "sum":
+        whole = fix.edit.part.parent
+        if whole and whole.kind == "sum" and len(whole.children) > 1:
             return None
     return Holdback(f"it may rest on what only the text says (“{found.words}”)") if found else None

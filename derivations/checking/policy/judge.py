@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from derivations.checking.document import Place
-from derivations.checking.facts.chains import ORDER_SIGNS, Chain, is_step
+from derivations.checking.facts.chains import ORDER_SIGNS, Chain, density_in, is_step, unscaled
 from derivations.checking.facts.conditions import is_condition
 from derivations.checking.facts.fact import Fact, name_of, named
 from derivations.checking.facts.scope import Scope
@@ -149,6 +149,8 @@ class Judge:
         if isinstance(step.claims.obstacle, LimitExceeded) and not candidates.accepted:
             raise step.claims.obstacle
         if justification := candidates.accepted or _with_lost_constant(step):
+            if not (candidates.accepted or _works_up_to_a_constant(step)):
+                return unknown("it holds only up to a constant")
             found = evidence.accepted(step, justification)
             warning = _missing_constant(step, justification) if found.accepted else None
             return replace(found, warning=warning)
@@ -201,6 +203,12 @@ def _missing_constant(step: Obligation, justification: Justification) -> tuple[s
     if is_loose and not step.with_constant(step.right).has_constant:
         return "missing-const", "`+ const.` is missing from this row"
     return None
+
+
+def _works_up_to_a_constant(step: Obligation) -> bool:
+    """A constant that only a later row brings in is no licence for this one."""
+    is_begun = any(row.has_constant for row in step.chain.rows[: step.at + 1])
+    return is_begun or density_in(unscaled(step.chain.head)) is not None
 
 
 def _with_lost_constant(step: Obligation) -> Justification | None:

@@ -34,6 +34,7 @@ _PER_CENT = Node("number", "0.01")
 # A result may be meant in per cent, thousands, millions or billions.
 _UNITS = (100, 10**3, 10**6, 10**9)
 _CELLS = re.compile(r"\d\s*&\s*(?:\d|\\(?!times|cdot|q?quad))")
+_RECURRING = re.compile(r"\.\d*([5-8])\1$")
 _CIRCULAR = ("sin", "cos", "tan")
 # How far off a round number, such as 2500 or 0.25, may be after `\approx`.
 _LOOSE = 0.15
@@ -197,6 +198,8 @@ class Figures:
         for unit in (Node("number", str(own)) for own in _UNITS):
             for scaled in (multiplied([left, unit]), Node("quotient", "", (left, unit))):
                 yield "its sides may be in different units", plain.between(scaled, right)
+        if (uncut := _uncut(left)) != left:
+            yield "it holds if an input was cut off, not rounded", plain.between(uncut, right)
         if r"\log" in self._step.left.side.text + self._step.right.side.text:
             for base in ("2", "10"):
                 sides = (_to_base(side, Node("number", base)) for side in (left, right))
@@ -277,6 +280,13 @@ def _values(found: Justification) -> tuple[float, float] | None:
     are_numbers = all(side.is_Number and side.is_finite for side in (point.left, point.right))
     values = (float(point.left), float(point.right)) if are_numbers else (math.nan, math.nan)
     return values if all(map(math.isfinite, values)) else None
+
+
+def _uncut(term: Node) -> Node:
+    """With 3.67 for 3.66, whose sixes may go on."""
+    if term.kind == "number" and _RECURRING.search(term.text):
+        return Node("number", term.text[:-1] + str(int(term.text[-1]) + 1))
+    return rebuilt(term, map(_uncut, term.children))
 
 
 def _to_base(term: Node, base: Node) -> Node:

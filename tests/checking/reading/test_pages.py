@@ -153,3 +153,13 @@ def test_the_true_ending_is_proved_and_the_false_one_refuted(last, name):
 @pytest.mark.parametrize("name", NOT_ACCEPTED)
 def test_a_careless_reading_is_not_made(last, name):
     assert last(NOT_ACCEPTED[name]).verdict not in ("proved", "tested")
+
+
+def test_a_later_constant_does_not_license_an_earlier_row(read):
+    page = r"$$M(m) = (m - a)^2 = m^2 - 2 a m = (m - 2 a) m + \text{const.}$$"
+    assert [step.verdict for step in read(page).steps] == ["given", "unknown", "proved"]
+
+
+def test_a_recurring_decimal_that_was_cut_off_raises_no_alarm(last):
+    assert last(r"$$s = 300 \times 3.66 = 1100$$").verdict == "unknown"
+    assert last(r"$$s = 300 \times 3.62 = 1100$$").verdict == "refuted"
