@@ -333,7 +333,10 @@ def _described_just_before(suspicion: Suspicion) -> Holdback | None:
     since = item.order - "".join(prose.sentences(item.paragraph.rstrip())[-2:]).count(cues.FORMULA)
     for name in sorted(suspicion.reading.names):
         mentions = declared.mentions.until(name, item)
-        if mentions and since <= mentions[0].order and declared.is_qualified(name, item):
+        is_just_said = mentions and since <= mentions[0].order
+        # What is said to be dependent has no special property that would simplify its moments.
+        is_open = declared.is_qualified(name, item) and not declared.has(name, "dependent", item)
+        if is_just_said and is_open:
             return Holdback(f"it may rest on what was just said of {shown([name])}")
     return None
 
