@@ -125,6 +125,8 @@ class Declarations:
                 self._describe(subjects, {"matrix"})
         if (traits := prose.traits(phrase)) and not self._sizes(group[0]):
             self._describe(subjects, self._unless_conditional(traits, last), sizes)
+        if not last.is_display and cues.find("by-chance", last.words("rest")):
+            self._describe(subjects, {"random"})
         if not last.is_display and cues.find("any-sign", last.words("rest")):
             self._describe(subjects, {"real"})
         if not last.is_display and cues.opening("is-drawn-count", last.after):

@@ -7,6 +7,7 @@ makes has no span, so that `spelling` can tell it from what the author wrote.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import combinations
 
 from derivations.checking.fixes.edits import HALF, TWO, Change, Edit, Part, Slip, unplaced
 from derivations.checking.latex.tree import Node
@@ -437,6 +438,18 @@ def transpositions(arrays: Collection[str]) -> Change:
             yield Edit(Slip.TRANSPOSE, part, Node("transpose", "", (node,)))
 
     return change
+
+
+def exchanged_transposes(part: Part) -> Iterator[Edit]:
+    """`Aᵀ S A` for `A S Aᵀ`."""
+    factors = part.node.children if part.node.kind == "product" else ()
+    for first, last in combinations(range(len(factors)), 2):
+        one, other = factors[first], factors[last]
+        if any(a.kind == "transpose" and a[0] == b for a, b in ((one, other), (other, one))):
+            between = factors[first + 1 : last]
+            if between:
+                run = part.child(first, last - first + 1)
+                yield Edit(Slip.TRANSPOSE, run, _product(other, *between, one))
 
 
 def lost_matrices(matrices: Sequence[Node]) -> Change:

@@ -80,7 +80,8 @@ def larger_edits(suspect: Suspect) -> Iterator[Edit]:
         gained = names(edit.term) - names(suspect.term)
         if names(suspect.term) <= names(edit.term) and (gained <= returning or _is_weight(edit)):
             yield edit
-    yield from edits_of(parts, changes.transpositions(_not_symmetric(suspect)))
+    transposed = changes.transpositions(_not_symmetric(suspect))
+    yield from edits_of(parts, transposed, changes.exchanged_transposes)
     yield from edits_of(parts, changes.numbers, changes.repeated_terms(_borrowed(suspect, "term")))
     raised = edits_of(parts, changes.lost_exponents(_exponents(suspect)))
     yield from (edit for edit in raised if not holds_array(suspect, edit.target))
@@ -154,11 +155,11 @@ def any_edit(suspect: Suspect) -> Iterator[Edit]:
         changes.complements,
         changes.wrong_operations,
     )
-    missing = [letter for letter in letters if letter.text not in names(suspect.term)]
+    missing = sorted(letters, key=lambda letter: letter.text in names(suspect.term))
     if arrays := suspect.claims.lowering(suspect.reading).arrays:
         matrices = [own for own in letters if own.text in arrays and is_capital(own.text)]
         tried = changes.transpositions(arrays), changes.reorderings, changes.lost_matrices(matrices)
-        yield from edits_of(parts, *tried)
+        yield from edits_of(parts, *tried, changes.exchanged_transposes)
     yield from edits_of(
         parts,
         changes.numbers,

@@ -12,7 +12,7 @@ from derivations.checking.policy.undecided import undecided
 from derivations.checking.rulings import Ruling, given
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.search import QUICK, Candidates
-from derivations.checking.terms.trees import ZERO, letters_in
+from derivations.checking.terms.trees import ZERO, letters_in, names
 from derivations.kernel.claim import Relation
 
 COMPARISONS: RuleList[[Obligation, Candidates], Ruling] = RuleList()
@@ -54,7 +54,8 @@ def wrong_way_round(step: Obligation, _: Candidates) -> Ruling | None:
     opposite = replace(usual, relation=_REVERSED[usual.relation])
     signed = replace(opposite, premises=(*usual.premises, *signs))
     found = step.search.run([signed], QUICK).accepted
-    if found is None:
+    # What holds for one value of a letter says nothing of the others.
+    if found is None or any(not names(fact.value) for fact in found.reading.facts if fact.chain):
         return None
     return evidence.refuted(step, replace(found.reading, relation=usual.relation), is_small=True)
 

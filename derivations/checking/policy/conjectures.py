@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
@@ -46,13 +46,17 @@ class Conjecture:
     is_formula: bool = True
 
 
+_Source = Callable[[Obligation, Reading, list[str]], Iterator[Conjecture]]
+
+
 def saving_conjecture(step: Obligation, reading: Reading, fix: Repair | None) -> Conjecture | None:
     """Nothing is conjectured of a name whose whole description was understood.
 
     Nor that a term is zero, if the author has just written it with the wrong sign.
     """
     is_turned = fix and fix.edit.slip is Slip.SIGN and fix.row is step.right
-    sources = _OF_MEANINGS if is_turned else (*_OF_VALUES, *_OF_MEANINGS)
+    sources: tuple[_Source, ...] = _OF_MEANINGS if is_turned else (*_OF_VALUES, *_OF_MEANINGS)
+    sources = sources if fix else (*sources, _of_labels)
     declared, item = step.scope.declarations, step.chain.item
     letters = letters_in(reading.sides[0]) | letters_in(reading.sides[1])
     open_names = sorted(name for name in letters if not declared.is_generic(name, item))
@@ -80,9 +84,18 @@ def _of_parts(_: Obligation, reading: Reading, open_names: list[str]) -> Iterato
             )
 
 
-def _of_totals(_: Obligation, reading: Reading, open_names: list[str]) -> Iterator[Conjecture]:
+def _of_labels(_: Obligation, reading: Reading, open_names: list[str]) -> Iterator[Conjecture]:
+    """A label y is ±1."""
+    for node in reading.nodes:
+        if node.kind in NAMES_OF_VALUES and node.text in open_names and letter(node.text) == "y":
+            yield _supposing(reading, "y^2 = 1", Node("power", "", (node, TWO)), ONE)
+
+
+def _of_totals(step: Obligation, reading: Reading, open_names: list[str]) -> Iterator[Conjecture]:
     """Weights sum to one, and residuals to zero."""
     seen: set[Node] = set()
+    has, item = step.scope.declarations.has, step.chain.item
+    open_names = [name for name in open_names if not has(name, "independent", item)]
     for total in (node for node in reading.nodes if (node.kind, node.text) == ("ranged", "sum")):
         index, last = total[1], total[3]
         for part in total[0].walk():
@@ -110,10 +123,14 @@ def _of_matrices(step: Obligation, reading: Reading, open_names: list[str]) -> I
             continue
         # Nobody goes on writing both A and Aᵀ for a symmetric matrix.
         written = Counter(reading.right.walk())
-        if array.rows == columns and not 0 < written[transposed] < written[matrix]:
+        is_denied = step.scope.declarations.has(name, "unstructured", step.chain.item)
+        is_both_ways = 0 < written[transposed] < written[matrix]
+        if array.rows == columns and not (is_denied or is_both_ways):
             yield _supposing(reading, rf"{name}^\top = {name}", transposed, matrix)
         if array.rows == columns and step.scope.usage.says("projection") and name not in inverted:
-            yield _supposing(reading, f"{name}^2 = {name}", multiplied([matrix, matrix]), matrix)
+            written_as, square = f"{name}^2 = {name}", multiplied([matrix, matrix])
+            yield (idempotent := _supposing(reading, written_as, square, matrix))
+            yield _supposing(idempotent.reading, rf"{written_as} = {name}^\top", transposed, matrix)
         # Nor XᵀX for the identity, nor an inverse of an orthogonal matrix.
         gram, identity = multiplied([transposed, matrix]), Node("identity", "", (columns,))
         pairs = (pairwise(node.children) for node in written if node.kind == "product")

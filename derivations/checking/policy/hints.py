@@ -106,7 +106,8 @@ def _unknown_function(step: Obligation, reading: Reading) -> str | None:
         is_opaque = node.kind in ("function", "density") and not step.claims.is_standard(node)
         if is_opaque and not is_generic(node.text.strip("{}"), step.chain.item):
             return "it holds a function or density whose properties were not read"
-        if node.kind == "total" or (node.kind == "call" and node.text == "E" and node.children[1:]):
+        is_qualified = node.kind == "call" and node.text == "E" and node.children[1:]
+        if node.kind == "total" or (is_qualified and node[-1].text not in names(node[0])):
             return "it sums or integrates over a range that is not given"
         if node.kind == "derivative" and (
             node[0].kind in ("symbol", "element") or node[1].text not in names(node[0])
@@ -163,7 +164,8 @@ def _said_elsewhere(step: Obligation, reading: Reading) -> str | None:
     for name in dict.fromkeys(node.text for node in _letters(reading)):
         if name in reading.varying:
             continue
-        if ESTIMATE.match(name):
+        # No definition gives a rule of averages to one name alone.
+        if ESTIMATE.match(name) and not (has_moments and len(reading.names) == 1):
             return f"{shown([name])} is not defined"
         mentions = step.scope.equations.mentions(name, chain)
         sources = [source for source in mentions if is_averaged or not _is_draw(source)]

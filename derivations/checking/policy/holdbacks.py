@@ -15,6 +15,7 @@ from derivations.checking.policy.hints import ESTIMATE
 from derivations.checking.policy.rules import RuleList
 from derivations.checking.search.naming import shown
 from derivations.checking.search.obligation import Obligation
+from derivations.checking.search.randomness import NOISE
 from derivations.checking.search.readings import Reading
 from derivations.checking.search.search import USUAL, ProofSearch
 from derivations.checking.terms.names import letter, plain
@@ -241,6 +242,7 @@ def _unclear_randomness(suspicion: Suspicion) -> Holdback | None:
         node.text
         for node in suspicion.reading.nodes
         if node.kind == "element" and node.text in inside and not letter(node.text).isupper()
+        if letter(node.text) not in NOISE
         if not any(declared.has(node.text, trait, item) for trait in ("random", "constant"))
     }
     return Holdback(f"it is not said whether {shown(unclear)} is random") if unclear else None
@@ -339,6 +341,16 @@ def _described_just_before(suspicion: Suspicion) -> Holdback | None:
         if is_just_said and is_open:
             return Holdback(f"it may rest on what was just said of {shown([name])}")
     return None
+
+
+@HOLDBACKS.add("said-to-be-equal", is_cue=True)
+def _said_to_be_equal(suspicion: Suspicion) -> Holdback | None:
+    """With equal variances, σ₁ may stand for σ₂."""
+    edit, found = suspicion.fix and suspicion.fix.edit, suspicion.cue("alike")
+    if not (edit and edit.new and found and edit.slip is Slip.LETTER):
+        return None
+    is_sibling = letter(edit.target.text) == letter(edit.new.text)
+    return Holdback(f"two of its names may be equal (“{found.words}”)") if is_sibling else None
 
 
 @HOLDBACKS.add("other-algebra", is_cue=True)

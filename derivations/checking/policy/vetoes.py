@@ -132,6 +132,18 @@ def _hidden_parameter(step: Obligation, justification: Justification) -> str | N
     return f"a mean or a density in it depends on {shown([name])}" if name else None
 
 
+@VETOES.add("hidden-index")
+def _hidden_index(_: Obligation, justification: Justification) -> str | None:
+    """Under a sum over i, a uᵢ that was read as one name would pass for the same in every term."""
+    for whole in _nodes(justification, "ranged"):
+        index = whole[1].text
+        for node in whole[0].walk() if whole.text != "int" else ():
+            is_marked = node.kind in ("symbol", "variable") and node.text.endswith(f"_{{{index}}}")
+            if is_marked and index not in names(node):
+                return f"{shown([node.text])} was not read as a term of a sequence"
+    return None
+
+
 @VETOES.add("random-after-all")
 def _random_after_all(step: Obligation, justification: Justification) -> str | None:
     """A statistic, or a name that depends on what is averaged, is no constant of the average."""

@@ -30,7 +30,7 @@ from derivations.kernel.trees import leaves, parts_like
 
 MOMENT_NODES = (nodes.Expectation, nodes.Variance, nodes.Covariance)
 _CHANCE = symbol(r"\mathrm{chance}")
-_NOISE = ("e", r"\epsilon", r"\varepsilon")
+NOISE = ("e", r"\epsilon", r"\varepsilon")
 
 
 def with_chance(terms: Sequence[Node]) -> Sequence[Node]:
@@ -122,7 +122,7 @@ def _random_names(
         elif name not in constants and name not in outside and name not in scope.vocabulary.indices:
             is_scalar = not isinstance(found[0], matrices.MatrixSymbol)
             is_estimate = name.startswith((r"\hat", r"\bar"))
-            usual = (is_capital(name) and is_scalar) or letter(name) in _NOISE or is_estimate
+            usual = (is_capital(name) and is_scalar) or letter(name) in NOISE or is_estimate
             (random if usual else unclear).add(name)
     moments = (
         node

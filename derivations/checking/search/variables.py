@@ -68,7 +68,8 @@ def _of_density(
     is_named = given and chain.item.cue("likelihood")
     are_data = [all(letter(name) in _DATA for name in own) for own in (of, given)]
     if are_data != [True, False]:
-        return [Choice(of), *([Choice(given, is_unlikely=True)] if is_named else [])]
+        is_open = is_named and all(are_data)
+        return [Choice(of), *([Choice(given, is_unlikely=True)] if is_open else [])]
     unknown = {name for name in given if scope.declarations.has(name, "unknown", chain.item)}
     singles = (
         Choice(frozenset([name]), bool(unknown - {name}))

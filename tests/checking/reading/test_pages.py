@@ -103,6 +103,27 @@ CAUGHT = {
         r"e^{u \sum_{i=1}^n y_i}",
         r"e^{u \sum_{i=1}^n y_1}",
     ),
+    "transposes that have changed places": (
+        r"Let $A$ and $S$ be $n \times n$ matrices. $$C = (A S)(2 A^\top) = @$$",
+        r"2 A S A^\top",
+        r"2 A^\top S A",
+    ),
+    "a mean over one name": (
+        r"$$s = E_m[(x - m)^2] = x^2 - 2 x E_m[m] + @$$",
+        "E_m[m^2]",
+        "E_m[m]^2",
+    ),
+    "a posterior that lacks a term": (
+        r"Let $y \mid t \sim \mathrm{Bin}(n, t)$ and $t \sim \mathrm{Beta}(a, b)$."
+        r" Then $$t \mid y \sim \mathrm{Beta}(@)$$",
+        "a + y, b + n - y",
+        "a + y, b + n",
+    ),
+    "a posterior in a sentence about the likelihood": (
+        r"Prior times likelihood is $$p(\tau \mid x) \propto \tau^2 e^{-\tau x} / 2 \propto @$$",
+        r"\tau^2 e^{-\tau x}",
+        r"\tau e^{-\tau x}",
+    ),
     "a lost exponent": (
         r"$$s = \prod_{i=1}^n p \, e^{-x_i} = @ e^{-\sum_{i=1}^n x_i}$$",
         "p^n",
@@ -137,6 +158,11 @@ NOT_ACCEPTED = {
         r"The weight $w$ is computed from the data $X$. $$E[w X] = w E[X]$$"
     ),
     "a statistic is random": r"Let $s$ be the sample variance. $$E[s X] = s E[X]$$",
+    "a variance that differs from term to term": (
+        r"Let $\mathrm{Var}(u_i) = \sigma_i^2$."
+        r" $$\sum_{i=1}^n w_i \sigma_i^2 = \sigma_i^2 \sum_{i=1}^n w_i$$"
+    ),
+    "a mask is random": r"The mask $m$ is 1 with probability $p$. $$E[m X] = m E[X]$$",
     "a partial derivative is no total one": (
         r"Let $d = 2m$ and $$R(m, d) = m^2 d.$$ $$\frac{\partial R(m, d)}{\partial m} = 6 m^2$$"
     ),
@@ -163,3 +189,9 @@ def test_a_later_constant_does_not_license_an_earlier_row(read):
 def test_a_recurring_decimal_that_was_cut_off_raises_no_alarm(last):
     assert last(r"$$s = 300 \times 3.66 = 1100$$").verdict == "unknown"
     assert last(r"$$s = 300 \times 3.62 = 1100$$").verdict == "refuted"
+
+
+def test_symmetry_is_not_conjectured_where_it_is_denied(last):
+    page = r"Let $A$ be a {} matrix of full rank and $x$ a vector. $$\nabla_x (x^T A x) = 2 A x$$"
+    assert last(page.format("non-symmetric")).verdict == "refuted"
+    assert last(page.format("covariance")).verdict != "refuted"
