@@ -20,6 +20,7 @@ from derivations.checking.terms.trees import MOMENTS, ZERO, kinds, letters_in, n
 HINTS: RuleList[[Obligation, Reading], str] = RuleList()
 
 ESTIMATE = re.compile(r"\\(?:hat|bar|tilde)\b")
+_SHAPES = ("matrix", "vector")
 # A number, a label, a proper name, or words in a script that is not read.
 _CITATION = re.compile(r"\\\w*ref|\d|[A-Z]|[^\x00-\x7f]")
 
@@ -126,9 +127,8 @@ def _guessed(step: Obligation, reading: Reading) -> str | None:
     arrays = step.claims.lowering(reading).arrays
     for node in _letters(reading):
         array = arrays.get(array_key(node))
-        is_said = is_bold(node.text) or step.scope.declarations.has(
-            node.text, "matrix", step.chain.item
-        )
+        has, item = step.scope.declarations.has, step.chain.item
+        is_said = is_bold(node.text) or any(has(node.text, own, item) for own in _SHAPES)
         if array and not (array.is_stated or is_said):
             return f"the shape of {shown([node.text])} was guessed"
     return None
