@@ -247,8 +247,13 @@ def _adds_noise(chain: Chain, declared: Declarations) -> bool:
 
 def _is_another_case(fact: Fact, source: Item, item: Item) -> bool:
     """What is said "for even n" or "at the optimum" does not hold "for odd n"."""
+    if source.order >= item.sentence_start:
+        return False
+    is_just_supposed = source.displays_before == item.displays_before and fact.role is Role.ASSUMED
+    if is_just_supposed and item.cue("contrast"):
+        return True
     first, second = (cues.opening("qualifier", at.sentence) for at in (source, item))
-    if not (first and second) or source.displays_before == item.displays_before:
+    if not (first and second):
         return False
     is_case = fact.role is not Role.DEFINED or cues.alone("at-a-point", first.words)
     one, other = (

@@ -159,6 +159,9 @@ def exponents(part: Part) -> Iterator[Edit]:
         yield Edit(Slip.ROOT if node[1] == HALF else Slip.EXPONENT, part, node[0])
         if (base := node[0]).kind == "call" and len(base.children) == 1:
             yield Edit(Slip.EXPONENT, part, Node("call", base.text, (_power(base[0], node[1]),)))
+        elif base.kind == "sum" and len(base.children) == 2 and base[0][0] == ONE:
+            last = _term(base[1].text, _power(base[1][0], node[1]))
+            yield Edit(Slip.EXPONENT, part, _sum(base[0], last))
     elif node.kind == "call" and len(node.children) == 1 and node[0].kind == "power":
         base, exponent = node[0].children
         yield Edit(Slip.EXPONENT, part, _power(Node("call", node.text, (base,)), exponent))

@@ -19,7 +19,7 @@ _MARKUP = re.compile(
 _SENTENCE_END = re.compile(
     r"(?<!\.\w)[.!?](?=\s|$)|(?<=\.d)\.(?=\s+[A-Z][a-z]{0,3}\b)|[。．]|\n\s*\n"
 )
-_REFERENCE = re.compile(r"\\(?:eq|c|C|auto)?ref\{([^}]*)\}|\((\d+(?:\.\d+)*[a-z]?)\)")
+_REFERENCE = re.compile(r"\\(?:eq|c|C|auto)?ref\{([^}]*)\}|(?<![A-Z])\((\d+(?:\.\d+)*[a-z]?)\)")
 _PART = r"^[ \t>*_]*\(?(?:[a-h]|[ivx]{1,4}|\d{1,2})\)"
 _TITLE_END = r"[ \d.]*(?:\([^)]*\))?[*_]*[:.*：]"
 _CLAUSE_END = re.compile("[,;:、，；：]")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -21,6 +21,7 @@ from derivations.checking.search.integrals import ANTIDERIVATIVE
 from derivations.checking.search.naming import shown
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
+from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import (
     ARITHMETIC,
     MINUS_ONE,
@@ -135,12 +136,52 @@ def _hidden_parameter(step: Obligation, justification: Justification) -> str | N
 @VETOES.add("hidden-index")
 def _hidden_index(_: Obligation, justification: Justification) -> str | None:
     """Under a sum over i, a uᵢ that was read as one name would pass for the same in every term."""
-    for whole in _nodes(justification, "ranged"):
+    sides = justification.reading.sides
+    for whole in (node for node in _nodes(justification, "ranged") if node.text != "int"):
         index = whole[1].text
-        for node in whole[0].walk() if whole.text != "int" else ():
+        for node in whole[0].walk():
             is_marked = node.kind in ("symbol", "variable") and node.text.endswith(f"_{{{index}}}")
-            if is_marked and index not in names(node):
+            if is_marked and index not in names(node) and _is_taken_out(node.text, index, sides):
                 return f"{shown([node.text])} was not read as a term of a sequence"
+    return None
+
+
+@VETOES.add("moves-with-the-index")
+def _moves_with_the_index(step: Obligation, justification: Justification) -> str | None:
+    """A plain letter differs from term to term if it is defined by xᵢ, or said to move with it."""
+    sides, declared = step.readings[0].sides, step.scope.declarations
+    unfolded = {fact.pattern.text for fact in justification.reading.facts}
+    sums = (node for side in sides if "ranged" in kinds(side) for node in side.walk())
+    for whole in (node for node in sums if node.kind == "ranged" and node.text != "int"):
+        body, index = list(whole[0].walk()), whole[1].text
+        running = {index, *(own.text for own in body if own.kind == "element")}
+        for name in sorted({own.text for own in body if own.kind == "symbol"} - running):
+            formulas = (fact.value for fact in step.search.definitions(name)[:1] if fact.chain)
+            is_defined = name not in unfolded and any(index in names(own) for own in formulas)
+            is_said = not running.isdisjoint(declared.moves_with(name, step.chain.item))
+            if (is_defined or is_said) and _is_taken_out(name, index, sides):
+                return f"{shown([name])} may differ from term to term"
+    return None
+
+
+def _is_taken_out(name: str, index: str, terms: Iterable[Node]) -> bool:
+    """Whether a name stands anywhere outside the sums over an index."""
+    return any(
+        term.text == name or _is_taken_out(name, index, term.children)
+        for term in terms
+        if term.kind != "ranged" or term[1].text != index
+    )
+
+
+@VETOES.add("settled-by-parameters")
+def _settled_by_parameters(step: Obligation, justification: Justification) -> str | None:
+    """A normalising constant or a minimiser moves with the parameters."""
+    has, item = step.scope.declarations.has, step.chain.item
+    for body, variable in (node.children for node in _nodes(justification, "derivative")):
+        is_parameter = letter(variable.text).startswith("\\")
+        for name in sorted(letters_in(body)) if is_parameter else ():
+            if letter(name) != letter(variable.text) and has(name, "determined", item):
+                return f"{shown([name])} may depend on the variable of the derivative"
     return None
 
 

@@ -124,6 +124,11 @@ CAUGHT = {
         r"\tau^2 e^{-\tau x}",
         r"\tau e^{-\tau x}",
     ),
+    "a square on the wrong side of a bracket": (
+        r"For an AR(1) process with $|r| < 1$, $$s = \sum_{j=0}^\infty r^{2j} = \frac{1}{@}$$",
+        "1 - r^2",
+        "(1 - r)^2",
+    ),
     "a lost exponent": (
         r"$$s = \prod_{i=1}^n p \, e^{-x_i} = @ e^{-\sum_{i=1}^n x_i}$$",
         "p^n",
@@ -163,6 +168,16 @@ NOT_ACCEPTED = {
         r" $$\sum_{i=1}^n w_i \sigma_i^2 = \sigma_i^2 \sum_{i=1}^n w_i$$"
     ),
     "a mask is random": r"The mask $m$ is 1 with probability $p$. $$E[m X] = m E[X]$$",
+    "a chance that changes with the step": (
+        r"The chance $p$ of staying changes with the step $t$. $$s = \prod_{t=1}^n p = p^n$$"
+    ),
+    "a supposition that is left behind": (
+        r"We centred them, so $\sum_{i=1}^n x_i = 0$. Raw data give instead"
+        r" $$s = \sum_{i=1}^n (x_i + a) = n a$$"
+    ),
+    "a value at the maximum": (
+        r"At the maximum, $p = k/n$. For a general value the score is $$s = k - n p = 0$$"
+    ),
     "a partial derivative is no total one": (
         r"Let $d = 2m$ and $$R(m, d) = m^2 d.$$ $$\frac{\partial R(m, d)}{\partial m} = 6 m^2$$"
     ),
