@@ -2,7 +2,7 @@
 
 | List | A rule in it says |
 |---|---|
-| `vetoes` | why a proof may not be of what the document means |
+| `vetoes`, `ties` | why a proof may not be of what the document means |
 | `first_steps` | that a chain's first step is a definition, an equation or a claim |
 | `evidence` | why a counterexample is a slip |
 | `holdbacks` | why even such evidence is not enough |

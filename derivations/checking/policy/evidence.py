@@ -15,6 +15,7 @@ from derivations.checking.policy import hints
 from derivations.checking.policy.hints import HINTS
 from derivations.checking.policy.holdbacks import HOLDBACKS, Suspicion
 from derivations.checking.policy.rules import RuleList, Spoken
+from derivations.checking.policy.ties import TIES
 from derivations.checking.policy.undecided import differing
 from derivations.checking.policy.vetoes import VETOES
 from derivations.checking.rulings import Ruling, ruled, unknown
@@ -35,7 +36,7 @@ def signed(spoken: Spoken[Ruling] | None) -> Ruling | None:
 
 
 def accepted(step: Obligation, justification: Justification) -> Ruling:
-    if veto := VETOES.first(step, justification):
+    if veto := VETOES.first(step, justification) or TIES.first(step, justification):
         return replace(unknown(veto.answer), rule=veto.rule.id)
     return ruled(justification)
 
@@ -132,7 +133,7 @@ def _stray_letter(step: Obligation, candidates: Candidates) -> Ruling | None:
 @EVIDENCE.add("standard-result")
 def _standard_result(step: Obligation, candidates: Candidates) -> Ruling | None:
     """With one edit, the step would follow from a standard result."""
-    failed = (own for own in candidates.failed if own.is_standard and not own.unsaid)
+    failed = (own for own in candidates.failed if own.uses_library and not own.unsaid)
     near = sorted(failed, key=lambda own: (own.is_guess, len(own.unmatched)))[:2]
     firm = [own for own in near if not (own.is_guess or _works_out_the_unread(own))]
     firm = [] if hints.cites_the_unread(step) else firm
@@ -179,7 +180,7 @@ def nothing_missing(step: Obligation, candidates: Candidates) -> Ruling | None:
 def worked_out(step: Obligation, candidates: Candidates) -> Ruling | None:
     """Standard results leave no moment and no abstract density, and the sides differ."""
     for reading in candidates.failed:
-        if reading.is_standard and hints.is_worked_out(reading) and not reading.unsaid:
+        if reading.uses_library and hints.is_worked_out(reading) and not reading.unsaid:
             # A parameter of a law drops out only by a slip.
             hint = HINTS.first(step, reading)
             is_standard = all(fact.origin for fact in reading.facts)

@@ -22,7 +22,8 @@ class Housekeeping:
         kind = type(lru_cache(len))
         found = (own for own in gc.get_objects() if type(own) is kind)
         self._caches = [own for own in found if own.cache_parameters()["maxsize"]]
-        self._needed, self._size, self._steps = sys.getallocatedblocks(), _LARGE, 0
+        self._steps = 0
+        self._measure()
         gc.freeze()  # SymPy's own objects need not be searched for garbage again and again
         gc.set_threshold(*_COLLECTION_THRESHOLDS)
         gc.enable()
@@ -36,8 +37,12 @@ class Housekeeping:
             for cache in self._caches:
                 cache.cache_clear()
             gc.collect()
-            self._needed = sys.getallocatedblocks()
-            self._size = max(_LARGE, _peak_size() + _SPARE_SIZE)
+            self._measure()
+
+    def _measure(self) -> None:
+        """A process starts with its parent's peak, so only growth beyond the peak counts."""
+        self._needed = sys.getallocatedblocks()
+        self._size = max(_LARGE, _peak_size() + _SPARE_SIZE)
 
 
 def _peak_size() -> int:

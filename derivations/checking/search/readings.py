@@ -40,7 +40,7 @@ class Reading:
     # Whether it rests on a convention, so that its failing shows nothing.
     is_guess: bool = False
     # Whether the library of standard results has a part in it.
-    is_standard: bool = field(default=False, compare=False)
+    uses_library: bool = field(default=False, compare=False)
     # The sides after rewriting, if they are at hand.
     known: tuple[Node, Node] | None = field(default=None, compare=False)
 
@@ -63,7 +63,7 @@ class Reading:
     @cached_property
     def quantities(self) -> tuple[frozenset[str], frozenset[str]]:
         """A stated moment ties its names to both sides."""
-        equations = self.equations if self.is_standard else ()
+        equations = self.equations if self.uses_library else ()
         tied = frozenset().union(*(names(own.pattern) | names(own.value) for own in equations))
         found = quantities(self.sides[0]), quantities(self.sides[1])
         tied &= found[0] | found[1]
@@ -120,7 +120,7 @@ class Reading:
             random=self.random | proposal.random,
             independent=(*self.independent, *proposal.independent),
             is_guess=self.is_guess or not proposal.is_firm,
-            is_standard=True,
+            uses_library=True,
         )
 
     def rewritings(self) -> Iterator[Rewriting]:

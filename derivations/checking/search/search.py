@@ -106,7 +106,7 @@ class ProofSearch(Rewriter):
 
     def _try(self, reading: Reading, result: Candidates) -> bool:
         is_plain = not (any(_hypotheses(reading)) or reading.varying or reading.is_guess)
-        is_plain = is_plain and not reading.is_standard
+        is_plain = is_plain and not reading.uses_library
         if (
             reading.trades_names
             and result.failed

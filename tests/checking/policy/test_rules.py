@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from derivations.checking.policy.rules import RULES, ablation
+from derivations.checking.policy.ties import TIES
 from derivations.checking.policy.vetoes import VETOES
 
 EXAMPLES = tomllib.loads((Path(__file__).parent / "examples.toml").read_text(encoding="utf-8"))
@@ -25,7 +26,7 @@ def test_a_rule_tells_its_two_examples_apart(read, rule):
         true, false = (verdicts(read, EXAMPLES[rule][kind]) for kind in ("true", "false"))
     assert rule in heard
     assert "refuted" not in true
-    if rule in VETOES:
+    if rule in VETOES or rule in TIES:
         assert true[-1] in ("proved", "tested")
         assert false[-1] == "unknown"
     else:
