@@ -34,7 +34,7 @@ def is_condition(chain: Chain) -> bool:
         # As in "let $c = a + b > 0$".
         return not item.is_display and has_name and len(signs) == 2
     if not item.is_display:
-        return has_name or not _is_inline_claim(chain)
+        return not _is_inline_claim(chain)
     if item.is_assertion or len(signs) > 2:
         return False
     is_beside = chain.statement is not item.formula.statements[0]
@@ -49,8 +49,11 @@ def _is_inline_claim(chain: Chain) -> bool:
         return False
     if cues.closing("where", item.sentence) or cues.opening("restriction", item.sentence):
         return False
+    lone = (term.text for term in terms if term.kind in NAMES_OF_VALUES)
+    if not all(name in names(terms[0]) & names(terms[1]) for name in lone):
+        return False
     found = [node.text for term in terms for node in term.walk() if node.kind in NAMES_OF_VALUES]
-    return len(set(found)) < len(found) and sum(map(size, terms)) > _SHORT + 2
+    return len(set(found)) < len(found) and sum(map(size, terms)) > _SHORT
 
 
 def bounds_of(chain: Chain, before: Sequence[Node], after: Sequence[Chain]) -> Iterator[Node]:

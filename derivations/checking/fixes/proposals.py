@@ -83,8 +83,20 @@ def larger_edits(suspect: Suspect) -> Iterator[Edit]:
     transposed = changes.transpositions(_not_symmetric(suspect))
     yield from edits_of(parts, transposed, changes.exchanged_transposes)
     yield from edits_of(parts, changes.numbers, changes.repeated_terms(_borrowed(suspect, "term")))
+    yield from filter(_moves_an_end_by_one, edits_of(parts, changes.limits))
     raised = edits_of(parts, changes.lost_exponents(_exponents(suspect)))
     yield from (edit for edit in raised if not holds_array(suspect, edit.target))
+
+
+def _moves_an_end_by_one(edit: Edit) -> bool:
+    """The first term of a sequence may be zero for a reason that was not read."""
+    whole, new = edit.part.parent, edit.new
+    if whole is None or new is None or whole.text == "int":
+        return False
+    if new.kind == "sum":
+        return bool(names(new))
+    is_spelt_out = kinds(whole[0]).isdisjoint(["element", "function", "density"])
+    return is_spelt_out and {edit.target.text, new.text} == {"0", "1"}
 
 
 def _changes_of_size(factors: list[Node]) -> list[Change]:
@@ -106,7 +118,8 @@ def _could_be_a_fact(suspect: Suspect, edit: Edit) -> bool:
         dropped = target[1] if edit.new else target
         return not kinds(dropped).isdisjoint(_COMPOUND) or holds_array(suspect, dropped)
     is_power = edit.slip in (Slip.SQUARE, Slip.EXPONENT, Slip.ROOT)
-    return is_power and holds_array(suspect, target)
+    is_length = target.kind == "power" and target[0].kind in ("norm", "bars")
+    return is_power and holds_array(suspect, target) and not is_length
 
 
 def _is_weight(edit: Edit) -> bool:

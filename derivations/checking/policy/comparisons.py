@@ -38,13 +38,14 @@ def _imposed(step: Obligation, _: Candidates) -> Ruling | None:
 
 
 @COMPARISONS.add("wrong-way-round")
-def wrong_way_round(step: Obligation, _: Candidates) -> Ruling | None:
+def wrong_way_round(step: Obligation, candidates: Candidates) -> Ruling | None:
     """The opposite inequality is proved, with no sign assumed but those that its terms need.
 
     A letter that is divided by, and has no stated domain, is taken to be positive.
     """
     usual = step.readings[0]
-    quotients = (node for node in usual.nodes if node.kind == "quotient")
+    unfolded = candidates.unfolded or step.search.unfolded(usual)
+    quotients = (node for node in (*usual.nodes, *unfolded.nodes) if node.kind == "quotient")
     divisors = {node for own in quotients for node in own[1].walk() if node.kind == "symbol"}
     signs = tuple(
         relation(">", node, ZERO)

@@ -127,10 +127,13 @@ def _of_matrices(step: Obligation, reading: Reading, open_names: list[str]) -> I
         is_both_ways = 0 < written[transposed] < written[matrix]
         if array.rows == columns and not (is_denied or is_both_ways):
             yield _supposing(reading, rf"{name}^\top = {name}", transposed, matrix)
-        if array.rows == columns and step.scope.usage.says("projection") and name not in inverted:
+        may_project = array.rows == columns and name not in inverted and len(letter(name)) == 1
+        if may_project and step.scope.usage.says("projection"):
             written_as, square = f"{name}^2 = {name}", multiplied([matrix, matrix])
             yield (idempotent := _supposing(reading, written_as, square, matrix))
-            yield _supposing(idempotent.reading, rf"{written_as} = {name}^\top", transposed, matrix)
+            if not (is_denied or is_both_ways):
+                written_as += rf" = {name}^\top"
+                yield _supposing(idempotent.reading, written_as, transposed, matrix)
         # Nor XᵀX for the identity, nor an inverse of an orthogonal matrix.
         gram, identity = multiplied([transposed, matrix]), Node("identity", "", (columns,))
         pairs = (pairwise(node.children) for node in written if node.kind == "product")

@@ -58,7 +58,9 @@ def refuted(
     if justification is None or found.conditional:
         return None
     is_claimed = step.chain.item.is_claimed
-    if not is_claimed and (held := HOLDBACKS.first(Suspicion(step, reading, fix, is_small))):
+    held = None if is_claimed else HOLDBACKS.first(Suspicion(step, reading, fix, is_small))
+    # No wording excuses a row that the next one takes back.
+    if held and not (held.rule.is_cue and _is_taken_back(step)):
         ruling = differing(step, justification, held.answer.reason, held.answer.missing)
         is_suspect = is_small and held.rule.is_cue
         is_discredited = held.rule.is_cue or held.answer.is_case
@@ -143,9 +145,6 @@ def _standard_result(step: Obligation, candidates: Candidates) -> Ruling | None:
 @EVIDENCE.add("rows-around-agree")
 def _odd_row_out(step: Obligation, candidates: Candidates) -> Ruling | None:
     """The rows before and after this one agree with each other."""
-    following = step.chain.relations[step.at + 1 : step.at + 2]
-    if not following or following[0].text != step.token.text or step.token.note:
-        return None
     if hints.has_braced_value(step.left) or hints.has_braced_value(step.right):
         return None
     for reading in [reading for reading in candidates.closest() if not reading.trades_names][:1]:
@@ -154,10 +153,17 @@ def _odd_row_out(step: Obligation, candidates: Candidates) -> Ruling | None:
         is_plain = bool(quantities(right)) == bool(quantities(left))
         is_plain &= quantities(right) <= quantities(left)
         is_plain &= _unread_parts(step, right) <= _unread_parts(step, left)
-        after = step.chain.rows[step.at + 2]
-        if is_plain and step.agree(step.left, after) and not step.agree(step.right, after):
+        if is_plain and _is_taken_back(step):
             return refuted(step, reading)
     return None
+
+
+def _is_taken_back(step: Obligation) -> bool:
+    following = step.chain.relations[step.at + 1 : step.at + 2]
+    if not following or following[0].text != step.token.text or step.token.note:
+        return False
+    after = step.chain.rows[step.at + 2]
+    return step.agree(step.left, after) and not step.agree(step.right, after)
 
 
 def _unread_parts(step: Obligation, term: Node) -> set[Node]:

@@ -129,6 +129,11 @@ CAUGHT = {
         "1 - r^2",
         "(1 - r)^2",
     ),
+    "a series that starts too late": (
+        r"Using the series, $$s = 2 e^{u v} = 2 \sum_{k=@}^\infty \frac{u^k v^k}{k!}$$",
+        "0",
+        "1",
+    ),
     "a lost exponent": (
         r"$$s = \prod_{i=1}^n p \, e^{-x_i} = @ e^{-\sum_{i=1}^n x_i}$$",
         "p^n",
@@ -210,3 +215,15 @@ def test_symmetry_is_not_conjectured_where_it_is_denied(last):
     page = r"Let $A$ be a {} matrix of full rank and $x$ a vector. $$\nabla_x (x^T A x) = 2 A x$$"
     assert last(page.format("non-symmetric")).verdict == "refuted"
     assert last(page.format("covariance")).verdict != "refuted"
+
+
+def test_no_wording_excuses_a_row_that_the_next_one_takes_back(read):
+    page = r"Up to a constant, $$s = n (a - b) + n b = a{}$$"
+    assert read(page.format("")).steps[1].verdict == "unknown"
+    assert read(page.format(" = a n")).steps[1].verdict == "refuted"
+
+
+def test_a_false_alarm_is_no_denial(last):
+    assert (
+        last(r"The chance of a false alarm is $1 - 0.95^{20} \approx 0.36$.").verdict == "refuted"
+    )
