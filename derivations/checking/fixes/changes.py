@@ -207,7 +207,7 @@ def logarithms(part: Part) -> Iterator[Edit]:
     if (node.kind, node.text) == ("call", "log"):
         yield Edit(Slip.LOGARITHM, part, node[0])
     elif (
-        node.kind != "term"
+        node.kind not in ("term", "indicator")
         and node not in (ZERO, ONE)
         and (
             part.role in ("", "term", "product", "quotient")

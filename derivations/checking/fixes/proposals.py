@@ -116,7 +116,9 @@ def _could_be_a_fact(suspect: Suspect, edit: Edit) -> bool:
     target = edit.target
     if edit.slip is Slip.FACTOR and (edit.new is None or edit.new in target.children[:1]):
         dropped = target[1] if edit.new else target
-        return not kinds(dropped).isdisjoint(_COMPOUND) or holds_array(suspect, dropped)
+        is_one_entry = dropped.kind == "element" and not any(map(names, dropped.children))
+        is_compound = not kinds(dropped).isdisjoint(_COMPOUND)
+        return is_compound or is_one_entry or holds_array(suspect, dropped)
     is_power = edit.slip in (Slip.SQUARE, Slip.EXPONENT, Slip.ROOT)
     is_length = target.kind == "power" and target[0].kind in ("norm", "bars")
     return is_power and holds_array(suspect, target) and not is_length

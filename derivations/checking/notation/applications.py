@@ -154,7 +154,11 @@ def _covers_more(
     resolver: Resolver, name: str, items: Sequence[Node], group: Node, power: Node
 ) -> bool:
     """In `E(X − μ)²` and `E(X − μ)(Y − ν)` the brackets are the body's own."""
-    if name != "E" or group.text != "(" or group[0].kind != "sum":
+    if name != "E" or group.text != "(":
+        return False
+    if group[0].kind == "run" and power != EMPTY:
+        return resolver.prefers("E covers the power of its brackets")
+    if group[0].kind != "sum":
         return False
     is_followed = len(items) > 1 and (brackets(items[1]) or EMPTY).text == "("
     return (power != EMPTY or is_followed) and not resolver.prefers("E covers its brackets only")

@@ -51,7 +51,9 @@ def span(before: Sequence[Node], last: Node) -> Node:
     if set(steps) == {-1}:
         start, stop = stop, start
     elif set(steps) != {1}:
-        if len(earlier) == len(ends) and None not in steps:
+        # Plain numbers that do not count up are data, as in 59 + 59 + … + 63.
+        is_data = len(before) > 1 and not any(map(names, (*before, last)))
+        if (len(earlier) == len(ends) or is_data) and None not in steps:
             raise LatexError("dots that skip numbers were not understood", last.start)
         start, stop = _ascending(start, stop, last)
     return Node("span", "", (body, index, start, stop), before[-1].start, last.end)

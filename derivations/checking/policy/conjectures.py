@@ -12,6 +12,7 @@ from derivations.checking.facts.domains import relation
 from derivations.checking.facts.fact import Fact, Role
 from derivations.checking.fixes.edits import HALF, TWO, Slip
 from derivations.checking.fixes.fixes import Repair
+from derivations.checking.language import cues
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.shapes import is_capital
 from derivations.checking.search.obligation import Obligation
@@ -34,6 +35,7 @@ from derivations.checking.terms.trees import (
 )
 
 _MAX_TRIED = 12
+_CONVERSIONS = ("60", "24", "12", "7", "1000")
 _STATED_BASE = re.compile(r"\\ln|log_")
 _DEGREE = Node("quotient", "", (Node("constant", "pi"), Node("number", "180")))
 
@@ -82,6 +84,25 @@ def _of_parts(_: Obligation, reading: Reading, open_names: list[str]) -> Iterato
             yield _supposing(
                 reading, written, symbol(name), added(*(("+", part) for part in parts))
             )
+
+
+def _of_complements(_: Obligation, reading: Reading, open_names: list[str]) -> Iterator[Conjecture]:
+    """A q beside a p is its complement."""
+    if {"p", "q"} <= set(open_names):
+        yield _supposing(reading, "q = 1 - p", symbol("q"), added(("+", ONE), ("-", symbol("p"))))
+
+
+def _of_conversions(step: Obligation, reading: Reading, _: list[str]) -> Iterator[Conjecture]:
+    """Hours become minutes in the row that first names a unit."""
+    left, right = (
+        cues.find("unit", f"{row.side.text} {row.side.remark}") for row in (step.left, step.right)
+    )
+    for factor in (Node("number", own) for own in _CONVERSIONS if right and not left):
+        for scaled in (
+            multiplied([reading.left, factor]),
+            Node("quotient", "", (reading.left, factor)),
+        ):
+            yield Conjecture("its unit has changed", reading.between(scaled, reading.right), False)
 
 
 def _of_labels(_: Obligation, reading: Reading, open_names: list[str]) -> Iterator[Conjecture]:
@@ -235,5 +256,5 @@ def _with_values(reading: Reading, values: dict[Node, Node]) -> Reading:
     return replace(reading, facts=()).between(*map(rewritten, reading.sides))
 
 
-_OF_VALUES = (_of_parts, _of_totals, _of_moments)
-_OF_MEANINGS = (_of_matrices, _of_signs, _of_moduli, _of_units, _of_spreads)
+_OF_VALUES = (_of_complements, _of_parts, _of_totals, _of_moments)
+_OF_MEANINGS = (_of_conversions, _of_matrices, _of_signs, _of_moduli, _of_units, _of_spreads)

@@ -18,6 +18,7 @@ from derivations.checking.policy.rules import RuleList, Spoken
 from derivations.checking.policy.ties import TIES
 from derivations.checking.policy.undecided import differing
 from derivations.checking.policy.vetoes import VETOES
+from derivations.checking.results.numbers import has_decimals
 from derivations.checking.rulings import Ruling, ruled, unknown
 from derivations.checking.search.claims import Justification
 from derivations.checking.search.obligation import Obligation
@@ -48,6 +49,10 @@ def refuted(
     found = step.search.run(step.readings, THOROUGH)
     if found.accepted:
         return accepted(step, found.accepted)
+    # The search may not have tried these very facts on the other ways to read the rows.
+    others = (replace(own, facts=reading.facts, known=None) for own in step.readings[1:])
+    if reading.facts and any(step.claims.screen(own) and step.claims.holds(own) for own in others):
+        return None
     # A counterexample must not give made-up values to a function that the document defines.
     functions = {
         node.text for side in reading.sides for node in side.walk() if node.kind == "function"
@@ -187,6 +192,10 @@ def worked_out(step: Obligation, candidates: Candidates) -> Ruling | None:
     """Standard results leave no moment and no abstract density, and the sides differ."""
     for reading in candidates.failed:
         if reading.uses_library and hints.is_worked_out(reading) and not reading.unsaid:
+            if has_decimals(reading.right) or any(
+                _unread_parts(step, own) for own in reading.sides
+            ):
+                return None
             # A parameter of a law drops out only by a slip.
             hint = HINTS.first(step, reading)
             is_standard = all(fact.origin for fact in reading.facts)

@@ -20,8 +20,10 @@ from derivations.checking.search.readings import Reading
 from derivations.checking.search.search import USUAL, ProofSearch
 from derivations.checking.terms.names import letter, plain
 from derivations.checking.terms.trees import (
+    INFINITY,
     MOMENTS,
     NAMES_OF_VALUES,
+    ONE,
     UNMODELLED,
     ZERO,
     kinds,
@@ -164,6 +166,21 @@ def _range_not_given(suspicion: Suspicion) -> Holdback | None:
     return None
 
 
+@HOLDBACKS.add("range-of-a-formula")
+def _range_of_a_formula(suspicion: Suspicion) -> Holdback | None:
+    """An integral over all values shrinks to the range where a function's formula holds."""
+    reading = suspicion.reading
+    left, right = (
+        {node.children[2:] for node in side.walk() if (node.kind, node.text) == ("ranged", "int")}
+        for side in (reading.left, reading.right)
+    )
+    is_endless = any(INFINITY in end.walk() for ends in left - right for end in ends)
+    for fact in reading.facts if right and is_endless else ():
+        if fact.chain and fact.pattern.kind == "function":
+            return Holdback(f"the formula on line {fact.chain.line} may be zero outside a range")
+    return None
+
+
 @HOLDBACKS.add("another-font")
 def _another_font(suspicion: Suspicion) -> Holdback | None:
     """A letter that is bold or a capital in one place only is untidy, but no error of algebra."""
@@ -253,6 +270,16 @@ def _demanded(suspicion: Suspicion) -> Holdback | None:
     """An equals sign under `!` or `?` demands or asks, and derives nothing."""
     if any(token.note.strip() in ("!", "?") for token in suspicion.step.chain.relations):
         return Holdback("the equation is demanded or asked about, not derived")
+    return None
+
+
+@HOLDBACKS.add("normalised")
+def _normalised(suspicion: Suspicion) -> Holdback | None:
+    """A chain in a sentence that sets up a condition may end in the value that it must have."""
+    step, reading = suspicion.step, suspicion.reading
+    is_last = step.right is step.chain.rows[-1] and reading.right in (ZERO, ONE)
+    if is_last and names(reading.left) and step.chain.item.is_imposed:
+        return Holdback("it may be a condition, not a result")
     return None
 
 

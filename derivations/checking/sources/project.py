@@ -183,6 +183,9 @@ class _Assembly(FileDraft):
         bases = [self._main.parent, self._reading[-1].parent]
         if self._reading[-1].suffix.lower() in MARKDOWN_SUFFIXES and name.startswith("/"):
             bases, name = [Path(os.path.relpath(self._root))], name.lstrip("/")
+        elif self._reading[-1].suffix.lower() in MARKDOWN_SUFFIXES:
+            # bookdown knits its chapters from the book's own folder.
+            bases.append(Path(os.path.relpath(self._root)))
         spellings = (
             [name] if name.endswith((".sty", ".cls")) else [f"{name}.tex", name, f"{name}.Rnw"]
         )

@@ -63,6 +63,11 @@ def test_markdown_includes_are_read_in_place(include, project):
     assert project(files, "a.md") == ([("a.md", "a"), ("parts/_one.md", "b"), ("a.md", "c")], [])
 
 
+def test_a_chapter_names_its_child_from_the_folder_of_the_book(project):
+    files = {"parts/a.Rmd": "```{r, child = 'parts/one.Rmd'}\n```", "parts/one.Rmd": "$b$"}
+    assert project(files, "parts/a.Rmd", root=Path()) == ([("parts/one.Rmd", "b")], [])
+
+
 def test_shared_macros_may_stand_in_markdown(project):
     files = {"m.qmd": r"$$\def\R{x}$$ $a$", "a.md": "$b$"}
     passages, _ = project(files, "a.md", macros=[Path("m.qmd")])

@@ -296,7 +296,7 @@ def with_like_draws(draft: Draft, setting: Setting) -> Draft:
             return None
         value = term
         for written, member in members.items():
-            first = member.become("element", member.text, *[ONE] * len(member.children))
+            first = member.become(member.kind, member.text, *[ONE] * len(member.children))
             value = replaced(
                 value, written, symbol(member.text) if member.text in plain_names else first
             )

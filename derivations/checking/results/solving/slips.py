@@ -28,6 +28,9 @@ from derivations.checking.search.search import THOROUGH
 from derivations.checking.terms.trees import MOMENTS, ZERO, free_elements, kinds, names
 from derivations.kernel.claim import Verdict
 
+# How many statements before a premise may give the values of its other unknowns.
+_MAX_SYSTEM = 3
+
 
 @dataclass(frozen=True)
 class FailedInference:
@@ -83,7 +86,19 @@ class FailedInference:
             # With one root, `±` gives the error of a measurement.
             or (unknown and not step.right.term and degree_in(premise.gap, unknown.text) < 2)
             or self._was_solved()
+            or self._may_rest_on_more()
+            or (premise.left == conclusion.left and conclusion.right == ZERO)
+            or bool(step.right.ambiguities and "/" in step.right.side.text)
             or not self._essential
+        )
+
+    def _may_rest_on_more(self) -> bool:
+        """Whether p and q may sum to one, or a value that was put in is of an earlier problem."""
+        premise, conclusion = self._equations
+        earliest = premise.chain.order - _MAX_SYSTEM
+        return {"p", "q"} <= premise.names | conclusion.names or any(
+            fact.chain and fact.chain.order < earliest and not names(fact.value)
+            for fact in self.inference.unfolded.facts
         )
 
     def _was_solved(self) -> bool:

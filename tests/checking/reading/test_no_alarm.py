@@ -1,0 +1,50 @@
+"""True pages of kinds that look like slips, each beside a slip that is still reported."""
+
+import pytest
+
+PAGES = {
+    "dots for data": (
+        r"$$s = 59 + 59 + \cdots + 63 = 789$$",
+        r"$$s = 58 + 59 + \cdots + 63 = 789$$",
+    ),
+    "a change of unit": (
+        r"$$s = \frac{14}{30} = 28 \text{ minutes}$$",
+        r"$$s = \frac{14}{30} = 29 \text{ minutes}$$",
+    ),
+    "a complement": (
+        r"$$s = p q^2 + p^2 q = p q$$",
+        r"Let $p$ and $q$ be real. $$s = p q^2 + p^2 q = p q$$",
+    ),
+    "a mean of a square": (
+        r"Let $a$ be a constant. $$s = \mathbb{E}(aX)^2 = a^2 \mathbb{E}(X^2)$$",
+        r"Let $a$ be a constant. $$s = \mathbb{E}(aX)^2 = -a^2 \mathbb{E}(X^2)$$",
+    ),
+    "a slash before a product": (
+        r"$$2 m C = -1$$ So $C = -1/2m$.",
+        r"$$2 m C = -1$$ So $C = \frac{1}{2m}$.",
+    ),
+    "the homogeneous equation": (
+        r"$$x^2 - 5 x + 6 y = 2$$ So we first solve $$x^2 - 5 x + 6 y = 0$$",
+        r"$$x^2 - 5 x + 6 y = 2$$ So $$x^2 + 5 x + 6 y - 2 = 0$$",
+    ),
+    "values of an earlier problem": (
+        r"Let $B = 3$. $a = 1$. $b = 2$. $c = 3$. $d = 4$. $$B + 2 k = 0 \Rightarrow k = 1$$",
+        r"Let $B = 3$. $$B + 2 k = 0 \Rightarrow k = 1$$",
+    ),
+    "a density that is given in words": (
+        r"Let $X$ have density $f$. $$P(1 \le X \le 2) = \int_1^2 f(x) dx = \int_1^2 1 dx$$",
+        r"Let $f(x) = 2 x$. $$s = \int_1^2 f(x) dx = \int_1^2 3 x dx$$",
+    ),
+    "numbers for entries": (
+        r"$$s = \tfrac13 h_{11} + \tfrac23 h_{31} = \tfrac13 \times 1 + \tfrac23 \times 0$$"
+        r" where $h_{31} = 0$.",
+        r"$$s = \tfrac13 h_{11} + \tfrac23 h_{31} = -\tfrac13 h_{11}$$ where $h_{31} = 0$.",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_only_the_slip_is_reported(read, name):
+    true, false = ([step.verdict for step in read(page).steps] for page in PAGES[name])
+    assert "refuted" not in true
+    assert "refuted" in false
