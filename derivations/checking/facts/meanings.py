@@ -89,7 +89,8 @@ def _replaces(fact: Fact, chain: Chain, old: Fact) -> bool:
         return set(fact.conditions) == set(old.conditions)  # Otherwise they are two pieces.
     if name_of(old.pattern) != name_of(pattern) or "density" in kinds(fact.value):
         return False
-    if pattern.kind == "function" and is_bold(pattern[0].text) != is_bold(old.pattern[0].text):
+    fonts = {is_bold(first.text) for own in (pattern, old.pattern) for first in own.children[:1]}
+    if pattern.kind == "function" and len(fonts) > 1:
         return False  # The density of a vector may share its name with that of a number.
     is_general = all(names(part) and names(part) <= fact.parameters for part in pattern.children)
     if pattern != old.pattern and not (is_general and pattern.kind != "density"):

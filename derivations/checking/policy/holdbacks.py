@@ -151,7 +151,9 @@ def _far_definition(suspicion: Suspicion) -> Holdback | None:
         distance = item.displays_before - source.item.displays_before
         is_firm = suspicion.is_small or suspicion.step.scope.equations.is_only_meaning(fact)
         is_far = distance > (_FAR if is_firm else _FAR_FOR_WEAK_EVIDENCE)
-        if is_far and fact.pattern.kind != "density" and fact not in suspicion.step.search.cited:
+        # A model's densities last, but not the numbers of a worked example.
+        is_model = fact.pattern.kind == "density" and suspicion.reading.names
+        if is_far and not is_model and fact not in suspicion.step.search.cited:
             return Holdback(f"it does not agree with line {source.line}, which is far away")
     return None
 

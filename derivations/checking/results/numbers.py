@@ -19,6 +19,7 @@ from derivations.checking.search.claims import Claims, Justification
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.trees import (
+    MOMENTS,
     ZERO,
     call,
     factors_of,
@@ -166,6 +167,9 @@ class Figures:
         if reading.names:
             return False
         if self._is_rough and result_in(reading.right) is None:
+            return False
+        # The law of an earlier example may have been taken for that of a mean.
+        if reading.uses_library and not kinds(reading.left).isdisjoint([*MOMENTS, "int"]):
             return False
         # A lone name takes a new value.
         if reading.facts and (named(reading.left) and reading.left.kind != "function"):

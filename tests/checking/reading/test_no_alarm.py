@@ -35,6 +35,10 @@ PAGES = {
         r"Let $X$ have density $f$. $$P(1 \le X \le 2) = \int_1^2 f(x) dx = \int_1^2 1 dx$$",
         r"Let $f(x) = 2 x$. $$s = \int_1^2 f(x) dx = \int_1^2 3 x dx$$",
     ),
+    "an equation that was solved already": (
+        r"$$2 x - 6 = 0$$ So $x = 3$. $$\frac{d}{dt} t^2 = 2 t$$ Solving gives $x = 4$.",
+        r"$$2 x - 6 = 0$$ Solving gives $x = 4$.",
+    ),
     "numbers for entries": (
         r"$$s = \tfrac13 h_{11} + \tfrac23 h_{31} = \tfrac13 \times 1 + \tfrac23 \times 0$$"
         r" where $h_{31} = 0$.",

@@ -102,9 +102,10 @@ class FailedInference:
         )
 
     def _was_solved(self) -> bool:
-        """Whether the zero of this derivative was found before, so that this is something else."""
+        """Whether the premise was solved before, so that this is something else."""
         grounds, premise = self.grounds, self.inference.premise
-        return premise.slope_in is not None and any(
+        displays = grounds.step.chain.item.displays_before - premise.chain.item.displays_before
+        return (premise.slope_in is not None or displays > 1) and any(
             chain.order > premise.chain.order and chain.head == grounds.conclusion.left
             for chain in grounds.setting.earlier
         )
