@@ -180,7 +180,7 @@ class Equations:
         """Whether a function or a marked name is defined in one section alone."""
         name, source = name_of(fact.pattern), fact.chain
         is_plain_letter = fact.pattern.kind == "symbol" and name == letter(name)
-        if source is None or not fact.is_definition or is_plain_letter:
+        if source is None or not fact.is_definition or is_plain_letter or is_density_name(name):
             return False
         return all(
             own.role is not Role.DEFINED or own.chain.item.division == source.item.division

@@ -19,11 +19,11 @@ from derivations.checking.search.claims import Claims, Justification
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.trees import (
-    MOMENTS,
     ZERO,
     call,
     factors_of,
     kinds,
+    letters_in,
     multiplied,
     names,
     rebuilt,
@@ -169,10 +169,15 @@ class Figures:
         if self._is_rough and result_in(reading.right) is None:
             return False
         # The law of an earlier example may have been taken for that of a mean.
-        if reading.uses_library and not kinds(reading.left).isdisjoint([*MOMENTS, "int"]):
+        if (
+            reading.uses_library
+            and letters_in(reading.left)
+            and "density" not in kinds(reading.left)
+        ):
             return False
-        # A lone name takes a new value.
-        if reading.facts and (named(reading.left) and reading.left.kind != "function"):
+        # A lone name takes a new value, and so does what a number is set equal to.
+        is_lone = named(reading.left) and reading.left.kind != "function"
+        if reading.facts and (is_lone or (self._step.is_first and not names(reading.left))):
             return False
         return all(
             source.item.section == item.section

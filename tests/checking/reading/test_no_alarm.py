@@ -35,9 +35,10 @@ PAGES = {
         r"Let $X$ have density $f$. $$P(1 \le X \le 2) = \int_1^2 f(x) dx = \int_1^2 1 dx$$",
         r"Let $f(x) = 2 x$. $$s = \int_1^2 f(x) dx = \int_1^2 3 x dx$$",
     ),
-    "an equation that was solved already": (
-        r"$$2 x - 6 = 0$$ So $x = 3$. $$\frac{d}{dt} t^2 = 2 t$$ Solving gives $x = 4$.",
-        r"$$2 x - 6 = 0$$ Solving gives $x = 4$.",
+    "the same equation with another number": (
+        r"$$0.25 = P(X \le x) = 1 - e^{-x}$$ $$0.5 = P(X \le x) = 1 - e^{-x}$$"
+        r" Solving gives $x = -\log(1 - 0.5)$.",
+        r"$$0.5 = P(X \le x) = 1 - e^{-x}$$ Solving gives $x = \log(1 - 0.5)$.",
     ),
     "numbers for entries": (
         r"$$s = \tfrac13 h_{11} + \tfrac23 h_{31} = \tfrac13 \times 1 + \tfrac23 \times 0$$"

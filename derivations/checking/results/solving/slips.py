@@ -86,6 +86,7 @@ class FailedInference:
             # With one root, `±` gives the error of a measurement.
             or (unknown and not step.right.term and degree_in(premise.gap, unknown.text) < 2)
             or self._was_solved()
+            or self._is_superseded()
             or self._may_rest_on_more()
             or (premise.left == conclusion.left and conclusion.right == ZERO)
             or bool(step.right.ambiguities and "/" in step.right.side.text)
@@ -102,12 +103,21 @@ class FailedInference:
         )
 
     def _was_solved(self) -> bool:
-        """Whether the premise was solved before, so that this is something else."""
+        """Whether the zero of this derivative was found before, so that this is something else."""
         grounds, premise = self.grounds, self.inference.premise
-        displays = grounds.step.chain.item.displays_before - premise.chain.item.displays_before
-        return (premise.slope_in is not None or displays > 1) and any(
+        return premise.slope_in is not None and any(
             chain.order > premise.chain.order and chain.head == grounds.conclusion.left
             for chain in grounds.setting.earlier
+        )
+
+    def _is_superseded(self) -> bool:
+        """Whether a nearer display sets the same thing to another number."""
+        step, source = self.grounds.step, self.inference.premise.chain
+        ends = {row.term for row in source.rows if row.term and names(row.term)}
+        return any(
+            chain.item.is_display and chain.item.order > source.item.order
+            for chain in step.scope.chains[source.order + 1 : step.chain.order]
+            if chain.head and not names(chain.head) and chain.rows[-1].term in ends
         )
 
     @property
