@@ -252,7 +252,7 @@ def _all_but_an_identity(step: Obligation, candidates: Candidates) -> Ruling | N
     if not is_identity and _is_multiplied_out(left) and _is_multiplied_out(right):
         return None
     found = evidence.small_slip(step, plain) if is_identity or length > _TELLING_SIZE else None
-    if is_worked_out or length > (2 - is_rule) * _TELLING_SIZE:
+    if is_worked_out or length > (1 if is_rule else 2) * _TELLING_SIZE:
         found = found or evidence.larger_slip(step, plain)
     return found
 

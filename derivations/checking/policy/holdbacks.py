@@ -280,12 +280,10 @@ def _normalised(suspicion: Suspicion) -> Holdback | None:
     """A chain that sets up a condition may start or end with the value that it must have."""
     step, reading = suspicion.step, suspicion.reading
     head = step.chain.head
-    if head and not names(head) and any(fact.value == head for fact in reading.facts):
-        return Holdback("it may be a condition, not a result")
+    starts_so = head and not names(head) and any(fact.value == head for fact in reading.facts)
     is_last = step.right is step.chain.rows[-1] and reading.right in (ZERO, ONE)
-    if is_last and names(reading.left) and step.chain.item.is_imposed:
-        return Holdback("it may be a condition, not a result")
-    return None
+    ends_so = is_last and names(reading.left) and step.chain.item.is_imposed
+    return Holdback("it may be a condition, not a result") if starts_so or ends_so else None
 
 
 @HOLDBACKS.add("denied")

@@ -14,7 +14,7 @@ from derivations.checking.latex.tree import Node
 from derivations.checking.notation.shapes import is_capital
 from derivations.checking.search.hypotheses import counts_in, meant_by, name_of_leaf
 from derivations.checking.search.readings import Reading
-from derivations.checking.terms.names import letter
+from derivations.checking.terms.names import has_hat, letter
 from derivations.checking.terms.trees import (
     MOMENTS,
     kinds,
@@ -43,7 +43,8 @@ def with_chance(terms: Sequence[Node]) -> Sequence[Node]:
         if "function" not in kinds(node):
             return node
         node = rebuilt(node, map(marked, node.children))
-        is_averaged = node.text not in outside or _is_estimate(node.text)
+        # An estimate is random even where it also stands outside its average.
+        is_averaged = node.text not in outside or has_hat(node.text)
         if node.kind == "function" and is_averaged and "|" not in node.text:
             return (
                 node.become("function", node.text, *node.children, _CHANCE)
@@ -53,11 +54,6 @@ def with_chance(terms: Sequence[Node]) -> Sequence[Node]:
         return node
 
     return list(map(marked, terms))
-
-
-def _is_estimate(name: str) -> bool:
-    """An estimate is random even where it also stands outside its average."""
-    return name.lstrip("{").startswith(r"\hat")
 
 
 def _may_be_process(function: Node) -> bool:
@@ -137,6 +133,6 @@ def _random_names(
         if random.isdisjoint(averaged):
             latin = {name for name in averaged & unclear if letter(name) in "xyz"}
             capitals = {name for name in averaged - constants if is_capital(name)}
-            estimates = {name for name in averaged - constants if _is_estimate(name)}
+            estimates = {name for name in averaged - constants if has_hat(name)}
             random |= latin or averaged & unclear or capitals or estimates
     return random

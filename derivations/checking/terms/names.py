@@ -65,3 +65,8 @@ def letter(name: str) -> str:
 def is_capital(name: str) -> bool:
     stem = letter(name).lstrip("\\")
     return stem[:1].isupper() and (len(stem) == 1 or letter(name).startswith("\\"))
+
+
+def has_hat(name: str) -> bool:
+    """The name of a function may stand in braces."""
+    return name.lstrip("{").startswith(r"\hat")

@@ -32,7 +32,7 @@ from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation.ranges import AVERAGE
 from derivations.checking.notation.resolver import Resolver
 from derivations.checking.notation.vocabulary import Vocabulary
-from derivations.checking.terms.names import letter, plain
+from derivations.checking.terms.names import has_hat, letter, plain
 from derivations.checking.terms.trees import (
     NAMED,
     added,
@@ -383,8 +383,7 @@ class _Averages:
         averaged = {node.text for node in random} | self.conditions | bound
         functions = (node for node in body.walk() if node.kind == "function")
         return all(
-            node.text in self.outside
-            or (averaged & names(node) and not node.text.lstrip("{").startswith(r"\hat"))
+            node.text in self.outside or (averaged & names(node) and not has_hat(node.text))
             for node in functions
         )
 

@@ -24,7 +24,7 @@ from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.search import ProofSearch
 from derivations.checking.terms.trees import ZERO, kinds, letters_in
 
-_MAX_PREMISES, _MAX_SYSTEM = 4, 3
+_MAX_PREMISES, MAX_SYSTEM = 4, 3
 # Two equations share fewer names than this by chance.
 _TELLING_NAMES = 3
 
@@ -138,7 +138,7 @@ class Grounds:
                 for premise in islice(premises.equations_of(chain), 1)
                 if premise.sign == "="
             ]
-            if 1 < len(found) <= _MAX_SYSTEM:
+            if 1 < len(found) <= MAX_SYSTEM:
                 return found
         return []
 

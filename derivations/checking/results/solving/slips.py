@@ -19,7 +19,7 @@ from derivations.checking.results.solving.algebra import (
     unknowns_in,
 )
 from derivations.checking.results.solving.factors import essential_names
-from derivations.checking.results.solving.grounds import Grounds
+from derivations.checking.results.solving.grounds import MAX_SYSTEM, Grounds
 from derivations.checking.results.solving.inference import Inference
 from derivations.checking.results.solving.premises import MAX_ROWS, Link
 from derivations.checking.results.solving.unfolding import letters_of
@@ -27,9 +27,6 @@ from derivations.checking.rulings import Ruling, ruled
 from derivations.checking.search.search import THOROUGH
 from derivations.checking.terms.trees import MOMENTS, ZERO, free_elements, kinds, names
 from derivations.kernel.claim import Verdict
-
-# How many statements before a premise may give the values of its other unknowns.
-_MAX_SYSTEM = 3
 
 
 @dataclass(frozen=True)
@@ -96,7 +93,7 @@ class FailedInference:
     def _may_rest_on_more(self) -> bool:
         """Whether p and q may sum to one, or a value that was put in is of an earlier problem."""
         premise, conclusion = self._equations
-        earliest = premise.chain.order - _MAX_SYSTEM
+        earliest = premise.chain.order - MAX_SYSTEM
         return {"p", "q"} <= premise.names | conclusion.names or any(
             fact.chain and fact.chain.order < earliest and not names(fact.value)
             for fact in self.inference.unfolded.facts
