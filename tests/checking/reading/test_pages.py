@@ -183,6 +183,15 @@ NOT_ACCEPTED = {
     "a value at the maximum": (
         r"At the maximum, $p = k/n$. For a general value the score is $$s = k - n p = 0$$"
     ),
+    "a class is no datum, though a likelihood is named": (
+        r"From the likelihood, $$p(k \mid x) \propto 2 e^{-k x} / k \propto e^{-k x}$$"
+    ),
+    "a known name under a brace is asserted": (
+        r"$$t = u + 1$$ $$s = 2 (1 + \underbrace{a b}_{= u}) = 2 + 2 u$$"
+    ),
+    "a step at the size of a sample is no recurrence": (
+        r"$$t = \sum_{i=1}^n z_i$$ Let $$x_{n+1} = 2 x_n.$$ $$s = 3 x_t = 6 x_{t-1}$$"
+    ),
     "a partial derivative is no total one": (
         r"Let $d = 2m$ and $$R(m, d) = m^2 d.$$ $$\frac{\partial R(m, d)}{\partial m} = 6 m^2$$"
     ),
@@ -227,3 +236,14 @@ def test_a_false_alarm_is_no_denial(last):
     assert (
         last(r"The chance of a false alarm is $1 - 0.95^{20} \approx 0.36$.").verdict == "refuted"
     )
+
+
+def test_a_kernel_speaks_only_of_its_own_condition(read):
+    page = POISSON_PRIOR + r" and $\lambda \mid z \sim \mathrm{Gamma}(a + y, b + 1)$."
+    assert not any(step.verdict == "proved" for step in read(page).steps)
+
+
+def test_a_bound_on_an_index_is_no_hypothesis_of_its_sum(last):
+    step = last(r"It vanishes for $k > n$. $$s = \sum_{k=1}^n 2 x_k = 2 \sum_{k=1}^n x_k$$")
+    assert step.verdict == "proved"
+    assert not any("k" in assumption for assumption in step.assumptions)
