@@ -68,13 +68,19 @@ class _Opaque(Exception):
 
 
 class Digests:
-    """Those of the values of one version of a document."""
+    """Those of one version of a document. It shares unedited formulas with an `earlier` one."""
 
-    def __init__(self, scope: Scope, chains: Mapping[Item, list[Chain]]) -> None:
+    def __init__(
+        self, scope: Scope, chains: Mapping[Item, list[Chain]], earlier: Digests | None
+    ) -> None:
         self.chains, self.all_chains = chains, scope.chains
         self._functions = list(map(str, scope.equations.own_functions))
         # By identity, each with its value, which must stay alive.
         self._known: dict[int, tuple[_Digest, object]] = {}
+        for formula in (item.formula for item in chains) if earlier else ():
+            for part in formula, *(side for own in formula.statements for side in own.sides):
+                if earlier and (known := earlier._known.get(id(part))):
+                    self._known[id(part)] = known
 
     def __call__(self, value: Any) -> _Digest:
         if type(value) in _PLAIN:
@@ -172,7 +178,7 @@ class Inquiry:
         for name, arguments, keywords in question:
             value = getattr(value, name)
             if arguments is not None:
-                named = {key: self._meant(own) for key, own in keywords}
+                named = dict(self._meant(keywords)) if keywords else {}
                 value = value(*map(self._meant, arguments), **named)
         return value
 

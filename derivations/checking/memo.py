@@ -38,6 +38,7 @@ class Memo:
 
     def __init__(self) -> None:
         self.scope: Scope | None = None
+        self.digests: Digests | None = None
         self.formulas: dict[Hashable, Formula] = {}
         # By a formula's digest and its count among its twins; those last used stand last.
         self.entries: dict[Hashable, _Entry] = {}
@@ -47,9 +48,9 @@ class Recollection:
     """A memo, as it bears on one version of its document."""
 
     def __init__(self, memo: Memo, scope: Scope, chains: Mapping[Item, list[Chain]]) -> None:
-        self._entries, self._digests = memo.entries, Digests(scope, chains)
+        self._entries, self._digests = memo.entries, Digests(scope, chains, memo.digests)
         self._twins: Counter[int] = Counter()
-        memo.scope = scope
+        memo.scope, memo.digests = scope, self._digests
         for kept in memo.entries, memo.formulas:
             for key in list(kept)[: -len(chains) - _SPARE]:
                 del kept[key]

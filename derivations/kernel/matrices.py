@@ -170,6 +170,7 @@ def determinant(value: Expr) -> Expr:
     return value if value.is_commutative else Determinant(value)
 
 
+@lru_cache(maxsize=2048)
 def matmul(*factors: Expr) -> Expr:
     """The product of scalars and matrices, in this order."""
     scalars, chain = Mul(*factors).args_cnc()

@@ -75,8 +75,9 @@ def parts_of(expr: Basic) -> tuple[Basic, ...]:
     seen: dict[Basic, None] = {}
     pending = [expr]
     while pending:
-        if (part := pending.pop()) not in seen:
-            seen[part] = None
+        count, part = len(seen), pending.pop()
+        seen[part] = None
+        if len(seen) > count:
             pending += part.args
     return tuple(seen)
 

@@ -56,7 +56,8 @@ class Declarations:
 
     def is_sign(self, name: str, item: Item) -> bool:
         """Whether a name is ±1. What is said of sᵢ is said of sⱼ."""
-        spellings = {name, *(_FREE_INDEX.sub(f"_{{{index}}}", name) for index in "ijn")}
+        indices = "ijn" if _FREE_INDEX.search(name) else ""
+        spellings = {name, *(_FREE_INDEX.sub(f"_{{{index}}}", name) for index in indices)}
         return any(self.has(spelling, "plus-or-minus-one", item) for spelling in spellings)
 
     def domain(self, name: str, item: Item) -> Domain | None:

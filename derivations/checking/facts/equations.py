@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 
 from derivations.checking.facts.chains import EQUALS, Chain, density_in
@@ -40,6 +41,8 @@ class Equations:
     ) -> None:
         self._counts = frozenset(vocabulary.counts - vocabulary.ranges.keys())
         self._domains = declarations.domains
+        # Each fact that a step looks at has the same few names.
+        self._domain = lru_cache(256)(declarations.domains.stated)
         self.meanings = Meanings(declarations)
         self._definitions: History[Fact] = History()
         self._others: History[Fact] = History()
@@ -153,7 +156,7 @@ class Equations:
 
     def _has_moved(self, name: str, source: Item, item: Item) -> bool:
         """Whether a name has left the domain in which something was said of it."""
-        earlier, now = (self._domains.stated(name, at) for at in (source, item))
+        earlier, now = self._domain(name, source), self._domain(name, item)
         if earlier is None or now is None:
             return False
         return not set(earlier.relations) <= set(now.relations)

@@ -94,11 +94,11 @@ class Fact:
         """The term with every occurrence of the pattern replaced."""
         if not self._may_occur(term):
             return term
-        if (found := (done := _rewritten_by(self._key)).get(term)) is None:
-            found = done[term] = self._rewrite(term, None, ())
+        if (found := (done := _rewritten_by(self._key)).get(term.key)) is None:
+            found = done[term.key] = self._rewrite(term, None, ())
             if len(found.key) > MAX_TERM_LENGTH:
                 raise LimitExceeded("definitions that unfold to too many terms")
-        return term if found == term else found
+        return term if found.key == term.key else found
 
     def rewritings(self, term: Node, side: int) -> list[Rewriting]:
         """What `__call__` does, one use at a time, for the kernel to replay."""
@@ -159,6 +159,8 @@ class Fact:
                 self(child) if log is None else self._rewrite(child, log, (*position, at))
             )
         term = with_children(term, children) if children else term
+        if term.kind != self.pattern.kind and not self.parameters:
+            return term
         if (values := self.bindings(term)) is not None and (found := self._value_at(values)):
             if log is not None:
                 log.append((position, values, ()))
@@ -244,6 +246,6 @@ def named(term: Node | None) -> Node | None:
 
 
 @lru_cache(maxsize=512)
-def _rewritten_by(_key: object) -> dict[Node, Node]:
+def _rewritten_by(_key: object) -> dict[str, Node]:
     """Kept outside the fact, where a worker that has grown can empty it."""
     return {}

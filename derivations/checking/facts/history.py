@@ -34,11 +34,11 @@ class History(Generic[Entry]):
         if not (units := self._by_unit.get(key)):
             return []
         found = []
-        for depth in range(len(item.unit) + 1):
-            if records := units.get(item.unit[:depth]):
-                end = bisect_right(records, item.reach, key=_ORDER)
-                found += [own for own in records[max(end - count, 0) : end] if own[1].covers(item)]
-        return [entry for *_, entry in reversed(sorted(found, key=_ORDER)[-count:])]
+        for records in filter(None, map(units.get, item.units)):
+            end = bisect_right(records, item.reach, key=_ORDER)
+            found += [own for own in records[max(end - count, 0) : end] if own[1].covers(item)]
+        found.sort(key=_ORDER)
+        return [own[2] for own in found[: -count - 1 : -1]] if found else []
 
     def anywhere(self, key: Hashable, item: Item, count: int = 1) -> list[Entry]:
         """The same, whether or not they are in reach."""

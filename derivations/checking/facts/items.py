@@ -81,18 +81,23 @@ class Item:
         return self.passage.kind is Kind.DIRECTIVE
 
     @cached_property
+    def units(self) -> list[Unit]:
+        """Each one that it stands in, from the whole document inwards."""
+        return [self.unit[:depth] for depth in range(len(self.unit) + 1)]
+
+    @cached_property
     def division(self) -> tuple[int, ...]:
         """Its section, and the outermost numbered item or slide that it stands in."""
         blocks = self.passage.within
         found = (own for own in blocks if own.kind in _APART or own.name == "numbered")
         return self.section, *(block.number for block in islice(found, 1))
 
-    @property
+    @cached_property
     def sentence(self) -> str:
         """The sentence that leads up to it."""
         return prose.sentences(self.paragraph.rstrip())[-1]
 
-    @property
+    @cached_property
     def sentence_start(self) -> int:
         """The order of the first formula of that sentence."""
         return self.order - self.sentence.count(FORMULA)
@@ -111,8 +116,10 @@ class Item:
 
     def cue(self, kind: str, *spans: Span) -> Cue | None:
         """The first cue of this kind in these spans, or else in the sentence."""
-        found = (cues.find(kind, self.words(span)) for span in spans or ("sentence",))
-        return next(filter(None, found), None)
+        for span in spans or ("sentence",):
+            if found := cues.find(kind, self.words(span)):
+                return found
+        return None
 
     @cached_property
     def _rest(self) -> str:

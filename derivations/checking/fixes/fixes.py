@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice, takewhile
+from itertools import islice, product, takewhile
 
 from derivations.checking.facts.chains import Row
 from derivations.checking.fixes.edits import Edit, Slip
@@ -25,7 +25,7 @@ _BLIND = (Slip.LOGARITHM, Slip.SIGN, Slip.NUMBER)
 _MAX_ADMITTED = 12
 # Edits times the size of the sides: a long row gets fewer.
 _MAX_NODES = 100_000
-# The kernel's effort after which one search for a fix ends.
+# The kernel's effort after which a search for a fix takes up no more rows. At twice that it ends.
 _EFFORT = 30_000
 
 
@@ -124,16 +124,17 @@ def find_fix(
     propose: Proposal,
 ) -> Repair | None:
     """An edit to one of the rows, the right one first, with which the step is accepted."""
-    suspects = (
-        Suspect.side(claims, reading, row, is_left=is_left)
-        for row, is_left in ((rows[1], False), (rows[0], True))
-        for reading in readings
-        if row is not None
-    )
 
     def likeliest(suspect: Suspect) -> Iterable[Edit]:
-        return islice(propose(suspect), _MAX_NODES // sum(map(size, suspect.reading.sides)))
+        edits = islice(propose(suspect), _MAX_NODES // sum(map(size, suspect.reading.sides)))
+        return takewhile(lambda _: effort.spent() <= enough + _EFFORT, edits)
 
     enough = effort.spent() + _EFFORT
-    affordable = takewhile(lambda _: effort.spent() <= enough, suspects)
-    return next(filter(None, (suspect.repair(likeliest) for suspect in affordable)), None)
+    for (row, is_left), reading in product(((rows[1], False), (rows[0], True)), readings):
+        search = reading, is_left, propose
+        if row is None or search in claims.fruitless or effort.spent() > enough:
+            continue
+        if found := Suspect.side(claims, reading, row, is_left=is_left).repair(likeliest):
+            return found
+        claims.fruitless.add(search)
+    return None

@@ -19,7 +19,7 @@ from derivations.checking.latex.tree import Node
 from derivations.checking.notation.lowering import Lowering, scalar
 from derivations.checking.notation.shapes import is_identity
 from derivations.checking.search.readings import Reading
-from derivations.checking.terms.trees import INFINITY, MOMENTS, kinds, names, symbol
+from derivations.checking.terms.trees import INFINITY, MOMENTS, ONE, kinds, names, symbol
 from derivations.kernel.claim import Relation, Undefined, Unsupported
 from derivations.kernel.decide import Probe
 
@@ -57,7 +57,7 @@ class _Cases:
     outer: _Cases | None = None
     origins: Sequence[int] = ()
     weights: Sequence[float] = ()
-    values: dict[Node, list[Value]] = field(default_factory=dict)
+    values: dict[str, list[Value]] = field(default_factory=dict)
     inner: dict[tuple[str, tuple[Node, ...]], _Cases] = field(default_factory=dict)
 
 
@@ -113,14 +113,14 @@ class Screen:
         return is_zero or gap <= self._tolerance * max(sizes) < math.inf
 
     def _values(self, term: Node, cases: _Cases) -> list[Value]:
-        found = cases.values.get(term)
+        found = cases.values.get(term.key)
         if found is None:
             if cases.outer and cases.variable not in names(term):
                 outside = self._values(term, cases.outer)
                 found = [outside[at] for at in cases.origins]
             else:
                 found = self._worked_out(term, cases)
-            cases.values[term] = found
+            cases.values[term.key] = found
         return found
 
     def _worked_out(self, term: Node, cases: _Cases) -> list[Value]:
@@ -131,6 +131,11 @@ class Screen:
             return [float(bound[term.text]) for bound in cases.bound]
         if kind == "ranged" and (term.text == "int" or _is_finite(term)):
             return self._gathered(term, cases)
+        if kind == "total" and term[1].kind == "symbol" and term[1].text not in self._lower.arrays:
+            # The kernel's spaces are 1, 2, ..., and a total of ones tells how far.
+            count = Node(kind, term.text, (ONE, term[1]))
+            if term != count:
+                return self._gathered(Node("ranged", "sum", (*term.children, ONE, count)), cases)
         if kind in ("at", "derivative") and self._is_in_a_number(term):
             return self._gathered(term, cases)
         operation = _FUNCTIONS.get(term.text) if kind == "call" else _OPERATIONS.get(kind)

@@ -32,6 +32,9 @@ class Node:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Node) and self.key == other.key
 
+    def __ne__(self, other: object) -> bool:
+        return not isinstance(other, Node) or self.key != other.key
+
     def __hash__(self) -> int:
         return hash(self.key)
 
@@ -43,7 +46,8 @@ class Node:
         while pending:
             node = pending.pop()
             yield node
-            pending += node.children[::-1]
+            if node.children:
+                pending += node.children[::-1]
 
     def become(self, kind: str, text: str = "", *children: Node) -> Node:
         """Another node in this one's place."""
@@ -56,8 +60,11 @@ CLOSING |= {r"\lfloor": r"\rfloor", r"\lceil": r"\rceil"}
 
 
 def spanning(kind: str, text: str, *children: Node) -> Node:
-    placed = [child for child in children if child.end] or [EMPTY]
-    start, end = min(child.start for child in placed), max(child.end for child in placed)
+    start = end = 0
+    for child in children:
+        if child.end:
+            start = start if end and start < child.start else child.start
+            end = end if end > child.end else child.end
     return Node(kind, text, children, start, end)
 
 

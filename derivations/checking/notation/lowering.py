@@ -77,7 +77,7 @@ class Lowering:
         known: list[Expr] | None = None,
     ) -> None:
         self.arrays, self.is_own, self.by_scale = arrays, is_own, by_scale
-        self._done: dict[Node, Expr] = {}
+        self._done: dict[str, Expr] = {}
         # What was adopted, shared by the lowerings of one section.
         self._known = [] if known is None else known
         self._shapes = shapes_of(arrays)
@@ -85,16 +85,15 @@ class Lowering:
 
     def __call__(self, term: Node) -> Expr:
         """Raises `Unsupported`, or its kinds `ShapeError` and `LimitExceeded`."""
-        if (found := self._done.get(term)) is None:
+        if (found := self._done.get(term.key)) is None:
             if self._is_unsized(term):
                 return self(self._spelt_out((term,))[0])
             method = getattr(self, "_" + term.kind, None)
             if method is None:
                 raise Unsupported(f"a {term.kind} here")
-            found = self._done[term] = method(term)
-            if found in (S.NaN, S.ComplexInfinity):
-                del self._done[term]
+            if (found := method(term)) is S.NaN or found is S.ComplexInfinity:
                 raise Unsupported("a term that has no value")
+            self._done[term.key] = found
         return found
 
     @cached_property

@@ -7,7 +7,7 @@ which the formula makes sense. Sets of ranks are bit masks.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from itertools import dropwhile, islice, product, repeat
 from math import inf
 from operator import and_, or_
@@ -16,7 +16,7 @@ from derivations.checking.latex.tree import Node
 from derivations.checking.notation import densities, events
 from derivations.checking.notation.arrays import array_key, has_own_shape, is_labelled
 from derivations.checking.notation.functions import FUNCTIONS, Signature
-from derivations.checking.terms.trees import ZERO, kinds
+from derivations.checking.terms.trees import NAMED, NAMES_OF_VALUES, ZERO, kinds
 
 NUMBER, COLUMN, ROW, MATRIX = RANKS = 1, 2, 4, 8
 ARRAY = COLUMN | ROW | MATRIX
@@ -106,11 +106,17 @@ class Ranks:
         return reduce(and_, map(self.of, terms), ANY)
 
     def of(self, term: Node) -> int:
+        if term.kind in NAMES_OF_VALUES:
+            return self.of_name.get(array_key(term), NUMBER)
+        names, known = _record(term)
+        if (choice := (self.is_strict, *map(self.of_name.get, names))) not in known:
+            known[choice] = self._afresh(term)
+        return known[choice]
+
+    def _afresh(self, term: Node) -> int:
         match term.kind:
             case "number":
                 return ANY if term == ZERO else NUMBER
-            case "symbol" | "element":
-                return self.of_name.get(array_key(term), NUMBER)
             case "sum" | "term":
                 return self.common(term.children)
             case "product":
@@ -217,6 +223,13 @@ class Ranks:
                 else 0
             )
         return self.of_name.get(array_key(term), NUMBER) if all(map(self.of, term.children)) else 0
+
+
+@lru_cache(maxsize=4096)
+def _record(term: Node) -> tuple[tuple[str, ...], dict[tuple[int | None, ...], int]]:
+    """The names in a term, and its ranks for each choice of theirs that has been tried."""
+    inner = (name for child in term.children for name in _record(child)[0])
+    return tuple({*inner, array_key(term)} if term.kind in NAMED else {*inner}), {}
 
 
 def _each(ranks: int) -> list[int]:

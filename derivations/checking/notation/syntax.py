@@ -138,5 +138,7 @@ def big_operator(node: Node) -> str | None:
 
 def use_key(node: Node) -> str | None:
     """A name with its subscript, by which its uses are counted."""
+    if node.kind == "name":
+        return node.text
     parts = split_name(node)
     return parts and parts[0] + (f"_{{{spell(parts[1])}}}" if parts[1] != EMPTY else "")

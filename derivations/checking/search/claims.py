@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import filterfalse
@@ -80,6 +80,8 @@ class Claims:
         self.ledger, self.scope, self.chain = ledger, scope, chain
         self.item = chain.item
         self.obstacle: Unsupported | None = None
+        # The searches for a fix that have found none.
+        self.fruitless: set[Hashable] = set()
         self._lowering = scope.lowering(chain, [row.term for row in rows if row.term])
         self._hypotheses = Hypotheses(scope, self.item)
         self.extents = Extents(scope, chain, self._lowering, self._hypotheses)
@@ -119,11 +121,11 @@ class Claims:
     def mended(self, reading: Reading, edited: Reading) -> Justification | None:
         """The verdict on a slightly edited reading, if that is accepted."""
         try:
-            left, right, *_ = self._sides(edited)
+            # The point has values only for the shapes that the reading had before the edit.
             probe = self.probe(reading)
-            if (probe is None or probe.fits(left, right)) and (
-                (probe and self.is_costly(edited)) or self.screen(edited)
-            ):
+            if probe and not probe.fits(*self._sides(edited, self.lowering(reading))[:2]):
+                return None
+            if (probe and self.is_costly(edited)) or self.screen(edited):
                 justification = self.decide(edited)
                 return justification if justification.outcome.accepted else None
         except Unsupported:
@@ -185,7 +187,9 @@ class Claims:
         if not signs:
             return Justification(reading, claim, decide(claim))
         is_cheap = not _is_costly(claim) and not surely_needs(claim, signs)
-        if is_cheap and (outcome := decide(claim, may_test=False)).accepted:
+        # Where no point tells, most proofs fail, and one failure is enough.
+        is_open = is_cheap and (_agrees(claim) or decide(built.narrowed).accepted)
+        if is_open and (outcome := decide(claim, may_test=False)).accepted:
             return Justification(reading, claim, outcome)
         narrowed = decide(built.narrowed)
         if narrowed.accepted and (doubted := self._hypotheses.hidden_by_squares(claim, signs)):
@@ -240,12 +244,12 @@ class Claims:
         return self._built[reading]
 
     def _build(self, reading: Reading) -> Built:
-        left, right, *stated = whole = self._sides(reading)
+        left, right, *stated = whole = self._sides(reading, lower := self.lowering(reading))
         is_ranged = any(fact.conditions for fact in reading.facts)
         conditions = self._replay(reading)[1].conditions if is_ranged else ()
         in_range = tuple(self.extents.needs(reading, conditions))
         by_name = leaves_by_name(whole)
-        stated += self._hypotheses.domains(whole, by_name, self.lowering(reading))
+        stated += self._hypotheses.domains(whole, by_name, lower)
         if contains(whole, *randomness.MOMENT_NODES):
             stated += randomness.statements(self.scope, self.chain, reading, whole, by_name)
         moving = sorted(reading.varying | set(map(components_name, reading.varying)))
@@ -268,12 +272,11 @@ class Claims:
             definitions = partial(self.scope.equations.definitions, chain=self.chain)
             claim = replace(claim, regular=frozenset(filterfalse(definitions, reading.names)))
         if reading.towards:
-            claim = replace(claim, towards=self.lowering(reading).number(reading.towards))
+            claim = replace(claim, towards=lower.number(reading.towards))
         return Built(claim, tuple(self._hypotheses.open_signs(whole)), in_range)
 
-    def _sides(self, reading: Reading) -> sympy.Tuple:
+    def _sides(self, reading: Reading, lower: Lowering) -> sympy.Tuple:
         """The two sides, and then the equations."""
-        lower = self.lowering(reading)
         check_averages(reading.sides)
         terms = with_dependence(in_one_space(reading.sides), self.scope.declarations, self.item)
         left, right = lower.sides(randomness.with_chance(terms))

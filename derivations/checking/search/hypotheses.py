@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy
 
+from derivations.checking.facts.domains import Domain
 from derivations.checking.facts.items import Item
 from derivations.checking.facts.scope import Scope
 from derivations.checking.latex.tree import Node
@@ -52,6 +53,18 @@ class Hypotheses:
 
     def __init__(self, scope: Scope, item: Item) -> None:
         self.declarations, self.vocabulary, self.item = scope.declarations, scope.vocabulary, item
+        self._known: dict[str, tuple[Domain | None, bool, bool]] = {}
+
+    def _stated(self, name: str) -> tuple[Domain | None, bool, bool]:
+        """A name's domain, whether it is ±1, and whether it is 0 or 1."""
+        if name not in self._known:
+            declared, item = self.declarations, self.item
+            is_sign, is_binary = (
+                declared.is_sign(name, item),
+                declared.has(name, "zero-or-one", item),
+            )
+            self._known[name] = declared.domain(name, item), is_sign, is_binary
+        return self._known[name]
 
     def is_open(self, condition: sympy.Basic) -> bool:
         """Whether a condition speaks of some name that has no stated domain.
@@ -74,7 +87,7 @@ class Hypotheses:
     ) -> Iterator[sympy.Basic]:
         counts, labels = counts_in(whole), _labels(whole)
         for name, found in by_name.items():
-            domain = self.declarations.domain(name, self.item)
+            domain, is_sign, is_binary = self._stated(name)
             for bound in (*(domain.relations if domain else ()), *self._bounds(name, by_name)):
                 yield from self._bound(bound, found, whole, lower)
             for leaf in found:
@@ -85,8 +98,7 @@ class Hypotheses:
                 )
                 if is_whole and isinstance(leaf, sympy.Symbol | sympy.IndexedBase):
                     yield IsInteger(leaf)
-                is_sign = self.declarations.is_sign(name, self.item)
-                if is_sign or self.declarations.has(name, "zero-or-one", self.item):
+                if is_sign or is_binary:
                     for element, indices in _generic_elements(leaf, whole):
                         equation = Equation(element**2, sympy.S.One if is_sign else element)
                         yield Every(indices, equation) if indices else equation
@@ -122,14 +134,12 @@ class Hypotheses:
     def open_signs(self, whole: sympy.Tuple) -> Iterator[sympy.Basic]:
         """Positivity for each name with no stated domain whose sign matters."""
         sensitive: set[Any] = set()
-        for part in parts_of(whole):
-            if not part.args:
-                continue
+        for part in parts_like(whole, sympy.Pow, *_SIGN_MATTERS):
             if isinstance(part, sympy.Integral | nodes.Limit):
                 sensitive |= leaves(part)
-            elif isinstance(part, _SIGN_MATTERS):
+            elif not part.is_Pow:
                 sensitive.update(*map(_signed, part.args))
-            elif part.is_Pow and not part.exp.is_Integer:
+            elif not part.exp.is_Integer:
                 sensitive |= _signed(part.base)
         for leaf in sorted((sensitive & leaves(whole)) - counts_in(whole), key=name_of_leaf):
             if self.declarations.domain(name_of_leaf(leaf), self.item) is None:
@@ -196,9 +206,7 @@ def _signed(expr: sympy.Basic) -> frozenset[Any]:
 
 @lru_cache(maxsize=256)
 def _indices(whole: sympy.Basic) -> frozenset[sympy.Symbol]:
-    subscripts = (
-        at for part in parts_of(whole) if isinstance(part, _SUBSCRIPTED) for at in part.args[1:]
-    )
+    subscripts = (at for part in parts_like(whole, *_SUBSCRIPTED) for at in part.args[1:])
     return frozenset(
         own for at in subscripts for own in (at.args if at.is_Add else [at]) if own.is_Symbol
     )
@@ -208,11 +216,10 @@ def _indices(whole: sympy.Basic) -> frozenset[sympy.Symbol]:
 def counts_in(whole: sympy.Basic) -> frozenset[Any]:
     """The leaves that end a sum or a product, or give a size."""
     ends: list[sympy.Basic] = []
-    for part in parts_of(whole):
-        if isinstance(part, sympy.Sum | sympy.Product):
-            ends += [end for limit in part.limits for end in limit[1:]]
-        elif isinstance(part, matrices.MatrixSymbol | matrices.Identity | matrices.Ones):
-            ends += matrices.shape(part)
+    for part in parts_like(whole, sympy.Sum, sympy.Product):
+        ends += [end for limit in part.limits for end in limit.args[1:]]
+    for part in parts_like(whole, matrices.MatrixSymbol, matrices.Identity, matrices.Ones):
+        ends += matrices.shape(part)
     return frozenset().union(*map(leaves, ends)) & leaves(whole)
 
 
@@ -242,7 +249,7 @@ def _generic_elements(
     if isinstance(leaf, sympy.Symbol):
         yield leaf, ()
     elif isinstance(leaf, sympy.IndexedBase):
-        elements = (part for part in parts_of(whole) if isinstance(part, sympy.Indexed))
+        elements = parts_like(whole, sympy.Indexed)
         for arity in sorted({len(part.indices) for part in elements if head(part) == leaf}):
             indices = tuple(scalar("ijkl"[at % 4] + "'" * (at // 4)) for at in range(arity))
             yield leaf[indices], indices
@@ -250,5 +257,10 @@ def _generic_elements(
 
 def _positive(leaf: Any, whole: sympy.Basic) -> Iterator[sympy.Basic]:
     for element, indices in _generic_elements(leaf, whole):
-        relation = sympy.Gt(element, 0, evaluate=False)
-        yield Every(indices, relation) if indices else relation
+        yield _above_zero(element, indices)
+
+
+@lru_cache(maxsize=1024)
+def _above_zero(element: sympy.Expr, indices: tuple[sympy.Symbol, ...]) -> sympy.Basic:
+    relation = sympy.Gt(element, 0, evaluate=False)
+    return Every(indices, relation) if indices else relation

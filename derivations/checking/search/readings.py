@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from operator import attrgetter
 
 from derivations.checking.facts.fact import Fact, is_density_name
 from derivations.checking.facts.library import Proposal
@@ -105,9 +106,7 @@ class Reading:
     def using(self, fact: Fact) -> Reading | None:
         """This reading with one more fact, or None if that changes nothing."""
         sides = fact(self.sides[0]), fact(self.sides[1])
-        return (
-            None if sides == self.sides else replace(self, facts=(*self.facts, fact), known=sides)
-        )
+        return None if sides == self.sides else self._but(facts=(*self.facts, fact), known=sides)
 
     def with_proposal(self, proposal: Proposal) -> Reading:
         reading = self
@@ -133,7 +132,17 @@ class Reading:
                     sides[side] = rewritten
 
     def between(self, left: Node, right: Node) -> Reading:
-        return replace(self, left=left, right=right, known=None)
+        return self._but(left=left, right=right, known=None)
+
+    def _but(self, **changes: object) -> Reading:
+        """As `replace`, which takes five times as long."""
+        other = object.__new__(Reading)
+        vars(other).update(zip(_FIELDS, _values(self), strict=True), **changes)
+        return other
+
+
+_FIELDS = [own.name for own in fields(Reading)]
+_values = attrgetter(*_FIELDS)
 
 
 def by_scale(reading: Reading) -> Reading | None:

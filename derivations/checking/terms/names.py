@@ -39,6 +39,7 @@ def is_phrase(name: str) -> bool:
     return name.startswith(r"\text{")
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """A name without its font."""
     return styled[1] if (styled := _FONT.fullmatch(name)) else name
@@ -49,6 +50,7 @@ def is_bold(name: str) -> bool:
     return r"\mathbf" in stem or r"\boldsymbol" in stem
 
 
+@lru_cache(maxsize=4096)
 def components_name(name: str) -> str:
     """What a vector's entries are called: its name in plain type, with room for an index."""
     light = re.sub(r"\\(?:mathbf|boldsymbol)\{([^{}]*)\}", r"\1", name)

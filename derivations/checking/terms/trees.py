@@ -65,7 +65,9 @@ def added(*terms: tuple[str, Node]) -> Node:
 
 
 def multiplied(factors: Iterable[Node]) -> Node:
-    flat = [part for factor in factors for part in factors_of(factor)]
+    flat: list[Node] = []
+    for factor in factors:
+        flat += factor.children if factor.kind == "product" else (factor,)
     return ONE if not flat else flat[0] if len(flat) == 1 else spanning("product", "", *flat)
 
 
@@ -80,11 +82,9 @@ def rebuilt(term: Node, children: Iterable[Node]) -> Node:
     children = tuple(children)
     if len(children) == len(term.children) and all(map(is_, children, term.children)):
         return term
-    return (
-        multiplied(children)
-        if term.kind == "product"
-        else term.become(term.kind, term.text, *children)
-    )
+    if term.kind == "product":
+        return multiplied(children)
+    return Node(term.kind, term.text, children, term.start, term.end)
 
 
 def density_name(term: Node) -> str:

@@ -154,6 +154,7 @@ def _stages(ring: Ring, claim: Claim) -> Iterator[None]:
             yield
 
 
+@effort.remembered
 def residual_of(claim: Claim, residual: Callable[[Ring, Claim], Any]) -> sympy.Expr:
     """What is left of the two sides, as an expression that is short enough to read."""
 

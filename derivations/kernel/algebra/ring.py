@@ -310,7 +310,7 @@ class Scalar:
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Scalar):
             return bool(self.num == other.num and self.den == other.den)
-        return isinstance(other, int | fmpq) and self.constant == other
+        return isinstance(other, (int, fmpq)) and self.constant == other
 
     def __hash__(self) -> int:
         return self.fingerprint

@@ -40,7 +40,9 @@ class Matrix:
         return self + other * -1
 
     def __mul__(self, scale: Scalar | int) -> Matrix:
-        return Matrix(self.shape, ((word, own * scale) for word, own in self.terms.items()))
+        if scale is self.ring.one:
+            return self
+        return Matrix(self.shape, [(word, own * scale) for word, own in self.terms.items()])
 
     def __matmul__(self, other: Matrix) -> Matrix:
         if self.shape[1] != other.shape[0]:
@@ -149,10 +151,13 @@ def identity(size: Scalar) -> Matrix:
 
 
 def product(rows: Scalar, factors: Iterable[Matrix]) -> Matrix:
-    result = identity(rows)
+    result = None
     for factor in factors:
-        result @= factor
-    return result
+        if result is None and factor.shape[0] == rows:
+            result = factor.reduced()
+        else:
+            result = (identity(rows) if result is None else result) @ factor
+    return identity(rows) if result is None else result
 
 
 def transpose(value: Matrix) -> Matrix:

@@ -71,7 +71,10 @@ def members(world: World, space: Any, shape: tuple[int, int] | None) -> list[Any
     if shape is None:
         return [fmpq(k + 1) for k in range(count)]
     leaf = Coefficients(space, shape[0] * shape[1])
-    return [fmpq_mat(*shape, world.read(leaf, (k,))) for k in range(count)]
+    known = {} if world.known is None else world.known
+    if (leaf, shape) not in known:
+        known[leaf, shape] = [fmpq_mat(*shape, world.read(leaf, (k,))) for k in range(count)]
+    return known[leaf, shape]
 
 
 def _bump(coefficients: list[Any], arguments: list[Any]) -> Any:
@@ -120,9 +123,11 @@ def joint_density(world: World, law: str, values: dict[str, Any]) -> Any:
 
 def _components(world: World, law: str, name: str, value: Any) -> list[Any]:
     """One variable's density in each component. Those at a space's members come up often."""
-    key = law, name, int(value) if isinstance(value, fmpq) and value.q == 1 else None
+    is_whole = isinstance(value, fmpq) and value.q == 1
+    # Any other value is slow to hash. It is known by its identity, and so is kept alive.
+    key = (law, name, int(value)) if is_whole else (law, name, "at", id(value))
     known = {} if world.known is None else world.known
-    if key[2] is None or key not in known:
+    if key not in known:
         heights = [unknown_function(world, (law, name, k), [value]) for k in range(_COMPONENTS)]
         if name in world.spaces:
             shape = numbers.size(value) if isinstance(value, numbers.MATRICES) else None
@@ -133,5 +138,5 @@ def _components(world: World, law: str, name: str, value: Any) -> list[Any]:
                     for k in range(_COMPONENTS)
                 ]
             heights = list(map(truediv, heights, known[law, name, "mass", shape]))
-        known[key] = heights
-    return known[key]
+        known[key] = heights, value
+    return known[key][0]
