@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence, Set
-from functools import cached_property, lru_cache, partial, reduce
+from functools import cache, cached_property, lru_cache, partial, reduce
 from typing import Any
 
 import sympy
@@ -55,13 +55,13 @@ _RANGED = {"sum": sympy.Sum, "prod": sympy.Product, "int": sympy.Integral}
 RELATIONS = {"<": sympy.Lt, ">": sympy.Gt, r"\le": sympy.Le, r"\ge": sympy.Ge, r"\ne": sympy.Ne}
 
 
-# One object for each name, which spares a comparison at each look-up.
-@lru_cache(maxsize=4096)
+# One object for each name, which spares a comparison at each look-up. It is never forgotten.
+@cache
 def scalar(name: str) -> sympy.Symbol:
     return sympy.Symbol(name, real=True)
 
 
-@lru_cache(maxsize=4096)
+@cache
 def _sequence(name: str) -> sympy.IndexedBase:
     return sympy.IndexedBase(name, real=True)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import filterfalse
 
 import sympy
@@ -24,6 +24,7 @@ from derivations.checking.search.hypotheses import (
     Hypotheses,
     leaves_by_name,
     meant_by,
+    name_of_leaf,
     surely_needs,
 )
 from derivations.checking.search.ledger import Ledger
@@ -82,18 +83,33 @@ class Claims:
         self.obstacle: Unsupported | None = None
         # The searches for a fix that have found none.
         self.fruitless: set[Hashable] = set()
-        self._lowering = scope.lowering(chain, [row.term for row in rows if row.term])
+        self._terms = [row.term for row in rows if row.term]
         self._hypotheses = Hypotheses(scope, self.item)
-        self.extents = Extents(scope, chain, self._lowering, self._hypotheses)
+        self._lowerings: dict[Hashable, Lowering] = {}
         self._built: dict[Reading, Built] = {}
         self._replayed: dict[Reading, tuple[tuple[Rewriting, ...], Replayed]] = {}
         self._decided: dict[Reading, Justification] = {}
         self._probes: dict[Claim, Probe | None] = {}
 
+    @cached_property
+    def _lowering(self) -> Lowering:
+        """A definition needs none, and finding the shapes takes long."""
+        return self.scope.lowering(self.chain, self._terms)
+
+    @cached_property
+    def extents(self) -> Extents:
+        return Extents(self.scope, self.chain, self._lowering, self._hypotheses)
+
     def lowering(self, reading: Reading) -> Lowering:
         lower = self._lowering
-        if lower.arrays and (reading.facts or reading.others) and not lower.fits(reading.sides):
-            lower = self.scope.lowering(self.chain, (reading.left, reading.right), reading.sides)
+        if lower.arrays and (reading.facts or reading.others):
+            groups = (reading.left, reading.right), reading.sides
+            if groups not in self._lowerings:
+                fits = lower.fits(reading.sides)
+                self._lowerings[groups] = (
+                    lower if fits else self.scope.lowering(self.chain, *groups)
+                )
+            lower = self._lowerings[groups]
         return lower.with_scales if SCALE_READING in reading.others else lower
 
     def is_standard(self, term: Node) -> bool:
@@ -340,7 +356,7 @@ def _with_entries(whole: sympy.Tuple) -> sympy.Tuple:
     found = (leaf for leaf in leaves(whole) if isinstance(leaf, matrices.MatrixSymbol))
     arrays = {
         own: leaf
-        for leaf in sorted(found, key=str)
+        for leaf in sorted(found, key=name_of_leaf)
         for own in (components_name(leaf.name), leaf.name)
     }
     sequences = {leaf.name for leaf in leaves(whole) if isinstance(leaf, sympy.IndexedBase)}

@@ -80,7 +80,7 @@ class Hypotheses:
         counts = self.vocabulary.counts - set("ijk") - self.vocabulary.ranges.keys()
         counts |= set(map(name_of_leaf, counts_in(statement)))
         free = [leaf for leaf in leaves(statement) & _indices(statement) if leaf.name not in counts]
-        return Every(tuple(sorted(free, key=str)), statement) if free else statement
+        return Every(tuple(sorted(free, key=name_of_leaf)), statement) if free else statement
 
     def domains(
         self, whole: sympy.Tuple, by_name: dict[str, list[Any]], lower: Lowering

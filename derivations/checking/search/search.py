@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, permutations
+from itertools import filterfalse, islice, permutations
 
 from derivations.checking.facts.fact import Fact, is_density_name, is_name, name_of
 from derivations.checking.latex.tree import Node
@@ -23,7 +23,7 @@ from derivations.kernel.trees import leaves
 QUICK, USUAL, THOROUGH = 4, 9, 30
 # The kernel's effort after which a search ends, and the size past which a reading is left alone.
 _EFFORT, _EFFORT_PER_SCREENING = 25_000, 3_000
-_MAX_SIZE, _MAX_GROWTH = 1000, 4
+_MAX_SIZE, _MAX_GROWTH = 600, 4
 _SIZES = set("dkmnpqrvDJKLMNPW")
 _MAX_EQUATIONS, _MAX_BLIND_PROOFS = 4, 3
 
@@ -75,11 +75,10 @@ class ProofSearch(Rewriter):
             if is_brief
             else self._candidates(readings, budget, result)
         )
-        largest = _MAX_SIZE + _MAX_GROWTH * (size(readings[0].left) + size(readings[0].right))
         enough = effort.spent() + _EFFORT + _EFFORT_PER_SCREENING * budget
         for reading in found:
             key = (reading.sides, *_hypotheses(reading), reading.varying, reading.others)
-            if key in seen or sum(map(size, reading.sides)) > largest:
+            if key in seen or _is_too_large(reading):
                 continue
             if self._try(reading, result) or effort.spent() > enough:
                 return result
@@ -177,7 +176,7 @@ class ProofSearch(Rewriter):
         result.unfolded = self.unfolded(first)
         yield result.unfolded
         yield from others
-        bases = list(dict.fromkeys([first, *best[:1], result.unfolded]))
+        bases = list(filterfalse(_is_too_large, dict.fromkeys([first, *best[:1], result.unfolded])))
         for reading in bases:
             yield from self._with_standard_results(reading)
         yield from self._with_recurrences(first)
@@ -283,6 +282,11 @@ class ProofSearch(Rewriter):
             tied = (names(side) for fact in facts for side in (fact.pattern, fact.value))
             if facts and not new.difference(*tied):
                 yield replace(reading, equations=facts)
+
+
+def _is_too_large(reading: Reading) -> bool:
+    written = size(reading.left) + size(reading.right)
+    return sum(map(size, reading.sides)) > _MAX_SIZE + _MAX_GROWTH * written
 
 
 def _hypotheses(reading: Reading) -> tuple[object, ...]:

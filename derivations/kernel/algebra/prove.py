@@ -85,10 +85,16 @@ def _in_ring(claim: Claim, work: Callable[[Ring], Result], uses_entries: bool) -
 def prove(claim: Claim, holds: Callable[[Ring, Claim], bool], is_brief: bool) -> ProofAttempt:
     """The claim's definitions must be unfolded, and `varying` closed under its equations."""
 
+    spare = _BRIEF_STEPS
+
     def work(ring: Ring) -> ProofAttempt:
-        ring.max_steps = _BRIEF_STEPS if is_brief else ring.max_steps
+        nonlocal spare
+        ring.max_steps = spare if is_brief else ring.max_steps
         try:
             is_proved = any(holds(ring, claim) for _ in _stages(ring, claim))
+        except OutOfGenerators:
+            spare -= ring.steps
+            raise
         except LimitExceeded:
             if is_brief and ring.steps > ring.max_steps:
                 return ProofAttempt(False)
