@@ -168,7 +168,7 @@ def traits(phrase: str) -> frozenset[str]:
     }
     if {"positive", "negative"} <= found:
         found = found - {"positive", "negative"} | {"real"}
-    if not (found and cues.find("hedge", phrase)):
+    if not (found and cues.find("hedge", without("not-random", phrase))):
         return frozenset(found)
     withdrawn = {"general"}
     if "independent" in found:

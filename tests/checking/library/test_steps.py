@@ -42,12 +42,12 @@ def cases(marks):
         text, left, true = "\n".join(lines[:start]), lines[start][2:], lines[start + 1][2:]
         for at, line in enumerate(lines[start + 1 :]):
             if line[0] in marks:
-                said, right = (line[2:], true) if line[0] == "~" else (text, line[2:])
+                said, right = (line[2:], true) if line[0] in "+~" else (text, line[2:])
                 case = Case(name, "" if at else origin, said, left, right)
                 yield pytest.param(case, id=f"{name}-{at}")
 
 
-@pytest.mark.parametrize("case", list(cases("=")))
+@pytest.mark.parametrize("case", list(cases("=+")))
 def test_a_true_step_is_accepted_and_names_its_result(case):
     step = case.step()
     assert step.verdict in ACCEPTED

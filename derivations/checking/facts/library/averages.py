@@ -49,6 +49,7 @@ from derivations.checking.terms.trees import (
 )
 
 _ORIGIN = "an expectation is a sum against the density"
+_DENSITIES = ("f", "g")
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ class Subscript:
 @lru_cache(maxsize=256)
 def subscript_of(label: str) -> Subscript | None:
     """`q`, `x`, `xy`, `y | x`, `x ~ q` or `p(x, y)`."""
+    if not label:
+        return Subscript()
     statements = read_formula(f"({label})", Macros()).statements
     tree = statements[0].sides[0].tree if len(statements) == 1 else None
     if tree is None or tree.kind != "group":
@@ -80,7 +83,8 @@ def subscript_of(label: str) -> Subscript | None:
         except LatexError:
             return None
     named, given, laws = parts.values()
-    if not laws and len(named) == 1 and (named[0].kind != "symbol" or is_law_letter(named[0].text)):
+    is_law = len(named) == 1 and (is_law_letter(named[0].text) or named[0].text in _DENSITIES)
+    if not laws and len(named) == 1 and (named[0].kind != "symbol" or is_law):
         named, laws = [], named
     if len(laws) > 1 or any(own.kind != "symbol" for own in named):
         return None
@@ -103,21 +107,25 @@ def laws_named(draft: Draft) -> set[str]:
 
 
 def without_parameter(draft: Draft, setting: Setting) -> Draft:
-    """In E_θ[θ̂ − θ] the subscript says only which law is meant, and all the averages share it."""
+    """In E_θ[θ̂ − θ] the subscript says only which law is meant, and all the averages share it.
+
+    If θ is random, they are given it.
+    """
     labels = {Moment.of(term).label for term in draft.moments()}
     name = labels.pop() if len(labels) == 1 else ""
     if letter(name) not in GREEK and name != "p":
         return draft
     bodies = (Moment.of(term).arguments[0] for term in draft.moments())
-    if name not in setting.unaveraged or not all(map(setting.moving_in, bodies)):
+    if name not in setting.unaveraged or draft.has("derivative", "total"):
         return draft
-    if setting.is_random(name) or draft.has("derivative", "total"):
+    if not all(set(setting.moving_in(body)) - {name} for body in bodies):
         return draft
+    held = [spanning("given", "", variable(symbol(name)))] * setting.is_random(name)
 
     def rule(term: Node, _: frozenset[str]) -> Use | None:
-        if not is_moment(term) or term[-1].kind != "label":
+        if not is_moment(term) or term[-1].kind != "label" or (held and Moment.of(term).given):
             return None
-        return Use(call(term.text, *term.children[:-1]), f"${name}$ is a fixed parameter")
+        return Use(call(term.text, *term.children[:-1], *held), f"${name}$ is a fixed parameter")
 
     return draft.rewritten(rule)
 
@@ -234,7 +242,7 @@ class _Averages:
         self.draft, self.setting = draft, setting
         self.outside = _unaveraged(draft, setting)
         moments = [Moment.of(term) for term in draft.moments()]
-        subscripts = filter(None, (subscript_of(own.label) for own in moments if own.label))
+        subscripts = filter(None, (subscript_of(own.label) for own in moments))
         # A name that is conditioned on, or averaged over by name, is random wherever it stands.
         self.named = {_same(name) for own in subscripts for name in own.variables}
         self.conditions = {
@@ -249,7 +257,7 @@ class _Averages:
         self.is_firm = not any(moment.label for moment in moments)
 
     def mean(self, moment: Moment, bound: frozenset[str], body: Node) -> Node | None:
-        subscript = subscript_of(moment.label) if moment.label else Subscript()
+        subscript = subscript_of(moment.label)
         # An indicator confines the sum to its event.
         indicators = [own for own in factors_of(body) if own.kind == "indicator"]
         events = list(dict.fromkeys(event(own[0]) for own in indicators))

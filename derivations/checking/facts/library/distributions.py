@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from functools import partial
+from itertools import filterfalse
 
 from derivations.checking.facts.domains import MINUS_INFINITY
 from derivations.checking.facts.library.draft import Draft, Use, is_moment
@@ -38,6 +40,8 @@ from derivations.checking.terms.trees import (
 # By convention these count the classes that a label can take.
 _CLASS_COUNTS = ("K", "C")
 _WHOLE = ("number", "symbol", "element", "sum", "term")
+_HELD = re.compile(r"[fp]_\{([A-Z])\|([A-Z])=([a-z])\}")
+_HYPERPARAMETERS = frozenset(["a", "b", "n", r"\alpha", r"\beta"])
 _PRIOR = r"\pi"
 _OF_ONE_LAW = ("p", "f", _PRIOR)
 
@@ -59,6 +63,14 @@ def _as_density(
     else:
         return None
     spelling, name = spelling_of(term), base_name(term)
+    if len(arguments) == count == 2 and arguments[0].text.endswith(f"_{{{arguments[1].text}}}"):
+        count = 1  # Qᵢ(zᵢ) is read as Q(zᵢ, i), but is a law of zᵢ alone.
+    if (held := _HELD.fullmatch(name)) and len(arguments) == 1:
+        of, given = zip(held.groups(), (arguments[0], symbol(held[3])), strict=False)
+        drawn, condition = (
+            [spanning("variable", own.lower(), value)] for own, value in (of, given)
+        )
+        return Use(density("p", drawn, condition), f"${name}$ is a conditional density")
     if _are_variables(setting, term, arguments):
         variables = [
             spanning("variable", variable_name(symbol(label)), value)
@@ -196,6 +208,8 @@ def over_whole_ranges(draft: Draft, setting: Setting) -> Draft:
     variables: dict[tuple[object, ...], set[str]] = {}
     spaces: dict[str, set[str]] = {}
     normalisers = {_range_of(own[1]) for own in draft.nodes("quotient") if own[1].kind == "ranged"}
+    is_cited = bool(binders and setting.citing("total-probability"))
+    normalisers.update(_range_of(own) for own in binders if is_cited)
     for binder in binders:
         found = _variables_of(binder)
         variables.setdefault(_range_of(binder), set()).update(found)
@@ -211,7 +225,7 @@ def over_whole_ranges(draft: Draft, setting: Setting) -> Draft:
             return None
         is_given = term.kind == "total" or all(_is_whole(term, own, setting) for own in found)
         if not is_given and not all(
-            is_inferred(own, draft) and _normalises(term, own, normalisers, setting)
+            (is_cited or is_inferred(own, draft)) and _normalises(term, own, normalisers, setting)
             for own in found
         ):
             return None
@@ -276,11 +290,10 @@ def law_given(setting: Setting, subject: Node, given: Collection[Node]) -> State
         return None
     parameters = {variable_name(symbol(name)): name for name in statement.law.names}
     held = {variable_name(symbol(own.text)): own[0] for own in given}
-    if (
-        not setting.hidden_conditions(statement)
-        <= held.keys()
-        <= statement.given | parameters.keys()
-    ):
+    # The a and b of `θ | a, b ~ Beta(a, b)` are fixed, and need not be written.
+    fixed = (statement.law.names & _HYPERPARAMETERS) - setting.statements.subjects
+    needed = setting.hidden_conditions(statement).difference(filterfalse(setting.is_random, fixed))
+    if not needed <= held.keys() <= statement.given | parameters.keys():
         return None
     values = {parameters[name]: value for name, value in held.items() if name in parameters}
     # p(x | σ²) is given σ itself.

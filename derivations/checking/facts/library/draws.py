@@ -3,22 +3,39 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from derivations.checking.facts.chains import Chain
+from derivations.checking.facts.chains import Chain, around_bar
 from derivations.checking.facts.library import catalogue
 from derivations.checking.facts.library.laws import Law, law_of
 from derivations.checking.facts.library.linear import power
-from derivations.checking.facts.library.sentences import Formula, NameReader, Sentence, listed
+from derivations.checking.facts.library.sentences import (
+    ANY_INDEX,
+    Formula,
+    NameReader,
+    Sentence,
+    listed,
+    member_of,
+    names_in,
+)
 from derivations.checking.facts.library.statement import Filed, Statement, withdrawn
 from derivations.checking.facts.library.variables import base_name, variable_name
 from derivations.checking.language import cues, prose
 from derivations.checking.language.cues import FORMULA
 from derivations.checking.latex.tree import EMPTY, Node
 from derivations.checking.notation import syntax
-from derivations.checking.terms.names import plain
-from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, names
+from derivations.checking.notation.shapes import is_identity
+from derivations.checking.terms.names import components_name, is_capital, plain
+from derivations.checking.terms.trees import (
+    NAMES_OF_VALUES,
+    ONE,
+    ZERO,
+    factors_of,
+    kinds,
+    multiplied,
+    names,
+)
 
 STANDARD_NORMAL = Node("function", r"\mathrm{Normal}", (ZERO, ONE))
 # What a new law for a name replaces.
@@ -32,6 +49,10 @@ def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -
     chain, following, formula = formula[at], formula[at + 1 : at + 2], formula[: at + 1]
     drawn, given = reader.around_bar(chain.rows[0].side.tree)
     subjects = (listed(formula[:-1], drawn) if given else listed(formula)) or drawn
+    head, law_letter = chain.rows[0].term, "p"
+    if not drawn and head and head.kind == "density" and "event" not in kinds(head):
+        # `p(θ) ~ Beta(a, b)` is said of θ.
+        (subjects, given), law_letter = around_bar(head) or ([], []), head.text
     sign, term = chain.relations[0], chain.rows[1].term
     note, pair, is_white = sign.note, list[Node](), False
     if term is None and following and not following[0].relations:
@@ -65,12 +86,17 @@ def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -
         family = next(own for own in catalogue.families() if own.name == "log-normal")
         subjects, law = [logged[0]], replace(law, family=family)
     is_iid = cues.find("identical", note)
+    subjects = [(is_iid and member_of(own)) or own for own in subjects]
     for subject in (at_any_time(own) for own in subjects if own.kind in NAMES_OF_VALUES):
         # A law for X₂ stands beside the one for X₁.
         is_one = is_plain and subject.children and not any(map(names, subject.children))
         yield from withdrawn(_OF_A_LAW[bool(is_one) :], [subject], sentence)
         if is_plain:
-            yield "law", Statement(subject, sentence.chain, given=conditions, law=law)
+            yield "law", Statement(subject, sentence.chain, (), conditions, law, law_letter)
+        if is_plain and not given and (entry := _of_entries(law)) and subject.kind == "symbol":
+            member = Node("element", components_name(subject.text), (ANY_INDEX,))
+            yield "law", Statement(member, sentence.chain, law=entry)
+            yield "sample", Statement(member, sentence.chain)
         # `~ (m, v)` gives a mean and a variance, and no more.
         if is_plain and len(pair) == 2:
             for kind, value in zip(("mean", "variance"), pair, strict=True):
@@ -81,6 +107,31 @@ def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -
             yield "conditional-sample", Statement(subject, sentence.chain, given=conditions)
         for kind in ("sample", "identical") if is_plain and is_iid and not given else ():
             yield kind, Statement(subject, sentence.chain)
+
+
+def _of_entries(law: Law | None) -> Law | None:
+    """Those of a vector N(0, σ²I) are independent N(0, σ²)."""
+    if law is None or law.family.name != "normal":
+        return None
+    mean, variance = law.parameters.values()
+    *scale, last = factors_of(variance)
+    is_spherical = (last.kind == "identity" or is_identity(last)) and not any(
+        is_capital(own) for part in scale for own in names(part)
+    )
+    if not is_spherical or (mean != ZERO and plain(mean.text) != "0"):
+        return None
+    return replace(law, parameters={"m": ZERO, "v": multiplied(scale)})
+
+
+def by_sign_at_value(chain: Chain, sentence: Sentence, reader: NameReader) -> Filed:
+    """`X | N = n ~ Bin(n, p)`."""
+    head, value, *rest = chain.rows
+    _, given = reader.around_bar(head.side.tree)
+    if given and value.term and given[-1].kind == value.term.kind == "symbol":
+        statement = replace(chain.statement, relations=chain.relations[1:])
+        shorter = replace(chain, rows=(head, *rest), statement=statement)
+        for kind, own in by_sign((shorter,), 0, sentence, reader):
+            yield kind, own.at(own.subject, {value.term.text: given[-1]})
 
 
 def _as_written(items: Sequence[Node], reader: NameReader) -> Node | None:
@@ -145,8 +196,11 @@ def in_words(sentence: Sentence, reader: NameReader) -> Filed:
         for cue in cues.find_all("standard-normal", text)
     ]
     for cue in cues.find_all("law-parameters", text):
-        if name := prose.last_word(text[: cue.start]):
-            found.append((name.start, cue.end, _described(name.words, cue, sentence)))
+        name, inner = prose.last_word(text[: cue.start]), cues.opening("law-of", cue.words)
+        # In "a Poisson random variable X with mean μ" the subject stands among the words.
+        start = cue.start + cue.words.index(FORMULA) + 1 if inner else cue.start
+        if name and (law := _described(name.words, replace(cue, start=start), sentence)):
+            found.append((name.start, cue.start if inner else cue.end, law))
     for place in (own for own in prose.values(text) if own.words == FORMULA):
         chain, *rest = sentence.within(place.start, place.end)[0]
         if not (rest or chain.relations or chain.item.is_display):
@@ -154,38 +208,51 @@ def in_words(sentence: Sentence, reader: NameReader) -> Filed:
             law = law_of(_applied(name.words, _in_brackets(chain)), sentence)
             start = name.start if law else place.start
             tree, term = chain.rows[0].side.tree, chain.rows[0].term
-            if tree and "=" in chain.rows[0].side.text:
+            if tree and any(own in chain.rows[0].side.text for own in ("=", "Beta")):
                 term = _as_written(syntax.items_of(tree), reader)
             found.append((start, place.end, law or law_of(term, sentence)))
     for start, end, law in found:
-        is_complete = prose.is_complete(prose.without("law-noun", text[end:]))
-        is_linked = cues.find("drawn", text[:start].rpartition(FORMULA)[2])
-        if law and is_complete and sentence.is_plain(cues.Cue("law", "", start, end)):
-            subjects = sentence.before(start)
-            for subject in () if sentence.is_qualified(end, subjects) else subjects:
-                is_drawn = (
-                    is_linked or r"\sim" in sentence.within(0, start)[-1][-1].item.passage.text
-                )
-                if is_drawn and subject.kind in NAMES_OF_VALUES and subject.text not in law.names:
+        if law and sentence.is_plain(cues.Cue("law", "", start, end)):
+            for subject in _subjects(sentence, start, end):
+                if subject.kind in NAMES_OF_VALUES and subject.text not in law.names:
                     yield "law", Statement(subject, sentence.chain, law=law)
 
 
-def given_in_words(sentence: Sentence, reader: NameReader) -> Filed:
-    """ "Given N = n, X is" and "the law of X given N is": the sentence less its condition."""
-    if (cue := cues.opening("law-given", sentence.text)) is None:
+def _subjects(sentence: Sentence, start: int, end: int) -> list[Node]:
+    """The variables of the law that stands between these places."""
+    text = sentence.text
+    if link := cues.opening("law-of", text[end:]):
+        named = sentence.within(end + link.end, len(text))[0]
+        # A word before the law, such as "truncated", would make it another.
+        return names_in(named) if cues.closing("article", text[:start]) else []
+    subjects = sentence.before(start)
+    if not (subjects and prose.is_complete(prose.without("law-noun", text[end:]))):
+        return []
+    is_drawn = (
+        cues.find("drawn", text[:start].rpartition(FORMULA)[2])
+        or cues.opening("prior", text[end:])
+        or any(r"\sim" in own[-1].item.passage.text for own in sentence.within(0, start)[-1:])
+    )
+    return subjects if is_drawn and not sentence.is_qualified(end, subjects) else []
+
+
+def conditional(sentence: Sentence, laws: Callable[[Sentence], Filed]) -> Filed:
+    """ "Given N = n, X is" and "X ~ … given N": the laws of the sentence less its condition."""
+    if (found := sentence.unconditioned()) is None:
         return
-    *subject, condition = sentence.within(cue.start, cue.end)
-    terms = [row.term for chain in condition for row in chain.rows]
-    name, value = terms[0], terms[-1]
-    if not (name and value and name.kind == value.kind == "symbol" and len(condition) == 1):
-        return
-    if [own.text for own in condition[0].relations] not in ([], ["="]):
-        return
-    rest = sentence.within(cue.end, len(sentence.text))
-    plain_one = Sentence(FORMULA * len(subject) + sentence.text[cue.end :], (*subject, *rest))
-    for kind, own in in_words(plain_one, reader):
-        own = own.at(own.subject, {value.text: name})
-        yield kind, replace(own, chain=sentence.chain, given=frozenset([variable_name(name)]))
+    rest, held = found
+    conditions = frozenset(map(variable_name, held.values()))
+    is_first = cues.opening("given-names", sentence.text) or cues.opening(
+        "leads-to-name", sentence.text
+    )
+    for kind, own in laws(rest):
+        if kind != "law" or own.law is None or own.given:
+            continue
+        own = replace(own, chain=sentence.chain).at(own.subject, held)
+        if own.subject in held.values():
+            yield kind, own
+        elif is_first or (own.law and {name.text for name in held.values()} <= own.law.names):
+            yield kind, replace(own, given=conditions)
 
 
 def _described(name: str, cue: cues.Cue, sentence: Sentence) -> Law | None:
@@ -201,11 +268,16 @@ def _described(name: str, cue: cues.Cue, sentence: Sentence) -> Law | None:
             if (term := chain.rows[0].term) is None:
                 return None
             values += _in_brackets(chain) or [term]
+    if not roles:
+        return None
     # Two values stand in the usual order, and each has a word for it unless one word has both.
     is_unnamed = cues.alone("and", roles[-1]) and not cues.find("parameters", roles[0])
     if len(roles) > 1 and (is_unnamed or cues.find("later-parameter", roles[0])):
         return None
     law = law_of(_applied(name, values), sentence, roles[-1])
+    # Authors who write Normal(60, 8) in the prose often mean a standard deviation.
+    if law and not law.is_firm and cue.words.startswith("(") and not law.names:
+        return None
     is_by_mean = cues.find("by-mean", cue.words)
     return law if law and (law.family.is_named_by_mean or not is_by_mean) else None
 

@@ -60,7 +60,7 @@ _OPPOSITE = {"<": r"\ge", ">": r"\le", r"\le": ">", r"\ge": "<"}
 _TWO = Node("number", "2")
 _SPACE = symbol(r"\Omega")
 _SOLVED = "the event is solved for its variable"
-_OF_INDICATOR = "the mean of an indicator is a probability"
+OF_INDICATOR = "the mean of an indicator is a probability"
 _APPLIED = ("function", "call")
 _MAX_EVENTS, _MAX_STEPS = 10, 24
 
@@ -233,22 +233,6 @@ def _settled(test: Node, known: dict[Node, Node], setting: Setting) -> Node | No
     return None if found == test or is_random else found
 
 
-def as_indicators(draft: Draft, setting: Setting) -> Draft:
-    """The kernel knows Markov's and Chebyshev's inequalities for the mean of an indicator."""
-
-    def rule(term: Node, _: frozenset[str]) -> Use | None:
-        term = as_density(term)
-        is_one = term.kind == "density" and [len(own.children) for own in term.children] == [1, 0]
-        if not (is_one and term.text == "p" and (test := term[0][0][0]).text in _OPPOSITE):
-            return None
-        if not setting.moving_in(test):
-            return None
-        return Use(call("E", spanning("indicator", "", test)), _OF_INDICATOR)
-
-    is_bound = any(token.text in _OPPOSITE for token in setting.chain.relations)
-    return draft.rewritten(rule) if is_bound else draft
-
-
 def _by_conjunctions(law: str, of: Sequence[Node], given: Sequence[Node]) -> Node:
     """Complements and unions are worked out."""
     for at, drawn in enumerate(of):
@@ -395,4 +379,4 @@ def _of_indicators(term: Node, _: frozenset[str]) -> Use | None:
     value = chance([*factors[0], *factors[-1]])
     if term.text != "E":
         value = difference(value, times(chance(factors[0]), chance(factors[-1])))
-    return Use(value, _OF_INDICATOR)
+    return Use(value, OF_INDICATOR)

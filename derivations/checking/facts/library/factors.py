@@ -9,15 +9,38 @@ from derivations.checking.facts.library.draft import Draft, Use
 from derivations.checking.facts.library.independence import Independence
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.variables import as_member, density, is_greek
+from derivations.checking.language import cues
 from derivations.checking.latex.tree import Node
 from derivations.checking.terms.names import letter
-from derivations.checking.terms.trees import names
+from derivations.checking.terms.trees import density_name, names
 
-_NEW = re.compile(r"\\tilde|[_^]\{(?:\*|\\ast|\\star|\W*(?:mathrm\{)?(?:new|rep|pred|test))")
+_MARKED = re.compile(r"\\tilde|[_^]\{(?:\*|\\ast|\\star)")
 
 
 def with_idle_conditions(draft: Draft, setting: Setting) -> Draft:
     return draft.rewritten(_Factors(draft, setting).rule)
+
+
+def with_parameter(draft: Draft, setting: Setting) -> Draft:
+    """Beside p(x, z | λ), a factor p(x | z) only leaves the model's parameter unwritten."""
+    found = [own for own in draft.nodes("density") if own.text == "p"]
+    written = {tuple(filter(is_greek, own[1].children)) for own in found} - {()}
+    parameters = written.pop() if len(written) == 1 else ()
+    if any(
+        own.text in setting.statements.subjects or setting.is_random(own.text) for own in parameters
+    ):
+        return draft
+
+    def rule(term: Node, _: frozenset[str]) -> Use | None:
+        if term not in found or not term[1].children or any(map(is_greek, term[1].children)):
+            return None
+        value = density("p", term[0].children, [*term[1].children, *parameters])
+        # One that stands both with it and without it is meant to differ.
+        if any(density_name(own) == density_name(value) for own in found):
+            return None
+        return Use(value, "the parameter is left unwritten", is_firm=False)
+
+    return draft.rewritten(rule) if parameters else draft
 
 
 class _Factors:
@@ -73,7 +96,8 @@ class _Factors:
         if setting.supposes("serial") or is_greek(drawn) or any(map(is_greek, data)):
             return False
         is_sample = setting.says("identical") or not setting.says("serial")
-        is_new = _NEW.search(drawn.text) or (as_member(drawn[0]) and is_sample)
+        is_marked = _MARKED.search(drawn.text) or cues.find("new-label", drawn.text)
+        is_new = is_marked or (as_member(drawn[0]) and is_sample)
         is_alike = not _letters(data).isdisjoint({*_letters([drawn]), "d"})
         return bool(is_new) and is_alike and any(map(is_greek, given))
 

@@ -37,11 +37,14 @@ from derivations.checking.terms.trees import (
 _COMPARISONS = (*RELATIONS, *RELATIONS.values())
 _OWNED = re.compile(r"([FGM])(?:_\{((?:[-+]?(?:[A-Za-z\d]|\\[a-z]+\{\w\})(?:_\{\w+\})?)+)\})?")
 _HAT = r"\hat{"
+_RUNNING = symbol("t'")
 
 
 def unfolded(draft: Draft, setting: Setting) -> Draft:
     averaged = frozenset().union(*map(names, draft.moments()))
     draft = draft.rewritten(partial(_by_definition, setting, draft, averaged))
+    if draft.has("derivative", "int") and not draft.has("event", *MOMENTS):
+        draft = draft.rewritten(partial(_as_slope, setting, draft))
     if averaged and draft.has("derivative"):
         draft = draft.rewritten(partial(_against_distribution_function, setting))
     draft = draft.rewritten(partial(_distribution_function, setting, draft))
@@ -174,10 +177,14 @@ def _distribution_function(
     owners = stated.terms if stated else ()
     if labelled and name.startswith("F"):
         name, stated, owners = plain.text, None, (labelled,)
-    elif name == "F" and not owners and setting.says("cumulative"):
+    elif name == "F" and not owners:
         tests = [own for own in draft.nodes("function", "relation") if own.text in _COMPARISONS]
         found = {side for own in tests for side in own.children if side.text == "X"}
-        owners = tuple(found) or (symbol("X"),) * bool(stated and not tests)
+        drawn = [symbol(own) for own in "TUVWXY" if setting.stated_of("law", symbol(own))]
+        if setting.says("cumulative"):
+            owners = tuple(found) or (symbol("X"),) * bool(stated and not tests)
+        if not (owners or draft.has("derivative", "int") or setting.is_own(name, "cumulative")):
+            owners = tuple(drawn)
     if len(owners) != 1 or (setting.definitions(term.text) and not (stated or labelled)):
         return None
     owner = owners[0]
@@ -193,6 +200,23 @@ def _distribution_function(
         stated.chain if stated else None,
         bool(stated) or name != "F",
     )
+
+
+def _as_slope(setting: Setting, draft: Draft, term: Node, _: frozenset[str]) -> Use | None:
+    """Beside a distribution function F, a density f is its slope."""
+    name = base_name(term)
+    if term.kind != "function" or name not in ("f", "g") or len(term.children) != 1:
+        return None
+    whole = next((own for own in draft.nodes("function") if base_name(own) == name.upper()), None)
+    if whole is None or len(whole.children) != 1 or not setting.says("density"):
+        return None
+    is_own = setting.is_own(name, "plain-density") or setting.definitions(term.text)
+    owners = setting.stated("cumulative", name.upper())
+    if is_own or not (owners or setting.says("cumulative")):
+        return None
+    slope = spanning("derivative", "", rebuilt(whole, [_RUNNING]), _RUNNING)
+    value = spanning("at", "", slope, _RUNNING, term[0])
+    return Use(value, f"the density ${name}$ is the slope of ${name.upper()}$", is_firm=False)
 
 
 def _against_distribution_function(

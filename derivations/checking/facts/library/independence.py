@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import filterfalse
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.library.draft import Draft, Use
@@ -190,7 +191,7 @@ class Independence:
                     others = {_folded(own.text) for own in statement.terms}
                     yield others, statement.given, statement.chain
         samples = [frozenset([name])] * bool(setting.stated("sample", name))
-        for group in setting.scope.declarations.independent(name, setting.chain.item) or samples:
+        for group in setting.independent(name) or samples:
             # Draws from a law whose parameter is random are independent only given it.
             hidden = self._unknowns - group if _members(drawn) else frozenset()
             for member in group:
@@ -241,8 +242,9 @@ class Independence:
         links = [
             (place, condition)
             for node in (*self._draft.nodes("density"), *setting.nodes("density"))
-            if len(node[0].children) == len(node[1].children) == 1
-            if (place := _members(node[0][0])) and (condition := _members(node[1][0]))
+            for given in [list(filterfalse(self._is_parameter, node[1].children))]
+            if len(node[0].children) == len(given) == 1
+            if (place := _members(node[0][0])) and (condition := _members(given[0]))
             if condition.sequence == sequence
         ]
         if setting.says("hidden-markov"):

@@ -45,7 +45,7 @@ def measure_of(term: Node, setting: Setting) -> str:
         found = "KL"
     elif spelling.labels or not spelling.is_plain:
         return ""
-    elif spelling.letter in ("H", "h") and setting.says("entropy"):
+    elif spelling.letter in ("H", "h") and (setting.says("entropy") or _is_of_law(term, setting)):
         found = "H"
     elif spelling.letter in ("I", "MI") and setting.says("mutual-information"):
         found = "I"
@@ -53,6 +53,16 @@ def measure_of(term: Node, setting: Setting) -> str:
         return ""
     # A definition for these very arguments wins. One for others says nothing of these.
     return "" if any(fact(term) != term for fact in setting.definitions(term.text)) else found
+
+
+def _is_of_law(term: Node, setting: Setting) -> bool:
+    """H(q) beside ln q(z) needs no word."""
+    law = term[0].text
+    logarithms = (own for own in setting.nodes("call") if own.text == "log")
+    is_logged = any(
+        (node.kind, node.text) == ("density", law) for own in logarithms for node in own.walk()
+    )
+    return len(term.children) == 1 and is_logged
 
 
 def laws_named(draft: Draft, setting: Setting) -> Iterator[str]:

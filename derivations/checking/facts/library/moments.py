@@ -6,14 +6,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from derivations.checking.facts.library import catalogue
+from derivations.checking.facts.library import catalogue, conditions
 from derivations.checking.facts.library.averages import subscript_of
 from derivations.checking.facts.library.distributions import law_given
 from derivations.checking.facts.library.draft import Draft, Use, is_moment
 from derivations.checking.facts.library.linear import coefficients, degree, power, total
+from derivations.checking.facts.library.outcomes import values_of
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.statement import Statement
-from derivations.checking.facts.library.variables import Moment, as_member, density, variable
+from derivations.checking.facts.library.variables import (
+    Moment,
+    as_member,
+    density,
+    variable,
+    variable_name,
+)
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.terms.names import letter, plain
 from derivations.checking.terms.trees import (
@@ -67,9 +74,30 @@ def with_moments(draft: Draft, setting: Setting) -> Draft:
         use = Use(ZERO, "they are uncorrelated", statement.chain)
         draft = draft.assuming(call("Cov", first, second), use)
         random |= {first.text, second.text}
+    for pattern, use in conditions.innovations(draft, setting):
+        draft = draft.assuming(pattern, use)
+        random |= {own.text for own in pattern.walk() if own.kind == "element"}
     random = random.union(*groups)
     proposal = replace(draft.proposal, random=frozenset(random), independent=groups)
     return replace(draft, proposal=proposal)
+
+
+def with_models(draft: Draft, setting: Setting) -> Draft:
+    """Under a mean, the y of y = Xβ + ε is what its model says."""
+
+    def rule(term: Node, _: frozenset[str]) -> Use | None:
+        count = len(Moment.of(term).arguments) if is_moment(term) else 0
+        averaged, rest = term.children[:count], term.children[count:]
+        for name in sorted(frozenset().union(*map(names, averaged)).difference(*map(names, rest))):
+            for fact in setting.definitions(name)[:1]:
+                if fact.chain in setting.scope.equations.models and not fact.conditions:
+                    value = call(term.text, *map(fact, averaged), *rest)
+                    return (
+                        Use(value, f"the model for ${name}$", fact.chain) if value != term else None
+                    )
+        return None
+
+    return draft.rewritten(rule) if draft.moments() else draft
 
 
 def hidden_parameter(draft: Draft, setting: Setting) -> str | None:
@@ -116,10 +144,12 @@ def _averaged(draft: Draft) -> list[Node]:
     found: dict[Node, None] = {}
     for term in draft.moments():
         moment = Moment.of(term)
-        subscript = subscript_of(moment.label) if moment.label else None
+        subscript = subscript_of(moment.label)
         named = {plain(name).lower() for name in subscript.variables} if subscript else set()
         for node in (node for argument in moment.arguments for node in argument.walk()):
-            if node.kind in NAMES_OF_VALUES and (not named or plain(node.text).lower() in named):
+            # A mean over the data set D is one over its members.
+            is_named = plain(node.text).lower() in named or (named == {"d"} and node.children)
+            if node.kind in NAMES_OF_VALUES and (is_named or not named):
                 is_any = any(map(names, node.children))
                 found[
                     Node(node.kind, node.text, _INDICES[: len(node.children)]) if is_any else node
@@ -166,6 +196,8 @@ def _known(subject: Node, draft: Draft, setting: Setting) -> Iterator[tuple[Node
         )
     if _order(draft, subject.text) <= 1:
         found.pop(call("Var", subject), None)
+    elif not drawn and set(values_of(variable_name(subject), setting, draft)) == {ZERO, ONE}:
+        found[call("E", power(subject, 2))] = Use(call("E", subject), "it is 0 or 1")
     yield from found.items()
 
 
@@ -183,13 +215,13 @@ def _by_convention(
 
 def _has_stated_moment(subject: Node, setting: Setting) -> bool:
     """Whether an equation of the document gives one, as E[Xᵢ] = μ does."""
-    facts = setting.scope.equations.others(subject.text, setting.chain)
+    facts = setting.others(subject.text)
     return any(fact.chain and is_moment(fact.pattern) and fact.parameters for fact in facts)
 
 
 def _is_under(statement: Statement, draft: Draft) -> bool:
     """Whether the step's averages may be under the law that was stated."""
-    labels = (subscript_of(Moment.of(term).label or "x") for term in draft.moments())
+    labels = (subscript_of(Moment.of(term).label) for term in draft.moments())
     laws = {letter(own.law) for own in labels if own and own.law}
     return laws <= {letter(statement.density)}
 
@@ -357,6 +389,7 @@ def _parts_them(
 def _independent(subjects: list[Node], draft: Draft, setting: Setting) -> Iterator[frozenset[str]]:
     """The kernel takes a sequence as independent within itself, so that too must be stated."""
     declared = partial(setting.scope.declarations.independent, item=setting.chain.item)
+    yield from filter(None, [setting.by_independence & {own.text for own in subjects}])
     usable = {own.text for own in subjects if own.kind == "symbol" or declared(own.text)}
     samples = {own.text for own in subjects if own.children and setting.is_sample(own.text)}
     yield from (frozenset([name]) for name in sorted(samples - usable))

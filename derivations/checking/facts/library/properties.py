@@ -22,12 +22,21 @@ _PROPERTIES = (*_OF_SAMPLES, *_OF_SEQUENCES, *_OF_NOISE, *_OF_VARIABLES, *_OF_FU
 
 def properties(sentence: Sentence) -> Filed:
     yield from _indicators(sentence)
+    for cue in filter(sentence.is_plain, cues.find_all("copies", sentence.text)):
+        original = sentence.within(cue.end, len(sentence.text))[0][0].head
+        for subject in sentence.before(cue.start):
+            if subject.kind == "element" and original == Node("symbol", subject.text):
+                yield "copy", Statement(subject, sentence.chain)
+                yield "identical", Statement(subject, sentence.chain)
     for cue in filter(sentence.is_plain, cues.find_all("unbiased", sentence.text)):
         targets = sentence.within(cue.end, len(sentence.text))[:1]
         for subject in sentence.before(cue.start):
             if (target := estimated(subject)) and all(own[0].head == target for own in targets):
                 yield "mean", Statement(subject, sentence.chain, (target,))
     yield from _distribution_functions(sentence)
+    for cue in filter(sentence.is_plain, cues.find_all("has-density", sentence.text)):
+        for subject in () if cues.find("discrete", sentence.text) else sentence.before(cue.start):
+            yield "continuous", Statement(subject, sentence.chain)
     named = [definition.cue for definition in catalogue.definitions() if definition.cue]
     for kind in (*_PROPERTIES, *named):
         for cue in cues.find_all(kind, sentence.text):

@@ -9,7 +9,8 @@ from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.fact import Fact
 from derivations.checking.facts.library import (
     averages,
-    convexity,
+    bounds,
+    conditions,
     cumulative,
     distributions,
     events,
@@ -72,15 +73,19 @@ class Library:
         yield events.without_inverses(draft)
         # What holds whatever the step is about.
         draft = functions.unfolded(draft, setting)
-        yield convexity.with_jensen(draft, setting)
-        if (averaged := events.as_indicators(draft, setting)) is not draft:
+        yield bounds.with_jensen(draft, setting)
+        if (averaged := bounds.as_indicators(draft, setting)) is not draft:
             yield moments.with_moments(averaged, setting)
         draft = events.solved(draft, setting)
+        yield bounds.with_events(draft, setting)
         draft = averages.without_parameter(draft, setting)
         draft = integrals.integrated(draft, setting)
         draft = samples.with_sample_variances(draft, setting, self._samples)
         # Moments are first left to the kernel, with what is stated of them.
         yield samples.with_constraints(moments.with_moments(draft, setting), setting, self._samples)
+        if (modelled := moments.with_models(draft, setting)) is not draft:
+            yield moments.with_moments(modelled, setting)
+        draft = conditions.by_treatment(draft, setting)
         yield labels.counted(draft, setting)
         yield moments.with_moments(moments.with_like_draws(draft, setting), setting)
         yield averages.as_separate_averages(draft, setting)
@@ -89,6 +94,10 @@ class Library:
         named = averages.with_one_name(distributions.as_densities(draft, setting, laws), setting)
         named = outcomes.as_cases(distributions.under_one_law(named, setting), setting)
         named = labels.over_listed_values(outcomes.as_one_of_many(named, setting), setting)
+        if named.moments() and named.has("density"):
+            stated = outcomes.by_stated_probabilities(named, setting)
+            if stated is not named:
+                yield averages.as_sums(stated, setting)
         summed = information.as_sums(named, setting)
         if _needs_sums(summed):
             summed = functions.unfolded(averages.as_sums(summed, setting), setting)
@@ -118,6 +127,8 @@ def _of_densities(draft: Draft, setting: Setting) -> Iterator[Draft]:
     yield explicit
     yield split
     yield factors.with_idle_conditions(split, setting)
+    if (whole := factors.with_parameter(split, setting)) is not split:
+        yield independence.factorised(whole, setting)
 
 
 def _needs_sums(draft: Draft) -> bool:

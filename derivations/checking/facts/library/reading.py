@@ -25,7 +25,7 @@ from derivations.checking.facts.library.sentences import (
     noun_key,
 )
 from derivations.checking.facts.library.statement import DOTS, Filed, Statement, withdrawn
-from derivations.checking.facts.library.variables import as_member, variable_name
+from derivations.checking.facts.library.variables import as_member, is_outcome, variable_name
 from derivations.checking.language import cues, prose
 from derivations.checking.language.cues import FORMULA, Cue
 from derivations.checking.latex.tree import Node
@@ -64,17 +64,25 @@ class StatementReader:
             return
         yield from _introductions(sentence)
         yield from draws.in_words(sentence, self._names)
-        yield from draws.given_in_words(sentence, self._names)
+        yield from draws.conditional(sentence, self._laws)
         yield from _moments(sentence)
         yield from properties(sentence)
         yield from self._values(sentence)
         yield from _independence(sentence)
+
+    def _laws(self, sentence: Sentence) -> Filed:
+        for formula in sentence.formulas:
+            if not (formula[0].item.is_goal or formula[0].item.is_assertion):
+                yield from self._formula(formula, sentence)
+        yield from draws.in_words(sentence, self._names)
 
     def _formula(self, formula: Formula, sentence: Sentence) -> Filed:
         for at, chain in enumerate(formula):
             relations = [token.text for token in chain.relations]
             if relations[:1] == [r"\sim"]:
                 yield from draws.by_sign(formula, at, sentence, self._names)
+            elif relations == ["=", r"\sim"]:
+                yield from draws.by_sign_at_value(chain, sentence, self._names)
             elif cues.find("hedge", sentence.text):
                 continue
             elif relations[:1] == ["="]:
@@ -95,6 +103,7 @@ class StatementReader:
 
     def _perpendicular(self, formula: Formula, sentence: Sentence) -> Filed:
         """`X ⊥ Y | Z, W`."""
+        yield from self._ignorable(formula, sentence)
         left, _ = self._names.around_bar(formula[0].rows[0].side.tree)
         right, given = self._names.around_bar(formula[0].rows[1].side.tree)
         for chain in takewhile(lambda later: not later.relations, formula[1:]):
@@ -104,6 +113,18 @@ class StatementReader:
             right, given = (right, given + more) if given else (right + more, conditions)
         if given or not cues.find("conditioning", sentence.text):
             yield from _independent(left, right, given, sentence)
+
+    def _ignorable(self, formula: Formula, sentence: Sentence) -> Filed:
+        """`(Y(1), Y(0)) ⊥ D | X`, either way round."""
+        (left, _), (right, given) = (
+            self._names.around_bar(row.side.tree, has_outcomes=True) for row in formula[0].rows
+        )
+        is_whole = len(formula) == 1 and (given or not cues.find("conditioning", sentence.text))
+        for outcomes, treatments in ((left, right), (right, left)) if is_whole else ():
+            if outcomes and all(map(is_outcome, outcomes)) and len(treatments) == 1:
+                subject = symbol(variable_name(treatments[0]))
+                conditions = frozenset(map(variable_name, given))
+                yield "ignorable", Statement(subject, sentence.chain, tuple(outcomes), conditions)
 
     def _members(self, tree: Node | None) -> tuple[Node, ...]:
         if tree is None or (tree.kind, tree.text) != ("group", r"\{") or tree[0].kind != "list":
@@ -155,6 +176,8 @@ def _independence(sentence: Sentence) -> Filed:
                 yield from _independent(subjects, others, given, sentence, kind)
                 if kind == "independent-of" and cues.find("each-other", text[cue.start :]):
                     yield from _of_each_other(subjects, given, sentence)
+    for cue in filter(sentence.is_plain, cues.find_all("independence-of", text)):
+        yield from _of_each_other(sentence.after(cue.end), (), sentence)
     for cue in cues.find_all("conditionally-independent", text):
         given, subjects = _conditions(sentence, cue.end), sentence.before(cue.start)
         is_said = not _is_denied(text) if given else sentence.is_plain(cue)
@@ -202,7 +225,13 @@ def _retractions(sentence: Sentence) -> Filed:
     for words in (*prose.sentences(sentence.item.before)[:-1], sentence.text):
         is_denied = cues.find("trait independent", words) or cues.find("independent-of", words)
         if cues.find("trait dependent", words) or (is_denied and _is_denied(words)):
-            for kind in ("independent-of", "uncorrelated-with", "uncorrelated", *_SAMPLES):
+            for kind in (
+                "independent-of",
+                "uncorrelated-with",
+                "uncorrelated",
+                "ignorable",
+                *_SAMPLES,
+            ):
                 yield kind, Statement(Node("symbol"), sentence.chain)
 
 
@@ -221,13 +250,21 @@ def _moment_of_member(chain: Chain, sentence: Sentence) -> Filed:
     head, value = chain.head, chain.rows[1].term
     if head and value and head.kind == "function" and plain(head.text).upper() == "SD":
         head, value = call("Var", *head.children), power(value, 2)
+    # What is said of the noise in the sentence of its model is supposed.
+    noise = {own.text for formula in sentence.formulas for own in _noise_in(formula[0])}
+    if head and value == ZERO and head.text == "Cov" and len(set(head.children)) == 2:
+        first, second, *rest = head.children
+        is_any = all(own.kind == "element" and own[0].kind == "symbol" for own in (first, second))
+        if is_any and not rest and first.text == second.text and first.text in noise:
+            yield "uncorrelated", Statement(first, sentence.chain, (first,))
     if not (head and value and is_moment(head) and len(head.children) == 1):
         return
     is_square = head.text == "E" and head[0].kind == "power" and head[0][1].text == "2"
     member = as_member(head[0][0] if is_square else head[0])
     if member is None or len(member.children) != 1 or not names(value).isdisjoint(names(member)):
         return
-    if cues.find("iid", sentence.text) and not cues.find("conditioning", sentence.text):
+    is_general = cues.find("iid", sentence.text) or (member.text in noise and names(member[0]))
+    if is_general and not cues.find("conditioning", sentence.text):
         kind = "square" if is_square else "mean" if head.text == "E" else "variance"
         yield kind, Statement(Node("element", member.text, (ANY_INDEX,)), sentence.chain, (value,))
 

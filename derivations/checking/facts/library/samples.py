@@ -45,7 +45,7 @@ class Samples:
         """ȳ is the mean of all the yᵢⱼ, and ȳᵢ that over j. X̄ₙ is that of n values."""
         counted = _BAR_OF_COUNT.fullmatch(name)
         bar = _BAR.fullmatch(counted[1] if counted else name)
-        extent = bar and (self.extent(bar[1], setting.chain) or _listed_extent(bar[1], setting))
+        extent = bar and self.of_sample(bar[1], setting)
         if not (bar and extent) or setting.is_own(name, "plain-mean"):
             return []
         if len(extent) == 1 and _has_other_sample(name, setting):
@@ -76,6 +76,11 @@ class Samples:
                 parameters = frozenset(index.text for index in indices)
                 facts.insert(0, Fact(pattern, value, None, parameters, origin=_MEAN))
         return facts
+
+    def of_sample(self, sequence: str, setting: Setting) -> Extent | None:
+        """Where a sequence is summed in several ways, the sample is the one that was listed."""
+        extent = self.extent(sequence, setting.chain)
+        return _listed_extent(sequence, setting) if extent in (None, (None,)) else extent
 
     def extent(self, sequence: str, chain: Chain) -> Extent | None:
         """How the section, or else the document, sums a sequence, if it does so in one way."""
@@ -177,8 +182,9 @@ def _sample_variance(
     is_said = setting.says("sample-variance")
     if not (is_said or (spelling.letter == "s" and set(spelling.labels) & set(barred))):
         return None
-    sequences = spelling.labels or barred[: len(barred) == 1]
-    extents = {samples.extent(name, setting.chain) for name in sequences}
+    meant = barred or [name for name in "XYxy" if setting.stated("count", name)]
+    sequences = spelling.labels or meant[: len(meant) == 1]
+    extents = {samples.of_sample(name, setting) for name in sequences}
     if len(extents) != 1 or len(sequences) > 2 or setting.is_own(term.text, "plain-spread"):
         return None
     # With a capital, S_xy is a plain sum of squares.

@@ -9,11 +9,12 @@ from itertools import groupby
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.items import Item, Reach
-from derivations.checking.facts.library.variables import as_member
+from derivations.checking.facts.library.variables import as_member, is_outcome
 from derivations.checking.language import cues, prose
 from derivations.checking.language.cues import FORMULA, Cue
 from derivations.checking.latex.lexer import LatexError
-from derivations.checking.latex.tree import Node
+from derivations.checking.latex.tree import EMPTY, Node
+from derivations.checking.notation import syntax
 from derivations.checking.notation.resolver import Resolver
 from derivations.checking.notation.vocabulary import Vocabulary
 from derivations.checking.terms.trees import NAMED, NAMES_OF_VALUES, symbol
@@ -22,6 +23,8 @@ MOMENT_CUES = ("mean", "variance", "covariance", "deviation")
 # The index with which a list such as X₁, …, Xₙ is spoken of.
 ANY_INDEX = symbol("i")
 _BLANK = "§"
+_IDLE = ("n", "N", "m", "F", "P")
+_SAMPLES = ("iid", "random-sample")
 # A comma goes on with a list only if its "and" comes within so many characters.
 _LIST_TAIL = 12
 
@@ -102,11 +105,12 @@ class Sentence:
         if openings := cues.find_all("filler", lead):
             starts = [cue.end for cue in openings if cues.alone("premise", cue.words)]
             lead = lead[max(starts, default=0) :]
-        return [] if cues.find("derived-from", lead) else self._names(first, last)
+        is_derived = cues.find("derived-from", lead) and not cues.closing("leads-to-name", lead)
+        return [] if is_derived else self._names(first, last)
 
     def called(self, words: str) -> list[Node]:
         """The names that words such as "the gains" stand for."""
-        noun = prose.last_word(words)
+        noun = cues.closing("noise", words) or prose.last_word(words)
         return list(self.nouns.get(noun_key(noun.words), ())) if noun else []
 
     def after(self, end: int) -> list[Node]:
@@ -144,15 +148,53 @@ class Sentence:
         return is_link and are_inline and _BLANK not in gap and bool(self._names(first, first))
 
     def _names(self, first: int, last: int) -> list[Node]:
-        return [name for formula in self.within(first, last + 1) for name in names_in(formula)]
+        formulas = self.within(first, last + 1)
+        return [name for own in formulas for name in self.members_in(own) or names_in(own)]
+
+    def members_in(self, formula: Formula) -> list[Node]:
+        """Beside a word for a sample, x = (x₁, …, xₙ) and x₁:ₙ speak of each xᵢ."""
+        if len(formula) > 1 or not any(cues.find(own, self.text) for own in _SAMPLES):
+            return []
+        is_named = [own.text for own in formula[0].relations[:1]] == ["="]
+        return list(filter(None, [member_of(formula[0].rows[is_named].term)]))
 
     @cached_property
     def _blanked(self) -> str:
-        """The text without its moments, so that each of them finds the same subjects."""
+        """The text without its asides and moments, so that each moment finds the same subjects."""
         text = self.text
-        for cue in (cue for kind in MOMENT_CUES for cue in cues.find_all(kind, self.text)):
-            text = text[: cue.start] + _BLANK * (cue.end - cue.start) + text[cue.end :]
+        moments = [cue for kind in MOMENT_CUES for cue in cues.find_all(kind, self.text)]
+        for cue in (*filter(self._is_aside, cues.find_all("aside", self.text)), *moments):
+            mark = " " if cue.kind == "aside" else _BLANK
+            text = text[: cue.start] + mark * (cue.end - cue.start) + text[cue.end :]
         return text
+
+    def _is_aside(self, cue: Cue) -> bool:
+        """Its formula gives no more than a range, a count, or a letter for the law."""
+        formulas = self.within(cue.start, cue.end)
+        written = (
+            "".join(row.side.text for own in found for row in own.rows) for found in formulas
+        )
+        return all(
+            text in _IDLE or _is_range(own) for text, own in zip(written, formulas, strict=True)
+        )
+
+    def unconditioned(self) -> tuple[Sentence, dict[str, Node]] | None:
+        """Without its "given N = n", and the name for each value. None if that is not read."""
+        found = cues.find_all("given-names", self.text)
+        if len(found) != 1:
+            return None
+        (cue,), held = found, dict[str, Node]()
+        formulas = self.within(cue.start, cue.end)
+        for chain in (own for formula in formulas for own in formula):
+            name, value = chain.rows[0].term, chain.rows[-1].term
+            is_plain = [own.text for own in chain.relations] in ([], ["="])
+            if not (is_plain and name and value and name.kind == value.kind == "symbol"):
+                return None
+            held[value.text] = name
+        kept = tuple(own for own in self.formulas if own not in formulas)
+        text = prose.without("leads-to-name", f"{self.text[: cue.start]} {self.text[cue.end :]}")
+        is_read = kept and not cues.find("conditioning", text)
+        return (Sentence(text, kept, self.nouns), held) if is_read else None
 
 
 def noun_key(word: str) -> str:
@@ -165,13 +207,55 @@ def _is_about(words: str) -> bool:
     return not prose.has_words(prose.without("about", words))
 
 
+def _is_range(formula: Formula) -> bool:
+    """As `i = 1, …, n` is."""
+    first, *others = formula
+    is_index = first.rows[0].side.text in tuple("ijkt") and len(first.relations) == 1
+    return is_index and any(own.rows[0].side.text == r"\dots" for own in others)
+
+
+def member_of(term: Node | None) -> Node | None:
+    """Any one of the list (x₁, …, xₙ), or of x₁:ₙ."""
+    if (
+        term
+        and term.kind == "span"
+        and term[0].kind == "element"
+        and term[0].children == (term[1],)
+    ):
+        return Node("element", term[0].text, (ANY_INDEX,))
+    stem, found, _ = term.text.partition("_{1:") if term and term.kind == "symbol" else ("", "", "")
+    return Node("element", stem, (ANY_INDEX,)) if found else None
+
+
+def _in_braces(tree: Node | None) -> Node | None:
+    """Any one of {Xᵢ}ᵢ, (Xᵢ)ᵢ, {X₁, …, Xₙ} or {Xₜ : t ≥ 0}."""
+    group = tree[0] if tree and tree.kind == "script" and tree[1] != EMPTY else tree
+    if not (group and group.kind == "group" and (group is not tree or group.text == r"\{")):
+        return None
+    first, *others = parts = syntax.parts_of(group[0])
+    lower, upper = syntax.scripts_of(first)
+    is_any = lower.kind == "name" or any(own.text == r"\dots" for own in others)
+    stems = {syntax.base_of(own) for own in parts if own.kind == "script"}
+    is_whole = all(
+        own.kind in ("script", "operator", "number") or own.text in (lower.text, r"\dots")
+        for own in others
+    )
+    if not (is_any and is_whole and upper == EMPTY and len(stems) == 1 and all(stems)):
+        return None
+    return Node("element", stems.pop(), (ANY_INDEX,))
+
+
 def names_in(formula: Formula) -> list[Node]:
     """The names that a formula lists, draws or places in a set. X₁, …, Xₙ gives Xᵢ."""
     found: list[Node] = []
     has_dots = False
-    for chain in formula:
+    for at, chain in enumerate(formula):
         row = chain.rows[0]
-        if row.side.text == r"\dots":
+        if at == 1 and found and found[0].kind == "element" and _is_range(formula[1:]):
+            break
+        if row.term is None and (member := _in_braces(row.side.tree)):
+            found.append(member)
+        elif row.side.text == r"\dots":
             has_dots = True
         elif row.term is None or row.term.kind not in (*NAMED, "density"):
             return []
@@ -210,7 +294,9 @@ class NameReader:
         except LatexError:
             return None
 
-    def around_bar(self, tree: Node | None) -> tuple[list[Node], list[Node]]:
+    def around_bar(
+        self, tree: Node | None, *, has_outcomes: bool = False
+    ) -> tuple[list[Node], list[Node]]:
         """The names before a bar and after it, or none if anything else stands there."""
         parts: tuple[list[Node], list[Node]] = [], []
         if tree and tree.kind == "group" and tree[0].kind == "list":
@@ -220,8 +306,12 @@ class NameReader:
         for at, node in enumerate(items):
             if at % 2 and node.text in ("|", ","):
                 is_given |= node.text == "|"
-            elif (term := self.term(node)) and term.kind in NAMES_OF_VALUES:
+            elif (term := self.term(node)) and (
+                term.kind in NAMES_OF_VALUES or (has_outcomes and is_outcome(term))
+            ):
                 parts[is_given].append(term)
+            elif has_outcomes and node.kind == "group" and node[0].kind == "list":
+                parts[is_given].extend(self.around_bar(node, has_outcomes=True)[0])
             else:
                 return [], []
         return parts

@@ -6,23 +6,33 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain as joined
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from derivations.checking.facts.chains import Chain
 from derivations.checking.facts.fact import Fact
 from derivations.checking.facts.library.statement import Statement
 from derivations.checking.facts.library.statements import Statements
-from derivations.checking.facts.library.variables import as_member, variable_name
+from derivations.checking.facts.library.variables import as_member, is_greek, variable_name
 from derivations.checking.language import cues
 from derivations.checking.latex.tree import Node
 from derivations.checking.terms.names import is_capital, letter
-from derivations.checking.terms.trees import NAMES_OF_VALUES, ZERO, names, outside_moments
+from derivations.checking.terms.trees import (
+    NAMES_OF_VALUES,
+    ZERO,
+    kinds,
+    names,
+    outside_moments,
+    symbol,
+)
 
 if TYPE_CHECKING:
     from derivations.checking.facts.scope import Scope
 
 _MENTIONS = 8
 _POSITIVE = (r"\sigma", r"\lambda", "s", "S", "se", "SE", "n", "N")
+_STATISTICS = (r"\hat", r"\bar", r"\tilde")
+_TIES = ("independent-of", "conditional-sample", "markov", "disjoint", "partition")
 _OF_MEMBERS = ("law", "mean", "variance", "square", "identical", "sample")
 
 
@@ -41,12 +51,74 @@ class Setting:
         item = self.chain.item
         return bool(item.cue(cue, "nearby") and not item.cue("hedge", "nearby"))
 
+    def citing(self, cue: str) -> list[Node]:
+        """The rows on both sides of each relation for which the text gives this reason."""
+        chain, found = self.chain, list[Node]()
+        for token, rows in zip(chain.relations, pairwise(chain.rows), strict=True):
+            places = (token.note, rows[1].side.remark, *map(chain.item.words, ("sentence", "rest")))
+            if any(cues.find(cue, words) and not _is_doubted(words) for words in places):
+                found += (row.term for row in rows if row.term)
+        return found
+
+    def independent(self, name: str) -> list[frozenset[str]]:
+        """The sets of names, this one among them, that are said to be mutually independent."""
+        declared = self.scope.declarations.independent(name, self.chain.item)
+        return declared or [self.by_independence] * (name in self.by_independence)
+
+    @cached_property
+    def by_independence(self) -> frozenset[str]:
+        """The variables of the rows that hold "by independence", if nothing else could be meant."""
+        cited = self.citing("bare-independence")
+        rows = cited or self.citing("iid")
+        nodes = [node for row in rows for node in row.walk()]
+        values = (own for own in nodes if own.kind == "variable" and "event" not in kinds(own))
+        moving = {name for row in rows for name in self.moving_in(row)}
+        drawn = {*(own for own in nodes if own.kind in NAMES_OF_VALUES and own.text in moving)}
+        drawn |= {symbol(own.text) for own in values if not is_greek(own)}
+        drawn = {own for own in drawn if not self._is_derived(own.text)}
+        members = {as_member(own) or own for own in drawn}
+        stems = {variable_name(symbol(own.text)) for own in members}
+        is_conditional = any(
+            own.kind == "given"
+            or (own.kind == "density" and not all(map(is_greek, own[1].children)))
+            for own in nodes
+        )
+        # Beside a condition, or of pairs (Xᵢ, Yᵢ), the word may mean less than that all are.
+        is_open = any(names(index) for own in members for index in own.children)
+        if ((is_open or not cited) and len(stems) > 1) or (is_conditional and len(stems) != 2):
+            return frozenset()
+        found = frozenset(own.text for own in (*drawn, *members))
+        spelt = found | {name.upper() for name in found if len(name) == 1}
+        is_tied = self.chain.item.cue("trait dependent", "paragraph") or any(
+            map(self._is_tied, spelt)
+        )
+        return frozenset() if is_tied else found
+
+    def _is_derived(self, name: str) -> bool:
+        return name.startswith(_STATISTICS) or "_{(" in name or bool(self.definitions(name))
+
+    def _is_tied(self, name: str) -> bool:
+        """Whether the text says how a variable stands to others."""
+        law, item = self.stated("law", name), self.chain.item
+        return bool(
+            self.has(name, "dependent")
+            or self.is_said_of(name, "tied")
+            or self.scope.declarations.independent(name, item)
+            or any(self.stated(kind, name) for kind in _TIES)
+            or (law and self.hidden_conditions(law))
+            or any(fact.pattern.text == "Cov" for fact in self.others(name))
+        )
+
     def has(self, name: str, trait: str) -> bool:
         return self.scope.declarations.has(name, trait, self.chain.item)
 
     def definitions(self, name: str) -> list[Fact]:
         """The document's own."""
         return [fact for fact in self.scope.equations.definitions(name, self.chain) if fact.chain]
+
+    def others(self, name: str) -> list[Fact]:
+        """Its equations about a name that define nothing."""
+        return self.scope.equations.others(name, self.chain)
 
     def is_own(self, name: str, cue: str) -> bool:
         """Whether the document defines a name, or says that it is something other than this."""
@@ -56,9 +128,9 @@ class Setting:
                 return True
             if cues.closing("other-statistic", item.before):
                 return True
-        others = self.scope.equations.others(name, self.chain)
         return bool(self.definitions(name)) or any(
-            fact.pattern == Node("symbol", name) and not fact.is_reversed for fact in others
+            fact.pattern == Node("symbol", name) and not fact.is_reversed
+            for fact in self.others(name)
         )
 
     def all_stated(self, kind: str, name: str) -> list[Statement]:
@@ -117,6 +189,8 @@ class Setting:
             subject = member
         for statement in self.all_stated(kind, subject.text):
             general = statement.subject
+            if general.kind == "symbol" and subject.children and self.stated("copy", subject.text):
+                return statement.at(subject, {})
             if (general.kind, general.text) != (subject.kind, subject.text):
                 continue
             if (indices := _bindings(general, subject)) is None:
@@ -146,8 +220,7 @@ class Setting:
     def _looks_random(self, name: str) -> bool:
         if name in self.scope.vocabulary.counts or self.has(name, "constant"):
             return False
-        is_statistic = name.startswith((r"\hat", r"\bar", r"\tilde"))
-        return is_statistic or is_capital(name)
+        return name.startswith(_STATISTICS) or is_capital(name)
 
     def are_independent(self, variables: Sequence[Node]) -> bool:
         """Whether the text says so. An element that is listed twice stands for any two."""
@@ -157,9 +230,8 @@ class Setting:
         indices = [own.children for own in set(members)]
         if len({own.text for own in members}) < len(indices) and any(map(names, joined(*indices))):
             return False
-        item, declared = self.chain.item, self.scope.declarations.independent
         for found in ({own.text for own in variables}, {own.text for own in members}):
-            groups = declared(min(found), item)
+            groups = self.independent(min(found))
             if len(found) == 1 and self.is_sample(min(found)):
                 return True
             if any(found <= group for group in groups):
@@ -184,6 +256,10 @@ class Setting:
         """The names that stand outside every moment somewhere in the chain."""
         terms = (row.term for row in self.chain.rows if row.term)
         return frozenset().union(*map(outside_moments, terms))
+
+
+def _is_doubted(words: str) -> bool:
+    return any(cues.find(kind, words) for kind in ("hedge", "goal", "denial"))
 
 
 def _may_be_process(function: Node) -> bool:

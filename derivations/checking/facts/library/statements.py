@@ -94,6 +94,13 @@ class Statements:
         ]
 
     @cached_property
+    def subjects(self) -> frozenset[str]:
+        """The variables that have a density anywhere in the document."""
+        terms = (row.term for own in self._chains for row in own.rows if row.term)
+        found = (node for term in terms for node in term.walk() if node.kind == "density")
+        return frozenset(own.text for node in found for own in node[0].children)
+
+    @cached_property
     def has_phi(self) -> bool:
         return any("Phi" in kinds(row.term) for own in self._chains for row in own.rows if row.term)
 

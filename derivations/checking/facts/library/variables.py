@@ -11,7 +11,15 @@ from derivations.checking.latex.commands import GREEK
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation.ranges import AVERAGE, as_symbol
 from derivations.checking.terms.names import letter, plain
-from derivations.checking.terms.trees import NAMES_OF_VALUES, added, names, substituted, symbol
+from derivations.checking.terms.trees import (
+    NAMES_OF_VALUES,
+    ONE,
+    ZERO,
+    added,
+    names,
+    substituted,
+    symbol,
+)
 
 _CASE_OF = r"\#"
 INVERSE = "^{-1}"
@@ -116,6 +124,11 @@ def estimated(estimator: Node) -> Node | None:
     if found and estimator.kind == "element" and [own.text for own in estimator.children] == ["n"]:
         return symbol(found[1])
     return Node(estimator.kind, found[1] + (found[2] or ""), estimator.children) if found else None
+
+
+def is_outcome(term: Node) -> bool:
+    """Whether a term is written as the potential outcomes Y(0) and Y(1) are."""
+    return term.kind == "function" and term.children in ((ZERO,), (ONE,))
 
 
 def is_greek(drawn: Node) -> bool:
