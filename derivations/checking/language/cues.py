@@ -68,8 +68,9 @@ def find(kind: str, text: str) -> Cue | None:
     return _found(kind, _ANYWHERE, text)
 
 
-def find_all(kind: str, text: str) -> list[Cue]:
-    return [Cue(kind, match[1], *match.span(1)) for match in pattern(kind).finditer(text)]
+@lru_cache(maxsize=2**15)
+def find_all(kind: str, text: str) -> tuple[Cue, ...]:
+    return tuple(Cue(kind, match[1], *match.span(1)) for match in pattern(kind).finditer(text))
 
 
 def opening(kind: str, text: str) -> Cue | None:

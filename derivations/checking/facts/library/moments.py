@@ -88,7 +88,7 @@ def with_models(draft: Draft, setting: Setting) -> Draft:
     def rule(term: Node, _: frozenset[str]) -> Use | None:
         count = len(Moment.of(term).arguments) if is_moment(term) else 0
         averaged, rest = term.children[:count], term.children[count:]
-        for name in sorted(frozenset().union(*map(names, averaged)).difference(*map(names, rest))):
+        for name in sorted(frozenset().union(*map(names, averaged))):
             for fact in setting.definitions(name)[:1]:
                 if fact.chain in setting.scope.equations.models and not fact.conditions:
                     value = call(term.text, *map(fact, averaged), *rest)

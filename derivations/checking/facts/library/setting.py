@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 _MENTIONS = 8
 _POSITIVE = (r"\sigma", r"\lambda", "s", "S", "se", "SE", "n", "N")
 _STATISTICS = (r"\hat", r"\bar", r"\tilde")
-_TIES = ("independent-of", "conditional-sample", "markov", "disjoint", "partition")
+_TIES = ("independent-of", "sample", "conditional-sample", "markov", "disjoint", "partition")
 _OF_MEMBERS = ("law", "mean", "variance", "square", "identical", "sample")
 
 
@@ -95,15 +95,15 @@ class Setting:
         return frozenset() if is_tied else found
 
     def _is_derived(self, name: str) -> bool:
-        return name.startswith(_STATISTICS) or "_{(" in name or bool(self.definitions(name))
+        is_defined = self.definitions(name) or symbol(name) == self.chain.head
+        return name.startswith(_STATISTICS) or "_{(" in name or bool(is_defined)
 
     def _is_tied(self, name: str) -> bool:
         """Whether the text says how a variable stands to others."""
-        law, item = self.stated("law", name), self.chain.item
+        law = self.stated("law", name)
         return bool(
             self.has(name, "dependent")
             or self.is_said_of(name, "tied")
-            or self.scope.declarations.independent(name, item)
             or any(self.stated(kind, name) for kind in _TIES)
             or (law and self.hidden_conditions(law))
             or any(fact.pattern.text == "Cov" for fact in self.others(name))
