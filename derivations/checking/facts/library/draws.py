@@ -80,6 +80,7 @@ def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -
         head, *tail = (reader.around_bar(own.rows[0].side.tree) for own in formula[starts[-1] :])
         subjects, given = head[0], [*head[1], *(name for later, _ in tail for name in later)]
         is_plain &= all(later for later, _ in tail)
+    is_plain &= not cues.opening("sometimes", chain.item.after)
     is_plain &= bool(given or not cues.find("conditioning", sentence.text))
     conditions, law = frozenset(map(variable_name, given)), law_of(term, sentence)
     if (logged := chain.head) and logged.text == "log" and law and law.family.name == "normal":

@@ -74,7 +74,10 @@ def with_moments(draft: Draft, setting: Setting) -> Draft:
         use = Use(ZERO, "they are uncorrelated", statement.chain)
         draft = draft.assuming(call("Cov", first, second), use)
         random |= {first.text, second.text}
-    for pattern, use in conditions.innovations(draft, setting):
+    for pattern, use in (
+        *_correlations(subjects, setting),
+        *conditions.innovations(draft, setting),
+    ):
         draft = draft.assuming(pattern, use)
         random |= {own.text for own in pattern.walk() if own.kind == "element"}
     random = random.union(*groups)
@@ -423,6 +426,16 @@ def _uncorrelated(subjects: list[Node], setting: Setting) -> Iterator[tuple[Node
         for stated in (own for kind in ways for own in setting.all_stated(kind, first.text)):
             others = stated.terms if first == stated.subject and not stated.given else ()
             yield from ((first, own, stated) for own in singles[at + 1 :] if own in others)
+
+
+def _correlations(subjects: list[Node], setting: Setting) -> Iterator[tuple[Node, Use]]:
+    for first in subjects:
+        stated = setting.stated("correlated-by", first.text)
+        if stated and stated.subject == first and stated.terms[0] in subjects:
+            second, value = stated.terms
+            spreads = (power(call("Var", own), 1, 2) for own in (first, second))
+            use = Use(multiplied([value, *spreads]), "the stated correlation", stated.chain)
+            yield call("Cov", first, second), use
 
 
 def as_moments(draft: Draft, setting: Setting) -> Draft:

@@ -30,7 +30,7 @@ from derivations.checking.language import cues, prose
 from derivations.checking.language.cues import FORMULA, Cue
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.vocabulary import Vocabulary
-from derivations.checking.terms.names import letter, plain
+from derivations.checking.terms.names import is_capital, letter, plain
 from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, call, kinds, names, symbol
 
 _NOISE = (r"\epsilon", r"\varepsilon", "e", "u")
@@ -312,6 +312,22 @@ def _moments(sentence: Sentence) -> Filed:
                 for subject in subjects:
                     if subject.kind in NAMES_OF_VALUES and subject.text not in names(value):
                         yield filed, Statement(subject, sentence.chain, (value,))
+    for kind in ("means", "variances"):
+        for cue in filter(sentence.is_plain, cues.find_all(kind, sentence.text)):
+            subjects, valued = sentence.before(cue.start), sentence.within(cue.start, cue.end)
+            values = [own[0].head for own in valued if len(own) == 1 and not own[0].relations]
+            is_whole = len(subjects) == len(values) == 2 and sentence.ends_at(cue.end)
+            for subject, value in zip(subjects, values, strict=True) if is_whole else ():
+                if value:
+                    yield kind[:-1], Statement(subject, sentence.chain, (value,))
+    for cue in filter(sentence.is_plain, cues.find_all("correlated-by", sentence.text)):
+        formulas = sentence.within(0, cue.start)
+        pair = dict.fromkeys(
+            own for found in formulas for own in names_in(found) if is_capital(own.text)
+        )
+        if len(pair) == 2 and sentence.ends_at(cue.end) and (value := _value_in(cue, sentence)):
+            first, second = pair
+            yield "correlated-by", Statement(first, sentence.chain, (second, value))
     for kind in ("mean-of", "variance-of", "mean-is", "variance-is"):
         for cue in cues.find_all(kind, sentence.text):
             first, second = sentence.within(cue.start, cue.end)

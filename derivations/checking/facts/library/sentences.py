@@ -19,7 +19,7 @@ from derivations.checking.notation.resolver import Resolver
 from derivations.checking.notation.vocabulary import Vocabulary
 from derivations.checking.terms.trees import NAMED, NAMES_OF_VALUES, symbol
 
-MOMENT_CUES = ("mean", "variance", "covariance", "deviation")
+MOMENT_CUES = ("mean", "variance", "covariance", "deviation", "means", "variances")
 # The index with which a list such as X₁, …, Xₙ is spoken of.
 ANY_INDEX = symbol("i")
 _BLANK = "§"
@@ -77,7 +77,9 @@ class Sentence:
     def is_qualified(self, end: int, subjects: Sequence[Node]) -> bool:
         """Whether the value that ends here goes on, as in 1/2, or belongs to one subject only."""
         is_shared_out = len(subjects) > 1 and cues.find("respectively", self.text)
-        return bool(is_shared_out or cues.pattern("number-goes-on").match(self.text[end:].lstrip()))
+        rest = self.text[end:].lstrip()
+        goes_on = cues.pattern("number-goes-on").match(rest) or cues.opening("sometimes", rest)
+        return bool(is_shared_out or goes_on)
 
     def subjects(self, cue: Cue) -> list[Node]:
         """The names before a phrase or, as in "a zero-mean error ε", those after it."""
