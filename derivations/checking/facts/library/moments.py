@@ -433,9 +433,10 @@ def _correlations(subjects: list[Node], setting: Setting) -> Iterator[tuple[Node
         stated = setting.stated("correlated-by", first.text)
         if stated and stated.subject == first and stated.terms[0] in subjects:
             second, value = stated.terms
-            spreads = (power(call("Var", own), 1, 2) for own in (first, second))
-            use = Use(multiplied([value, *spreads]), "the stated correlation", stated.chain)
-            yield call("Cov", first, second), use
+            found = [setting.stated_of("variance", own) for own in (first, second)]
+            if spreads := [power(own.terms[0], 1, 2) for own in found if own and all(found)]:
+                use = Use(multiplied([value, *spreads]), "the stated correlation", stated.chain)
+                yield call("Cov", first, second), use
 
 
 def as_moments(draft: Draft, setting: Setting) -> Draft:

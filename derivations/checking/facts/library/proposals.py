@@ -28,6 +28,7 @@ from derivations.checking.facts.library import (
 from derivations.checking.facts.library.draft import Draft, Proposal
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.statements import Statements
+from derivations.checking.facts.library.variables import spelling_of
 from derivations.checking.latex.tree import Node
 from derivations.checking.terms.trees import MOMENTS, kinds
 
@@ -52,6 +53,14 @@ class Library:
         """Whether a variable's law is conditional, so that its draws are not independent."""
         setting = Setting(self._scope, self._statements, chain)
         return bool((law := setting.stated("law", name)) and setting.hidden_conditions(law))
+
+    def has_law(self, term: Node, chain: Chain) -> bool:
+        """Whether the text gives a standard law to a variable that a term speaks of."""
+        setting = Setting(self._scope, self._statements, chain)
+        found = {own.text for own in term.walk()}.union(spelling_of(term).labels)
+        return any(
+            (own := setting.stated("law", name)) and own.law for name in sorted(found) if name
+        )
 
     def hidden_parameter(self, sides: tuple[Node, Node], chain: Chain) -> str | None:
         """A letter that an operator moves, and on which a mean or a density depends unseen."""
