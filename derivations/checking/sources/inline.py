@@ -32,13 +32,13 @@ _UNPRINTED = {
     r"\{/\*": r"\*/\}",
     r"<!--": r"-->",
 }
-# The tags of Jekyll's and Hugo's plugins for mathematics, and MathJax's own.
+# The tags of Jekyll's and Hugo's plugins for mathematics, Leanpub's, and MathJax's own.
 _TAGGED_MATH = (
     r"\{(?:%|\{<) *(?P<plugin>math|m|katex)(?P<mode> +display[^%>\n]{0,20})? *(?:%|>\})\}"
-    r"|<script type=.math/tex(?P<script_mode>; *mode=display)?.>"
+    r"|(?P<leanpub>\{\$\$\})|<script type=.math/tex(?P<script_mode>; *mode=display)?.>"
 )
 _TAGGED_END = re.compile(
-    r"\{% *(?:endmath|em|endkatex) *%\}|\{\{< */(?:katex|math) *>\}\}|</script>"
+    r"\{% *(?:endmath|em|endkatex) *%\}|\{\{< */(?:katex|math) *>\}\}|\{/\$\$\}|</script>"
 )
 _MARKED = re.compile(r"\s*(?:\$|\\[\[(])")
 _HTML_COMMENT = re.compile(r"<!--(.{0,500}?)-->", re.DOTALL)
@@ -98,6 +98,9 @@ class InlineScanner(CommandScanner):
         """kramdown has double dollars for both kinds, and a display stands alone."""
         if not self._is_kramdown or re.search(r"\\\\|\\begin", self.text[start:end]):
             return False
+        return self._has_words_beside(start, end)
+
+    def _has_words_beside(self, start: int, end: int) -> bool:
         before = self.text[max(start - 200, 0) : start].rpartition("\n")[2]
         return bool(re.search(r"[^\W\d_]", before + self.text[end : self.line_end(end, 200)]))
 
@@ -124,6 +127,8 @@ class InlineScanner(CommandScanner):
         if closer is None or _MARKED.match(self.text, mark.end()):
             return mark.end()
         is_display = mark["plugin"] == "math" or mark["mode"] or mark["script_mode"]
+        if mark["leanpub"]:
+            is_display = not self._has_words_beside(mark.start(), closer.end())
         return self.add_math(Kind.DISPLAY if is_display else Kind.INLINE, mark, *closer.span())
 
     def bare_table(self, mark: re.Match[str]) -> int:

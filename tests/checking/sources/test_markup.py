@@ -89,6 +89,7 @@ def test_latex(text, expected):
             '{{< katex display >}}a{{< /katex >}} <script type="math/tex">b</script>',
             "d:a i:b",
         ),
+        ("a.md", "If {$$}a{/$$} holds, then\n\n{$$}\nb\n{/$$}\n", "i:a d:b"),
         ("a.md", "$$ a <!-- b --> $$", "d:a"),
         ("a.Rmd", "$a = `r d$x`$", "i:a=`rd$x`"),
         ("a.md", "If $$a$$ holds, so does $$b$$ here.\n\n$$c$$", "i:a i:b d:c"),
