@@ -184,7 +184,10 @@ def _with_value(head: Node | None, row: Row) -> Row:
     """In `p(x) = N(μ, σ²)` the variable is understood."""
     if head is None or head.kind != "density" or len(head[0].children) != 1:
         return row
-    return replace(row, term=applied_to(head[0][0][0], row.term) or row.term)
+    law = row.term
+    if law and (law.kind, law.text) == ("call", "beta") and "Beta" in row.side.text:
+        law = law.become("function", r"\mathrm{Beta}", *law.children)  # Not Euler's B.
+    return replace(row, term=applied_to(head[0][0][0], law) or row.term)
 
 
 def density_in(term: Node | None) -> Node | None:

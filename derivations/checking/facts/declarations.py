@@ -91,10 +91,11 @@ class Declarations:
 
     def is_qualified(self, name: str, item: Item) -> bool:
         """Whether the prose says something of a name that was not understood."""
-        sentences = map(self._sentence, self.mentions.until(name, item, 6))
+        sentences = map(self.sentence, self.mentions.until(name, item, 6))
         return not all(map(prose.is_understood, sentences))
 
-    def _sentence(self, item: Item) -> str:
+    def sentence(self, item: Item) -> str:
+        """All of the sentence that a formula stands in, up to any later display."""
         words = item.sentence
         for order in range(item.order, item.order + _MAX_SENTENCE):
             if (later := self._items.get(order)) is None or later.is_display:
@@ -150,7 +151,7 @@ class Declarations:
         """Independence is easily qualified, so its whole sentence must be plain."""
         if "independent" not in traits:
             return traits
-        sentence = self._sentence(item)
+        sentence = self.sentence(item)
         if cues.find("conditioning", sentence) or cues.find("hedge", sentence):
             return {*traits, "dependent"} - {"independent"}
         return traits

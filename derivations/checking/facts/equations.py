@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
@@ -14,6 +14,7 @@ from derivations.checking.facts.fact import (
     Role,
     conditions_of,
     index_key,
+    indices_of,
     is_density_name,
     is_name,
     name_of,
@@ -24,6 +25,7 @@ from derivations.checking.facts.items import Item, Reach
 from derivations.checking.facts.meanings import Meanings
 from derivations.checking.facts.statements import facts_of
 from derivations.checking.language import cues, prose
+from derivations.checking.latex.tree import Node
 from derivations.checking.notation.vocabulary import Vocabulary
 from derivations.checking.terms.names import is_capital, letter
 from derivations.checking.terms.trees import NAMES_OF_VALUES, kinds, names
@@ -113,9 +115,9 @@ class Equations:
             # A formula for one name says nothing of the others in it.
             rows = chain.rows[:1] if named(chain.head) else chain.rows
             trees = (row.side.tree for row in rows if row.side.tree)
-            found = {node.text for tree in trees for node in tree.walk() if node.kind == "name"}
+            found = {name for tree in trees for name in _unsubscripted(tree)}
         elif r"\sim" in relations and chain.rows[0].term:
-            found = names(chain.rows[0].term)
+            found = names(chain.rows[0].term) - indices_of(chain.rows[0].term)
         for name in found:
             self._mentions.add(name, chain.item, chain.item.derived, chain)
 
@@ -223,6 +225,14 @@ class Equations:
 
     def mentions(self, name: str, chain: Chain) -> list[Chain]:
         return [found for found in self._mentions.until(name, chain.item, 3) if found is not chain]
+
+
+def _unsubscripted(tree: Node) -> Iterator[str]:
+    """Its letters, less those in subscripts: `X₁, …, Xₙ ~ F` says nothing of n."""
+    if tree.kind == "name":
+        yield tree.text
+    for child in tree.children[::2] if tree.kind == "script" else tree.children:
+        yield from _unsubscripted(child)
 
 
 def _names_part(chain: Chain, used: Set[str]) -> bool:

@@ -70,7 +70,14 @@ class Fact:
         # The n of n = ∑ nᵢ, and the x₀ of x₀ = ∑ cᵢxᵢ, only share a letter with their formulas.
         is_single = self.pattern.kind in NAMES_OF_VALUES and not indices_of(self.pattern)
         others = {own for own in self.value.walk() if own.text == self.pattern.text}
-        return is_single and all(own.kind == "element" and indices_of(own) for own in others)
+        if any(own.kind != "element" for own in others):
+            return False
+        if is_single:
+            return all(map(indices_of, others))
+        # Nor is μₙ = f(μ₀) a recurrence.
+        return self.pattern.kind == "element" and not (
+            self.parameters or any(map(indices_of, others))
+        )
 
     @cached_property
     def premise(self) -> Premise:

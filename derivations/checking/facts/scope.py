@@ -14,6 +14,7 @@ from derivations.checking.facts.history import History
 from derivations.checking.facts.items import Item, Reach
 from derivations.checking.facts.library import Library
 from derivations.checking.facts.usage import Usage
+from derivations.checking.language import cues
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.lowering import Lowering
 from derivations.checking.notation.shapes import Array, Shapes, array_key
@@ -50,13 +51,18 @@ class Scope:
         for chain in self.chains:
             value = chain.rows[1].term if chain.relations else None
             if value and chain.head and chain.head.kind == "symbol":
-                says = partial(_is_said_near, chain.item)
+                says = partial(self._is_said_near, chain.item)
                 self.declarations.arrays.note_factors(chain.item, value, says)
         known = {region: region for region in earlier._by_region.values()} if earlier else {}
         self._by_region: dict[Region, _Region] = {
             key: known.get(own, own) for key, own in self._regions()
         }
         self.library = Library(self)
+
+    def _is_said_near(self, item: Item, kind: str) -> bool:
+        return bool(
+            item.cue(kind, "paragraph") or cues.find(kind, self.declarations.sentence(item))
+        )
 
     def _regions(self) -> Iterator[tuple[Region, _Region]]:
         regions: dict[Region, list[Chain]] = {}
@@ -118,10 +124,6 @@ class Scope:
     def lowering(self, chain: Chain, *groups: Sequence[Node]) -> Lowering:
         """With the shapes of the section, as far as the terms of each group can then be equal."""
         return self._shapes(chain).lowering(groups)
-
-
-def _is_said_near(item: Item, kind: str) -> bool:
-    return item.cue(kind, "paragraph", "rest") is not None
 
 
 def _alike(chain: Chain) -> Iterator[list[Node]]:

@@ -13,8 +13,10 @@ from derivations.checking.latex.tree import Node
 from derivations.checking.terms.names import components_name, letter
 from derivations.checking.terms.trees import (
     MINUS_ONE,
+    NAMES_OF_VALUES,
     added,
     kinds,
+    multiplied,
     names,
     quantities,
     rebuilt,
@@ -117,6 +119,9 @@ def _oriented(left: Node, right: Node, chain: Chain, fixed: frozenset[str]) -> I
     elif left.kind == "power" and _has_one_root(left) and name_of(left[0]) not in names(right):
         yield Fact(left, right, chain, _parameters(left[0], right, chain, fixed))
         left, right = left[0], root(right, left[1])
+    elif left.kind == "product" and _is_scaled_name(left, right, chain):
+        solved = multiplied([Node("power", "", (left[0], MINUS_ONE)), right])
+        yield from _oriented(left[1], solved, chain, fixed)
     if (shifted := _with_plain_index(left, right, fixed)) is not None:
         yield Fact(*shifted, chain, indices_of(shifted[0]))
     left, right = _with_plain_arguments(left, right)
@@ -126,6 +131,17 @@ def _oriented(left: Node, right: Node, chain: Chain, fixed: frozenset[str]) -> I
     yield Fact(left, right, chain, parameters)
     if left.kind == "density" and (right.kind, right.text) == ("ranged", "prod"):
         yield from _one_observation(left, right, chain)
+
+
+def _is_scaled_name(product: Node, value: Node, chain: Chain) -> bool:
+    """In the list `β = a + n, β m = …` the second formula defines m."""
+    name = named(product[-1])
+    if len(product.children) != 2 or name is None or name.kind not in NAMES_OF_VALUES:
+        return False
+    written = chain.rows[0].side.tree
+    heads = (own.sides[0].tree for own in chain.item.formula.statements if own.relations)
+    is_listed = product is chain.head and written and written[0] in heads
+    return bool(is_listed) and name not in value.walk() and bool(names(value))
 
 
 def _with_plain_arguments(left: Node, right: Node) -> tuple[Node, Node]:

@@ -22,6 +22,7 @@ class Usage:
         known.has_own_delta |= any(name.startswith(r"\delta_") for name in known.named)
         known.has_own_delta &= not self.says("kronecker")
         known.spread_is_deviation = self.says("second-is-deviation")
+        known.has_transitions = self.says("transitions")
         self._in_bits = replace(known, may_be_base_two=True)
         self._by_base = {kind: replace(known, log_base=base) for kind, base in _BASES.items()}
         stated = (

@@ -87,6 +87,8 @@ def _extent(repair: Repair) -> int:
         # A minus where no sign is written is one more mark: (x + m)² was not meant as (−x + m)².
         written = repair.row.item.passage.text[edit.target.start]
         return int(edit.target.kind == "term" and written not in "+-−")
+    if edit.slip is Slip.LETTER and edit.target.children and not edit.part.outer:
+        return 2  # That would write the whole row anew.
     is_matrix_squared = edit.slip is Slip.SQUARE and holds_array(repair.suspect, edit.target)
     return 1 if edit.is_slight and not is_matrix_squared else 2
 

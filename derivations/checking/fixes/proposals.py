@@ -14,6 +14,7 @@ from derivations.checking.fixes.edits import Change, Edit, Part, Slip, edits_of,
 from derivations.checking.fixes.fixes import Suspect
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation.shapes import array_key, is_capital
+from derivations.checking.terms.names import signature
 from derivations.checking.terms.trees import (
     MOMENTS,
     NAMES_OF_VALUES,
@@ -40,6 +41,8 @@ def small_edits(suspect: Suspect) -> Iterator[Edit]:
     """A sign or a digit, or a lost logarithm, square, inverse, half or plus sign."""
     parts = [part for part in _parts(suspect) if not _is_in_unknown_function(suspect, part)]
     yield from edits_of(parts, *_MISTYPED)
+    inner = (part for part in _parts(suspect) if part not in parts and _is_a_later_term(part))
+    yield from edits_of(list(inner), changes.signs)
     # With σ = 1 or H² = I a letter would leave the row, and an edit could mimic that.
     lost = suspect.reading.unmatched_letters if not suspect.reading.varying else frozenset()
     for edit in edits_of(parts, *_LOST):
@@ -47,6 +50,21 @@ def small_edits(suspect: Suspect) -> Iterator[Edit]:
             continue
         if edit.slip not in (Slip.SQUARE, Slip.INVERSE) or lost.isdisjoint(names(edit.target)):
             yield edit
+
+
+def _is_a_later_term(part: Part) -> bool:
+    """No symmetry of an unknown f about zero turns f(a + h) into f(a − h)."""
+    return part.node.kind == "term" and part.at > 0
+
+
+def lost_inverses(suspect: Suspect) -> Iterator[Edit]:
+    """A function that the step also has with its inverse, the other way round."""
+    nodes = (*suspect.other.walk(), *suspect.reading.nodes)
+    known = {signature(own.text)[0]: own.text for own in nodes if own.kind == "function"}
+    for part in parts_of(suspect.term):
+        node = part.node
+        if node.kind == "function" and (name := known.get(signature(node.text)[0] + "^{-1}")):
+            yield Edit(Slip.INVERSE, part, Node("function", name, node.children))
 
 
 def _is_plainly_squared(suspect: Suspect, edit: Edit) -> bool:

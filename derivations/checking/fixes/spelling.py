@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from derivations.checking.facts.chains import Row
 from derivations.checking.fixes.edits import HALF, Edit, Slip
 from derivations.checking.latex.tree import Node, concatenate
+from derivations.checking.terms.names import signature
 from derivations.checking.terms.trees import INFINITY, MINUS_ONE, NAMES_OF_VALUES
 
 _SIGN = re.compile(r"[+\-−]")
@@ -184,6 +185,8 @@ class _Writer:
                 return self._base(node[0]) + self._transpose_mark()
             case "call":
                 return self._call(node)
+            case "function" if len(node.children) == 1:
+                return f"{signature(node.text)[0]}({_bare(self.written(node[0]))})"
             case "element":
                 return f"{node.text}_{{{','.join(map(self.written, node.children))}}}"
         return r"\infty" if node == INFINITY else node.text

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 
 EXTREMUM = re.compile(r"\\mathrm\{(?:arg ?(?:min|max)?|min|max|sup|inf)\}")
 _USUAL_FUNCTIONS = ("f", "g", "h", "p", "q", "F", "G", r"\phi", r"\varphi", r"\Phi", r"\Gamma")
+_UPRIGHT_NUMBERS = (r"\mathrm{e}", r"\mathrm{i}")
 _DIVERGENCE = re.compile(r"KL|(?:D|KL)_KL|D_kl")
 _ORDERS = {"O": "O", r"\mathcal{O}": "O", r"\mathrm{O}": "O", "o": "o", r"\mathrm{o}": "o"}
 
@@ -52,6 +53,7 @@ def applied(resolver: Resolver, items: Sequence[Node]) -> Found | None:
     if known and not known.needs_brackets:
         return _elementary(resolver, items, known.name, lower, upper)
     is_upright = stem.startswith((r"\mathrm", r"\mathbb", r"\mathcal"))
+    is_upright &= stem not in _UPRIGHT_NUMBERS
     spaced = items[1].text == r"\," and items[1].kind == "operator"
     after = items[2:] if spaced else items[1:]
     group = brackets(after[0])
@@ -245,13 +247,17 @@ def _application(
     stem, lower, upper = parts
     items = syntax.parts_of(group[0])
     separators = [item.text for item in items[1::2]]
+    if separators == [","] and lower == EMPTY and _is_transition(resolver, stem, items):
+        matrix = scripts.raised(resolver, head, head.become("symbol", stem), upper)
+        return spanning("entry", "", matrix, *map(resolver.term, items[::2]))
     if upper != EMPTY and not scripts.is_decoration(resolver, upper) and not _is_negated(upper):
         inner = _application(resolver, head, (stem, lower, EMPTY), group, is_upright)
         return scripts.raised(resolver, head, inner, upper)
     parameter = _parameter(resolver, lower, items) or _member(resolver, head, stem, lower, items)
     if stem in ("f", r"\pi") and lower == upper == EMPTY and _is_one_law(resolver):
         stem = "p"
-    if plain(stem) in syntax.LAWS and (upper == EMPTY or scripts.is_decoration(resolver, upper)):
+    is_law = plain(stem) in syntax.LAWS and not _is_own_sequence(resolver, stem, lower, separators)
+    if is_law and (upper == EMPTY or scripts.is_decoration(resolver, upper)):
         law = syntax.LAWS[plain(stem)]
         law += "" if lower == EMPTY else r"_{\circ}" if parameter else f"_{{{spell(lower)}}}"
         law += "" if upper == EMPTY else f"^{{{spell(upper)}}}"
@@ -285,6 +291,20 @@ def _application(
         variance = spanning("power", "", function[-1], Node("number", "2"))
         return function.become("function", text, *function.children[:-1], variance)
     return derivatives.at_argument(function, primes) if primes else function
+
+
+def _is_transition(resolver: Resolver, stem: str, items: Sequence[Node]) -> bool:
+    """The P(x, y) of a transition matrix P is an entry, and no joint density."""
+    known = resolver.vocabulary
+    is_matrix = known.has_transitions and stem in ("P", "Q") and stem in known.named | known.alone
+    return is_matrix and not any(is_capital(syntax.base_of(item)) for item in items[::2])
+
+
+def _is_own_sequence(resolver: Resolver, stem: str, lower: Node, separators: list[str]) -> bool:
+    """Once pₖ(t) has a formula, pₖ₋₁(s) is another value of that function."""
+    if separators or lower == EMPTY or not all(map(str.islower, syntax.letters_of(lower))):
+        return False
+    return any(f"{stem}_{{{index}}}" in resolver.vocabulary.true_functions for index in "ijkmn")
 
 
 def _as_in_r(resolver: Resolver, head: Node, arguments: list[Node]) -> Node | None:

@@ -146,6 +146,8 @@ class Context:
     outcomes: frozenset[str] = frozenset()
     # Letters that are applied to one name, and are never a factor.
     functions: frozenset[str] = frozenset()
+    # Whether i multiplies π, as it does in exp(2πik/n).
+    has_phase: bool = False
 
 
 def context_of(trees: tuple[Node, ...]) -> Context:
@@ -163,6 +165,9 @@ def context_of(trees: tuple[Node, ...]) -> Context:
         context.peers |= dict.fromkeys(together, together)
     runs = [node for tree in trees for node in tree.walk() if node.kind == "run"]
     context.functions = _functions_in(trees, runs)
+    context.has_phase = any(
+        node.text in ("e", r"\mathrm{e}", r"\mathrm{exp}") for tree in trees for node in tree.walk()
+    ) and any({"i", r"\pi"} <= {own.text for own in run.children} for run in runs)
     for law, group in (pair for run in runs for pair in pairwise(run.children)):
         if plain(base_of(law)) in syntax.LAWS and group.kind == "group":
             context.outcomes |= {

@@ -366,6 +366,8 @@ def _integral(resolver: Resolver, head: Node, items: Sequence[Node]) -> Found:
     if is_measure and measure.kind == "function":
         variable = measure[0]
         weight = [spanning("derivative", "", measure, variable)]
+    elif is_measure and measure.kind == "density":
+        variable, weight = measure[0][0][0], [measure]
     elif measure.kind not in ("symbol", "element"):
         variable = _variable_in(resolver, measure, items[at + 1], ends)
         weight = [spanning("derivative", "", measure, variable)]

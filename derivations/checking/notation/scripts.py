@@ -221,7 +221,9 @@ def _constant(resolver: Resolver, name: str) -> str | None:
         return "e" if resolver.prefers("e is Euler's number") else None
     if name == "i":
         is_index = "i" in resolver.context.indices
-        return "i" if not is_index and resolver.prefers("i is the imaginary unit") else None
+        if is_index or not resolver.context.has_phase:
+            return "i" if not is_index and resolver.prefers("i is the imaginary unit") else None
+        return None if resolver.prefers("i is a real number") else "i"
     fixed = {CONSTANT: "const", r"\infty": "oo", r"\pi": "pi", r"\mathrm{i}": "i"}
     return "e" if name in ("e", r"\mathrm{e}") else fixed.get(name)
 

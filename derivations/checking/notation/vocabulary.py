@@ -36,7 +36,7 @@ class Vocabulary:
     counts: set[str] = field(default_factory=set)
     # Letters with the subscript t, which are sequences once t is known to be an index.
     in_time: set[str] = field(default_factory=set)
-    # Which of i, j, k and the digits each letter has as a subscript. With two it is a sequence.
+    # Which of i to l and the digits each letter has as a subscript. With two it is a sequence.
     subscripts: dict[str, dict[str, None]] = field(default_factory=dict)
     # Sequences with a place, and their number of places, where an index runs from 0.
     from_zero: set[tuple[str, int, int]] = field(default_factory=set)
@@ -97,6 +97,8 @@ class Vocabulary:
     has_sum_sign: bool = False
     # Whether `f(x | y)` stands somewhere, so that f may be any density.
     has_conditional_f: bool = False
+    # Whether the prose speaks of a transition matrix.
+    has_transitions: bool = False
     # Superscripts that name a layer, as that of `∂w^l` does.
     layers: set[str] = field(default_factory=set)
     # Whether some integral comes with a `+ C`.
@@ -295,10 +297,11 @@ class Vocabulary:
             self.shifted.add(parts[0])
         if parts and node[1].text == "t":
             self.in_time.add(parts[0])
-        if parts and node[1].text in ("i", "j", "k", "1", "2"):
+        if parts and node[1].text in ("i", "j", "k", "l", "1", "2"):
             seen = self.subscripts.setdefault(parts[0], {})
             seen[node[1].text.replace("2", "1")] = None
             if len(seen) > 1:
+                self.indices.update({"l"} & seen.keys())
                 self.sequences.add(parts[0])
                 self.arities.add((parts[0], 1))
         if parts and not bound.isdisjoint(letters):

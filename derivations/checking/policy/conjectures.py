@@ -171,6 +171,7 @@ def _of_moments(step: Obligation, reading: Reading, open_names: list[str]) -> It
         return
     moments = [node for node in reading.nodes if node.kind == "call" and node.text in MOMENTS]
     averaged = frozenset().union(*map(names, moments))
+    averaged -= step.scope.vocabulary.counts
     chosen = [name for name in open_names if name in averaged]
     has, item = step.scope.declarations.has, step.chain.item
     if len(chosen) > 1 and not any(has(name, "dependent", item) for name in chosen):

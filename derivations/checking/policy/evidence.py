@@ -5,11 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from derivations.checking.facts.fact import index_key
 from derivations.checking.fixes.choice import chosen_fix, editable
-from derivations.checking.fixes.fixes import Proposal, Repair, find_fix
-from derivations.checking.fixes.proposals import larger_edits, small_edits, stray_letters
+from derivations.checking.fixes.fixes import Proposal, Repair, Suspect, find_fix
+from derivations.checking.fixes.proposals import (
+    larger_edits,
+    lost_inverses,
+    small_edits,
+    stray_letters,
+)
 from derivations.checking.latex.tree import Node
 from derivations.checking.policy import hints
 from derivations.checking.policy.hints import HINTS
@@ -23,12 +29,14 @@ from derivations.checking.rulings import Ruling, ruled, unknown
 from derivations.checking.search.claims import Justification
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
-from derivations.checking.search.search import THOROUGH, Candidates
-from derivations.checking.terms.trees import ZERO, letters_in, names, quantities
+from derivations.checking.search.search import THOROUGH, USUAL, Candidates
+from derivations.checking.terms.trees import ZERO, kinds, letters_in, names, quantities
 from derivations.errors import OutOfTime
 from derivations.kernel.claim import Verdict
 
 EVIDENCE: RuleList[[Obligation, Candidates], Ruling] = RuleList()
+
+_MAX_SEARCHES = 3
 
 
 def signed(spoken: Spoken[Ruling] | None) -> Ruling | None:
@@ -135,6 +143,26 @@ def _stray_letter(step: Obligation, candidates: Candidates) -> Ruling | None:
     traded = [reading for reading in candidates.closest() if reading.trades_names]
     fix = find_fix(step.claims, traded[:1], (editable(step)[0], None), stray_letters)
     return refuted(step, fix.reading, fix) if fix else None
+
+
+@EVIDENCE.add("lost-inverse")
+def _lost_inverse(step: Obligation, candidates: Candidates) -> Ruling | None:
+    """With a function's inverse in place of the function, a new search proves the step."""
+    usual = step.readings[0]
+    if "function" not in kinds(usual.right):
+        return None
+    readings = (
+        own for own in (*candidates.closest(), candidates.unfolded) if own in candidates.failed
+    )
+    suspects = (
+        Suspect.side(step.claims, own, step.right, is_left=False) for own in readings if own
+    )
+    edits = ((suspect, edit) for suspect in suspects for edit in lost_inverses(suspect))
+    distinct = {edit.term: (suspect, edit) for suspect, edit in reversed(list(edits))}
+    for suspect, edit in islice(reversed(distinct.values()), _MAX_SEARCHES):
+        if found := step.search.run([usual.between(usual.left, edit.term)], USUAL).accepted:
+            return refuted(step, suspect.reading, Repair(suspect, edit, found), is_small=True)
+    return None
 
 
 @EVIDENCE.add("standard-result")

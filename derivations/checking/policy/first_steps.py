@@ -150,6 +150,8 @@ def _restated(step: Obligation, candidates: Candidates) -> Ruling | None:
     ]
     matched = [reading for reading in readings if not reading.unmatched]
     found = evidence.small_slip(step, matched) or evidence.larger_slip(step, readings)
+    if found and found.fix and names(step.readings[0].left) <= names(found.fix.edit.term):
+        return None  # Any formula is mended by putting its own name into it.
     # A name's short formula with another operator in it is a variation on the first.
     is_variation = named(latest.head) and found and found.fix and not found.fix.edit.is_slight
     return None if is_variation and size(step.readings[0].right) <= 3 * _TELLING_SIZE else found
@@ -244,9 +246,11 @@ def _all_but_an_identity(step: Obligation, candidates: Candidates) -> Ruling | N
     is_long = length > 3 * _TELLING_SIZE and not step.chain.item.cue("imposing")
     is_long |= is_rule and length > 2 * _TELLING_SIZE
     if _is_imposed(step) and not (plain and (is_long or (is_worked_out and names(right)))):
-        return None
+        is_telling = plain and len(plain[0].names) > 1 and length > 3 * _TELLING_SIZE
+        return evidence.small_slip(step, plain) if is_telling else None
     if not plain:
-        is_telling = (goes_on or (is_worked_out and names(right))) and size(left) > _TELLING_SIZE
+        is_telling = goes_on or (is_worked_out and names(right))
+        is_telling = is_telling and max(size(left), length - _TELLING_SIZE) > _TELLING_SIZE
         return evidence.small_slip(step, readings[:1]) if is_telling else None
     is_identity = goes_on or is_worked_out or len(plain[0].names) != 1
     if not is_identity and _is_multiplied_out(left) and _is_multiplied_out(right):

@@ -15,7 +15,14 @@ from derivations.checking.search.naming import shown
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.names import is_bold
-from derivations.checking.terms.trees import MOMENTS, ZERO, kinds, letters_in, names
+from derivations.checking.terms.trees import (
+    MOMENTS,
+    ZERO,
+    kinds,
+    letters_in,
+    names,
+    outside_moments,
+)
 
 HINTS: RuleList[[Obligation, Reading], str] = RuleList()
 
@@ -175,6 +182,8 @@ def _said_elsewhere(step: Obligation, reading: Reading) -> str | None:
                 continue
             is_about_it = source.head in (None, fact.pattern) or fact.is_definition
             is_near = source.item.section == chain.item.section
+            # What is said of E[θ] is no constraint on θ.
+            is_about_it &= has_moments or name in outside_moments(fact.pattern)
             if not (is_about_it and is_near and _may_bind(fact, reading)):
                 continue
             if not step.ledger.is_settled(source):
@@ -194,7 +203,9 @@ def _appeal_in_prose(step: Obligation, reading: Reading) -> str | None:
     declared = step.scope.declarations
     if all(declared.is_generic(name, item) for name in reading.names):
         words = prose.without("appealing", prose.without("method", item.sentence))
-    if any(declared.independent(name, item) for name in reading.names):
+    if is_worked_out(reading) or any(declared.independent(name, item) for name in reading.names):
         words = prose.without("by-independence", words)
-    appeal = _appeal(words)
+    appeal = _appeal(
+        prose.without("set-to-zero", words) if "derivative" in kinds(reading.left) else words
+    )
     return f"the text around it appeals to something else (“{appeal}”)" if appeal else None

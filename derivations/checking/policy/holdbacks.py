@@ -104,9 +104,25 @@ def _mended_by_vanishing(suspicion: Suspicion) -> Holdback | None:
     if chain.rows[-1].term == ZERO and chain.relations[-1].text == "=":
         return None
     mended = fix.justification.reading
+    # Sums of probabilities do cancel. What is misread is a slope, a mean, a shape or a fact.
+    is_plain = kinds(fix.edit.term) & {"density", "derivative", *MOMENTS} == {"density"}
+    if is_plain and not any(own.chain for own in mended.facts):
+        return None
     nothing = mended.between(fix.edit.term, ZERO)
     vanishes = mended.relation is Relation.EQUAL and suspicion.step.claims.holds(nothing)
     return Holdback("one side is zero as it was read") if vanishes else None
+
+
+@HOLDBACKS.add("wiped-out")
+def _wiped_out(suspicion: Suspicion) -> Holdback | None:
+    """Values from the running text that make a whole row zero belong to some other case."""
+    step, reading = suspicion.step, suspicion.reading
+    zeros = [own.chain for own in reading.facts if own.value == ZERO and own.chain]
+    inline = [source for source in zeros if not source.item.is_display]
+    if not inline or reading.relation is not Relation.EQUAL or not names(reading.right):
+        return None
+    is_zero = step.claims.holds(reading.between(reading.left, ZERO))
+    return Holdback(f"line {inline[0].line} may speak of another case") if is_zero else None
 
 
 @HOLDBACKS.add("hidden-dependence")
@@ -244,9 +260,19 @@ def _identical_draws(suspicion: Suspicion) -> Holdback | None:
         for moment in moments
         for node in moment.walk()
     )
-    if is_singled_out and suspicion.step.scope.usage.says("identical"):
+    if is_singled_out and not suspicion.is_small and suspicion.step.scope.usage.says("identical"):
         return Holdback("it may rest on draws having one distribution")
     return None
+
+
+@HOLDBACKS.add("generic-draw")
+def _generic_draw(suspicion: Suspicion) -> Holdback | None:
+    """Under an average, a Y beside the Yᵢ is any one of them."""
+    nodes = suspicion.reading.nodes
+    moments = (node for node in nodes if node.kind == "call" and node.text in MOMENTS)
+    averaged = {(node.kind, node.text) for moment in moments for node in moment.walk()}
+    twice = [text for kind, text in averaged if kind == "symbol" and ("element", text) in averaged]
+    return Holdback(f"{shown(twice)} may stand for any one of its draws") if twice else None
 
 
 @HOLDBACKS.add("unclear-randomness")

@@ -22,7 +22,10 @@ _TELLING_SIZE = 10
 
 def _is_at_hand(fact: Fact, item: Item) -> bool:
     """Running text uses its letters loosely, so only what was just said is held against it."""
-    return fact.chain is None or item.displays_before - fact.chain.item.displays_before <= 1
+    source = fact.chain and fact.chain.item
+    if source and source.is_imposed and not source.cue("defining"):
+        return False
+    return not source or item.displays_before - source.displays_before <= 1
 
 
 @INLINE.add("inline-slip")
@@ -36,12 +39,13 @@ def _inline_slip(step: Obligation, candidates: Candidates) -> Ruling | None:
         return wrong_way_round(step, candidates)
     if item.opens_case or item.is_premise or (step.is_first and item.is_imposed):
         return None
-    if size(reading.left) + size(reading.right) <= _TELLING_SIZE or ZERO in reading.sides:
+    if ZERO in reading.sides:
         return None
     plain = [
         found
         for found in candidates.closest()
         if not (found.unmatched or found.equations)
+        if max(size(found.left) + size(found.right), sum(map(size, found.sides))) > _TELLING_SIZE
         if all(_is_at_hand(fact, item) for fact in found.facts)
     ]
     return evidence.small_slip(step, plain[:1])

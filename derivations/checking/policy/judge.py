@@ -118,7 +118,8 @@ class Judge:
 
     def _unless_tainted(self, ruling: Ruling) -> Ruling:
         """What follows only from a wrong row is neither proved nor a new slip."""
-        if ruling.justification is None or ruling.verdict is Verdict.UNKNOWN:
+        is_open = ruling.verdict is Verdict.UNKNOWN and not ruling.is_discredited
+        if ruling.justification is None or is_open:
             return ruling
         reading = ruling.justification.reading
         for fact in (*reading.facts, *reading.equations):

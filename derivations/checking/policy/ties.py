@@ -62,6 +62,16 @@ def _vanishing_slope(step: Obligation, justification: Justification) -> str | No
     )
 
 
+@TIES.add("slope-at-a-point")
+def _slope_at_a_point(step: Obligation, _: Justification) -> str | None:
+    """d/dx f(2) is the slope of f at 2, and not that of a constant."""
+    usual = step.readings[0]
+    for body, variable in (node.children for node in usual.nodes if node.kind == "derivative"):
+        if body.kind == "function" and len(body.children) == 1 and not names(body[0]):
+            return f"the derivative in {shown([variable.text])} may be taken at a point"
+    return None
+
+
 @TIES.add("hidden-parameter")
 def _hidden_parameter(step: Obligation, justification: Justification) -> str | None:
     """A mean or a probability moves with the parameters of its law."""
@@ -111,10 +121,13 @@ def _is_taken_out(name: str, index: str, terms: Iterable[Node]) -> bool:
 
 @TIES.add("settled-by-parameters")
 def _settled_by_parameters(step: Obligation, justification: Justification) -> str | None:
-    """A normalising constant or a minimiser moves with the parameters."""
-    has, item = step.scope.declarations.has, step.chain.item
+    """A normalising constant or a minimiser moves with all but the variable of its function."""
+    has, item, reading = step.scope.declarations.has, step.chain.item, justification.reading
+    terms = (step.chain.head or ZERO, reading.left, *(fact.pattern for fact in reading.facts))
+    applied = (own for term in terms for own in term.walk() if own.kind in ("function", "density"))
+    arguments = {name for own in applied for name in names(own[0])}
     for body, variable in (node.children for node in nodes_in(justification, "derivative")):
-        is_parameter = letter(variable.text).startswith("\\")
+        is_parameter = letter(variable.text).startswith("\\") or variable.text not in arguments
         for name in sorted(letters_in(body)) if is_parameter else ():
             if letter(name) != letter(variable.text) and has(name, "determined", item):
                 return f"{shown([name])} may depend on the variable of the derivative"

@@ -35,7 +35,7 @@ def unread(step: Obligation) -> Ruling:
 
 def undecided(step: Obligation, candidates: Candidates) -> Ruling:
     obstacle = step.claims.obstacle
-    if circle := step.search.circle:
+    if (circle := step.search.circle) and step.search.is_circle_defined:
         return unknown(f"past a limit: definitions that run in a circle through {shown([circle])}")
     if isinstance(obstacle, OutOfRange):
         return unknown(str(obstacle))

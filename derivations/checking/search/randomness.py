@@ -109,30 +109,35 @@ def _random_names(
     constants = {name for name in candidates if declared.has(name, "constant", item)}
     random = {_CHANCE.text}
     unclear: set[str] = set()
-    labels = {node.text for term in terms for node in term.walk() if node.kind == "label"}
+    nodes = [node for term in terms for node in term.walk()]
+    moments = [node for node in nodes if node.kind == "call" and node.text in MOMENTS]
+    bodies = [names(part) for node in moments for part in node.children if part.kind != "label"]
+    # The θ of E_θ[T(X)] is a parameter, for nothing in the brackets holds it.
+    labels = {node.text for node in nodes if node.kind == "label"} & frozenset().union(*bodies)
     for name, found in candidates.items():
+        is_estimated = rf"\hat{{{name}}}" in (own.partition("_")[0] for own in candidates)
         if labels & candidates.keys() and name in outside - labels:
             constants.add(name)  # An average over μ alone leaves the rest as it is.
         elif declared.has(name, "random", item):
             random.add(name)
+        elif is_estimated and letter(name).startswith("\\") and letter(name) not in NOISE:
+            constants.add(name)
         elif name not in constants and name not in outside and name not in scope.vocabulary.indices:
             is_scalar = not isinstance(found[0], matrices.MatrixSymbol)
             is_estimate = name.startswith((r"\hat", r"\bar"))
             usual = (is_capital(name) and is_scalar) or letter(name) in NOISE or is_estimate
             (random if usual else unclear).add(name)
-    moments = (
-        node
-        for term in terms
-        for node in term.walk()
-        if node.kind == "call" and node.text in MOMENTS
-    )
-    for averaged in (
-        names(part) for node in moments for part in node.children if part.kind != "label"
-    ):
+    for averaged in bodies:
         # Nobody averages what has nothing random in it.
         if random.isdisjoint(averaged):
             latin = {name for name in averaged & unclear if letter(name) in "xyz"}
             capitals = {name for name in averaged - constants if is_capital(name)}
-            estimates = {name for name in averaged - constants if has_hat(name)}
+            estimates = {
+                name
+                for name in averaged - constants
+                if has_hat(name)
+                or name.startswith(r"\bar")
+                or declared.has(name, "statistic", item)
+            }
             random |= latin or averaged & unclear or capitals or estimates
     return random

@@ -63,9 +63,10 @@ class Reading:
 
     @cached_property
     def quantities(self) -> tuple[frozenset[str], frozenset[str]]:
-        """A stated moment ties its names to both sides."""
+        """A stated moment ties its names to both sides, and so does the size of an array."""
         equations = self.equations if self.uses_library else ()
         tied = frozenset().union(*(names(own.pattern) | names(own.value) for own in equations))
+        tied = tied.union(name for _, name in self.sizes)
         found = quantities(self.sides[0]), quantities(self.sides[1])
         tied &= found[0] | found[1]
         return found[0] | tied, found[1] | tied

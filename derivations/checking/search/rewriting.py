@@ -55,6 +55,8 @@ class Rewriter:
         self.equations = claims.scope.equations
         # A name whose definitions were found to run in a circle.
         self.circle = ""
+        # If not, one equation may just have been solved for each of two names.
+        self.is_circle_defined = False
         self.others = cache(partial(self.equations.others, chain=self.chain, lapsed=lapsed))
         self._stated = cache(partial(self.equations.definitions, chain=self.chain, lapsed=lapsed))
         self._definitions: dict[str, list[Fact]] = {}
@@ -136,6 +138,23 @@ class Rewriter:
             return found
         return self._unfolded(reading, only, self._makes_sense)
 
+    def balanced(self, reading: Reading) -> Reading:
+        """Unfold only what one side has and the other lacks, for as long as there is any."""
+        for _ in range(2 * _MAX_FACTS):
+            left, right = (set(filter(is_name, side.walk())) for side in reading.sides)
+            found = (
+                reading.using(fact)
+                for node in sorted(left ^ right, key=lambda node: node.key)
+                for fact in self.definitions(name_of(node))[:3]
+                if name_of(node) not in reading.varying and fact(node) != node
+                if fact in reading.facts or self._allows(fact, reading)
+                if fact not in reading.facts or name_of(node) not in self._depends_on(fact)
+            )
+            if _is_huge(reading) or (following := next(filter(None, found), None)) is None:
+                break
+            reading = following
+        return reading
+
     def _makes_sense(self, reading: Reading, following: Reading) -> bool:
         if _is_huge(following):
             return True
@@ -174,6 +193,7 @@ class Rewriter:
             is_written = name in left | right and self._depends_on(fact) & (left ^ right)
             if is_written and fact.pattern.kind == "symbol" and kinds(fact.value) <= ARITHMETIC:
                 self.circle = name
+                self.is_circle_defined |= bool(fact.chain and fact.chain.item.cue("defining"))
             return None
         return reading.using(fact)
 

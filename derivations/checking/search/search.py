@@ -25,6 +25,7 @@ QUICK, USUAL, THOROUGH = 4, 9, 30
 _EFFORT, _EFFORT_PER_SCREENING = 25_000, 3_000
 _MAX_SIZE, _MAX_GROWTH = 600, 4
 _SIZES = set("dkmnpqrvDJKLMNPW")
+_WITH_SIZES = ("bars", "det", "tr", "ones")
 _MAX_EQUATIONS, _MAX_BLIND_PROOFS = 4, 3
 
 
@@ -127,8 +128,10 @@ class ProofSearch(Rewriter):
     def _try_unscreened(self, reading: Reading, result: Candidates) -> None:
         if self.claims.is_costly(reading):
             result.put_off.append(reading)
-        elif reading.equations and self._blind_proofs < _MAX_BLIND_PROOFS:
-            # No point meets these equations, but a proof may still use them.
+        elif (
+            reading.equations or (result.undecided and reading.uses_library)
+        ) and self._blind_proofs < _MAX_BLIND_PROOFS:
+            # No point meets these equations or conditions, but a proof may still use them.
             self._blind_proofs += 1
             justification = self.claims.decide(reading)
             result.accepted = justification if justification.outcome.accepted else None
@@ -165,6 +168,8 @@ class ProofSearch(Rewriter):
         yield first
         if not first.unmatched or not self._has_facts(first):
             yield from others
+        if first.unmatched and first.unmatched <= _SIZES:
+            yield from self._with_sizes(first)
         # A product of the model's densities wants all of their formulas at once.
         abstract = [name for name in readings[0].unmatched if is_density_name(name)]
         if len(abstract) > 1:
@@ -173,6 +178,8 @@ class ProofSearch(Rewriter):
         yield from (reading for reading in self.rewritten(first, 1) if not reading.unmatched)
         best = self.rewritten(first, budget)
         yield from best[:2]
+        if not (balanced := self.balanced(first)).unmatched:
+            yield balanced
         result.unfolded = self.unfolded(first)
         yield result.unfolded
         yield from others
@@ -219,7 +226,8 @@ class ProofSearch(Rewriter):
 
     def _with_sizes(self, reading: Reading) -> Iterator[Reading]:
         """Letters such as n may be the sizes that the document leaves open."""
-        if all(kinds(side).isdisjoint(["bars", "det", "tr", "ones"]) for side in reading.sides):
+        is_plain = all(kinds(side).isdisjoint(_WITH_SIZES) for side in reading.sides)
+        if is_plain and not any(map(self.claims.is_standard, reading.nodes)):
             return
         try:
             claim = self.claims.build(reading).claim
@@ -229,9 +237,10 @@ class ProofSearch(Rewriter):
         sizes = [name for name in found if name.startswith(r"\mathrm{dim}")]
         scalars = _SIZES - self.claims.lowering(reading).arrays.keys()
         letters = [name for name in found if name in scalars]
-        # If the prose names another size that this step lacks, that one may be meant.
+        # If the prose last named a size that this step lacks, that one may be meant.
         mentions, item = self.claims.scope.declarations.mentions, self.chain.item
-        rivals = [name for name in scalars.difference(found) if mentions.until(name, item)]
+        named = [(own.order, name) for name in scalars for own in mentions.until(name, item)]
+        has_rival = bool(named) and max(named)[1] not in found
         # The columns of a matrix that is not square do not count observations.
         shapes = [
             shape(leaf)
@@ -239,12 +248,12 @@ class ProofSearch(Rewriter):
             if isinstance(leaf, MatrixSymbol)
         ]
         widths = {name_of_leaf(columns) for rows, columns in shapes if rows != columns}
-        if 0 < len(sizes) <= 3 and not rivals:
+        if 0 < len(sizes) <= 3 and not has_rival:
             paired = min(len(sizes), len(letters), 2)
             choices = {
-                tuple(sorted(zip(own, named, strict=True)))
+                tuple(sorted(zip(own, chosen, strict=True)))
                 for own in permutations(sizes, paired)
-                for named in permutations(letters, paired)
+                for chosen in permutations(letters, paired)
             }
             for choice in sorted(choices)[:6]:
                 if choice and not any(own in widths and name in "nN" for own, name in choice):

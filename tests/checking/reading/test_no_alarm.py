@@ -3,6 +3,18 @@
 import pytest
 
 PAGES = {
+    "another formula for the same name": (
+        r"One forecast is $$f = x_t$$ and another is $$f = \frac{1}{t} \sum_{i=1}^t x_i$$",
+        r"$$f = 2 \sum_{i=1}^t (x_i + a) + b$$ So $$f = 2 \sum_{i=1}^t (x_i - a) + b$$",
+    ),
+    "an equation that was solved before": (
+        r"Solve $a = e^{-t x}$. Next, $1 - e^{-t x} = 1 - \frac{a}{2}$.",
+        r"Let $a = e^{-t x}$. Next, $1 - e^{-t x} = 1 - \frac{a}{2}$.",
+    ),
+    "a hypothesis that something is zero": (
+        r"$$t = \frac{u - b}{s}$$ The usual hypothesis is that the slope is zero, i.e. $b = 0$.",
+        r"$$t = \frac{u - b}{s}$$ This is zero, i.e. $b = -u$.",
+    ),
     "dots for data": (
         r"$$s = 59 + 59 + \cdots + 63 = 789$$",
         r"$$s = 58 + 59 + \cdots + 63 = 789$$",

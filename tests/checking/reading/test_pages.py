@@ -7,6 +7,78 @@ LOSS = r"Let $$L(y, f(x)) = (y - f(x))^2.$$"
 
 # The page, with @ for the ending, then a true ending and a false one.
 CAUGHT = {
+    "a sign within an unknown function": (
+        r"$$s = \frac{f(a + h) - f(a)}{(a + h) - a} = \frac{f(a @ h) - f(a)}{h}$$",
+        "+",
+        "-",
+    ),
+    "sums of probabilities that cancel": (
+        r"$$s = \sum_x p(x) \left(1 - \frac{q(x)}{p(x)}\right) = \sum_x p(x) @ \sum_x q(x)$$",
+        "-",
+        "+",
+    ),
+    "an updated term beside the first": (
+        r"Let $$m_n = \frac{m_0 + \sum_{i=1}^n m^2}{2}, \quad u = \sum_{i=0}^n m_i$$"
+        r" $$s = 2 m_n = @$$",
+        "m_0 + n m^2",
+        "m_0 - n m^2",
+    ),
+    "an upright e is no function": (
+        r"$$s = \mathrm{e}^{-a}(a t)^k = @$$",
+        r"a^k t^k \exp(-a)",
+        r"a^k t^k \exp(a)",
+    ),
+    "a sequence of functions called p": (
+        r"Let $$p_k(t) = t^k / k!$$ $$s = t \, p_{k-1}(t) = @$$",
+        "k t^k / k!",
+        "(k + 1) t^k / k!",
+    ),
+    "a definition at the index l": (
+        r"Let $q_k = e^{a_k}$. $$s = e^{a_k} e^{a_l} = @$$",
+        "q_k q_l",
+        "-q_k q_l",
+    ),
+    "i beside π is imaginary in a definition too": (
+        r"Let $$w = e^{2 \pi i t}$$ $$s = 2 w^2 = @$$",
+        r"2 e^{4 \pi i t}",
+        r"2 e^{-4 \pi i t}",
+    ),
+    "a name with a factor, in a list of definitions": (
+        r"Let $$b = a + n, \qquad b m = a u + n v$$ $$s = x - m = @$$",
+        r"\frac{a (x - u) + n (x - v)}{a + n}",
+        r"\frac{a (x - u) + n (x + v)}{a + n}",
+    ),
+    "a prior that is called Beta": (
+        r"Let $p(t) = \text{Beta}(a, b)$. $$s = p(t) B(a, b) = @$$",
+        "t^{a-1} (1 - t)^{b-1}",
+        "t^{a+1} (1 - t)^{b-1}",
+    ),
+    "a decomposition that is named after its formula": (
+        r"Write $H = Q D Q^\top$, where $D$ holds the eigenvalues."
+        r" $$M = Q D Q^\top + a I = Q (@) Q^\top$$",
+        "D + a I",
+        "D - a I",
+    ),
+    "what is estimated is fixed": (
+        r"$$s = E[\hat\theta \theta] + E[\theta^2] = @$$",
+        r"E[\hat\theta] E[\theta] + E[\theta]^2",
+        r"E[\hat\theta] E[\theta] - E[\theta]^2",
+    ),
+    "an integral against a law": (
+        r"$$s = \int (2 f(x) + g(x)) \, dP(x) = @$$",
+        r"2 \int f(x) \, dP(x) + \int g(x) \, dP(x)",
+        r"2 \int f(x) \, dP(x) - \int g(x) \, dP(x)",
+    ),
+    "a letter that ought to cancel": (
+        r"$$\log \sum_{j=1}^K e^{a_j} = \log \sum_{j=1}^K e^{a_j - c} @ c$$",
+        "+",
+        "-",
+    ),
+    "independence has no bearing on algebra": (
+        r"By independence, $$s = \frac{u^k (t - u)^{n-k}}{t^n} = (u/t)^k (1 - u/t)^{@}$$",
+        "n - k",
+        "n",
+    ),
     "recurrence": (
         r"Let $$y_t = c + r y_{t-1}.$$ Then $$s = y_t - c = @$$",
         r"r c + r^2 y_{t-2}",
@@ -143,6 +215,24 @@ CAUGHT = {
 
 # A page whose last step is false, though a careless reading would prove it.
 NOT_ACCEPTED = {
+    "a mean of data is random": r"$$E[\bar x^2] = \bar x E[\bar x]$$",
+    "the subscript of E may be a parameter": r"$$s = \theta (T - E_\theta[T]) = 0$$",
+    "a parameter with a law is random": (
+        r"Let $\theta \sim N(0, 1)$. $$s = E[\hat\theta \theta] = E[\hat\theta] E[\theta]$$"
+    ),
+    "a transition matrix is not symmetric": (
+        r"Let $P$ be a transition matrix. $$s = 2 P(x, y) = P(y, x) + P(x, y)$$"
+    ),
+    "an entry of a power": r"Let $P$ be a transition matrix. $$s = P^2(x, y) = P(x, y) P(x, y)$$",
+    "a normaliser moves with the scores": (
+        r"Let $p_i = e^{z_i}/Z$, where $Z$ is the normalising constant."
+        r" $$\frac{\partial}{\partial z_i} \log p_i = 1$$"
+    ),
+    "a factor that no list defines": r"Let $$b m = a u$$ $$s = 2 (a + n) m = 2 a u$$",
+    "a density with a size is still checked": (
+        r"Let $\mathbf{w}$ have $W$ entries. $$s = N(\mathbf{w} \mid \mathbf{0}, I)"
+        r" = (2 \pi)^{-W} \exp(-\frac12 \mathbf{w}^\top \mathbf{w})$$"
+    ),
     "an estimate beside its mean": r"$$Q = E[\hat y] - \hat y = 0$$",
     "a fitted function beside its mean": r"$$Q = E[\hat f(x)] - \hat f(x) = 0$$",
     "a recurrence is not constant": r"Let $$y_t = c + r y_{t-1}.$$ $$s = 2 y_t = 2 y_{t-1}$$",
@@ -208,6 +298,16 @@ def test_the_true_ending_is_proved_and_the_false_one_refuted(last, name):
 @pytest.mark.parametrize("name", NOT_ACCEPTED)
 def test_a_careless_reading_is_not_made(last, name):
     assert last(NOT_ACCEPTED[name]).verdict not in ("proved", "tested")
+
+
+def test_the_size_that_the_prose_named_last_is_that_of_a_density(last):
+    page = (
+        r"There are $N$ cases, and $\mathbf{w}$ has $W$ entries."
+        r" $$s = N(\mathbf{w} \mid \mathbf{0}, I)"
+        r" = (2 \pi)^{-@/2} e^{-\mathbf{w}^\top \mathbf{w}/2}$$"
+    )
+    assert last(page.replace("@", "W")).verdict == "proved"
+    assert last(page.replace("@", "N")).verdict == "unknown"
 
 
 def test_a_later_constant_does_not_license_an_earlier_row(read):

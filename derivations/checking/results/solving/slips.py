@@ -86,6 +86,8 @@ class FailedInference:
             or self._is_superseded()
             or self._may_rest_on_more()
             or (premise.left == conclusion.left and conclusion.right == ZERO)
+            # In "the slope is zero, that is, b = 0" the words speak of the conclusion.
+            or (premise.slope_in == ZERO and conclusion.right == ZERO)
             or bool(step.right.ambiguities and "/" in step.right.side.text)
             or not self._essential
         )
