@@ -10,7 +10,7 @@ import sympy
 
 from derivations.checking.facts.history import History
 from derivations.checking.facts.items import Item, Reach
-from derivations.checking.language import cues
+from derivations.checking.language import cues, prose
 from derivations.checking.latex.tree import Node, spell
 from derivations.checking.notation import densities
 from derivations.checking.terms.trees import (
@@ -102,13 +102,21 @@ class Domains:
     def bounds(self, name: str, item: Item) -> list[Node]:
         return self._bounds.until(name, item, 4)
 
-    def beside(self, item: Item) -> list[Node]:
-        """The inequalities in a formula, in its sentence, and in the clause that follows it."""
-        first = item.sentence_start
+    def beside(self, item: Item, row: range = range(0)) -> list[Node]:
+        """The inequalities in a formula, in its sentence, and in the clause that follows it.
+
+        Of those in the formula itself, a `row` that has its own takes no others.
+        """
         is_linked = cues.alone("range-link", item.after) or item.after.strip() in ("(", "（")
-        last = max(item.reach, item.order + bool(is_linked))
-        found = (bound for order in range(first, last + 1) for bound in self._said.get(order, ()))
-        return list(dict.fromkeys(found))
+        last = max(item.reach, item.order + bool(is_linked and not prose.ends_sentence(item.after)))
+        said = {at: self._said.get(at, []) for at in range(item.sentence_start, last + 1)}
+        own = [
+            bound
+            for bound in said[item.order]
+            if any(side.start in row for side in bound.children if side.end)
+        ]
+        said[item.order] = own or said[item.order]
+        return list(dict.fromkeys(bound for bounds in said.values() for bound in bounds))
 
     def note_bound(self, item: Item, *bounds: Node) -> None:
         finite = (bound for bound in bounds if INFINITY not in bound.walk())

@@ -90,7 +90,7 @@ class Equations:
 
     def _in_range(self, fact: Fact, chain: Chain) -> Fact:
         """A fact with the range that is stated for it. A range in words withdraws it."""
-        beside = self._domains.beside(chain.item) if fact.parameters else ()
+        beside = self._domains.beside(chain.item, _printed_row(chain)) if fact.parameters else ()
         # An `i ≠ j` keeps its indices from being parameters at all.
         conditions = tuple(
             bound
@@ -211,7 +211,7 @@ class Equations:
             for fact in self.announced(name, chain)
             if (source := fact.chain) and fact.role is Role.DEFINED and len(source.rows) == 2
             if source.item.displays_before <= chain.item.displays_before + _BELOW
-            if not (source.item.cue("consequence") or source.item.is_goal or source.has_arrow)
+            if not (_is_drawn(source.item) or source.item.is_goal or source.has_arrow)
         ]
 
     def cited(self, labels: Iterable[str], chain: Chain) -> list[Fact]:
@@ -225,6 +225,22 @@ class Equations:
 
     def mentions(self, name: str, chain: Chain) -> list[Chain]:
         return [found for found in self._mentions.until(name, chain.item, 3) if found is not chain]
+
+
+def _printed_row(chain: Chain) -> range:
+    """From a chain's start to where the next one starts on a line of its own."""
+    start, statements = chain.rows[0].side.start, chain.item.formula.statements
+    breaks = (own.sides[0].start for own in statements if "\\\\" in own.lead and own.relations)
+    return range(
+        start,
+        min((at for at in breaks if at > start), default=start + len(chain.item.passage.text)),
+    )
+
+
+def _is_drawn(item: Item) -> bool:
+    """Whether its sentence, or the last clause of that, gives a formula as a consequence."""
+    last = prose.clauses(item.sentence.rstrip(",: \n"))[-1]
+    return bool(cues.opening("consequence", item.sentence) or cues.find("consequence", last))
 
 
 def _unsubscripted(tree: Node) -> Iterator[str]:

@@ -79,6 +79,11 @@ def _equations(chain: Chain, fixed: frozenset[str]) -> Iterator[Fact]:
         forward = [(terms[0], terms[-1]), (terms[0], terms[1])]
         forward += [pair for pair in pairwise(terms) if is_name(pair[0])]
         forward += [(terms[0], term) for term in terms[2:-1][-2:]]
+        forward += [
+            (one[0], other[0])
+            for one, other in pairwise(terms)
+            if one.kind == other.kind == "quotient" and one[1] == other[1] and is_name(one[0])
+        ]
         for one, other in dict.fromkeys(forward):
             if one != other and names(one):
                 yield from _oriented(one, other, chain, fixed)
@@ -119,6 +124,8 @@ def _oriented(left: Node, right: Node, chain: Chain, fixed: frozenset[str]) -> I
     elif left.kind == "power" and _has_one_root(left) and name_of(left[0]) not in names(right):
         yield Fact(left, right, chain, _parameters(left[0], right, chain, fixed))
         left, right = left[0], root(right, left[1])
+    elif left.kind == "transpose" and is_name(left[0]) and name_of(left[0]) not in names(right):
+        yield from _oriented(left[0], Node("transpose", "", (right,)), chain, fixed)
     elif left.kind == "product" and _is_scaled_name(left, right, chain):
         solved = multiplied([Node("power", "", (left[0], MINUS_ONE)), right])
         yield from _oriented(left[1], solved, chain, fixed)

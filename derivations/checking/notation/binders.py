@@ -186,9 +186,7 @@ def context_of(trees: tuple[Node, ...]) -> Context:
 def _functions_in(trees: Sequence[Node], runs: Sequence[Node]) -> frozenset[str]:
     pairs = [pair for run in runs for pair in pairwise(run.children)]
     applied = {
-        head.text
-        for head, after in pairs
-        if after.text == "(" and (split_name(after[0]) or after[0].text in ("0", "1"))
+        head.text for head, after in pairs if after.text == "(" and _is_one_argument(after[0])
     }
     if not applied:
         return frozenset()
@@ -201,6 +199,13 @@ def _functions_in(trees: Sequence[Node], runs: Sequence[Node]) -> frozenset[str]
     return frozenset(applied).difference(
         node.text for tree in trees for node in tree.walk() if id(node) not in heads
     )
+
+
+def _is_one_argument(inside: Node) -> bool:
+    """Nobody brackets a name, a 0, a 1 or an h(x) in order to multiply by it."""
+    first, *rest = syntax.items_of(inside)
+    is_applied = [own.text for own in rest] == ["("] and first.text in ("f", "g", "h")
+    return bool(split_name(inside)) or inside.text in ("0", "1") or is_applied
 
 
 def written_ends(signed: Under) -> Ends | None:

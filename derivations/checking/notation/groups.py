@@ -19,6 +19,7 @@ from derivations.checking.notation import (
     binders,
     conditions,
     dots,
+    ranges,
     samples,
     syntax,
 )
@@ -53,6 +54,8 @@ def enclosed(resolver: Resolver, node: Node) -> Node:
         return _block(resolver, node, [inside.children[::2]])
     if inside.text in (".", r"\cdot"):
         raise unread(node, "a place for an argument")
+    if node.text == "|" and (count := _count_of_members(resolver, inside)):
+        return node.become(count.kind, count.text, *count.children)
     term = resolver.term(inside)
     if node.text == "|" and _may_be_complex(resolver, term):
         return node.become("function", r"|\cdot|", term)
@@ -63,6 +66,23 @@ def enclosed(resolver: Resolver, node: Node) -> Node:
     if node.text in _ENCLOSURES:
         return node.become("call", _ENCLOSURES[node.text], term)
     return node.become(term.kind, term.text, *term.children)
+
+
+def _count_of_members(resolver: Resolver, region: Node) -> Node | None:
+    """|S| is the sum of ones over S, in a statement that sums over S."""
+    heads = (node for tree in resolver.statement for node in tree.walk() if node.kind == "script")
+    for head in (head for head in heads if syntax.big_operator(head) == "sum"):
+        signed = binders.under(head)
+        is_over_it = [own.text for own in signed.span[:1]] == [r"\in"] and signed.span[1] == region
+        if (
+            is_over_it
+            and len(signed.subjects) == 1
+            and signed.subjects[0].kind == "name"
+            and not signed.filters
+        ):
+            variable = resolver.variable(signed.subjects[0])
+            return ranges.Range(resolver, "sum", head, signed).around(ONE, [variable])
+    return None
 
 
 def by_entries(resolver: Resolver, side: Node) -> Node | None:

@@ -129,7 +129,7 @@ class ProofSearch(Rewriter):
         if self.claims.is_costly(reading):
             result.put_off.append(reading)
         elif (
-            reading.equations or (result.undecided and reading.uses_library)
+            reading.equations or (result.undecided and (reading.uses_library or reading.sizes))
         ) and self._blind_proofs < _MAX_BLIND_PROOFS:
             # No point meets these equations or conditions, but a proof may still use them.
             self._blind_proofs += 1
@@ -180,6 +180,7 @@ class ProofSearch(Rewriter):
         yield from best[:2]
         if not (balanced := self.balanced(first)).unmatched:
             yield balanced
+        yield from self._with_one_range(balanced)
         result.unfolded = self.unfolded(first)
         yield result.unfolded
         yield from others
@@ -223,6 +224,22 @@ class ProofSearch(Rewriter):
 
     def _has_facts(self, reading: Reading) -> bool:
         return any(self.definitions(name) for name in reading.unmatched)
+
+    def _with_one_range(self, reading: Reading) -> Iterator[Reading]:
+        """A sum with no range runs as far as the one over its index in a definition."""
+        sources = [self.chain, *(fact.chain for fact in reading.facts if fact.chain)]
+        trees = [row.side.tree for source in sources for row in source.rows if row.side.tree]
+        sums = [node for node in reading.nodes if node.kind == "ranged" and node.text != "int"]
+        for one, other in permutations(sums, 2) if reading.facts else ():
+            if (
+                one.children[1:3] == other.children[1:3]
+                and one[3].kind == other[3].kind == "symbol"
+            ):
+                ends = one[3].text, other[3].text
+                written = {node.text for tree in trees for node in tree.walk()}
+                if ends[0] not in written and ends[1] in written:
+                    yield replace(reading, sizes=(ends,))
+                    return
 
     def _with_sizes(self, reading: Reading) -> Iterator[Reading]:
         """Letters such as n may be the sizes that the document leaves open."""

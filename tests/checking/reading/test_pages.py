@@ -7,6 +7,45 @@ LOSS = r"Let $$L(y, f(x)) = (y - f(x))^2.$$"
 
 # The page, with @ for the ending, then a true ending and a false one.
 CAUGHT = {
+    "the number of members": (
+        r"$$s = \frac{1}{|S_1|} \sum_{i \in S_1} (x_i + a)"
+        r" = \frac{1}{|S_1|} \sum_{i \in S_1} x_i @ a$$",
+        "+",
+        "-",
+    ),
+    "each row has its own range": (
+        r"Let \begin{align*} F(x) &= 0 \quad \text{for } x < 0 \\"
+        r" F(x) &= x^2 \quad \text{for } x > 0 \end{align*} $$s = F(3) + a = @$$",
+        "9 + a",
+        "9 - a",
+    ),
+    "a range in the next sentence": (
+        r"Write $f(k) = k^2$. For $k \ge 1$ we have $$s = f(k - 1) + 2 k = @$$",
+        "k^2 + 1",
+        "k^2 - 1",
+    ),
+    "a function of a function": (
+        r"Let $$u = g + h.$$ $$s = g(h(x)) + g(h(x) + a - a) = @$$",
+        "2 g(h(x))",
+        "3 g(h(x))",
+    ),
+    "a definition by the transpose": (
+        r"Let $$\mathbf{l}^\top = \mathbf{b}^\top A$$"
+        r" $$s = \mathbf{l}^\top \mathbf{l} = @ \mathbf{b}^\top A A^\top \mathbf{b}$$",
+        "",
+        "-",
+    ),
+    "equal fractions with one denominator": (
+        r"$$u = \frac{m}{n} = \frac{\sum_{i=1}^n y_i}{n}$$ $$s = \sum_{i=1}^n (y_i + a) = @$$",
+        "m + n a",
+        "m - n a",
+    ),
+    "a sum that takes its range from a definition": (
+        r"Let $$Z = \sum_{k=1}^M w_k$$ and $$t = \sum_{k=1}^K v_k$$"
+        r" $$s = \sum_k 2 w_k + a = @$$",
+        "2 Z + a",
+        "2 Z - a",
+    ),
     "a sign within an unknown function": (
         r"$$s = \frac{f(a + h) - f(a)}{(a + h) - a} = \frac{f(a @ h) - f(a)}{h}$$",
         "+",
@@ -215,6 +254,21 @@ CAUGHT = {
 
 # A page whose last step is false, though a careless reading would prove it.
 NOT_ACCEPTED = {
+    "the members of another set": r"$$s = \frac{1}{|T|} \sum_{i \in S} a = a$$",
+    "the range of another row": (
+        r"Let \begin{align*} F(x) &= 0 \quad \text{for } x < 0 \\"
+        r" F(x) &= x^2 \quad \text{for } x > 0 \end{align*} $$s = F(-3) + a = 9 + a$$"
+    ),
+    "one range for all the rows": (
+        r"Let \begin{align*} F(x) &= x^2 \\ G(x) &= x^3 \quad \text{for } x > 0 \end{align*}"
+        r" $$s = F(-3) + a = 9 + a$$"
+    ),
+    "a range that is written stays": (
+        r"Let $$Z = \sum_{k=1}^M w_k$$ $$s = \sum_{k=1}^K 2 w_k + a = 2 Z + a$$"
+    ),
+    "fractions with two denominators": (
+        r"$$u = \frac{m}{k} = \frac{\sum_{i=1}^n y_i}{n}$$ $$s = 2 \sum_{i=1}^n y_i = 2 m$$"
+    ),
     "a mean of data is random": r"$$E[\bar x^2] = \bar x E[\bar x]$$",
     "the subscript of E may be a parameter": r"$$s = \theta (T - E_\theta[T]) = 0$$",
     "a parameter with a law is random": (
