@@ -99,6 +99,7 @@ def _by_definition(
         if are_random or (are_capitals and term.kind == "function"):
             is_firm = len(spelling.letter) > 1 and spelling.letter.isalpha()
             is_firm |= bool(setting.stated(definition.cue, base_name(term)))
+            is_firm |= bool(owner and definition.cue and setting.supposes(definition.cue))
             return Use(
                 catalogue.instance(definition.formula, values), definition.name, None, is_firm
             )

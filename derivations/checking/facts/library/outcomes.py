@@ -49,6 +49,8 @@ Variables = frozenset[Node]
 
 def values_of(name: str, setting: Setting, draft: Draft) -> tuple[Node, ...]:
     """All the values of a variable, if they are few and the text gives them."""
+    if setting.is_integrated(name):
+        return ()
     if values := setting.statements.tabled_values(name, setting.chain.item):
         return values
     if (stated := setting.stated("partition", sequence_of(name))) and stated.terms:

@@ -54,9 +54,11 @@ class Library:
         setting = Setting(self._scope, self._statements, chain)
         return bool((law := setting.stated("law", name)) and setting.hidden_conditions(law))
 
-    def has_law(self, term: Node, chain: Chain) -> bool:
-        """Whether the text gives a standard law to a variable that a term speaks of."""
+    def knows(self, term: Node, chain: Chain) -> bool:
+        """Whether a term is a measure of information, or is about a variable with a stated law."""
         setting = Setting(self._scope, self._statements, chain)
+        if information.measure_of(term, setting):
+            return True
         found = {own.text for own in term.walk()}.union(spelling_of(term).labels)
         return any(
             (own := setting.stated("law", name)) and own.law for name in sorted(found) if name

@@ -177,7 +177,12 @@ class Setting:
 
     def tabled(self, name: str) -> list[Statement]:
         """The probabilities that the last table in reach gives for a variable."""
-        return self.statements.tabled(name, self.chain.item)
+        return [] if self.is_integrated(name) else self.statements.tabled(name, self.chain.item)
+
+    def is_integrated(self, name: str) -> bool:
+        """Then a variable is no longer the one with a few values that an earlier example had."""
+        binders = self.nodes("ranged", "total")
+        return any(own.text.startswith("int") and own[1].text == name for own in binders)
 
     def stated(self, kind: str, name: str) -> Statement | None:
         return next(iter(self.all_stated(kind, name)), None)
