@@ -10,8 +10,9 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, fields, is_dataclass
 from functools import partial
-from inspect import isgeneratorfunction
+from inspect import CO_GENERATOR
 from itertools import chain
+from operator import eq
 from types import BuiltinMethodType, MethodType
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -178,11 +179,13 @@ class Inquiry:
         for name, arguments, keywords in question:
             value = getattr(value, name)
             if arguments is not None:
-                named = dict(self._meant(keywords)) if keywords else {}
+                named = {key: self._meant(own) for key, own in keywords} if keywords else {}
                 value = value(*map(self._meant, arguments), **named)
         return value
 
     def _heard(self, answer: object) -> Hashable:
+        if answer is None or type(answer) is bool or (type(answer) is list and not answer):
+            return repr(answer)
         digest, items = self._digests(answer)
         for item in items:
             if item not in self._numbers:
@@ -215,7 +218,7 @@ class Inquiry:
         if type(value) in _PLAIN:
             return value
         if type(value) in (tuple, list, set, frozenset):
-            return (frozenset if isinstance(value, Set) else tuple)(map(self.worded, value))
+            return (tuple if type(value) in (tuple, list) else frozenset)(map(self.worded, value))
         item = value.item if isinstance(value, Chain) else value
         if not (isinstance(item, Item) and item in self._numbers):
             raise _Opaque
@@ -223,6 +226,8 @@ class Inquiry:
         return _Mention(self._numbers[item], at)
 
     def _meant(self, value: Any) -> Any:
+        if type(value) is str:
+            return value
         if type(value) is _Mention:
             item = self.mentioned[value.item]
             return item if value.chain is None else self._digests.chains[item][value.chain]
@@ -237,7 +242,7 @@ class Inquiry:
                 item.displays_before - here.displays_before,
                 chains[item][0].order - chains[here][0].order,
             )
-            shared = sum(one == other for one, other in zip(item.unit, here.unit, strict=False))
+            shared = sum(map(eq, item.unit, here.unit))
             return (
                 *(max(-_HORIZON, min(distance, _HORIZON)) for distance in distances),
                 *(item.section == here.section, item.theorem == here.theorem, not item.theorem),
@@ -254,6 +259,10 @@ class _StandIn:
         self.__inquiry, self.__subject, self.__way = inquiry, subject, way
 
     def __getattr__(self, name: str) -> Any:
+        setattr(self, name, found := self._attribute(name))
+        return found
+
+    def _attribute(self, name: str) -> Any:
         value = getattr(self.__subject, name)
         if isinstance(value, BuiltinMethodType) and name not in _READERS:
             self.__inquiry.give_up()
@@ -269,9 +278,9 @@ class _StandIn:
         method: Callable[..., Any] = getattr(self.__subject, name)
         worded = self.__inquiry.worded
         try:
-            if isgeneratorfunction(method):
+            if isinstance(method, MethodType) and method.__code__.co_flags & CO_GENERATOR:
                 raise _Opaque
-            move = _Move(name, worded(arguments), worded(list(keywords.items())))
+            move = _Move(name, worded(arguments), worded([*keywords.items()]) if keywords else ())
         except _Opaque:
             if isinstance(method, MethodType):  # Its own questions are noted in its place.
                 return method.__func__(self, *arguments, **keywords)

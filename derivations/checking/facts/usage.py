@@ -14,7 +14,12 @@ _BASES = {"base-two": "2", "base-ten": "10", "base-e": ""}
 
 class Usage:
     def __init__(self, items: Sequence[Item]) -> None:
-        self._items = items
+        self._prose = [
+            (item, words)
+            for item in items
+            for words in dict.fromkeys([item.before, prose.sentences(item.after)[0]])
+            if prose.has_words(words)
+        ]
         self._said: dict[str, list[tuple[Item, str]]] = {}
         self.vocabulary = known = Vocabulary()
         for item in items:
@@ -38,8 +43,7 @@ class Usage:
         if kind not in self._said:
             self._said[kind] = [
                 (item, sentence)
-                for item in self._items
-                for words in dict.fromkeys([item.before, prose.sentences(item.after)[0]])
+                for item, words in self._prose
                 if cues.find(kind, words)
                 for sentence in prose.sentences(words)
                 if cues.find(kind, sentence)

@@ -30,14 +30,24 @@ class Housekeeping:
 
     def between_steps(self) -> None:
         self._steps += 1
-        if _peak_size() > self._size or (
-            self._steps % _STEPS_A_COUNT == 0
-            and sys.getallocatedblocks() > self._needed + _SPARE_BLOCKS
-        ):
-            for cache in self._caches:
-                cache.cache_clear()
+        if _peak_size() > self._size or (self._steps % _STEPS_A_COUNT == 0 and self._has_grown(1)):
+            self._empty_caches()
+
+    def while_idle(self) -> None:
+        """Earlier versions of a document are garbage. The next edit should not wait for that."""
+        if self._has_grown(0.6):
             gc.collect()
-            self._measure()
+        if self._has_grown(0.6):
+            self._empty_caches()
+
+    def _has_grown(self, share: float) -> bool:
+        return sys.getallocatedblocks() > self._needed + share * _SPARE_BLOCKS
+
+    def _empty_caches(self) -> None:
+        for cache in self._caches:
+            cache.cache_clear()
+        gc.collect()
+        self._measure()
 
     def _measure(self) -> None:
         """A process starts with its parent's peak, so only growth beyond the peak counts."""

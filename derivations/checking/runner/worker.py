@@ -107,7 +107,9 @@ class _Worker:
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
         threading.Thread(target=self._listen, daemon=True).start()
         while True:
-            self._send(self._reply_to(self._requests.get()))
+            self._send(self._reply_to(request := self._requests.get()))
+            if request.remember and self._requests.empty():
+                self._housekeeping.while_idle()
 
     def _listen(self) -> None:
         messages = os.fdopen(0, "rb")
