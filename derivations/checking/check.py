@@ -7,6 +7,7 @@ formula can be kept over an edit, or be taken from another worker.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from derivations.checking.document import Document, Place
@@ -82,7 +83,12 @@ class _Run:
             self._known |= others
             if not numbers:
                 return
-            decided = {own: self._known.get(own) or self._decide(own) for own in numbers}
+            told = len(self._known)
+            for number in numbers:
+                if number not in self._known:
+                    self._decide(number)
+            # Those that these have waited for are among them, and need not be decided twice.
+            decided = dict(islice(self._known.items(), told, None))
 
     def in_order(self, memo: Memo | None) -> Iterator[Decided]:
         recollection = Recollection(memo, self._scope, self._chains) if memo else None

@@ -34,6 +34,8 @@ from derivations.checking.terms.trees import NAMES_OF_VALUES, kinds, names
 _RECENT = 10
 # How many displays further down a name may be defined.
 _BELOW = 3
+# How many displays back a fact that has lapsed may still be meant.
+_LAPSED = 50
 _NOWHERE = Reach(last_display=-1)
 
 
@@ -134,6 +136,7 @@ class Equations:
             if not is_name(fact.pattern)
             or conditions_of(name_of(fact.pattern)) <= conditions_of(name)
             if fact.chain and may_use(chain, fact.chain)
+            if not lapsed or item.displays_before - fact.chain.item.displays_before <= _LAPSED
             if lapsed or not self._is_outdated(fact, fact.chain, chain)
         )
         ranked = sorted(
@@ -179,7 +182,7 @@ class Equations:
         if not lapsed:
             return found
         every = self._visible(self._definitions, name, chain, True)
-        return sorted(every, key=lambda fact: fact in found)
+        return [fact for fact in every if fact not in found] + found
 
     def is_only_meaning(self, fact: Fact) -> bool:
         """Whether a function or a marked name is defined in one section alone."""
@@ -194,7 +197,9 @@ class Equations:
         )
 
     def others(self, name: str, chain: Chain, *, lapsed: bool = False) -> list[Fact]:
-        return self._visible(self._others, name, chain, lapsed)
+        found = self._visible(self._others, name, chain, False)
+        recent = self._visible(self._others, name, chain, True) if lapsed else []
+        return list(dict.fromkeys([*recent, *found]))
 
     def announced(self, name: str, chain: Chain) -> list[Fact]:
         """The next definition, for a result that is stated before its parameters are found."""

@@ -1,7 +1,8 @@
 """One document in the hands of several workers.
 
-Each reads all of it, and then takes a few formulas at a time. The document's own worker waits for
-its helpers at the end, and decides whatever they have left open or have decided on a wrong guess.
+Each reads all of it, and works through a run of formulas, since neighbours share much of their
+work. One that has none left takes the later half of the longest run. The document's own worker
+waits for its helpers at the end, and decides what they have left open or decided on a wrong guess.
 """
 
 from __future__ import annotations
@@ -13,12 +14,10 @@ from contextlib import contextmanager
 from derivations.checking.findings import Provisional
 from derivations.checking.runner.worker import Offer, Turn
 
-# Fewer would balance the load better, but neighbours often wait for each other.
-_FORMULAS_A_TURN = 24
-# Turns shorten towards the end, so that no worker is left alone with a long one.
-_LAST_TURN, _TURNS_AHEAD = 6, 6
+# After so many a worker hands in what it has decided, which another may be about to need.
+_FORMULAS_A_TURN = 2
 # With less to do, a helper would come too late.
-_WORTH_JOINING = 4 * _FORMULAS_A_TURN
+_WORTH_JOINING = 96
 
 Deal = Callable[[Offer], Turn | None]
 
@@ -27,13 +26,16 @@ class Board:
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._decided: list[tuple[int, Provisional]] = []
-        self._dealt = 0
-        self._count: int | None = None
+        # What each worker has still to do. The first one starts with all.
+        self._runs: dict[Deal, range] = {}
+        self._is_closed = False
         self._busy: set[object] = set()
 
     @property
     def wants_help(self) -> bool:
-        return self._count is None or self._count - self._dealt >= _WORTH_JOINING
+        with self._changed:
+            is_long = not self._runs or sum(map(len, self._runs.values())) >= _WORTH_JOINING
+            return is_long and not self._is_closed
 
     @property
     def is_whole(self) -> bool:
@@ -41,7 +43,17 @@ class Board:
 
     def close(self) -> None:
         with self._changed:
-            self._count = 0
+            self._is_closed = True
+
+    def _turn_of(self, worker: Deal, count: int) -> range:
+        if not self._runs:
+            self._runs[worker] = range(count)
+        if not (run := self._runs.get(worker)):
+            other, longest = max(self._runs.items(), key=lambda entry: len(entry[1]))
+            kept = (len(longest) + 1) // 2 if other in self._busy else 0
+            self._runs[other], run = longest[:kept], longest[kept:]
+        self._runs[worker] = run[_FORMULAS_A_TURN:]
+        return range(0) if self._is_closed else run[:_FORMULAS_A_TURN]
 
     @contextmanager
     def dealer(self, *, is_helper: bool) -> Iterator[Deal]:
@@ -56,12 +68,8 @@ class Board:
         def deal(offer: Offer) -> Turn | None:
             nonlocal told
             with self._changed:
-                self._count = offer.count if self._count is None else self._count
                 self._decided += offer.decided.items()
-                left = range(self._dealt, self._count)
-                numbers = left[: min(_FORMULAS_A_TURN, max(_LAST_TURN, len(left) // _TURNS_AHEAD))]
-                self._dealt += len(numbers)
-                if numbers:
+                if numbers := self._turn_of(deal, offer.count):
                     self._busy.add(deal)
                 else:
                     rest()

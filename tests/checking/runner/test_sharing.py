@@ -31,13 +31,24 @@ def test_formulas_may_be_decided_in_any_order_or_not_at_all(order):
     assert check_document(document, Options(), exchange=lambda *_: (next(turns), {})) == alone
 
 
+def everything_dealt(deal, count):
+    return [own for turn in iter(lambda: deal(Offer(count, {})).numbers, range(0)) for own in turn]
+
+
 def test_a_helper_that_fails_is_not_waited_for():
     board = sharing.Board()
     with board.dealer(is_helper=True) as deal:
         taken = deal(Offer(10, {})).numbers
     with board.dealer(is_helper=False) as deal:
-        assert deal(Offer(10, {})).numbers == range(taken.stop, 10)
-        assert not deal(Offer(10, {})).numbers
+        assert everything_dealt(deal, 10) == list(range(taken.stop, 10))
+
+
+def test_a_worker_that_joins_takes_the_later_half_of_what_is_left():
+    board = sharing.Board()
+    with board.dealer(is_helper=False) as first, board.dealer(is_helper=True) as second:
+        assert first(Offer(22, {})).numbers == range(2)
+        assert second(Offer(22, {})).numbers == range(12, 14)
+        assert first(Offer(22, {})).numbers == range(2, 4)
 
 
 def test_two_workers_find_what_one_does(write, monkeypatch):
