@@ -23,7 +23,7 @@ from derivations.kernel.trees import leaves
 QUICK, USUAL, THOROUGH = 4, 9, 30
 # The kernel's effort after which a search ends, and the size past which a reading is left alone.
 _EFFORT, _EFFORT_PER_SCREENING = 25_000, 3_000
-_MAX_SIZE, _MAX_GROWTH = 600, 4
+_MAX_SIZE, _MAX_GROWTH = 1000, 4
 _SIZES = set("dkmnpqrvDJKLMNPW")
 _WITH_SIZES = ("bars", "det", "tr", "ones")
 _MAX_EQUATIONS, _MAX_BLIND_PROOFS = 4, 3
