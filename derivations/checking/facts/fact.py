@@ -101,10 +101,7 @@ class Fact:
         """The term with every occurrence of the pattern replaced."""
         if not self._may_occur(term):
             return term
-        if (found := (done := _rewritten_by(self._key)).get(term.key)) is None:
-            found = done[term.key] = self._rewrite(term, None, ())
-            if len(found.key) > MAX_TERM_LENGTH:
-                raise LimitExceeded("definitions that unfold to too many terms")
+        found = _rewritten(self, term)
         return term if found.key == term.key else found
 
     def rewritings(self, term: Node, side: int) -> list[Rewriting]:
@@ -124,10 +121,6 @@ class Fact:
         return self.role is Role.DEFINED and (
             not self.is_reversed or self.pattern.kind == "density"
         )
-
-    @cached_property
-    def _key(self) -> object:
-        return object()
 
     @cached_property
     def _matcher(self) -> Matcher:
@@ -252,7 +245,10 @@ def named(term: Node | None) -> Node | None:
     return term if is_name(term) else None
 
 
-@lru_cache(maxsize=512)
-def _rewritten_by(_key: object) -> dict[str, Node]:
-    """Kept outside the fact, where a worker that has grown can empty it."""
-    return {}
+@lru_cache(maxsize=4096)
+def _rewritten(fact: Fact, term: Node) -> Node:
+    """Trial fixes of a side share most of their parts."""
+    found = fact._rewrite(term, None, ())
+    if len(found.key) > MAX_TERM_LENGTH:
+        raise LimitExceeded("definitions that unfold to too many terms")
+    return found

@@ -332,7 +332,7 @@ def _features(term: Node) -> frozenset[str]:
     }
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=128)
 def _numbers_beside_sequences(term: Node) -> frozenset[str]:
     """An n beside nᵢ is a quantity of its own, though the two have one name."""
     found = {(node.kind, node.text) for node in term.walk()}
