@@ -203,11 +203,12 @@ class Claims:
         if not signs:
             return Justification(reading, claim, decide(claim))
         is_cheap = not _is_costly(claim) and not surely_needs(claim, signs)
-        # Where no point tells, most proofs fail, and one failure is enough.
-        is_open = is_cheap and (_agrees(claim) or decide(built.narrowed).accepted)
-        if is_open and (outcome := decide(claim, may_test=False)).accepted:
+        # Where no point speaks for a claim, most proofs fail, and one failure is enough.
+        narrowed = decide(built.narrowed) if is_cheap and not _agrees(claim) else None
+        is_worth_trying = is_cheap and (narrowed is None or narrowed.accepted)
+        if is_worth_trying and (outcome := decide(claim, may_test=False)).accepted:
             return Justification(reading, claim, outcome)
-        narrowed = decide(built.narrowed)
+        narrowed = narrowed or decide(built.narrowed)
         if narrowed.accepted and (doubted := self._hypotheses.hidden_by_squares(claim, signs)):
             signs = tuple(sign for sign in signs if sign not in doubted)
             outcome = decide(claim := _assuming(claim, signs))
