@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, fields, is_dataclass
-from functools import partial
+from functools import cache, partial
 from inspect import CO_GENERATOR
 from itertools import chain
 from operator import eq
@@ -85,7 +85,7 @@ class Digests:
 
     def __call__(self, value: Any) -> _Digest:
         if type(value) in _PLAIN:
-            return hash(repr(value)), ()
+            return hash(value if type(value) is str else repr(value)), ()
         if known := self._known.get(id(value)):
             return known[0]
         if isinstance(value, (tuple, list)):
@@ -128,8 +128,13 @@ class Digests:
                 raise _Opaque
         if not _is_ours(value):
             return hash(value), ()
-        names = [own.name for own in fields(value)] if is_dataclass(value) else vars(value)
+        names = _fields_of(type(value)) or vars(value)
         return self._joined([getattr(value, name) for name in names])
+
+
+@cache
+def _fields_of(kind: type) -> list[str]:
+    return [own.name for own in fields(kind)] if is_dataclass(kind) else []
 
 
 def _layout(item: Item) -> Iterator[tuple[int, int]]:

@@ -3,13 +3,15 @@
 from pathlib import Path
 
 import pytest
-from sympy import Sum, cosh, exp, symbols
+from sympy import IndexedBase, Sum, cosh, exp, symbols
 
 from derivations.checking.check import Options, check_document
 from derivations.checking.sources import load
 from derivations.kernel import effort
 from derivations.kernel.claim import Claim, Relation, Verdict
 from derivations.kernel.decide import agrees, decide
+from derivations.kernel.facts import Independent, Random
+from derivations.kernel.nodes import Variance
 
 a, b, c, d, f, g = symbols("a b c d f g", real=True)
 k, N = symbols("k N", integer=True, positive=True)
@@ -43,6 +45,13 @@ def test_a_slip_is_refuted_before_anything_is_multiplied_out():
 def test_a_hard_inequality_takes_only_a_part_of_a_steps_allowance():
     claim = Claim(cosh(a) * cosh(b) * cosh(c), exp((a**2 + b**2 + c**2) / 2), Relation.AT_MOST)
     assert is_enough(effort.FOR_A_STEP // 3, claim)
+
+
+def test_too_many_outcomes_are_given_up_at_once():
+    x = IndexedBase("x", real=True)
+    whole, apart = Variance(Sum(x[k], (k, 1, 12))), Sum(Variance(x[k]), (k, 1, 12))
+    with effort.allowance(5_000):
+        assert agrees(Claim(whole, apart, hypotheses=(Random(x), Independent(x)))) is None
 
 
 def test_an_inner_allowance_neither_charges_nor_resets_the_outer():

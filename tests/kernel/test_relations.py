@@ -135,6 +135,11 @@ INEQUALITIES = {
         over(ps[n] ** 2 * xs[n] ** 2),
         normalised[0],
     ),
+    "jensen under an outer sum": (
+        over(total(law("q", z) * log(f(xs[n], z) ** 2 + 1), z)),
+        over(log(total(law("q", z) * (f(xs[n], z) ** 2 + 1), z))),
+        log(over(total(law("q", z) * (f(xs[n], z) ** 2 + 1), z))),
+    ),
     "a variance": (S.Zero, Variance(X - Y), Variance(X) - Variance(Y), *random),
     "a second moment": (E(X) ** 2, E(X**2), Variance(X), *random),
     "a correlation": (Covariance(X, Y) ** 2, Variance(X) * Variance(Y), Variance(X) ** 2, *random),

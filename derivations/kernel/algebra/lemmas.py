@@ -38,7 +38,8 @@ from derivations.kernel.algebra.words import Matrix, identity, product, transpos
 from derivations.kernel.claim import Undefined, Unsupported
 from derivations.kernel.trees import contains, evaluated, parts_of, replaced
 
-_AVERAGES = (sympy.Sum, sympy.Integral, nodes.Total, nodes.Expectation)
+_RANGED = (sympy.Sum, sympy.Integral, nodes.Total)
+_AVERAGES = (*_RANGED, nodes.Expectation)
 _MAX_PARTS = 10
 
 
@@ -58,11 +59,13 @@ def lemmas_for(translate: Translator, *sides: sympy.Expr, depth: int = 1) -> lis
     translate = translate.under({}, learns=False)
     parts = list(dict.fromkeys(part for side in sides for part in _outer_parts(side)))
     written = [found for part in parts if (found := _opened(translate, part)) is not None]
+    nested = (part for part in parts if isinstance(part, sympy.Sum) and _is_nested(part))
+    outermost = filter(None, (_opened(translate, part, is_deep=False) for part in nested))
     families = [
         *(rule(one) for one in written for rule in (_termwise, _jensen, _norms, _markov)),
         *(_cauchy_schwarz(*pair) for pair in combinations(written, 2)),
         *(_wider(*pair) for pair in permutations(written, 2)),
-        *(_of_each_term(one, depth - 1) for one in written if depth),
+        *(_of_each_term(one, depth - 1) for one in (*written, *outermost) if depth),
         _variances(translate, parts),
         _extremes(translate, parts),
         _inner_products(translate, parts),
@@ -82,13 +85,17 @@ def _outer_parts(expr: sympy.Basic) -> Iterator[sympy.Basic]:
             yield from _outer_parts(part)
 
 
-def _opened(translate: Translator, expr: Any) -> _Written | None:
+def _is_nested(total: sympy.Sum) -> bool:
+    return len(total.limits) > 1 or isinstance(total.function, _RANGED)
+
+
+def _opened(translate: Translator, expr: Any, *, is_deep: bool = True) -> _Written | None:
     if not isinstance(expr, _AVERAGES) or not expr.is_commutative:
         return None
     if isinstance(expr, nodes.Expectation):
         return None if expr.args[1:] else _Written(Average(()), evaluated(expr.args[0]), translate)
     variables: tuple[Any, ...] = ()
-    while isinstance(expr, sympy.Sum | sympy.Integral | nodes.Total):
+    while isinstance(expr, _RANGED) and (is_deep or not variables):
         taken = frozenset(variables) | free_in(tuple(translate.values.values()))
         variable, translate, expr, _ = translate.opened(expr, taken)
         variables = (variable, *variables)

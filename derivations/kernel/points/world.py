@@ -138,7 +138,8 @@ class World:
         pending: list[tuple[dict[Any, int], int]] = [({}, 1)]
         while pending:
             outcomes, share = pending.pop()
-            self.spend()
+            # One outcome in so many is a sign of as many others.
+            self.spend(ahead=share if share > MAX_EVALUATIONS else 0)
             outer = self.outcomes, self.known_at_outcome
             self.outcomes, self.known_at_outcome = outcomes, {}
             try:

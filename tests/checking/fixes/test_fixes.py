@@ -29,6 +29,7 @@ def fixed(text):
         ("-a (b + c)", r"+ a \cdot (c + b)", r"- a \cdot (c + b)"),
         (r"\frac{a}{2} + \frac{b}{2}", r"\frac{a + b}{4}", r"\frac{a + b}{2}"),
         (r"\ln (a b^2)", r"\ln a + 2 b", r"\ln a + 2 \ln b"),
+        (r"\sum_z p(z) (z + a)^2", r"\sum_z (a - z)^2 p(z)", r"\sum_z (a + z)^2 p(z)"),
         (r"\frac{d}{dx} \frac{x^3}{y}", r"\frac{2 x^2}{y}", r"\frac{3 x^2}{y}"),
     ],
 )

@@ -166,6 +166,25 @@ for count in 1_000, 700_000:
     assert printed.split() == ["1", "1", "0", "2"]
 
 
+def test_an_idle_worker_collects_its_garbage_and_keeps_its_caches():
+    script = """
+import gc, sys
+from functools import lru_cache
+from derivations.checking.runner.memory import Housekeeping
+kept = lru_cache(4)(str)
+housekeeping = Housekeeping()
+gc.disable()
+kept(1)
+before, circle = sys.getallocatedblocks(), [[] for _ in range(500_000)]
+circle.append(circle)
+del circle
+housekeeping.while_idle()
+print(sys.getallocatedblocks() - before < 1_000, kept.cache_info().currsize)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60)
+    assert printed.split() == ["True", "1"]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="the size is read on Linux alone")
 def test_a_few_long_texts_count_as_growth():
     script = """
