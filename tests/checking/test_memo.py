@@ -117,15 +117,6 @@ def test_an_edit_to_a_row_leaves_other_sections_alone(memo):
     assert not redone & set(edited[edited.index("# Solving") :].split("\n"))
 
 
-@pytest.mark.parametrize(("between", "is_heard_again"), [(5, True), (60, False)])
-def test_a_slip_is_held_against_lapsed_facts_only_from_nearby(between, is_heard_again):
-    slip = "$$ s = (x + y)^2 = x^2 - 2 x y + y^2 $$"
-    filler = "".join(f"$$ w_{{{at}}} = {at} $$\n\n" for at in range(between))
-    page, memo = f"# One\n\n$$ x y + x = y^3 $$\n\n{filler}# Two\n\n{slip}\n", {}
-    lines_decided(page, memo)
-    assert (slip in lines_decided(page.replace("y^3", "y^4"), memo)) is is_heard_again
-
-
 def test_findings_move_with_their_lines(memo):
     assert any(found.fix and "line" in found.notes[0] for found in check(PAGE).diagnostics)
     assert not lines_decided(PAGE, memo)

@@ -36,3 +36,11 @@ def test_a_rule_tells_its_two_examples_apart(read, rule):
 def test_a_rule_can_be_switched_off(read):
     with ablation("inexact"):
         assert "refuted" in verdicts(read, EXAMPLES["inexact"]["true"])
+
+
+@pytest.mark.parametrize(("between", "verdict"), [(5, "unknown"), (60, "refuted")])
+def test_a_fact_that_has_lapsed_excuses_a_step_only_from_nearby(between, verdict, read):
+    filler = "".join(f"$$ w_{{{at}}} = {at} $$\n\n" for at in range(between))
+    step = "$$ s = a c + b^2 + a^3 = -b c + b^2 + a^3 $$"
+    text = f"## One\nLet $a + b = 0$.\n\n{filler}## Two\n{step}"
+    assert verdicts(read, text)[-1] == verdict
