@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from derivations.checking.facts.chains import ORDER_SIGNS
 from derivations.checking.facts.domains import relation
@@ -13,6 +12,7 @@ from derivations.checking.facts.library.linear import difference, over, times, t
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.variables import density
 from derivations.checking.latex.tree import Node, spanning
+from derivations.checking.notation.events import RELATIONS
 from derivations.checking.terms.names import letter
 from derivations.checking.terms.trees import ONE, ZERO, call, factors_of, names, rebuilt
 
@@ -32,25 +32,27 @@ def as_indicators(draft: Draft, setting: Setting) -> Draft:
             return None
         return Use(call("E", spanning("indicator", "", test)), OF_INDICATOR)
 
-    if not _is_bound(setting):
-        return draft.rewritten(rule) if tests else draft
-    if (found := draft.rewritten(rule)) is not draft:
-        signs = (own for node in found.nodes("indicator") for own in _thresholds(node[0], setting))
-        found = replace(found, proposal=replace(found.proposal, premises=tuple(signs)))
-    return found
+    return draft.rewritten(rule) if tests or _is_bound(setting) else draft
 
 
 def _is_bound(setting: Setting) -> bool:
     return any(token.text in ORDER_SIGNS for token in setting.chain.relations)
 
 
-def _thresholds(test: Node, setting: Setting) -> Iterator[Node]:
+def with_thresholds(draft: Draft, setting: Setting) -> Draft:
     """The c of Pr(X ≥ c) is positive if the chain divides by it. So is a factor σ beside it."""
+    tails = [own for own in draft.nodes("function") if RELATIONS.get(own.text) in (">", r"\ge")]
+    if not (tails and _is_bound(setting)):
+        return draft
     divisors = frozenset().union(*(names(own[1]) for own in setting.nodes("quotient")))
-    for factor in factors_of(test[1]) if test.text in (">", r"\ge") else ():
-        if factor.kind == "symbol" and (factor.text in divisors or setting.is_positive(factor)):
-            domain = setting.scope.declarations.domain(factor.text, setting.chain.item)
-            yield from [relation(">", factor, ZERO)] * (domain is None)
+    factors = (own for tail in tails for own in factors_of(tail[1]))
+    signs = [
+        relation(">", own, ZERO)
+        for own in dict.fromkeys(own[0] if own.kind == "power" else own for own in factors)
+        if own.kind == "symbol" and (own.text in divisors or setting.is_positive(own))
+        if not setting.scope.declarations.domain(own.text, setting.chain.item)
+    ]
+    return draft.supposing(signs)
 
 
 def with_events(draft: Draft, setting: Setting) -> Draft:
@@ -64,7 +66,7 @@ def with_events(draft: Draft, setting: Setting) -> Draft:
             premises += (
                 relation(r"\le", *own) for own in ((term, first), (term, second), (either, ONE))
             )
-    return replace(draft, proposal=replace(draft.proposal, premises=tuple(premises)))
+    return draft.supposing(premises)
 
 
 def _is_event(drawn: Node) -> bool:
@@ -82,7 +84,7 @@ def with_jensen(draft: Draft, setting: Setting) -> Draft:
         for term in dict.fromkeys(draft.nodes("sum", "ranged", "call"))
         for sides in _instances(term, name)
     )
-    return replace(draft, proposal=replace(draft.proposal, premises=premises))
+    return draft.supposing(premises)
 
 
 def _instances(term: Node, name: str) -> Iterator[tuple[Node, Node]]:

@@ -1,4 +1,4 @@
-"""What a mean does not depend on: an assigned treatment, and the past of a series."""
+"""What a chance does not depend on: an assigned treatment, the past of a series, or the time."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from derivations.checking.facts.library.draft import Draft, Use, is_moment
-from derivations.checking.facts.library.indices import linear
+from derivations.checking.facts.library.independence import members_of
+from derivations.checking.facts.library.indices import linear, precedes
+from derivations.checking.facts.library.linear import times, total
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.variables import (
     Moment,
@@ -16,7 +18,7 @@ from derivations.checking.facts.library.variables import (
 )
 from derivations.checking.latex.tree import Node
 from derivations.checking.terms.names import letter
-from derivations.checking.terms.trees import ZERO, call, rebuilt, replaced
+from derivations.checking.terms.trees import ONE, ZERO, call, kinds, rebuilt, replaced, symbol
 
 _TREATMENTS = ("D", "T", "W")
 _INNOVATION = "an innovation owes nothing to the past"
@@ -126,3 +128,53 @@ def _gap(later: Node, earlier: Node) -> int | None:
     if not (first and second) or any(first[key] != second[key] for key in {*first, *second} - {""}):
         return None
     return first[""] - second[""]
+
+
+def by_transitions(draft: Draft, setting: Setting) -> Draft:
+    """Pr(Xₛ₊ₖ = b | Xₛ = a) is free of s, and for one step it is P(a, b)."""
+    if not setting.says("transition") or setting.says("other-transitions"):
+        return draft
+    steps = {own: _step_of(own) for own in draft.nodes("density")}
+    sequences = {step[0] for step in steps.values() if step}
+    if len(sequences) != 1:
+        return draft
+    (sequence,) = sequences
+
+    def rule(term: Node, _: frozenset[str]) -> Use | None:
+        if step := steps.get(term):
+            places = step[1], term[1][0][0], term[0][0][0]
+        elif (entry := _entry_of(term)) and not setting.definitions(entry[0]):
+            places = ONE, *entry[1]
+        else:
+            return None
+        value = Node("function", f"T_{{{sequence}}}", places)
+        return Use(value, "the chain's transition probabilities", is_firm=False)
+
+    return draft.rewritten(rule)
+
+
+def _step_of(term: Node) -> tuple[str, Node] | None:
+    """The sequence of Pr(Xₜ = b | Xₛ = a), and t − s."""
+    if term.text != "p" or [len(own.children) for own in term.children] != [1, 1]:
+        return None
+    later, earlier = (members_of(own[0]) for own in term.children)
+    if not (later and earlier) or not kinds(term).isdisjoint(["event", "span"]):
+        return None
+    if later.sequence != earlier.sequence or not precedes(earlier.first, later.first):
+        return None
+    gap = {key: later.first[key] - earlier.first[key] for key in {*later.first, *earlier.first}}
+    parts = [
+        times(Node("number", str(count)), symbol(key) if key else ONE)
+        for key, count in sorted(gap.items())
+        if count
+    ]
+    return (later.sequence, total(*parts)) if min(gap.values()) >= 0 else None
+
+
+def _entry_of(term: Node) -> tuple[str, tuple[Node, ...]] | None:
+    """The letter and the places of pᵢⱼ or P(i, j)."""
+    name, places = (
+        (term[0].text, term.children[1:]) if term.kind == "entry" else (term.text, term.children)
+    )
+    is_entry = term.kind in ("entry", "element") and name in ("p", "P") and len(places) == 2
+    return (name, places) if is_entry else None

@@ -67,10 +67,10 @@ def _as_density(
         count = 1  # Qᵢ(zᵢ) is read as Q(zᵢ, i), but is a law of zᵢ alone.
     if (held := _HELD.fullmatch(name)) and len(arguments) == 1:
         of, given = zip(held.groups(), (arguments[0], symbol(held[3])), strict=False)
-        drawn, condition = (
+        subject, condition = (
             [spanning("variable", own.lower(), value)] for own, value in (of, given)
         )
-        return Use(density("p", drawn, condition), f"${name}$ is a conditional density")
+        return Use(density("p", subject, condition), f"${name}$ is a conditional density")
     if _are_variables(setting, term, arguments):
         variables = [
             spanning("variable", variable_name(symbol(label)), value)
@@ -82,6 +82,10 @@ def _as_density(
     stated = setting.stated("distribution", name)
     if term.kind == "density":
         return None
+    owner = setting.stated("density-of", name) if name not in named else None
+    if owner and len(arguments) == 1 and owner.terms[0].kind == "symbol":
+        drawn = spanning("variable", variable_name(owner.terms[0]), arguments[0])
+        return Use(density("p", [drawn]), f"${name}$ is the density", owner.chain)
     if not (name in named or is_law_letter(name)) and _is_usual_density(draft, setting, term):
         variables = [spanning("variable", _named_by(own), own) for own in arguments]
         value = density("p", variables[:count], variables[count:])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -77,6 +77,11 @@ class Draft:
         is_firm = self.proposal.is_firm and all(use.is_firm for use in uses)
         proposal = replace(self.proposal, facts=(*self.proposal.facts, *facts), is_firm=is_firm)
         return Draft((left, right), proposal)
+
+    def supposing(self, premises: Iterable[Node]) -> Draft:
+        """With these inequalities as hypotheses."""
+        found = (*self.proposal.premises, *premises)
+        return replace(self, proposal=replace(self.proposal, premises=found))
 
     def assuming(self, pattern: Node, use: Use, indices: frozenset[str] = frozenset()) -> Draft:
         """With the hypothesis that `pattern` has this value, for all values of the indices."""

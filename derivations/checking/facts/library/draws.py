@@ -20,7 +20,7 @@ from derivations.checking.facts.library.sentences import (
     names_in,
 )
 from derivations.checking.facts.library.statement import Filed, Statement, withdrawn
-from derivations.checking.facts.library.variables import base_name, variable_name
+from derivations.checking.facts.library.variables import base_name, is_noise, variable_name
 from derivations.checking.language import cues, prose
 from derivations.checking.language.cues import FORMULA
 from derivations.checking.latex.tree import EMPTY, Node
@@ -94,7 +94,12 @@ def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -
         yield from withdrawn(_OF_A_LAW[bool(is_one) :], [subject], sentence)
         if is_plain:
             yield "law", Statement(subject, sentence.chain, (), conditions, law, law_letter)
-        if is_plain and not given and (entry := _of_entries(law)) and subject.kind == "symbol":
+        if (
+            is_plain
+            and not (given or subject.children)
+            and is_noise(subject)
+            and (entry := _of_entries(law))
+        ):
             member = Node("element", components_name(subject.text), (ANY_INDEX,))
             yield "law", Statement(member, sentence.chain, law=entry)
             yield "sample", Statement(member, sentence.chain)

@@ -181,11 +181,14 @@ def _distribution_function(
     elif name == "F" and not owners:
         tests = [own for own in draft.nodes("function", "relation") if own.text in _COMPARISONS]
         found = {side for own in tests for side in own.children if side.text == "X"}
-        drawn = [symbol(own) for own in "TUVWXY" if setting.stated_of("law", symbol(own))]
-        if setting.says("cumulative"):
-            owners = tuple(found) or (symbol("X"),) * bool(stated and not tests)
-        if not (owners or draft.has("derivative", "int") or setting.is_own(name, "cumulative")):
-            owners = tuple(drawn)
+        (only, *others) = _in_sight(setting) or [symbol("X")]
+        is_usual = stated and not tests and only.text == "X"
+        is_drawn = setting.stated_of("law", only) and not setting.is_own(name, "cumulative")
+        owners = tuple(found) if setting.says("cumulative") else ()
+        if not (owners or others) and (
+            is_usual or (is_drawn and not draft.has("derivative", "int"))
+        ):
+            owners = (only,)
     if len(owners) != 1 or (setting.definitions(term.text) and not (stated or labelled)):
         return None
     owner = owners[0]
@@ -203,6 +206,12 @@ def _distribution_function(
     )
 
 
+def _in_sight(setting: Setting) -> list[Node]:
+    """The capitals that the prose has mentioned, of those that usually are variables."""
+    mentioned = setting.scope.declarations.mentions
+    return [symbol(own) for own in "TUVWXYZ" if mentioned.until(own, setting.chain.item)]
+
+
 def _as_slope(setting: Setting, draft: Draft, term: Node, _: frozenset[str]) -> Use | None:
     """Beside a distribution function F, a density f is its slope."""
     name = base_name(term)
@@ -213,7 +222,10 @@ def _as_slope(setting: Setting, draft: Draft, term: Node, _: frozenset[str]) -> 
         return None
     is_own = setting.is_own(name, "plain-density") or setting.definitions(term.text)
     owners = setting.stated("cumulative", name.upper())
-    if is_own or not (owners or setting.says("cumulative")):
+    # The text may have given the two to different variables.
+    if is_own or (owners and setting.stated("distribution", name)):
+        return None
+    if not (owners or setting.says("cumulative")):
         return None
     slope = spanning("derivative", "", rebuilt(whole, [_RUNNING]), _RUNNING)
     value = spanning("at", "", slope, _RUNNING, term[0])

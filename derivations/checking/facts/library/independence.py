@@ -193,7 +193,7 @@ class Independence:
         samples = [frozenset([name])] * bool(setting.stated("sample", name))
         for group in setting.independent(name) or samples:
             # Draws from a law whose parameter is random are independent only given it.
-            hidden = self._unknowns - group if _members(drawn) else frozenset()
+            hidden = self._unknowns - group if members_of(drawn) else frozenset()
             for member in group:
                 if law := setting.stated("law", member):
                     hidden |= setting.hidden_conditions(law)
@@ -201,11 +201,11 @@ class Independence:
 
     def _at_state(self, drawn: Node, joint: Variables) -> Iterator[Split]:
         """Given a state, the past is independent of the future, and its emission of all else."""
-        members = _members(drawn)
+        members = members_of(drawn)
         if members is None or (model := self._chain_of(members.sequence)) is None:
             return
         sequences, chain = model
-        places = {own: _members(own) for own in joint - {drawn}}
+        places = {own: members_of(own) for own in joint - {drawn}}
         if not all(place and place.sequence in sequences for place in places.values()):
             return
         now, is_list = members.last, drawn[0].kind == "span"
@@ -226,10 +226,10 @@ class Independence:
 
     def _last_of(self, listed: Node) -> Node:
         """The last member of a list, as the step itself would write it."""
-        span, members = listed[0], _members(listed)
+        span, members = listed[0], members_of(listed)
         value = substituted(span[0], {span[1].text: span[3]})
         for own in self._draft.nodes("variable"):
-            place = _members(own)
+            place = members_of(own)
             if own[0] == value and members and place and place.first == members.last:
                 return own
         return variable(value)
@@ -244,7 +244,7 @@ class Independence:
             for node in (*self._draft.nodes("density"), *setting.nodes("density"))
             for given in [list(filterfalse(self._is_parameter, node[1].children))]
             if len(node[0].children) == len(given) == 1
-            if (place := _members(node[0][0])) and (condition := _members(given[0]))
+            if (place := members_of(node[0][0])) and (condition := members_of(given[0]))
             if condition.sequence == sequence
         ]
         if setting.says("hidden-markov"):
@@ -252,7 +252,7 @@ class Independence:
             emitted = {own.sequence for own, state in links if own.first == state.first == own.last}
             # A step of a filter has the observations only among its conditions.
             listed = (
-                _members(own) for own in self._draft.nodes("variable") if own[0].kind == "span"
+                members_of(own) for own in self._draft.nodes("variable") if own[0].kind == "span"
             )
             emitted = emitted or {own.sequence for own in listed if own and has_steps}
             if len(emitted - {sequence}) == 1:
@@ -262,7 +262,8 @@ class Independence:
         # In a text on Markov chains, a step from one member to a later one is of such a chain.
         # The x₁ and x₂ of a sampler are rather the parts of one state.
         is_timed = any(own.sequence == sequence and len(own.first) > 1 for own, _ in links)
-        is_usual = is_timed and setting.says("markov") and not setting.says("longer-memory")
+        is_subject = setting.says("markov") or setting.says("transition")
+        is_usual = is_timed and is_subject and not setting.says("longer-memory")
         if stated or is_usual or setting.supposes("markov-property"):
             return {sequence}, stated.chain if stated else None
         return None
@@ -320,11 +321,11 @@ class Independence:
         """p(x₁, …, xₙ) = p(x₁) ∏ p(xₜ | xₜ₋₁)."""
         if len(whole[0].children) != 1 or whole[0][0][0].kind != "span":
             return None
-        span, members = whole[0][0][0], _members(whole[0][0])
+        span, members = whole[0][0][0], members_of(whole[0][0])
         model = self._chain_of(members.sequence) if members else None
         shared = set(whole[1].children)
         steps = [*single[0].children, *(own for own in single[1].children if own not in shared)]
-        places = [_members(own) for own in steps]
+        places = [members_of(own) for own in steps]
         if not (model and members and shared <= set(single[1].children)) or len(steps) != 2:
             return None
         if not all(map(self._is_parameter, shared)) or len(single[0].children) != 1:
@@ -377,15 +378,15 @@ def _source(drawn: Node) -> str:
         values = (own for own in drawn[0].walk() if own.kind in ("symbol", "element"))
         sources = {_folded(own.text) for own in values if letter(own.text).isupper()}
     else:
-        members = _members(drawn)
+        members = members_of(drawn)
         sources = {members.sequence if members else _folded(drawn.text)}
     return sources.pop() if len(sources) == 1 else ""
 
 
-def _members(drawn: Node) -> Members | None:
+def members_of(drawn: Node) -> Members | None:
     value = drawn[0]
     if value.kind == "logic":
-        return _members(value[0]) if len(value.children) == 1 else None
+        return members_of(value[0]) if len(value.children) == 1 else None
     if value.kind == "relation":
         elements = [
             own for own in value.walk() if own.kind == "element" and letter(own.text).isupper()
@@ -422,7 +423,7 @@ def _are_apart(first: Node, second: Node) -> bool:
             _source(other) not in {_folded(own) for own in letters_in(one[0]) if own.isupper()}
             for one, other in ((first, second), (second, first))
         )
-    one, other = _members(first), _members(second)
+    one, other = members_of(first), members_of(second)
     if not (one and other):
         return False
     return precedes(one.last, other.first) or precedes(other.last, one.first)

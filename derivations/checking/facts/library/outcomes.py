@@ -74,19 +74,15 @@ def values_of(name: str, setting: Setting, draft: Draft) -> tuple[Node, ...]:
 
 
 def _split_into(name: str, setting: Setting, draft: Draft) -> tuple[Node, ...]:
-    """The cases of Bayes' rule or of total probability, if the document knows of no other case."""
-    is_cited = bool(setting.citing("total-probability"))
-    sums = [*(node[1] for node in draft.nodes("quotient")), *draft.sides * is_cited]
-    for below in (own for own in sums if own.kind == "sum"):
+    """The cases of a normaliser, as in Bayes' rule, if the document knows of no other case."""
+    for below in (node[1] for node in draft.nodes("quotient") if node[1].kind == "sum"):
         cases = [_numbers(part, name) for part in below.children if part.text == "+"]
         found = frozenset().union(*cases)
         is_split = len(found) == len(below.children) > 1 and all(len(own) == 1 for own in cases)
         runs = [{-1, 1}, *(set(range(at, at + len(found))) for at in (0, 1))]
         is_run = set(map(exact, found)) in runs
-        is_meant = (is_cited or is_inferred(name, draft)) and not setting.stated(
-            "count", sequence_of(name)
-        )
-        if is_split and is_run and is_meant and setting.statements.values_seen(name) <= found:
+        is_counted = setting.stated("count", sequence_of(name)) or not is_inferred(name, draft)
+        if is_split and is_run and not is_counted and setting.statements.values_seen(name) <= found:
             return tuple(sorted(found, key=repr))
     return ()
 
@@ -135,7 +131,7 @@ def as_cases(draft: Draft, setting: Setting) -> Draft:
 
 def _conditions(draft: Draft) -> Iterator[Node]:
     """The variables that a sum splits a probability by."""
-    sums = (node for binder in draft.nodes(*_SUMS) for node in binder.walk())
+    sums = (node for binder in draft.nodes("ranged", "total") for node in binder.walk())
     for node in (own for own in sums if own.kind == "density"):
         yield from node[1].children or node[0].children[1:]
 

@@ -35,8 +35,11 @@ def properties(sentence: Sentence) -> Filed:
                 yield "mean", Statement(subject, sentence.chain, (target,))
     yield from _distribution_functions(sentence)
     for cue in filter(sentence.is_plain, cues.find_all("has-density", sentence.text)):
-        for subject in () if cues.find("discrete", sentence.text) else sentence.before(cue.start):
+        subjects = sentence.before(cue.start)
+        for subject in () if cues.find("atom", sentence.text) else subjects:
             yield "continuous", Statement(subject, sentence.chain)
+        for function in _laws(cue, sentence)[:1] if len(subjects) == 1 else ():
+            yield "density-of", Statement(function, sentence.chain, tuple(subjects))
     named = [definition.cue for definition in catalogue.definitions() if definition.cue]
     for kind in (*_PROPERTIES, *named):
         for cue in cues.find_all(kind, sentence.text):

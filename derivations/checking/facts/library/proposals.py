@@ -83,7 +83,7 @@ class Library:
     def _drafts(self, draft: Draft, setting: Setting) -> Iterator[Draft]:
         yield events.without_inverses(draft)
         # What holds whatever the step is about.
-        draft = functions.unfolded(draft, setting)
+        draft = bounds.with_thresholds(functions.unfolded(draft, setting), setting)
         yield bounds.with_jensen(draft, setting)
         if (averaged := bounds.as_indicators(draft, setting)) is not draft:
             yield moments.with_moments(averaged, setting)
@@ -137,6 +137,7 @@ def _of_densities(draft: Draft, setting: Setting) -> Iterator[Draft]:
     yield outcomes.by_total_probability(cumulated, setting)
     yield explicit
     yield split
+    yield conditions.by_transitions(split, setting)
     yield factors.with_idle_conditions(split, setting)
     if (whole := factors.with_parameter(split, setting)) is not split:
         yield independence.factorised(whole, setting)

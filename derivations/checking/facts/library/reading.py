@@ -25,7 +25,12 @@ from derivations.checking.facts.library.sentences import (
     noun_key,
 )
 from derivations.checking.facts.library.statement import DOTS, Filed, Statement, withdrawn
-from derivations.checking.facts.library.variables import as_member, is_outcome, variable_name
+from derivations.checking.facts.library.variables import (
+    as_member,
+    is_noise,
+    is_outcome,
+    variable_name,
+)
 from derivations.checking.language import cues, prose
 from derivations.checking.language.cues import FORMULA, Cue
 from derivations.checking.latex.tree import Node
@@ -33,7 +38,6 @@ from derivations.checking.notation.vocabulary import Vocabulary
 from derivations.checking.terms.names import is_capital, letter, plain
 from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, call, kinds, names, symbol
 
-_NOISE = (r"\epsilon", r"\varepsilon", "e", "u")
 _SAMPLES = ("sample", "conditional-sample")
 
 
@@ -162,7 +166,7 @@ def _noise_in(chain: Chain) -> list[Node]:
     """The ε that ends a model such as y = a + bx + ε."""
     value = chain.rows[-1].term if chain.relations else None
     last = value[-1][0] if value and value.kind == "sum" else ZERO
-    return [last] if last.kind in NAMES_OF_VALUES and letter(last.text) in _NOISE else []
+    return [last] if is_noise(last) else []
 
 
 def _independence(sentence: Sentence) -> Filed:

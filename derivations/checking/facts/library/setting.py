@@ -99,11 +99,12 @@ class Setting:
         return name.startswith(_STATISTICS) or "_{(" in name or bool(is_defined)
 
     def _is_tied(self, name: str) -> bool:
-        """Whether the text says how a variable stands to others."""
+        """Whether the text says what a variable is, or how it stands to others."""
         law = self.stated("law", name)
         return bool(
             self.has(name, "dependent")
             or self.is_said_of(name, "tied")
+            or self.is_own(name, "plain-draw")
             or any(self.stated(kind, name) for kind in _TIES)
             or (law and self.hidden_conditions(law))
             or any(fact.pattern.text == "Cov" for fact in self.others(name))

@@ -27,7 +27,15 @@ from derivations.checking.terms.names import components_name
 from derivations.checking.terms.trees import kinds, names, symbol
 
 # What is said of F is not said of f.
-_OF_FUNCTIONS = ("cumulative", "distribution", "increasing", "decreasing", "convex", "concave")
+_OF_FUNCTIONS = (
+    "cumulative",
+    "density-of",
+    "distribution",
+    "increasing",
+    "decreasing",
+    "convex",
+    "concave",
+)
 _RECENT = 6
 
 

@@ -22,6 +22,7 @@ from derivations.checking.terms.trees import (
 )
 
 _CASE_OF = r"\#"
+_NOISE = (r"\epsilon", r"\varepsilon", "e", "u")
 INVERSE = "^{-1}"
 _MEMBER = re.compile(r"(.*?)_\{\+?(\w)(?:([-+])(\d))?\}")
 _APPLIED = re.compile(r"\{(.*?)\}(?:_\{(\\cdot.*)\})?")
@@ -124,6 +125,10 @@ def estimated(estimator: Node) -> Node | None:
     if found and estimator.kind == "element" and [own.text for own in estimator.children] == ["n"]:
         return symbol(found[1])
     return Node(estimator.kind, found[1] + (found[2] or ""), estimator.children) if found else None
+
+
+def is_noise(term: Node) -> bool:
+    return term.kind in NAMES_OF_VALUES and letter(term.text) in _NOISE
 
 
 def is_outcome(term: Node) -> bool:
