@@ -17,7 +17,8 @@ from importlib.resources import files
 FORMULA = "□"
 
 # A word in Latin letters also ends where Chinese or Japanese begins, as in "在HMM中".
-_WHOLE_WORDS = r"(?:(?<!@)|(?!@))(?:{})(?:(?!@)|(?<!@))".replace("@", "[a-zÀ-ÖØ-öø-ɏ]")
+# The letters are spelt in both cases, which compiles and matches faster than ignoring case.
+_BOUNDARY = r"(?-i:(?!(?<=@)@))".replace("@", "[A-Za-zÀ-ÖØ-öø-ɏ]")
 # Where a phrase may stand, give or take punctuation.
 _ANYWHERE, _FIRST, _LAST, _ALONE = "({})", r"\A[^\w□]*({})", r"({})[^\w□]*\Z", r"\A\W*?({})\W*\Z"
 
@@ -40,17 +41,20 @@ def _spaced(phrase: str) -> str:
 @cache
 def phrases() -> dict[str, str]:
     """For each kind, one pattern that holds the phrases of all languages."""
-    found: dict[str, list[str]] = {}
+    found: dict[str, dict[bool, list[str]]] = {}
     for path in sorted(files(__package__).iterdir(), key=lambda path: path.name):
         if path.name.endswith(".toml"):
             language = tomllib.loads(path.read_text(encoding="utf-8"))
-            frame = _WHOLE_WORDS if language["spaced"] else "(?:{})"
             for table in ("cues", "traits"):
                 for kind, listed in language.get(table, {}).items():
-                    pattern = frame.format(_spaced("|".join(listed)))
                     key = kind if table == "cues" else f"trait {kind}"
-                    found.setdefault(key, []).extend([pattern] if listed else [])
-    return {kind: "|".join(patterns) for kind, patterns in found.items()}
+                    found.setdefault(key, {True: [], False: []})[language["spaced"]] += listed
+    return {kind: _either(own[True], own[False]) for kind, own in found.items()}
+
+
+def _either(words: list[str], others: list[str]) -> str:
+    whole = [f"{_BOUNDARY}(?:{'|'.join(map(_spaced, words))}){_BOUNDARY}"] if words else []
+    return "|".join([*whole, *map(_spaced, others)])
 
 
 @cache

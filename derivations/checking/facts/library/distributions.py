@@ -83,7 +83,7 @@ def _as_density(
     if term.kind == "density":
         return None
     owner = setting.stated("density-of", name) if name not in named else None
-    if owner and len(arguments) == 1 and owner.terms[0].kind == "symbol":
+    if owner and len(arguments) == 1:
         drawn = spanning("variable", variable_name(owner.terms[0]), arguments[0])
         return Use(density("p", [drawn]), f"${name}$ is the density", owner.chain)
     if not (name in named or is_law_letter(name)) and _is_usual_density(draft, setting, term):

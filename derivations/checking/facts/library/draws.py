@@ -39,7 +39,7 @@ from derivations.checking.terms.trees import (
 
 STANDARD_NORMAL = Node("function", r"\mathrm{Normal}", (ZERO, ONE))
 # What a new law for a name replaces.
-_OF_A_LAW = ("law", "mean", "variance", "values")
+_OF_A_LAW = ("law", "formula", "mean", "variance", "values")
 # The keywords that may name a first parameter, and a later one.
 _KEYWORDS = (("n", "p", "a", r"\lambda", r"\mu", r"\alpha"), ("p", "b", r"\sigma"))
 

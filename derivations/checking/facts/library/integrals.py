@@ -1,21 +1,25 @@
-"""Integrals that need no calculus: against a named density, or against Dirac's delta."""
+"""Integrals against a named density, against Dirac's delta, and against a density's formula."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
-from derivations.checking.facts.domains import MINUS_INFINITY
-from derivations.checking.facts.library.draft import Draft, Use
+from derivations.checking.facts.chains import ORDER_SIGNS
+from derivations.checking.facts.domains import MINUS_INFINITY, relation
+from derivations.checking.facts.library.draft import Draft, Use, is_moment
+from derivations.checking.facts.library.events import UPPER, as_density
 from derivations.checking.facts.library.laws import law_of
-from derivations.checking.facts.library.linear import degree
+from derivations.checking.facts.library.linear import degree, difference, power, times
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.variables import spelling_of
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation import densities
 from derivations.checking.terms.trees import (
     INFINITY,
+    ONE,
     ZERO,
     added,
     factors_of,
@@ -24,6 +28,9 @@ from derivations.checking.terms.trees import (
     substituted,
     symbol,
 )
+
+_ENDLESS = (MINUS_INFINITY, INFINITY)
+_POINT = symbol("x'")
 
 
 def integrated(draft: Draft, setting: Setting) -> Draft:
@@ -101,3 +108,59 @@ def _is_everywhere(total: Node) -> bool:
     """A region with a plain letter for its name need not be the whole space."""
     space = total.text.partition(" ")[2]
     return space == total[1].text or space.startswith((r"\mathcal", r"\mathbb{R}^", r"\Theta"))
+
+
+def by_formula(draft: Draft, setting: Setting) -> Draft:
+    """The moments and the probabilities of a variable whose density the text spells out."""
+    return draft.rewritten(partial(_by_formula, setting))
+
+
+def _by_formula(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
+    term = as_density(term)
+    moving = setting.moving_in(term) if is_moment(term) or term.kind == "density" else []
+    stated = setting.stated("formula", moving[0]) if len(moving) == 1 else None
+    if stated is None or not (head := stated.chain.head):
+        return None
+    # A later formula for the function may be a further piece of it.
+    if any(
+        own.chain and own.chain.item.order > stated.chain.item.order
+        for own in setting.definitions(head.text)
+    ):
+        return None
+    subject, (point, formula, *support) = stated.subject, stated.terms
+    weight = substituted(formula, {point.text: _POINT})
+
+    def mean(body: Node, ends: Sequence[Node] = support) -> Node:
+        body = times(substituted(body, {subject.text: _POINT}), weight)
+        return spanning("ranged", "int", body, _POINT, *ends)
+
+    use = Use(ONE, f"the density of ${subject.text}$", stated.chain)
+    if term.kind == "density":
+        if (ends := _interval(term, subject, support)) is None:
+            return None
+        pairs = (
+            (ends[0], r"\ge", support[0]),
+            (ends[0], r"\le", ends[1]),
+            (ends[1], r"\le", support[1]),
+        )
+        order = (
+            relation(sign, a, b) for a, sign, b in pairs if a != b and {a, b}.isdisjoint(_ENDLESS)
+        )
+        return replace(use, value=mean(ONE, ends), conditions=tuple(order))
+    if len(term.children) > 1 or not names(term) - {subject.text} <= setting.unaveraged:
+        return None
+    first, second = mean(term[0]), mean(power(term[0], 2))
+    return replace(use, value=first if term.text == "E" else difference(second, power(first, 2)))
+
+
+def _interval(term: Node, subject: Node, support: Sequence[Node]) -> tuple[Node, Node] | None:
+    """The ends of an event that bounds a variable at most once on each side."""
+    tests = [own[0] for own in term[0].children]
+    if term[1].children or any(own.text not in ORDER_SIGNS or own[0] != subject for own in tests):
+        return None
+    lows, highs = (
+        [own[1] for own in tests if (own.text in UPPER) == side] for side in (False, True)
+    )
+    if len(lows) > 1 or len(highs) > 1 or any(subject.text in names(own) for own in lows + highs):
+        return None
+    return (*lows, support[0])[0], (*highs, support[1])[0]

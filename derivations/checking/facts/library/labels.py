@@ -57,8 +57,6 @@ def _size(draft: Draft, term: Node, _: frozenset[str]) -> Use | None:
     for binder in draft.nodes("total"):
         member = spanning("relation", r"\in", binder[1], Node("set", term[0].text))
         within = spanning("indicator", "", member)
-        if binder.text == f"sum {term[0].text}" != f"sum {binder[1].text}":
-            return Use(rebuilt(binder, [ONE, binder[1]]), "bars count the members of a set")
         if binder.text.startswith("sum") and within in factors_of(binder[0]):
             return Use(rebuilt(binder, [within, binder[1]]), "bars count the members of a set")
     return None

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import pairwise
+
+from derivations.checking.facts.chains import ORDER_SIGNS, Chain
+from derivations.checking.facts.domains import Domain, relation
 from derivations.checking.facts.library import catalogue
-from derivations.checking.facts.library.sentences import Sentence
+from derivations.checking.facts.library.sentences import Sentence, names_in
 from derivations.checking.facts.library.statement import Filed, Statement, withdrawn
 from derivations.checking.facts.library.variables import as_member, base_name, estimated
-from derivations.checking.language import cues
+from derivations.checking.language import cues, prose
 from derivations.checking.language.cues import FORMULA, Cue
 from derivations.checking.latex.tree import Node
 from derivations.checking.terms.names import letter
@@ -34,12 +39,7 @@ def properties(sentence: Sentence) -> Filed:
             if (target := estimated(subject)) and all(own[0].head == target for own in targets):
                 yield "mean", Statement(subject, sentence.chain, (target,))
     yield from _distribution_functions(sentence)
-    for cue in filter(sentence.is_plain, cues.find_all("has-density", sentence.text)):
-        subjects = sentence.before(cue.start)
-        for subject in () if cues.find("atom", sentence.text) else subjects:
-            yield "continuous", Statement(subject, sentence.chain)
-        for function in _laws(cue, sentence)[:1] if len(subjects) == 1 else ():
-            yield "density-of", Statement(function, sentence.chain, tuple(subjects))
+    yield from _densities(sentence)
     named = [definition.cue for definition in catalogue.definitions() if definition.cue]
     for kind in (*_PROPERTIES, *named):
         for cue in cues.find_all(kind, sentence.text):
@@ -74,6 +74,49 @@ def _indicators(sentence: Sentence) -> Filed:
         for subject in sentence.subjects(cue)[:1]:
             yield "indicator", Statement(subject, sentence.chain, terms)
             yield "values", Statement(subject, sentence.chain, (ZERO, ONE))
+
+
+def _densities(sentence: Sentence) -> Filed:
+    """ "X has density f", and "the density of X is f(x) = …"."""
+    for cue in filter(sentence.is_plain, cues.find_all("has-density", sentence.text)):
+        inside = sentence.within(cue.start, cue.end)
+        subjects = names_in(inside[0]) if inside else sentence.before(cue.start)
+        is_continuous = not cues.find("atom", sentence.text)
+        for subject in subjects if is_continuous else ():
+            yield "continuous", Statement(subject, sentence.chain)
+        gap, found, _ = sentence.text[cue.end :].partition(FORMULA)
+        if not found or prose.has_words(gap) or [own.kind for own in subjects] != ["symbol"]:
+            continue
+        chain, *later = (
+            own for found in sentence.within(cue.end, len(sentence.text)) for own in found
+        )
+        if (function := chain.head) and function.kind in ("symbol", "function"):
+            yield "density-of", Statement(function, sentence.chain, tuple(subjects))
+            if is_continuous and (terms := _formula(chain, later)):
+                yield "formula", Statement(subjects[0], chain, terms)
+
+
+def _formula(chain: Chain, later: Sequence[Chain]) -> tuple[Node, ...]:
+    """The point, the value and the ends of `f(x) = …, a < x < b`, if that is its only piece."""
+    head, value = chain.head, chain.rows[-1].term
+    if not (head and head.children and value and [own.text for own in chain.relations] == ["="]):
+        return ()
+    point, pieces = head[0], (own.rows[-1].term for own in later if own.head == head)
+    if point.kind != "symbol" or any(own != ZERO for own in pieces):
+        return ()
+    ranges = [own for own in later if any(row.term == point for row in own.rows)]
+    tests: Sequence[Node] = ()
+    if value.kind == "cases":
+        rows = [row.children for row in value.children if row[0] != ZERO]
+        value, *tests = rows[0] if len(rows) == 1 else (value,)
+    elif ranges and ranges == later[:1] and all(row.term for row in ranges[0].rows):
+        sides = pairwise(row.term or ZERO for row in ranges[0].rows)
+        tests = [
+            relation(own.text, *pair) for own, pair in zip(ranges[0].relations, sides, strict=True)
+        ]
+    if not tests or any(own.text not in ORDER_SIGNS or point not in own.children for own in tests):
+        return ()
+    return point, value, *Domain(tuple(tests)).ends(point.text)
 
 
 def _distribution_functions(sentence: Sentence) -> Filed:

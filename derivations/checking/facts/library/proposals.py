@@ -60,9 +60,10 @@ class Library:
         if information.measure_of(term, setting):
             return True
         found = {own.text for own in term.walk()}.union(spelling_of(term).labels)
-        return any(
-            (own := setting.stated("law", name)) and own.law for name in sorted(found) if name
+        stated = (
+            setting.stated(kind, name) for name in found - {""} for kind in ("law", "formula")
         )
+        return any(own and (own.law or own.terms) for own in stated)
 
     def hidden_parameter(self, sides: tuple[Node, Node], chain: Chain) -> str | None:
         """A letter that an operator moves, and on which a mean or a density depends unseen."""
@@ -89,6 +90,7 @@ class Library:
             yield moments.with_moments(averaged, setting)
         draft = events.solved(draft, setting)
         yield bounds.with_events(draft, setting)
+        yield integrals.by_formula(draft, setting)
         draft = averages.without_parameter(draft, setting)
         draft = integrals.integrated(draft, setting)
         draft = samples.with_sample_variances(draft, setting, self._samples)
