@@ -7,7 +7,7 @@ from functools import partial
 
 from derivations.checking.facts.library.draft import Draft, Use, is_moment
 from derivations.checking.facts.library.independence import members_of
-from derivations.checking.facts.library.indices import linear, precedes
+from derivations.checking.facts.library.indices import linear
 from derivations.checking.facts.library.linear import times, total
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.variables import (
@@ -141,6 +141,7 @@ def by_transitions(draft: Draft, setting: Setting) -> Draft:
     (sequence,) = sequences
 
     def rule(term: Node, _: frozenset[str]) -> Use | None:
+        places: tuple[Node, ...]
         if step := steps.get(term):
             places = step[1], term[1][0][0], term[0][0][0]
         elif (entry := _entry_of(term)) and not setting.definitions(entry[0]):
@@ -160,7 +161,7 @@ def _step_of(term: Node) -> tuple[str, Node] | None:
     later, earlier = (members_of(own[0]) for own in term.children)
     if not (later and earlier) or not kinds(term).isdisjoint(["event", "span"]):
         return None
-    if later.sequence != earlier.sequence or not precedes(earlier.first, later.first):
+    if later.sequence != earlier.sequence:
         return None
     gap = {key: later.first[key] - earlier.first[key] for key in {*later.first, *earlier.first}}
     parts = [

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from functools import partial
-from itertools import filterfalse
 
 from derivations.checking.facts.domains import MINUS_INFINITY
 from derivations.checking.facts.library.draft import Draft, Use, is_moment
@@ -296,7 +295,9 @@ def law_given(setting: Setting, subject: Node, given: Collection[Node]) -> State
     held = {variable_name(symbol(own.text)): own[0] for own in given}
     # The a and b of `θ | a, b ~ Beta(a, b)` are fixed, and need not be written.
     fixed = (statement.law.names & _HYPERPARAMETERS) - setting.statements.subjects
-    needed = setting.hidden_conditions(statement).difference(filterfalse(setting.is_random, fixed))
+    needed = setting.hidden_conditions(statement) - {
+        own for own in fixed if not setting.is_random(own)
+    }
     if not needed <= held.keys() <= statement.given | parameters.keys():
         return None
     values = {parameters[name]: value for name, value in held.items() if name in parameters}

@@ -49,10 +49,10 @@ def by_sign(formula: Formula, at: int, sentence: Sentence, reader: NameReader) -
     chain, following, formula = formula[at], formula[at + 1 : at + 2], formula[: at + 1]
     drawn, given = reader.around_bar(chain.rows[0].side.tree)
     subjects = (listed(formula[:-1], drawn) if given else listed(formula)) or drawn
-    head, law_letter = chain.rows[0].term, "p"
-    if not drawn and head and head.kind == "density" and "event" not in kinds(head):
+    left, law_letter = chain.rows[0].term, "p"
+    if not drawn and left and left.kind == "density" and "event" not in kinds(left):
         # `p(θ) ~ Beta(a, b)` is said of θ.
-        (subjects, given), law_letter = around_bar(head) or ([], []), head.text
+        (subjects, given), law_letter = around_bar(left) or ([], []), left.text
     sign, term = chain.relations[0], chain.rows[1].term
     note, pair, is_white = sign.note, list[Node](), False
     if term is None and following and not following[0].relations:

@@ -70,6 +70,7 @@ class StatementReader:
         yield from draws.in_words(sentence, self._names)
         yield from draws.conditional(sentence, self._laws)
         yield from _moments(sentence)
+        yield from _moments_of_two(sentence)
         yield from properties(sentence)
         yield from self._values(sentence)
         yield from _independence(sentence)
@@ -316,6 +317,17 @@ def _moments(sentence: Sentence) -> Filed:
                 for subject in subjects:
                     if subject.kind in NAMES_OF_VALUES and subject.text not in names(value):
                         yield filed, Statement(subject, sentence.chain, (value,))
+    for kind in ("mean-of", "variance-of", "mean-is", "variance-is"):
+        for cue in cues.find_all(kind, sentence.text):
+            first, second = sentence.within(cue.start, cue.end)
+            named, valued = (second, first) if kind.endswith("of") else (first, second)
+            subjects, value = names_in(named), valued[0].rows[0].term
+            is_single = len(named) == len(valued) == len(subjects) == 1 and not valued[0].relations
+            if value and is_single and sentence.is_plain(cue) and sentence.ends_at(cue.end):
+                yield kind.partition("-")[0], Statement(subjects[0], sentence.chain, (value,))
+
+
+def _moments_of_two(sentence: Sentence) -> Filed:
     for kind in ("means", "variances"):
         for cue in filter(sentence.is_plain, cues.find_all(kind, sentence.text)):
             subjects, valued = sentence.before(cue.start), sentence.within(cue.start, cue.end)
@@ -332,14 +344,6 @@ def _moments(sentence: Sentence) -> Filed:
         if len(pair) == 2 and sentence.ends_at(cue.end) and (value := _value_in(cue, sentence)):
             first, second = pair
             yield "correlated-by", Statement(first, sentence.chain, (second, value))
-    for kind in ("mean-of", "variance-of", "mean-is", "variance-is"):
-        for cue in cues.find_all(kind, sentence.text):
-            first, second = sentence.within(cue.start, cue.end)
-            named, valued = (second, first) if kind.endswith("of") else (first, second)
-            subjects, value = names_in(named), valued[0].rows[0].term
-            is_single = len(named) == len(valued) == len(subjects) == 1 and not valued[0].relations
-            if value and is_single and sentence.is_plain(cue) and sentence.ends_at(cue.end):
-                yield kind.partition("-")[0], Statement(subjects[0], sentence.chain, (value,))
 
 
 def _conditions(sentence: Sentence, end: int) -> list[Node]:

@@ -55,7 +55,7 @@ class Setting:
         """The rows on both sides of each relation for which the text gives this reason."""
         chain, found = self.chain, list[Node]()
         for token, rows in zip(chain.relations, pairwise(chain.rows), strict=True):
-            places = (token.note, rows[1].side.remark, *map(chain.item.words, ("sentence", "rest")))
+            places = token.note, rows[1].side.remark, chain.item.sentence, chain.item.words("rest")
             if any(cues.find(cue, words) and not _is_doubted(words) for words in places):
                 found += (row.term for row in rows if row.term)
         return found
