@@ -14,7 +14,7 @@ from derivations.checking.facts.library.variables import density
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation.events import RELATIONS
 from derivations.checking.terms.names import letter
-from derivations.checking.terms.trees import ONE, ZERO, call, factors_of, names, rebuilt
+from derivations.checking.terms.trees import ONE, ZERO, call, factors_of, kinds, names, rebuilt
 
 _EVENT_LETTERS = frozenset("ABCEF")
 
@@ -58,7 +58,8 @@ def with_thresholds(draft: Draft, setting: Setting) -> Draft:
 def with_events(draft: Draft, setting: Setting) -> Draft:
     """Two events cut the space into four parts, and none has a negative probability."""
     premises: list[Node] = []
-    for term in dict.fromkeys(draft.nodes("density")) if _is_bound(setting) else ():
+    is_wanted = _is_bound(setting) and all("density" in kinds(side) for side in draft.sides)
+    for term in dict.fromkeys(draft.nodes("density")) if is_wanted else ():
         events, given = (part.children for part in term.children)
         if len(events) == 2 and all(map(_is_event, events)):
             first, second = (density(term.text, [own], given) for own in events)
