@@ -98,6 +98,13 @@ def small_slip(step: Obligation, readings: Sequence[Reading]) -> Ruling | None:
     return _mended_by(step, near[:4], small_edits)
 
 
+def slip_on_the_right(
+    step: Obligation, readings: Sequence[Reading], propose: Proposal, *, is_small: bool = True
+) -> Ruling | None:
+    fix = find_fix(step.claims, readings, (None, step.right), propose)
+    return refuted(step, fix.reading, fix, is_small=is_small) if fix else None
+
+
 def _works_out_the_unread(reading: Reading) -> bool:
     """Whether a function or a density goes, and none comes in its place."""
     left, right = (

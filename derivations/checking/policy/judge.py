@@ -11,7 +11,7 @@ from derivations.checking.facts.conditions import is_condition
 from derivations.checking.facts.fact import Fact, name_of, named
 from derivations.checking.facts.scope import Scope
 from derivations.checking.findings import Standing
-from derivations.checking.policy import comparisons, evidence, first_steps, inline
+from derivations.checking.policy import comparisons, evidence, first_steps, inline, standard
 from derivations.checking.policy.misfits import MISFITS
 from derivations.checking.policy.undecided import undecided, unread
 from derivations.checking.results.stages import Results
@@ -143,7 +143,11 @@ class Judge:
         if is_comparison and is_condition(step.chain):
             return given("a condition")
         if step.is_first and not is_comparison and (found := first_steps.new_name(step)):
-            return self._results.instead_of_definition(step) or found
+            return (
+                self._results.instead_of_definition(step)
+                or standard.instead_of_definition(step)
+                or found
+            )
         if not step.readings:
             return unread(step)
         candidates = step.search.run(step.readings, QUICK if step.is_first else USUAL)
@@ -169,7 +173,8 @@ class Judge:
             ]
             slip = evidence.small_slip(step, defined[:1]) if named(step.left.term) else None
             return slip or self._results.assertion(step)
-        return first_steps.ruling(step, candidates)
+        found = evidence.signed(standard.QUOTATIONS.first(step, candidates))
+        return found or first_steps.ruling(step, candidates)
 
     def _later_step(self, step: Obligation, candidates: Candidates) -> Ruling:
         previous = self.rule(step.chain, step.at - 1) if step.at else None
