@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 
 class Node:
     """Nodes are equal if they have the same structure, wherever they stand. None is changed."""
 
     # Millions are made, and a frozen dataclass takes three times as long to make.
-    __slots__ = ("children", "end", "key", "kind", "kinds", "names", "start", "text")
+    __slots__ = ("_below", "children", "end", "key", "kind", "kinds", "names", "start", "text")
 
     def __init__(
         self,
@@ -25,6 +26,7 @@ class Node:
         # Filled on demand by the functions of these names. A cache would keep large terms alive.
         self.names: frozenset[str] | None = None
         self.kinds: frozenset[str] | None = None
+        self._below: tuple[Node, ...] | None = None
 
     def __repr__(self) -> str:
         return self.key
@@ -42,12 +44,14 @@ class Node:
         return self.children[at]
 
     def walk(self) -> Iterator[Node]:
-        pending = [self]
-        while pending:
-            node = pending.pop()
-            yield node
-            if node.children:
-                pending += node.children[::-1]
+        if self._below is None:
+            below, pending = [], list(self.children[::-1])
+            while pending:
+                below.append(node := pending.pop())
+                if node.children:
+                    pending += node.children[::-1]
+            self._below = tuple(below)
+        return chain((self,), self._below)
 
     def become(self, kind: str, text: str = "", *children: Node) -> Node:
         """Another node in this one's place."""

@@ -113,7 +113,7 @@ class Claims:
         return lower.with_scales if SCALE_READING in reading.others else lower
 
     def is_standard(self, term: Node) -> bool:
-        return self._lowering.is_standard(term)
+        return term.kind == "function" and self._lowering.is_standard(term)
 
     def is_costly(self, reading: Reading) -> bool:
         return _is_costly(self.build(reading).claim)

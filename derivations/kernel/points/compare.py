@@ -65,7 +65,7 @@ class PointSearch:
             self.sampler.survey.whole, sympy.Integral, nodes.Limit, nodes.Derivative, type(sympy.oo)
         )
         self._seeds = enumerate(_styles())
-        self._failures = self._misses = self._evaluations = 0
+        self._failures = self._misses = 0
         self._lopsided: list[tuple[Trial, Witness]] = []
         self._failed: Trial | None = None
         self._spare = MAX_EVALUATIONS
@@ -85,7 +85,11 @@ class PointSearch:
 
     @property
     def is_over(self) -> bool:
-        return bool(self.witnesses) or self.is_unsupported or self._evaluations >= _MAX_EVALUATIONS
+        return (
+            bool(self.witnesses)
+            or self.is_unsupported
+            or self.sampler.evaluations >= _MAX_EVALUATIONS
+        )
 
     @property
     def is_faithful(self) -> bool:
@@ -146,18 +150,7 @@ class PointSearch:
                 self.is_unsupported = self.has_point and not self.agreements and seed > 0
 
     def trial(self, world: World, style: Style, is_test: bool = False) -> Trial:
-        return Trial(
-            self.claim,
-            self.sampler,
-            world,
-            style,
-            is_test,
-            self.is_approximate,
-            charge=self._charge,
-        )
-
-    def _charge(self, evaluations: int) -> None:
-        self._evaluations += evaluations
+        return Trial(self.claim, self.sampler, world, style, is_test, self.is_approximate)
 
     def refute(self, trial: Trial, seen: Observation) -> None:
         if self.sampler.unmet:
@@ -185,12 +178,12 @@ class PointSearch:
         assert self._failed is not None
         if self._spare <= 0:  # All these trials share one allowance of terms.
             raise Undefined("too many terms were evaluated")
-        before, other = self._evaluations, replace(self.claim, left=left, right=right)
+        before, other = self.sampler.evaluations, replace(self.claim, left=left, right=right)
         try:
             with ctx.workprec(PRECISION):
                 return self.compare(replace(self._failed, claim=other, is_test=False)).holds
         finally:
-            self._spare -= self._evaluations - before
+            self._spare -= self.sampler.evaluations - before
 
     def run_at_high_precision(self) -> None:
         """One more point, for differences like 1 − erf(60) that no term of the claim hints at."""

@@ -51,6 +51,8 @@ class Sampler:
         self.unmet = set(self.survey.undrawable)
         # Whether some draw found no value that meets a relation.
         self.has_failed = False
+        # The terms that the sides have taken, at all of its points.
+        self.evaluations = 0
         self.switches: set[tuple[Any, bool]] = set()
 
     def world(self, seed: int, style: Style) -> World:

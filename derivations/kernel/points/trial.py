@@ -61,8 +61,6 @@ class Trial:
     # Every world that was used; and the values found, which trials of other sides share.
     worlds: list[World] = field(default_factory=list)
     values: dict[tuple[int, Any], Any] = field(default_factory=dict)
-    # Called with the number of terms that each evaluation took.
-    charge: Callable[[int], None] = lambda _: None
 
     def twin(self) -> World:
         """A point that differs from the first in what varies, and in nothing else."""
@@ -111,7 +109,7 @@ class Trial:
         except ZeroDivisionError:
             raise Undefined("division by zero") from None
         finally:
-            self.charge(world.evaluations)
+            self.sampler.evaluations += world.evaluations
             effort.spend(world.evaluations * _EFFORT_A_TERM + len(parts_of(expr)))
 
     def forget(self) -> None:
