@@ -13,7 +13,7 @@ from derivations.checking.facts.chains import ORDER_SIGNS, Chain
 from derivations.checking.facts.fact import Fact, name_of
 from derivations.checking.facts.scope import Scope
 from derivations.checking.findings import Counterexample, Diagnostic, Sign, Step, Use
-from derivations.checking.fixes.advice import suggestion
+from derivations.checking.fixes.advice import suggestion, turned_round
 from derivations.checking.fixes.fixes import Repair
 from derivations.checking.latex.tree import Node
 from derivations.checking.rulings import Ruling
@@ -199,6 +199,8 @@ def error_of(
     if used := list(_context(justification)):
         notes.append(f"using {', '.join(used)}")
     advice = suggestion(ruling.fix) if ruling.fix else None
+    if ruling.is_reversed:
+        advice = turned_round(chain, at)
     return Diagnostic(
         "error",
         "wrong-result" if ruling.against else "wrong-step",

@@ -31,6 +31,8 @@ class Ruling:
     is_discredited: bool = False
     # For a row that has no value at all: sizes at which it has none.
     misfit: Counterexample | None = None
+    # For an inequality: whether it is proved the other way round.
+    is_reversed: bool = False
 
     @property
     def accepted(self) -> bool:

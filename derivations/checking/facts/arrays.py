@@ -53,7 +53,7 @@ class Arrays:
         if sizes and array.rows is None:
             array = replace(array, rows=sizes[0], columns=sizes[1])
         if "vector" in traits and "matrix" not in traits and array.columns is None:
-            array = replace(array, columns=ONE)
+            array = replace(array, rows=ONE) if "row" in traits else replace(array, columns=ONE)
         is_stated = array.is_stated or not traits.isdisjoint(["array", "general", *_STRUCTURES])
         arrays[array_key(subject)] = replace(array, is_stated=is_stated)
         self.note_structure(item, subject, traits)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import takewhile
 
 from derivations.checking.document import Place
 from derivations.checking.facts.items import Item
+from derivations.checking.facts.units import sets_value
 from derivations.checking.language import cues
 from derivations.checking.latex.lexer import LatexError, Token
 from derivations.checking.latex.rows import Side, Statement
@@ -62,6 +64,15 @@ class Chain:
     @property
     def has_arrow(self) -> bool:
         return _has_arrow(self.statement)
+
+    @cached_property
+    def is_proviso(self) -> bool:
+        """Whether it stands after the "if" of its formula, or is a value after "for" or "at"."""
+        leads = [own.lead for own in (*self.statements_before, self.statement)]
+        while leads[1:] and (leads[-1] == "," or cues.alone("link", leads[-1])):
+            leads.pop()
+        is_instance = sets_value(self.statement) and cues.closing("instance", leads[-1])
+        return bool(is_instance or cues.closing("case", leads[-1]))
 
     @property
     def is_under_brace(self) -> bool:

@@ -21,7 +21,7 @@ from derivations.checking.notation import densities
 from derivations.checking.notation.resolver import Resolver
 from derivations.checking.notation.shapes import is_capital, is_identity
 from derivations.checking.notation.vocabulary import Vocabulary
-from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, kinds, names
+from derivations.checking.terms.trees import NAMES_OF_VALUES, ONE, ZERO, kinds, names, symbol
 
 _NUMBER_SET = re.compile(r"\\math(?:bb|bf|rm)\{([RNZSC])")
 _MATRIX_SET = re.compile(r"(?:\\math\w+\{)?(?:M|Mat|GL|SL|SO)\b")
@@ -127,6 +127,10 @@ class Declarations:
                 self._describe(subjects, {"matrix"})
         if (traits := prose.traits(phrase)) and not self._sizes(group[0]):
             self._describe(subjects, self._unless_conditional(traits, last), sizes)
+        if "matrix" in traits:
+            heads = (chains[0].rows[0].term for chains in group if not chains[0].relations)
+            applied = [own for own in heads if own and own.kind == "function"]
+            self._describe([symbol(own.text.strip("{}")) for own in applied], traits, sizes)
         if not last.is_display and cues.find("by-chance", last.words("rest")):
             self._describe(subjects, {"random"})
         if not last.is_display and cues.find("any-sign", last.words("rest")):
@@ -243,6 +247,8 @@ class Declarations:
     def _statement(self, chain: Chain, others: list[Node], tail: Sequence[Chain]) -> None:
         item, first = chain.item, chain.rows[0].term
         subjects = [subject for subject in (_name(first), *others) if subject]
+        if chain.is_proviso and item.is_display:
+            self.domains.provisional.update(*(names(row.term) for row in chain.rows if row.term))
         for token, (left, right) in zip(chain.relations, pairwise(chain.rows), strict=True):
             if token.text == r"\in" and right.side.tree and not (first and first.kind == "power"):
                 for subject in subjects:

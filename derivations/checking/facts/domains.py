@@ -85,6 +85,8 @@ class Domains:
         self._said: dict[int, list[Node]] = {}
         self._pending: dict[str, Domain] = {}
         self._labels: set[str] = set()
+        # The names that a display bounds only in an "if".
+        self.provisional: set[str] = set()
         self._case: list[str] = []
 
     def stated(self, name: str, item: Item) -> Domain | None:
@@ -128,10 +130,12 @@ class Domains:
             self._stated.add(name, item, self._reach(item, name), domain)
         if self._pending:
             self._case = list(self._pending) if item.opens_case else []
-        self._pending, self._labels = {}, set()
+        self._pending, self._labels, self.provisional = {}, set(), set()
 
     def _reach(self, item: Item, *subjects: str) -> Reach:
         """The zₙ ∈ {1, …, K} of a model says what z is, and lasts as a definition does."""
+        if not self.provisional.isdisjoint(subjects):
+            return item.supposed.until(item.displays_before)
         is_lasting = not (self._labels.isdisjoint(subjects) or item.opens_case)
         return item.defined if is_lasting else item.supposed
 

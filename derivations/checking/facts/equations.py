@@ -242,6 +242,11 @@ def _printed_row(chain: Chain) -> range:
     )
 
 
+def _share_a_row(one: Chain, other: Chain) -> bool:
+    first, second = sorted((one, other), key=lambda chain: chain.order)
+    return first.item is second.item and second.rows[0].side.start in _printed_row(first)
+
+
 def _is_drawn(item: Item) -> bool:
     """Whether its sentence, or the last clause of that, gives a formula as a consequence."""
     last = prose.clauses(item.sentence.rstrip(",: \n"))[-1]
@@ -304,6 +309,8 @@ def _case_named(words: str) -> list[str]:
 def may_use(chain: Chain, source: Chain) -> bool:
     """Whether a step of `chain` may rest on `source`, if that reaches it."""
     if source is chain or source is chain.continues or _is_to_be_shown(chain, source):
+        return False
+    if source.is_proviso and not source.item.is_directive and not _share_a_row(chain, source):
         return False
     if source.order < chain.order or source.item is not chain.item:
         return True

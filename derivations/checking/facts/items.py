@@ -145,7 +145,11 @@ class Item:
     @cached_property
     def is_imposed(self) -> bool:
         """Whether its sentence sets an equation up. What "let" introduces ends with one formula."""
-        is_said = self.cue("imposing", "clause" if self.cue("naming") else "sentence")
+        words = self.words("clause" if self.cue("naming") else "sentence")
+        if cues.opening("appealing", words):
+            # In "by the first condition, …" the formula is drawn from one, and is none.
+            words = " ".join(prose.clauses(words)[1:]) if prose.clauses(words)[1:] else words
+        is_said = cues.find("imposing", words)
         return bool(is_said or cues.closing("locating", self.sentence))
 
     def place(self, start: int, end: int | None = None) -> Place:

@@ -26,6 +26,7 @@ class Usage:
             known.learn(item.formula, item.is_display)
         known.has_own_delta |= any(name.startswith(r"\delta_") for name in known.named)
         known.has_own_delta &= not self.says("kronecker")
+        known.has_own_e |= any(map(_names_own_e, items))
         known.spread_is_deviation = self.says("second-is-deviation")
         known.has_transitions = self.says("transitions")
         self._in_bits = replace(known, may_be_base_two=True)
@@ -67,6 +68,12 @@ class Usage:
             return self._by_base["base-two"]
         is_open = any(kind == "base-two" for _, kind in earlier) or self.says("bits", item)
         return self._in_bits if is_open else self.vocabulary
+
+
+def _names_own_e(item: Item) -> bool:
+    """As "let e be the residual" does."""
+    is_named = item.passage.text.strip() == "e" and item.cue("naming", "clause")
+    return bool(is_named and not item.cue("euler", "sentence", "rest"))
 
 
 def _extent(item: Item, sentence: str) -> Unit:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from derivations.checking import findings
 from derivations.checking.document import Place
-from derivations.checking.facts.chains import Row, applied_to, read_row
+from derivations.checking.facts.chains import Chain, Row, applied_to, read_row
 from derivations.checking.fixes.edits import Edit, Slip
 from derivations.checking.fixes.fixes import Repair
 from derivations.checking.fixes.spelling import Rewording, balanced, rewordings
@@ -15,6 +16,8 @@ from derivations.checking.latex.tree import Node
 
 # Shorter text is shown with what stands around it, up to the longer length.
 _TELLING, _MAX_CONTEXT = 4, 48
+_PLAIN_ORDER = re.compile(r"[≤≥]|\\[lg]eq?")
+_OPPOSITES = str.maketrans("lg≤≥", "gl≥≤")
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,19 @@ def suggestion(repair: Repair) -> Suggestion:
         item.place(start, end) if edit.new else item.place(edit.target.start, edit.target.end),
         findings.Fix(repair.is_safe, (made,)) if is_verbatim else None,
     )
+
+
+def turned_round(chain: Chain, at: int) -> Suggestion:
+    """For an inequality whose opposite is proved. What is drawn from it may need a change too."""
+    token, passage = chain.relations[at], chain.item.passage
+    written = passage.text[token.start : token.end]
+    opposite = written.translate(_OPPOSITES)
+    if not _PLAIN_ORDER.fullmatch(written):
+        return Suggestion("the opposite inequality is proved", chain.step_place(at), None)
+    span = passage.start + token.start, passage.start + token.end
+    edit = findings.Edit.of(passage.source, *span, opposite)
+    words = f"with {_quoted(opposite)} in place of {_quoted(written)} the step is proved"
+    return Suggestion(words, chain.step_place(at), findings.Fix(False, (edit,)))
 
 
 def _verified(repair: Repair) -> Rewording | None:

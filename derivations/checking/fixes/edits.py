@@ -150,7 +150,9 @@ def parts_of(term: Node, other: Node | None = None) -> list[Part]:
             continue
         if node.end:
             found.append(part)
-        if node.children and node not in copies:
+        # Without its dy/dx, a y would no longer move with x.
+        is_slope = node.kind == "derivative" and node[0].kind == "symbol"
+        if node.children and node not in copies and not is_slope:
             binds = node.kind in BINDERS or node.kind == "derivative"
             places = range(len(node.children) - 1, -1, -1)
             pending += (part.child(at) for at in places if not (binds and at == 1))

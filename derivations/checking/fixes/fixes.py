@@ -11,6 +11,7 @@ from derivations.checking.facts.chains import Row
 from derivations.checking.fixes.edits import Edit, Slip
 from derivations.checking.fixes.screen import EQUALITIES, Screen
 from derivations.checking.latex.tree import Node
+from derivations.checking.notation.resolver import SLASH
 from derivations.checking.search.claims import Claims, Justification
 from derivations.checking.search.readings import Reading
 from derivations.checking.terms.trees import size
@@ -109,6 +110,13 @@ class Repair:
     def reading(self) -> Reading:
         """The reading that it mends."""
         return self.suspect.reading
+
+    @property
+    def may_be_misread(self) -> bool:
+        """Whether it only takes a factor across a slash whose reach is open, as in `n/s² y`."""
+        used = (row for fact in self.reading.facts if fact.chain for row in fact.chain.rows)
+        is_open = any(SLASH in row.ambiguities for row in (self.row, *used))
+        return is_open and self.edit.slip in (Slip.INVERSE, Slip.BRACKET)
 
 
 @lru_cache(maxsize=8)

@@ -59,6 +59,9 @@ def applied(resolver: Resolver, items: Sequence[Node]) -> Found | None:
     group = brackets(after[0])
     if name := _moment_name(resolver, items[0], group):
         return _moment(resolver, name, items[0], after)
+    if group is after[0] and group and _is_subscripted(stem, group) and upper == EMPTY:
+        matrix = resolver.term(items[0])
+        return spanning("entry", "", matrix, *map(resolver.term, group[0].children[::2])), after[1:]
     entry = after[0] if after[0].kind == "script" and after[0][1] != EMPTY else EMPTY
     if (
         entry != EMPTY
@@ -75,6 +78,14 @@ def applied(resolver: Resolver, items: Sequence[Node]) -> Found | None:
     if after[0].kind == "script":
         term = scripts.raised(resolver, after[0], term, after[0][2])
     return term, after[1:]
+
+
+def _is_subscripted(stem: str, group: Node) -> bool:
+    """`A[1, 2]` and `A[i, j]` are entries, as in a program."""
+    places = syntax.parts_of(group[0])
+    is_pair = group.text == "[" and [own.text for own in places[1::2]] == [","]
+    is_matrix = len(plain(stem)) == 1 and plain(stem) not in "CEHILPUV" and is_capital(stem)
+    return is_pair and is_matrix and all(own.text in set("ijk123456789") for own in places[::2])
 
 
 def _increment(resolver: Resolver, items: Sequence[Node]) -> Found | None:
@@ -215,6 +226,9 @@ def _is_function(
         return False
     is_lone = unsigned.kind == "number" or split_name(unsigned) is not None
     usual = key in known.defined_functions or letter(stem) in _USUAL_FUNCTIONS or is_upright
+    if "." in unsigned.text and unsigned.kind == "number" and not usual:
+        # Brackets set a decimal off from the factor before it.
+        return resolver.prefers(f"`{key}(…)` is a function")
     if is_lone and (key in known.named or key not in known.introduced):
         return key in known.defined_functions or not _multiplies(resolver, key)
     if is_lone and usual:

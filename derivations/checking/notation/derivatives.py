@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import EMPTY, Node, spanning
-from derivations.checking.notation import syntax
+from derivations.checking.notation import binders, syntax
 from derivations.checking.notation.syntax import (
     Found,
     base_of,
@@ -58,6 +58,38 @@ def derivative(resolver: Resolver, items: Sequence[Node]) -> Found | None:
     if base_of(head) in _SIGNS and (slashed := _as_fraction(items)):
         return _fraction(resolver, *slashed)
     return _fraction(resolver, head, rest) if head.text == r"\frac" else None
+
+
+def reach(
+    resolver: Resolver, items: Sequence[Node], later: Sequence[Node]
+) -> tuple[int, int] | None:
+    """`d/dx a + b` may cover b too. Where its body starts, and how many more terms it takes."""
+    letters = _variables_of_operator(items[0])
+    body = items[1:]
+    if not letters or any(_is_differentiation(own) for term in later for own in term.walk()):
+        return None
+    if not body:
+        return 1, len(later)
+    is_closed = len(body) == 1 and body[0].kind == "group"
+    is_moving = any(not letters.isdisjoint(binders.free_letters(term)) for term in later)
+    if is_moving and not is_closed and resolver.prefers("the derivative covers all the terms"):
+        return 1, len(later)
+    return None
+
+
+def _variables_of_operator(item: Node) -> frozenset[str]:
+    """Those of a `d/dx` or `∇ₓ` that stands before its body."""
+    if base_of(item) in (r"\nabla", r"\partial"):
+        return binders.free_letters(scripts_of(item)[0])
+    is_bare = _is_differentiation(item) and len(items_of(item[0])) == 1
+    return binders.free_letters(item[1]).difference(_SIGNS) if is_bare else frozenset()
+
+
+def _is_differentiation(item: Node) -> bool:
+    if item.text != r"\frac":
+        return item.text in (r"\nabla", r"\partial")
+    above, below = (items_of(part) for part in item.children)
+    return len(below) > 1 and base_of(above[0]) == base_of(below[0]) in _SIGNS
 
 
 def _gradient(resolver: Resolver, head: Node, items: Sequence[Node]) -> Found:
@@ -128,9 +160,6 @@ def _fraction(resolver: Resolver, fraction: Node, rest: Sequence[Node]) -> Found
     if sign == "d" and not all(
         len(own) == 1 + flag for own, flag in zip(pieces, is_applied, strict=True)
     ):
-        return None
-    is_letter = sign == "d" and "d" in resolver.vocabulary.introduced
-    if is_letter and not resolver.prefers("d is a differential"):
         return None
     variables = _repeated(list(map(resolver.product, pieces)), scripts_of(above[0])[1], fraction)
     if len(above) == 1:

@@ -92,8 +92,9 @@ def by_entries(resolver: Resolver, side: Node) -> Node | None:
         return None
     head = resolver.statement[0]
     indices = {index for node in group.walk() for _, index in binders.slots(node)}
-    indices &= binders.free_letters(group) & set("ijkl")
     name = syntax.use_key(head) or ""
+    is_same_letter = letter(syntax.base_of(group[0])) == letter(name).lower()
+    indices &= binders.free_letters(group) & set("ijklmn" if is_same_letter else "ijkl")
     is_typical = syntax.split_name(group[0]) or (len(indices) > 1 and is_capital(name))
     if not (name and indices and is_typical) or indices & set(syntax.letters_of(head)):
         return None

@@ -156,6 +156,8 @@ class Lowering:
 
     def _array(self, term: Node) -> Any:
         array = self.arrays.get(array_key(term))
+        if array is None and term.kind == "function":
+            array = self.arrays.get(term.text)  # A matrix that moves with t stays a matrix.
         if array is None or array == A_NUMBER or array.rows is None or array.columns is None:
             return None
         rows, columns = (

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from derivations.checking.latex.lexer import LatexError
 from derivations.checking.latex.tree import EMPTY, Node, spanning, spell
-from derivations.checking.notation import binders, conditions, ranges, samples, syntax
+from derivations.checking.notation import binders, conditions, derivatives, ranges, samples, syntax
 from derivations.checking.notation.syntax import (
     INTEGRALS,
     Found,
@@ -63,7 +63,11 @@ def with_reach(resolver: Resolver, terms: list[Node]) -> list[Node]:
     """The terms of a sum, with those joined that one operator reaches over."""
     for first, term in enumerate(terms[:-1]):
         items, later = items_of(term[0]), terms[first + 1 :]
-        start, count = _reach_of_integral(items, later) or _reach_of_binder(resolver, term, later)
+        start, count = (
+            _reach_of_integral(items, later)
+            or derivatives.reach(resolver, items, later)
+            or _reach_of_binder(resolver, term, later)
+        )
         if not count:
             continue
         *middle, last = later[:count]

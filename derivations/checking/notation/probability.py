@@ -137,6 +137,8 @@ def _combination(resolver: Resolver, node: Node) -> Node | None:
     items = [item for item in items_of(node) if item.text != r"\,"]
     if any(item.text == r"\dots" for item in items):
         return None
+    if any(item.text == r"\emptyset" for item in items):
+        raise syntax.unread(node, "the empty event")
     for word, sign in (("or", r"\cup"), ("and", r"\cap")):
         if len(pieces := split_at(items, (sign,))) > 1:
             members = [_event(resolver, [run_of(piece)]) for piece in pieces]
@@ -236,9 +238,12 @@ def _value(resolver: Resolver, node: Node) -> Node:
 
 
 def _name(value: Node, written: Node) -> str:
-    """σ² names the same variable as σ."""
+    """σ² names the same variable as σ, and x + 1 is a value of x."""
     if value.kind == "power" and not names(value[1]):
         value = value[0]
+    if value.kind == "sum" and value[0].text == "+" and value[0][0].kind == "symbol":
+        is_shifted = len(value.children) == 2 and value[1][0].kind == "number"
+        return value[0][0].text if is_shifted and not is_capital(value[0][0].text) else ""
     if value.kind == "constant" and value.text == "pi":
         return r"\pi"
     if value.kind == "element":
@@ -325,7 +330,7 @@ def _weight(resolver: Resolver, law: Node) -> Node | None:
         return None
     if len(items) == 1:
         inside = parts[0][0] if parts[0].kind == "group" else parts[0]
-        items = (items[0], law.become("group", "(", inside))
+        items = (items[0], _written_with(resolver, items[0], inside))
     weight = resolver.product(items)
     if weight.kind != "density":
         return None
@@ -335,12 +340,26 @@ def _weight(resolver: Resolver, law: Node) -> Node | None:
     return weight if are_letters and not is_random else None
 
 
+def _applications(resolver: Resolver) -> Iterator[tuple[Node, Node]]:
+    runs = (node for tree in resolver.statement for node in tree.walk() if node.kind == "run")
+    return (pair for run in runs for pair in pairwise(run.children) if pair[1].kind == "group")
+
+
+def _written_with(resolver: Resolver, law: Node, drawn: Node) -> Node:
+    """The `(z | x)` after every q(z …) of a statement, or else just `(z)`."""
+    found = {
+        group
+        for head, group in _applications(resolver)
+        if head == law and split_at(syntax.parts_of(group[0]), _BARS)[0] == [drawn]
+    }
+    return found.pop() if len(found) == 1 else drawn.become("group", "(", drawn)
+
+
 def _written_weight(resolver: Resolver, law: Sequence[Node]) -> Node | None:
     """The `p(z | x; θ)` that stands in a statement whose E has the subscript `Z | x, θ`."""
     wanted = [spell(part).lower() for part in law[::2]]
-    runs = (node for tree in resolver.statement for node in tree.walk() if node.kind == "run")
-    for head, group in (pair for run in runs for pair in pairwise(run.children)):
-        parts = syntax.parts_of(group[0]) if group.kind == "group" else ()
+    for head, group in _applications(resolver):
+        parts = syntax.parts_of(group[0])
         is_alike = [spell(part).lower() for part in parts[::2]] == wanted
         if is_alike and head.text in ("p", "P") and parts[1].text == law[1].text == "|":
             if parts[0].kind != "name" or not resolver.prefers("E is a sum against that density"):

@@ -53,6 +53,7 @@ from derivations.checking.terms.trees import (
 
 # The two readings of `±`.
 SIGNS = ("± is read as its upper sign", "± is read as its lower sign")
+SLASH = "`/` has the other reach"
 _USUAL_VECTORS = ("u", "v", "w", "x")
 
 
@@ -266,7 +267,7 @@ class Resolver:
         below, rest = self.factor(items)
         end = next((at for at, item in enumerate(items) if item.kind == "operator"), len(items))
         are_letters = all(map(split_name, items[:end]))
-        if len(items) - len(rest) < end and are_letters != self.prefers("`/` has the other reach"):
+        if len(items) - len(rest) < end and are_letters != self.prefers(SLASH):
             return self.product(items[:end]), items[end:]
         return below, rest
 

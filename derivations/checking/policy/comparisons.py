@@ -12,8 +12,8 @@ from derivations.checking.policy.undecided import undecided
 from derivations.checking.rulings import Ruling, given
 from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.search import QUICK, Candidates
-from derivations.checking.terms.trees import ZERO, letters_in, names
-from derivations.kernel.claim import Relation
+from derivations.checking.terms.trees import MOMENTS, ZERO, kinds, letters_in, names
+from derivations.kernel.claim import Relation, Verdict
 
 COMPARISONS: RuleList[[Obligation, Candidates], Ruling] = RuleList()
 
@@ -58,7 +58,15 @@ def wrong_way_round(step: Obligation, candidates: Candidates) -> Ruling | None:
     # What holds for one value of a letter says nothing of the others.
     if found is None or any(not names(fact.value) for fact in found.reading.facts if fact.chain):
         return None
-    return evidence.refuted(step, replace(found.reading, relation=usual.relation), is_small=True)
+    # Sides that are equal as they were read point neither way.
+    if step.claims.holds(replace(found.reading, relation=Relation.EQUAL)):
+        return None
+    ruling = evidence.refuted(step, replace(found.reading, relation=usual.relation), is_small=True)
+    # A slip of one character in a row is likelier than a sign that points the wrong way.
+    if ruling and ruling.verdict is Verdict.REFUTED:
+        is_mistyped = ruling.fix and ruling.fix.edit.is_one_character
+        return ruling if is_mistyped else replace(ruling, fix=None, is_reversed=True)
+    return ruling
 
 
 @COMPARISONS.add("fails-in-its-domain")
@@ -68,6 +76,8 @@ def _fails_in_its_domain(step: Obligation, candidates: Candidates) -> Ruling | N
     is_claim = not step.is_first or len(step.chain.relations) > 1 or item.cue("universal")
     if reading is None or not (is_claim or not reading.names):
         return None
+    if step.is_first and any(own.pattern == reading.left for own in reading.facts if own.chain):
+        return None  # It says something new of its left side, perhaps in another case.
     letters = letters_in(reading.sides[0]) | letters_in(reading.sides[1])
     declared = step.scope.declarations
     if not all(
@@ -76,6 +86,16 @@ def _fails_in_its_domain(step: Obligation, candidates: Candidates) -> Ruling | N
         return None
     hint = HINTS.first(step, reading)
     return None if hint and hint.rule.id != "lost-name" else evidence.refuted(step, reading)
+
+
+def of_condition(step: Obligation) -> Ruling:
+    """Nobody supposes what a general lemma, such as Jensen's, rules out."""
+    sides = step.readings[0].sides if step.readings and not step.chain.item.is_premise else ()
+    is_general = sides and all(kinds(side) & MOMENTS for side in sides)
+    found = is_general and wrong_way_round(step, Candidates(unfolded=step.readings[0]))
+    if found and found.justification and not found.justification.reading.facts:
+        return replace(found, rule=found.rule or "wrong-way-round")
+    return given("a condition")
 
 
 def ruling(step: Obligation, candidates: Candidates) -> Ruling:

@@ -28,6 +28,7 @@ from derivations.checking.terms.trees import (
     call,
     kinds,
     letters_in,
+    may_be_label,
     multiplied,
     names,
     rebuilt,
@@ -108,7 +109,7 @@ def _of_conversions(step: Obligation, reading: Reading, _: list[str]) -> Iterato
 def _of_labels(_: Obligation, reading: Reading, open_names: list[str]) -> Iterator[Conjecture]:
     """A label y is ±1."""
     for node in reading.nodes:
-        if node.kind in NAMES_OF_VALUES and node.text in open_names and letter(node.text) == "y":
+        if may_be_label(node) and node.text in open_names:
             yield _supposing(reading, "y^2 = 1", Node("power", "", (node, TWO)), ONE)
 
 
@@ -174,7 +175,9 @@ def _of_moments(step: Obligation, reading: Reading, open_names: list[str]) -> It
     averaged -= step.scope.vocabulary.counts
     chosen = [name for name in open_names if name in averaged]
     has, item = step.scope.declarations.has, step.chain.item
-    if len(chosen) > 1 and not any(has(name, "dependent", item) for name in chosen):
+    is_sample = any(own.kind == "element" and own.text in chosen for own in reading.nodes)
+    is_several = len(chosen) > 1 or (is_sample and step.scope.usage.says("trait independent", item))
+    if is_several and not any(has(name, "dependent", item) for name in chosen):
         independent = replace(reading, independent=(frozenset(averaged),))
         yield Conjecture(r" \perp ".join(chosen), independent)
     for node in reading.nodes:

@@ -6,6 +6,8 @@ from collections import Counter
 from dataclasses import replace
 
 from derivations.checking.facts.fact import name_of, named
+from derivations.checking.facts.units import sets_value
+from derivations.checking.fixes.edits import Slip
 from derivations.checking.fixes.fixes import find_fix
 from derivations.checking.fixes.proposals import any_edit
 from derivations.checking.latex.tree import Node
@@ -83,8 +85,13 @@ def _works_out_a_definition(step: Obligation) -> bool:
 
 
 def _is_imposed(step: Obligation) -> bool:
-    item = step.chain.item
-    is_one_of_several = sum(bool(found.relations) for found in item.formula.statements) > 1
+    item, (left, right) = step.chain.item, step.readings[0].sides
+    if not step.readings[0].names and not kinds(left).isdisjoint(_TO_BE_WORKED_OUT):
+        return False  # With no letter, there is nothing to solve for.
+    is_rule = left.kind == "call" and left.text in MOMENTS and left[0].children and names(right)
+    is_one_of_several = (
+        not is_rule and sum(bool(found.relations) for found in item.formula.statements) > 1
+    )
     if len(step.chain.relations) == 1:
         return item.is_imposed or (is_one_of_several and not _works_out_a_definition(step))
     # A chain may go on to simplify one side of an equation in one unknown.
@@ -135,6 +142,9 @@ def _restated(step: Obligation, candidates: Candidates) -> Ruling | None:
     latest = step.scope.latest_about(step.chain)
     if latest is None or latest.item.section != item.section:
         return None
+    since = step.scope.chains[latest.order + 1 : step.chain.order]
+    if any(own.item.opens_case and sets_value(own.statement) for own in since):
+        return None
     is_definition = len(latest.relations) == 1 and named(latest.head) is not None
     is_at_hand = latest.item.is_display and latest.item.division == item.division
     is_at_hand &= item.displays_before - latest.item.displays_before <= _AT_HAND
@@ -152,6 +162,13 @@ def _restated(step: Obligation, candidates: Candidates) -> Ruling | None:
     found = evidence.small_slip(step, matched) or evidence.larger_slip(step, readings)
     if found and found.fix and names(step.readings[0].left) <= names(found.fix.edit.term):
         return None  # Any formula is mended by putting its own name into it.
+    if (
+        found
+        and found.fix
+        and found.fix.edit.slip is Slip.LETTER
+        and found.fix.edit.target.children
+    ):
+        return None  # With another function in it, a formula says something else.
     # A name's short formula with another operator in it is a variation on the first.
     is_variation = named(latest.head) and found and found.fix and not found.fix.edit.is_slight
     return None if is_variation and size(step.readings[0].right) <= 3 * _TELLING_SIZE else found
@@ -239,6 +256,7 @@ def _all_but_an_identity(step: Obligation, candidates: Candidates) -> Ruling | N
     plain = [own for own in readings if not own.unmatched or _only_loses_constants(own)][:2]
     goes_on, length = len(step.chain.relations) > 1, size(left) + size(right)
     is_worked_out = not kinds(left).isdisjoint(_TO_BE_WORKED_OUT) and right != ZERO
+    is_worked_out |= left.kind == "power" and left[0].kind == "block"
     is_worked_out |= any(ANTIDERIVATIVE in reading.others for reading in plain)
     # A condition of symmetry has much the same on both sides, and one to be solved has one letter.
     is_rule = bool(plain) and len(plain[0].names) > 1 and size(left) != size(right)
@@ -292,6 +310,17 @@ def _identity(step: Obligation, candidates: Candidates) -> Ruling | None:
     # Words before the left side may name a function of it.
     is_bare = not step.left.side.remark and not step.chain.statement.lead.strip("\\ ,;")
     return evidence.nothing_missing(step, candidates) if is_closed and is_bare else None
+
+
+@FIRST_STEPS.add("antiderivative")
+def _antiderivative(step: Obligation, candidates: Candidates) -> Ruling | None:
+    """An integral of a formula, given with its `+ C`, has that formula for a derivative."""
+    for reading in (own for own in candidates.failed if ANTIDERIVATIVE in own.others):
+        has_constant = len(names(step.readings[0].right) - reading.names) == 1
+        is_spelt_out = len(reading.names) == 1 and not reading.facts
+        if has_constant and is_spelt_out and step.readings[0].left.kind == "total":
+            return evidence.refuted(step, reading)
+    return None
 
 
 @FIRST_STEPS.add("rule-of-an-operator")

@@ -10,6 +10,7 @@ from derivations.checking.fixes.edits import Slip
 from derivations.checking.fixes.fixes import Repair
 from derivations.checking.language import cues, prose
 from derivations.checking.notation.applications import EXTREMUM
+from derivations.checking.notation.arrays import array_key
 from derivations.checking.policy.conjectures import saving_conjecture
 from derivations.checking.policy.hints import ESTIMATE
 from derivations.checking.policy.rules import RuleList
@@ -18,7 +19,7 @@ from derivations.checking.search.obligation import Obligation
 from derivations.checking.search.randomness import NOISE
 from derivations.checking.search.readings import Reading
 from derivations.checking.search.search import USUAL, ProofSearch
-from derivations.checking.terms.names import letter, plain
+from derivations.checking.terms.names import is_bold, is_capital, is_phrase, letter, plain
 from derivations.checking.terms.trees import (
     INFINITY,
     MOMENTS,
@@ -210,6 +211,71 @@ def _another_font(suspicion: Suspicion) -> Holdback | None:
     return (
         Holdback(f"it holds if {shown([old])} is one quantity in both forms") if is_font else None
     )
+
+
+@HOLDBACKS.add("mended-by-a-guess")
+def _mended_by_a_guess(suspicion: Suspicion) -> Holdback | None:
+    """An edit is no evidence if it only undoes a guess: a slash's reach, or a letter's shape."""
+    if (fix := suspicion.fix) is None:
+        return None
+    if fix.may_be_misread:
+        return Holdback("it is not clear how far `/` reaches")
+    target = fix.edit.target
+    is_plain = target.kind == "element" and not (is_bold(target.text) or is_capital(target.text))
+    is_guessed = is_plain and array_key(target) not in suspicion.step.scope.declared_arrays(
+        suspicion.step.chain
+    )
+    is_guessed = is_guessed and not any(
+        "transpose" in kinds(own) for own in suspicion.reading.sides
+    )
+    if fix.edit.slip is Slip.TRANSPOSE and is_guessed:
+        return Holdback(f"the shape of {shown([target.text])} was guessed")
+    return None
+
+
+@HOLDBACKS.add("solved-anew")
+def _solved_anew(suspicion: Suspicion) -> Holdback | None:
+    """An equation for a name that the next display gives a new formula does not use the old."""
+    chain, scope = suspicion.step.chain, suspicion.step.scope
+    for fact in suspicion.reading.facts:
+        if fact.chain and fact.chain.item is not chain.item and fact.pattern.kind == "symbol":
+            for later in scope.equations.announced(fact.pattern.text, chain):
+                source = later.chain.item if later.chain else chain.item
+                is_next = source.displays_before == chain.item.displays_before + 1
+                is_solution = later.chain and len(later.chain.relations) == 1
+                if is_next and is_solution and source.is_display and later.value != fact.value:
+                    return Holdback(f"{shown([fact.pattern.text])} is given a new formula below")
+    return None
+
+
+@HOLDBACKS.add("value-for-a-letter")
+def _value_for_a_letter(suspicion: Suspicion) -> Holdback | None:
+    """Where one letter goes and another comes, an old value of the first hides that trade."""
+    left, right = suspicion.reading.quantities
+    is_traded = suspicion.step.readings[0].trades_names and right - left
+    for fact in suspicion.reading.facts if is_traded and not suspicion.is_small else ():
+        if fact.chain and not names(fact.value):
+            return Holdback(f"line {fact.chain.line} may speak of another case")
+    return None
+
+
+@HOLDBACKS.add("words-as-a-factor")
+def _words_as_a_factor(suspicion: Suspicion) -> Holdback | None:
+    """Words that only one side has are more likely a remark than a wrong factor."""
+    if suspicion.is_small or not any(map(is_phrase, suspicion.reading.unmatched)):
+        return None
+    return Holdback("it holds words that may be a remark")
+
+
+@HOLDBACKS.add("mean-of-its-density")
+def _mean_of_its_density(suspicion: Suspicion) -> Holdback | None:
+    """The x of E[ln p(x)] has the moments of that density, which its formula alone does not say."""
+    reading = suspicion.reading
+    averaged = reading.names - outside_moments(reading.sides[0]) - outside_moments(reading.sides[1])
+    for fact in reading.facts if not (reading.equations or suspicion.is_small) else ():
+        if fact.pattern.kind == "density" and (drawn := names(fact.pattern[0]) & averaged):
+            return Holdback(f"the moments of {shown(drawn)} were not worked out")
+    return None
 
 
 @HOLDBACKS.add("unmodelled")

@@ -131,6 +131,8 @@ class Judge:
     def _ruling(self, step: Obligation) -> Ruling:
         if step.token.text in (":=", "=:"):
             return given("a definition")
+        if step.chain.is_proviso and step.chain.item.is_display:
+            return given("a condition")
         if found := evidence.signed(MISFITS.first(step)) or self._results.before_search(step):
             return found
         if step.token.text == r"\sim":
@@ -141,7 +143,7 @@ class Judge:
             return given("an approximation")
         is_comparison = step.token.text in ORDER_SIGNS
         if is_comparison and is_condition(step.chain):
-            return given("a condition")
+            return comparisons.of_condition(step)
         if step.is_first and not is_comparison and (found := first_steps.new_name(step)):
             return (
                 self._results.instead_of_definition(step)

@@ -30,6 +30,8 @@ def instead_of_definition(step: Obligation) -> Ruling | None:
     left = step.left.term
     if not (left and step.readings and step.scope.library.knows(left, step.chain)):
         return None
+    if step.claims.is_standard(step.readings[0].right):
+        return None  # It states the law from which it would follow.
     candidates = step.search.run(step.readings, QUICK, is_brief=True)
     if not candidates.accepted:
         return evidence.signed(QUOTATIONS.first(step, candidates))

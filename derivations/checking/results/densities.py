@@ -33,6 +33,7 @@ from derivations.checking.terms.trees import (
     ZERO,
     free_elements,
     kinds,
+    letters_in,
     multiplied,
     names,
     quantities,
@@ -54,6 +55,8 @@ class _Source:
     may_refute: bool = True
     # Whether only an edit that mends the result shows that it is meant to follow.
     needs_fix: bool = False
+    # Those that worked the density out before, as opposed to the model.
+    chains: tuple[Chain, ...] = ()
 
 
 class StatedResult:
@@ -123,11 +126,13 @@ class StatedResult:
             # p(x) may stand in for p(x | θ) in a proof, but is no evidence against it.
             is_same = name_of(fact.pattern) == name_of(self.density)
             if not fact.is_loose:
-                return fact, _Source(Reading(value, self.value), f"line {fact.chain.line}")
+                return fact, _Source(
+                    Reading(value, self.value), f"line {fact.chain.line}", chains=(fact.chain,)
+                )
             if normalised:
                 reading = Reading(value, self.value, Relation.PROPORTIONAL, self.of)
                 against = f"the kernel on line {fact.chain.line}"
-                return fact, _Source(reading, against, may_refute=is_same)
+                return fact, _Source(reading, against, may_refute=is_same, chains=(fact.chain,))
         return None, None
 
     def _is_outdated(self, source: Chain, value: Node) -> bool:
@@ -257,7 +262,11 @@ class StatedResult:
             )
         # A letter may be a dimension that nothing names as one.
         has_arrays = not reading.names.isdisjoint(self.claims.lowering(reading).arrays)
-        if (fix := self._fix(reading)) is None and (source.needs_fix or has_arrays):
+        is_far = any(own.item.division != self.chain.item.division for own in source.chains)
+        # A law in numbers alone may have values put in that only the words give.
+        is_example = letters_in(reading.sides[1]) <= self.of < letters_in(reading.sides[0])
+        fix = self._fix(reading)
+        if fix.may_be_misread if fix else (source.needs_fix or has_arrays or is_far or is_example):
             return unknown(f"it does not follow from {against} as that was read", justification)
         return replace(ruled(justification, against), fix=fix)
 

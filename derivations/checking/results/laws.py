@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from derivations.checking.facts.chains import Chain, applied_to, around_bar
+from derivations.checking.facts.chains import Chain, Row, applied_to, around_bar
 from derivations.checking.facts.fact import Fact, indices_of
 from derivations.checking.facts.instances import root
 from derivations.checking.language import cues, prose
@@ -68,7 +68,7 @@ class Law:
 def law_of(chains: Sequence[Chain], chain: Chain) -> Law | None:
     """`p(θ | y) = …`, `θ | y ~ Gam(a, b)`, or after a kernel `Gam(θ | a, b)` or "with mean m"."""
     head = chain.rows[0].term
-    if head is None or chain.continues:
+    if head is None or chain.continues or any(map(_is_left_blank, chain.rows)):
         return None
     sign = chain.relations[0].text if chain.relations else ""
     value = chain.rows[1].term if sign else head
@@ -95,6 +95,11 @@ def law_of(chains: Sequence[Chain], chain: Chain) -> Law | None:
     density = head if sign and head.kind == "density" else _density(kernel, variables[0])
     law = _law(chains, chain, density, value, kernel, has_step=bool(sign))
     return law if law.parameters or (sign and head.kind not in NAMES_OF_VALUES) else None
+
+
+def _is_left_blank(row: Row) -> bool:
+    """`N(·, ·)` only names a family."""
+    return bool(row.term and r"\cdot" in names(row.term))
 
 
 def _is_family(term: Node) -> bool:

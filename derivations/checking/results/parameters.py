@@ -144,14 +144,15 @@ class StatedLaw:
         against = f"the kernel on line {law.kernel.chain.line}"
         if found := accepted(claims, reading):
             return ruled(found, against)
-        if hesitation(law.chain.item) or self._is_another_convention(reading):
+        is_example = names(reading.sides[0]) and not names(reading.sides[1])
+        if is_example or hesitation(law.chain.item) or self._is_another_convention(reading):
             return None
         if (failure := claims.refute(reading)) is None:
             return None
         fix = best_among(suspects_among(claims, reading, law.facts_in(reading)))
         if fix is None and law.has_step and not law.facts_in(reading):
             fix = best_among([self._in_statement(reading)])
-        if law.is_in_words and fix is None:
+        if (law.is_in_words and fix is None) or (fix and fix.may_be_misread):
             return None
         return replace(ruled(failure, against), fix=fix, rule="wrong-parameter")
 

@@ -32,7 +32,7 @@ from functools import lru_cache
 from operator import is_
 
 from derivations.checking.latex.tree import Node, spanning
-from derivations.checking.terms.names import components_name
+from derivations.checking.terms.names import components_name, letter
 
 IDENTITIES = frozenset(["I", r"\mathbf{I}", r"\mathrm{I}"])
 BINDERS = frozenset(["ranged", "total", "at", "limit", "extremum", "span"])
@@ -203,6 +203,11 @@ def replaced(term: Node, old: Node, new: Node) -> Node:
     kept = 2 if term.kind in BINDERS and term[1].text in names(old) else 0
     rest = (replaced(child, old, new) for child in term.children[kept:])
     return rebuilt(term, [*term.children[:kept], *rest])
+
+
+def may_be_label(term: Node) -> bool:
+    """By convention a y may be the label of a class, and so ±1."""
+    return term.kind in NAMES_OF_VALUES and letter(term.text) == "y"
 
 
 def has_components(term: Node) -> bool:

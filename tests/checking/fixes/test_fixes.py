@@ -67,3 +67,9 @@ def test_a_wrong_number_is_given_its_digits_but_never_safely():
         r"$$\sqrt{1/530.52} \approx 0.043$$",
         False,
     )
+
+
+def test_an_inequality_that_points_the_wrong_way_is_turned_round(read):
+    [found] = read(r"$$ \mathrm{E}[\log W] \geq \log \mathrm{E}[W] $$").diagnostics
+    assert [(edit.replaces, edit.text) for edit in found.fix.edits] == [(r"\geq", r"\leq")]
+    assert not found.fix.safe

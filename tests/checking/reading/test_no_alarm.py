@@ -57,6 +57,69 @@ PAGES = {
         r" where $h_{31} = 0$.",
         r"$$s = \tfrac13 h_{11} + \tfrac23 h_{31} = -\tfrac13 h_{11}$$ where $h_{31} = 0$.",
     ),
+    "a formula that is denied": (
+        r"It is not true that $$\sqrt{a^2 + b^2} = a + b$$",
+        r"It is true that $$\sqrt{a^2 + b^2} = a + b$$",
+    ),
+    "a binary label": (
+        "Each $y$ is either zero or one. $$s = y^2 + y = 2 y$$",
+        "$$s = y^2 + y = 2 y$$",
+    ),
+    "a law with blanks": (
+        r"$y \sim Bin(n, p)$, $p \sim Be(a, b)$, so $p \mid y \sim Be(\cdot, \cdot)$",
+        r"$y \sim Bin(n, p)$, $p \sim Be(a, b)$, so $p \mid y \sim Be(a + y, b + n + y)$",
+    ),
+    "a law in numbers after one in letters": (
+        r"$$p(\theta \mid y) \propto \theta^{a + y - 1} (1 - \theta)^{b + n - y - 1}$$ So"
+        r" $\theta \mid y \sim Be(4, 8)$.",
+        r"$$p(\theta \mid y) \propto \theta^{a + y - 1} (1 - \theta)^{b + n - y - 1}$$ So"
+        r" $\theta \mid y \sim Be(a - y, b + n - y)$.",
+    ),
+    "an order of words": (
+        "$$p(a, b) > p(b, a)$$",
+        "$$E[X^2] < E[X]^2$$",
+    ),
+    "a bound after a value": (
+        "Here $$P(S = 1) = 1$$ There, $$P(S = 1) < 1$$",
+        r"$$\frac{3}{2} < 1$$",
+    ),
+    "cases in the rows of a display": (
+        r"\begin{align} \text{if } a < 0, & \text{ then } u = 1 \\ \text{if } b = a > 0, &"
+        r" \text{ then } u = 2 \end{align}",
+        "Let $a < 0$. $$b = 2 a > 0$$",
+    ),
+    "a label that is its own inverse": (
+        "$$1 - y (w x + b) = 0$$ So $b = y - w x$.",
+        "$$1 - u (w x + b) = 0$$ So $b = u - w x$.",
+    ),
+    "draws that are independent in words": (
+        r"The draws are i.i.d. Their sum has the variance $$\mathrm{Var}\left[\sum_{i=1}^m"
+        r" X_i\right] = \sum_{i=1}^m \mathrm{Var}[X_i]$$",
+        r"The draws are i.i.d. Their sum has the variance $$\mathrm{Var}\left[\sum_{i=1}^m"
+        r" X_i\right] = -\sum_{i=1}^m \mathrm{Var}[X_i]$$",
+    ),
+    "a result in another case": (
+        r"$$\sum_i c_i / v = \frac{a + b}{v} + \frac{a}{v}$$ Consider the case when $m = 2$."
+        r" We have $$\sum_i c_i / v = \frac{a + b}{v} - \frac{a}{v}$$",
+        r"$$\sum_i c_i / v = \frac{a + b}{v} + \frac{a}{v}$$ We have $$\sum_i c_i / v ="
+        r" \frac{a + b}{v} - \frac{a}{v}$$",
+    ),
+    "the empty event": (
+        r"$$s = P(\emptyset \cup \emptyset) = P(\emptyset) + P(\emptyset)$$",
+        r"$$s = P(A \cup B) = P(A) + P(B) + P(A \cap B)$$",
+    ),
+    "the steps of a chain beside its stationary law": (
+        r"Take a transition matrix. $$s = \pi(y) \sum_x p(y, x) = \pi(y)$$",
+        r"$$s = \pi(y) \sum_x p(y, x) = \pi(y)$$",
+    ),
+    "a lemma in a sentence with when": (
+        r"When we meet a positive random variable $W$, we use $$E[\ln W] \le \ln E[W]$$",
+        r"When we meet a positive random variable $W$, we use $$E[\ln W] \ge \ln E[W]$$",
+    ),
+    "an e of the page's own": (
+        "Let $e$ be the residual. $$s = e^2 = (7 - 5)^2$$",
+        "Let $e$ be Euler's number. $$s = e^2 = (7 - 5)^2$$",
+    ),
 }
 
 

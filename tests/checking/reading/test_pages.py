@@ -250,6 +250,82 @@ CAUGHT = {
         "p^n",
         "p",
     ),
+    "a name with its own description": (
+        r"Let $x$ be a random vector with covariance matrix $\Sigma$ and $A$ any fixed square"
+        r" matrix. $$\mathrm{Cov}(Ax) = @$$",
+        r"A \Sigma A^\top",
+        r"A^\top \Sigma A",
+    ),
+    "a derivative before a sum": (
+        r"$$\frac{d}{dt} y \log t + (n - y) \log(1 - t) = \frac{y}{t} @ \frac{n - y}{1 - t}$$",
+        "-",
+        "+",
+    ),
+    "a derivative before a minus sign": (
+        r"$$\frac{d}{dx} -x^3/3 = @x^2$$",
+        "-",
+        "",
+    ),
+    "a d that is also a size": (
+        r"Let $d = 3$. $$\frac{d}{dt} (z - t)^2 = 2 (t - z)$$ Setting this to zero gives $$t"
+        " = @$$",
+        "z",
+        "-z",
+    ),
+    "a density at a shifted value": (
+        r"$$p(x) = \frac{c^x}{x!}$$ $$s = \frac{p(x + 1)}{p(x)} = \frac{c}{x @ 1}$$",
+        "+",
+        "-",
+    ),
+    "a decimal in brackets": (
+        r"Solve $$\frac{1}{4n(0.05)^2} = 0.05$$ to get $$n = @$$",
+        "2000",
+        "200",
+    ),
+    "a mean under the law that the row writes": (
+        r"$$s = \int q(z \mid x) (f(z) + g(z)) dz = E_{z \sim q}[f(z)] @ E_{z \sim q}[g(z)]$$",
+        "+",
+        "-",
+    ),
+    "entries as in a program": (
+        "Let $A$ be a symmetric matrix. $$s = A[1, 2] + A[2, 1] = @ A[1, 2]$$",
+        "2",
+        "3",
+    ),
+    "row vectors": (
+        r"Let $x$ and $y$ be row vectors. $$s = x y^\top = @y x^\top$$",
+        "",
+        "-",
+    ),
+    "an integral that is found": (
+        r"So we need $$\int_0^1 x^2 \, dx = @\frac{1}{3}$$",
+        "",
+        "-",
+    ),
+    "a rule of moments in a list": (
+        r"Let $X$ have mean $m$ and variance $v$. $$E[a X + b] = a m + b, \quad"
+        r" \mathrm{Var}(a X + b) = @ v$$",
+        "a^2",
+        "a",
+    ),
+    "a rule that is called a property": (
+        r"Let $A$, $B$ and $C$ be any $n \times n$ matrices. By the cyclic property,"
+        r" $$\mathrm{tr}(ABC) = \mathrm{tr}(@)$$",
+        "BCA",
+        "BAC",
+    ),
+    "the inverse of a small matrix": (
+        r"$$\begin{pmatrix} a & b \\ c & d \end{pmatrix}^{-1} = \frac{1}{ad - bc}"
+        r" \begin{pmatrix} d & @b \\ -c & a \end{pmatrix}$$",
+        "-",
+        "",
+    ),
+    "a matrix that moves": (
+        r"Let $A$ be an invertible matrix. $$s = \frac{d}{dt} A^{-1} = @A^{-1} \frac{dA}{dt}"
+        " A^{-1}$$",
+        "-",
+        "",
+    ),
 }
 
 # A page whose last step is false, though a careless reading would prove it.
@@ -339,6 +415,17 @@ NOT_ACCEPTED = {
     "a partial derivative is no total one": (
         r"Let $d = 2m$ and $$R(m, d) = m^2 d.$$ $$\frac{\partial R(m, d)}{\partial m} = 6 m^2$$"
     ),
+    "a value after the if of a display": (r"$$f = 0 \text{ if } a = b$$ $$s = a + c = b + c$$"),
+    "a value after for, in another row": (
+        r"\begin{align} f &= 0 \quad \text{for } n = 1 \\ s &= n + c = 1 + c \end{align}"
+    ),
+    "a sign after the if of a display": (r"$$f = 0 \text{ if } x < 0$$ $$s = |x| = -x$$"),
+    "a matrix that is a function": (
+        r"Let $A(t)$ be an invertible matrix. $$\frac{d}{dt} A^{-1} = -A^{-2} \frac{dA}{dt}$$"
+    ),
+    "a derivative is no ratio of products": (r"Let $d = 3$. $$s = \frac{dy}{dx} = \frac{y}{x}$$"),
+    "a mean under another value": (r"Let $z \sim N(\mu, 1)$. $$s = E_{\mu_0}[z] = \mu$$"),
+    "a shifted mass function": (r"$$s = \sum_{x=0}^\infty p(x + 1) = \sum_{x=0}^\infty p(x)$$"),
 }
 
 

@@ -120,6 +120,11 @@ def without_parameter(draft: Draft, setting: Setting) -> Draft:
         return draft
     if not all(set(setting.moving_in(body)) - {name} for body in bodies):
         return draft
+    # E with the subscript μ₀ is under that value, and not under the μ of a stated law.
+    laws = (setting.stated("law", own) for term in draft.moments() for own in names(term))
+    stated = {own for law in laws if law and law.law for own in law.law.names}
+    if name not in stated and letter(name) in stated:
+        return draft
     held = [spanning("given", "", variable(symbol(name)))] * setting.is_random(name)
 
     def rule(term: Node, _: frozenset[str]) -> Use | None:

@@ -166,7 +166,8 @@ def under_one_law(draft: Draft, setting: Setting) -> Draft:
     if len(set().union(*letters.values())) < 2 or any(len(own) > 1 for own in letters.values()):
         return draft
 
-    if setting.supposes("proposal"):
+    # Beside a Markov chain's π, a p(x, y) is the chance of a step.
+    if setting.supposes("proposal") or setting.says("transitions"):
         return draft
 
     def rule(term: Node, _: frozenset[str]) -> Use | None:

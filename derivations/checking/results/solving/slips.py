@@ -25,7 +25,14 @@ from derivations.checking.results.solving.premises import MAX_ROWS, Link
 from derivations.checking.results.solving.unfolding import letters_of
 from derivations.checking.rulings import Ruling, ruled
 from derivations.checking.search.search import THOROUGH
-from derivations.checking.terms.trees import MOMENTS, ZERO, free_elements, kinds, names
+from derivations.checking.terms.trees import (
+    MOMENTS,
+    ZERO,
+    free_elements,
+    kinds,
+    may_be_label,
+    names,
+)
 from derivations.kernel.claim import Verdict
 
 
@@ -40,9 +47,11 @@ class FailedInference:
         step, inference = self.grounds.step, self.inference
         if self._is_excused() or (firmness := self._firmness()) is Link.NONE:
             return None
-        if not self._is_evident(firmness):
+        if not self._is_evident(firmness) or self._is_own_inverse():
             return None
         found, fix = inference.counterexample(), self._fix
+        if fix is None and "density" in kinds(inference.premise.gap):
+            return None
         if found is None and fix and not inference.is_inequality:
             found = inference.claims.refute(fix.reading)
         if found is None or found.outcome.verdict is not Verdict.REFUTED:
@@ -100,6 +109,11 @@ class FailedInference:
             fact.chain and fact.chain.order < earliest and not names(fact.value)
             for fact in self.inference.unfolded.facts
         )
+
+    def _is_own_inverse(self) -> bool:
+        """Whether it multiplies by a label of ±1, where it would divide by another number."""
+        edit = self._fix.edit if self._fix else None
+        return bool(edit and edit.slip is Slip.INVERSE and may_be_label(edit.target))
 
     def _was_solved(self) -> bool:
         """Whether the zero of this derivative was found before, so that this is something else."""
@@ -218,8 +232,11 @@ class FailedInference:
             return True
         if self._fix is None:
             return False
-        edit = self._fix.edit
+        edit, written = self._fix.edit, inference.written
         if arrays and edit.slip in (Slip.TRANSPOSE, Slip.ORDER):
+            return False
+        is_inline = not written.chain.item.is_display
+        if edit.term in (written.left, written.right) or (is_inline and not edit.is_slight):
             return False
         is_firm = firmness is Link.SOLVING or premise.slope_in is not None
         if is_closed:
