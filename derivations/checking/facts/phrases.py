@@ -28,7 +28,7 @@ def listed_together(formulas: Iterable[list[Chain]]) -> Iterator[Group]:
 def _is_linked(item: Item) -> bool:
     if "." in item.before or "\n\n" in item.before:
         return False
-    if cues.opening("article", item.after):
+    if item.after.lstrip()[:1].isalpha() and cues.opening("article", item.after):
         return False  # As in "with covariance Σ, and A any matrix".
     if not re.search(r"\w", item.before) or cues.alone("link", item.before):
         return True

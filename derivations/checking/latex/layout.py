@@ -38,6 +38,7 @@ _TYPED_DOTS = re.compile(r"\.{2,}(?= ?\+)|\.{3,}(?= ?,)|\.{3}")
 # Not a letter that may count the entries above a brace.
 _PART_NAME = re.compile(r"(?:[A-CE-JLO-SU-Za-c]|\\(?:[a-z]+a|mu|nu|rho|tau|psi|phi))(?:_\{?\w\}?)?")
 _NAME = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+)?")
+_LOG_OF_LAW = re.compile("(log|ln)[pPqQLfN]$")
 # Letters that come together in products, and hardly in words.
 _OF_PRODUCTS = re.compile("d[tuvxyz]$|[xyz][a-df-hj-z]|[^aeiour][xz]$|[ijk]{2}|^.?bc")
 # `{}_n C_k`, in single characters.
@@ -275,6 +276,12 @@ class _Cleaner:
                 end += 1
         word, whole = joined(tokens[at:end]), tokens[at]._replace(end=tokens[end - 1].end)
         if len(word) > 3 and self._constant(word, whole, peek(tokens, end) == "."):
+            return end
+        if (joint := _LOG_OF_LAW.search(word)) and peek(tokens, end) in ("(", "_", r"\left"):
+            end, word = end - 1, word[: joint.end(1)]  # `logP(x)` is the logarithm of P(x).
+            whole = whole._replace(end=tokens[end - 1].end)
+        if word == "arg" and peek(tokens, end) in (r"\min", r"\max"):
+            self._word(word, whole)
             return end
         name = next((bare for bare in table.BARE_WORDS if word.endswith(bare)), "")
         is_law = bool(self.out) and self.out[-1].text == r"\sim" and word[1:].islower()

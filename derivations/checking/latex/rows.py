@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from derivations.checking.latex import commands as table
 from derivations.checking.latex.brackets import mended, pair
-from derivations.checking.latex.layout import SPACED, lay_out
+from derivations.checking.latex.layout import CONSTANT, SPACED, lay_out
 from derivations.checking.latex.lexer import LatexError, Token, tokenize
 from derivations.checking.latex.macros import Macros
 from derivations.checking.latex.parser import parse
@@ -198,7 +198,7 @@ class _Cutter:
                 remarks.append(" ".join(token.text for token, _ in row[at + 2 :]))
                 row = row[:at]
                 break
-        if start := _start_of_operation(row):
+        if start := _start_of_operation(row) or _start_of_comment(row):
             remarks.append(concatenate(*(token.text for token, _ in row[start:])))
             row = row[:start]
         content = [(token, top) for token, top in row if token.text not in _BLANK]
@@ -401,6 +401,16 @@ def _start_of_operation(row: _Row) -> int:
     is_set_off = row[at - 1][0].text in ("&", r"\quad") and not row[at][0].kind
     is_last = not any(top and token.text in table.RELATIONS for token, top in row[at:])
     return at if is_set_off and is_last and next(signs, "") in _JOINING | {":"} else 0
+
+
+def _start_of_comment(row: _Row) -> int:
+    """Chinese and Japanese set no space before a last bracket that holds a reason in words."""
+    start = max((at for at, (_, top) in enumerate(row[:-1]) if top), default=0)
+    if not start or (row[start][0].text, row[-1][0].text) != ("(", ")"):
+        return 0
+    before, words = row[start - 1][0], row[start + 1][0]
+    is_whole = before.text in (")", "]", CONSTANT) or row[max(start - 2, 0)][0].text == "d"
+    return start if is_whole and words.kind == "words" and not words.text.isascii() else 0
 
 
 def _is_remark(content: _Row) -> bool:

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 
 EXTREMUM = re.compile(r"\\mathrm\{(?:arg ?(?:min|max)?|min|max|sup|inf)\}")
 _USUAL_FUNCTIONS = ("f", "g", "h", "p", "q", "F", "G", r"\phi", r"\varphi", r"\Phi", r"\Gamma")
+_FUNCTIONS_UNLESS_ALONE = ("E", "O", "o", r"\psi", r"\sigma")
 _UPRIGHT_NUMBERS = (r"\mathrm{e}", r"\mathrm{i}")
 _DIVERGENCE = re.compile(r"KL|(?:D|KL)_KL|D_kl")
 _ORDERS = {"O": "O", r"\mathcal{O}": "O", r"\mathrm{O}": "O", "o": "o", r"\mathrm{o}": "o"}
@@ -203,10 +204,12 @@ def _is_function(
         return True  # A functional, such as the entropy H[q(z)].
     if _is_of_a_variable(resolver, head, stem) and group.text == "(":
         return True
+    if key in known.maps and group.text == "(" and not is_capital(stem):
+        return True
     if key not in known.alone:
         if spaced and key not in known.applied and not is_upright:
             return False
-        named = is_upright or letter(stem) in (*_USUAL_FUNCTIONS, "E", "O", "o", r"\psi")
+        named = is_upright or letter(stem) in (*_USUAL_FUNCTIONS, *_FUNCTIONS_UNLESS_ALONE)
         if named or key in known.applied:
             # A letter that the document also applies to one argument is no factor.
             may_multiply = inside.kind == "sum" and not is_upright and key not in known.applied
@@ -264,6 +267,10 @@ def _application(
     if separators == [","] and lower == EMPTY and _is_transition(resolver, stem, items):
         matrix = scripts.raised(resolver, head, head.become("symbol", stem), upper)
         return spanning("entry", "", matrix, *map(resolver.term, items[::2]))
+    if separators[:1] == [r"\to"] and set(separators[1:]) <= {"|", ","} and upper == EMPTY:
+        # The chance q(x → y) of a move is a function of both of its ends.
+        name = function_name(use_key(head) or stem, separators)
+        return spanning("function", name, *map(resolver.term, items[::2]))
     if upper != EMPTY and not scripts.is_decoration(resolver, upper) and not _is_negated(upper):
         inner = _application(resolver, head, (stem, lower, EMPTY), group, is_upright)
         return scripts.raised(resolver, head, inner, upper)
@@ -273,7 +280,10 @@ def _application(
     is_law = plain(stem) in syntax.LAWS and not _is_own_sequence(resolver, stem, lower, separators)
     if is_law and (upper == EMPTY or scripts.is_decoration(resolver, upper)):
         law = syntax.LAWS[plain(stem)]
-        law += "" if lower == EMPTY else r"_{\circ}" if parameter else f"_{{{spell(lower)}}}"
+        # The subscript of `P_y(y ≤ c)` only repeats its variable.
+        is_idle = lower == items[0] and not parameter and set(separators) & set(syntax.ORDERS)
+        if lower != EMPTY and not is_idle:
+            law += r"_{\circ}" if parameter else f"_{{{spell(lower)}}}"
         law += "" if upper == EMPTY else f"^{{{spell(upper)}}}"
         is_plain = upper == EMPTY or (upper.kind != "group" and "'" not in upper.text)
         if is_plain and (density := probability.density(resolver, law, items, parameter)):
@@ -417,6 +427,8 @@ def _member(
 
 
 def _argument(resolver: Resolver, node: Node) -> Node:
+    if runs := dots.collection(resolver, node):
+        return runs[0] if len(runs) == 1 else spanning("function", r"\{\}", *runs)
     return symbol(node.text) if node.text == r"\dots" else resolver.term(node)
 
 

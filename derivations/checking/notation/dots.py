@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from derivations.checking.latex.lexer import LatexError
-from derivations.checking.latex.tree import Node, spanning, unbraced
-from derivations.checking.notation.syntax import items_of, run_of
+from derivations.checking.latex.tree import EMPTY, Node, spanning, unbraced
+from derivations.checking.notation.syntax import items_of, parts_of, run_of, scripts_of
 from derivations.checking.terms.trees import (
     ELLIPSIS,
     INFINITY,
@@ -271,6 +271,23 @@ def whole_span(terms: Sequence[Node], last: Node) -> Node:
         if at and (place is None or substituted(run[0], {run[1].text: place}) != term):
             raise LatexError("the dots were not understood", last.start)
     return run
+
+
+def collection(resolver: Resolver, node: Node) -> list[Node]:
+    """`{xₙ, yₙ}` with the range `n = 1` to `N`, as the lists x₁, …, x_N and y₁, …, y_N."""
+    lower, upper = scripts_of(node)
+    if (
+        upper == EMPTY
+        or node[0].text != r"\{"
+        or [own.text for own in lower.children[1::2]] != ["="]
+    ):
+        return []
+    index = resolver.variable(lower[0])
+    with resolver.binding(index):
+        members = [resolver.term(own) for own in parts_of(node[0][0])[::2]]
+    ends = ({index.text: resolver.term(end)} for end in (lower[2], upper))
+    first, last = ([substituted(own, values) for own in members] for values in ends)
+    return [whole_span([one], other) for one, other in zip(first, last, strict=True)]
 
 
 def column(entries: Sequence[Node]) -> Node:

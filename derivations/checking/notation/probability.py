@@ -64,6 +64,9 @@ def variables(
     pieces = split_at(_with_connectives(parts), (",", *AND))
     while pieces:
         piece = pieces.pop(0)
+        if len(piece) == 1 and (runs := dots.collection(resolver, piece[0])):
+            yield from (spanning("variable", f"{run[0].text}_{{:}}", run) for run in runs)
+            continue
         count = next((at for at, own in enumerate(pieces[:3]) if own[0].text == r"\dots"), -1)
         if 0 <= count < min(len(pieces) - 1, 2) and (
             run := _span(resolver, [piece, *pieces[: count + 2]])

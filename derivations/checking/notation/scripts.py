@@ -78,7 +78,8 @@ def named(resolver: Resolver, node: Node, stem: str, lower: Node, upper: Node) -
         upper = upper.become("group", "(", upper)
     if label := _label_in(resolver, upper):
         return raised(resolver, node, name_term(resolver, node, stem, lower, label[0]), label[1])
-    if is_decoration(resolver, upper):
+    is_exponential = stem in ("e", r"\mathrm{e}") and upper.text == "(" and upper[0].children
+    if not is_exponential and is_decoration(resolver, upper):
         return name_term(resolver, node, stem, lower, upper)
     base = name_term(resolver, node, stem, lower, EMPTY)
     if spell(upper) == "-1" and _ENTRY.fullmatch(spell(lower)) and is_capital(stem):

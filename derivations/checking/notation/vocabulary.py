@@ -49,6 +49,8 @@ class Vocabulary:
     defined_functions: set[str] = field(default_factory=set)
     # Those whose formula holds their argument, as that of a moment does not.
     true_functions: set[str] = field(default_factory=set)
+    # The f of `f: X → Y`.
+    maps: set[str] = field(default_factory=set)
     before_brackets: set[str] = field(default_factory=set)
     # Signs such as `*` to which the document gives a meaning of its own.
     defined_operators: set[str] = field(default_factory=set)
@@ -144,6 +146,9 @@ class Vocabulary:
                     self._define(first, statement.sides[1].tree)
                 if has_dots and first.kind == "name" and statement.sides[1].text in ("0", "1"):
                     bound.add(first.text)
+        for name, spaces in pairwise(formula.statements):
+            if [token.text for token in spaces.relations] == [r"\to"] and not name.relations:
+                self.maps.add(name.sides[0].text)
         self.indices |= bound
         self._norm(trees, formula)
         for vector in filter(None, map(split_name, _vectors(formula, nodes))):

@@ -162,12 +162,8 @@ def _restated(step: Obligation, candidates: Candidates) -> Ruling | None:
     found = evidence.small_slip(step, matched) or evidence.larger_slip(step, readings)
     if found and found.fix and names(step.readings[0].left) <= names(found.fix.edit.term):
         return None  # Any formula is mended by putting its own name into it.
-    if (
-        found
-        and found.fix
-        and found.fix.edit.slip is Slip.LETTER
-        and found.fix.edit.target.children
-    ):
+    edit = found.fix.edit if found and found.fix else None
+    if edit and edit.new and edit.slip is Slip.LETTER and edit.new.kind == "function":
         return None  # With another function in it, a formula says something else.
     # A name's short formula with another operator in it is a variation on the first.
     is_variation = named(latest.head) and found and found.fix and not found.fix.edit.is_slight

@@ -368,5 +368,6 @@ def _with_entries(whole: sympy.Tuple) -> sympy.Tuple:
         for part in parts_of(whole)
         if isinstance(part, sympy.Indexed) and (array := arrays.get(part.base.name)) is not None
         if len(part.indices) == 2 - (matrices.shape(array)[1] == 1)
+        if 0 not in part.indices  # The β₀ beside β is an intercept.
     }
     return replaced(whole, entries)

@@ -9,7 +9,16 @@ from derivations.checking.facts.items import Item
 from derivations.checking.facts.scope import Scope
 from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.search.readings import Reading
-from derivations.checking.terms.trees import kinds, rebuilt, symbol
+from derivations.checking.terms.trees import (
+    INFINITY,
+    ONE,
+    ZERO,
+    added,
+    kinds,
+    names,
+    rebuilt,
+    symbol,
+)
 from derivations.kernel.claim import Relation
 
 ANTIDERIVATIVE = "`∫` is an antiderivative"
@@ -34,9 +43,21 @@ def readings(scope: Scope, item: Item, reading: Reading) -> Iterator[Reading]:
     domains = scope.declarations.domains
     known = {name: domains.support(name, item) or domains.stated(name, item) for name in variables}
     ends = {name: own.ends(name) for name, own in known.items() if own and not own.is_integer}
+    for node in found if reading.names.isdisjoint(variables) else ():
+        if not known[node[1].text] and (shown := _ends_shown_by(node[0], node[1])):
+            ends.setdefault(node[1].text, shown)
     if ends:
         whole = reading.between(*(_ranged(side, ends) for side in sides))
         yield replace(whole, others=frozenset(["`∫` runs over its variable's whole domain"]))
+
+
+def _ends_shown_by(body: Node, variable: Node) -> tuple[Node, Node] | None:
+    """θᵃ has a value only for θ > 0, and (1 − θ)ᵇ only for θ < 1."""
+    powers = (node for node in body.walk() if node.kind == "power")
+    bases = {node[0] for node in powers if names(node[1]) - {variable.text}}
+    if variable not in bases:
+        return None
+    return ZERO, ONE if added(("+", ONE), ("-", variable)) in bases else INFINITY
 
 
 def _slope(side: Node, variable: Node) -> Node:

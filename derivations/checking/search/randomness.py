@@ -110,6 +110,9 @@ def _random_names(
     random = {_CHANCE.text}
     unclear: set[str] = set()
     nodes = [node for term in terms for node in term.walk()]
+    # What an average is minimised in is not averaged over.
+    slopes = (node for node in nodes if node.kind == "derivative")
+    constants.update(node[1].text for node in slopes if not kinds(node[0]).isdisjoint(MOMENTS))
     moments = [node for node in nodes if node.kind == "call" and node.text in MOMENTS]
     bodies = [names(part) for node in moments for part in node.children if part.kind != "label"]
     # The θ of E_θ[T(X)] is a parameter, for nothing in the brackets holds it.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from derivations.checking.facts.chains import Chain, around_bar, unscaled
+from derivations.checking.facts.chains import Chain, around_bar, density_in, unscaled
 from derivations.checking.facts.scope import Scope
 from derivations.checking.language.cues import FORMULA
 from derivations.checking.latex.tree import Node
@@ -31,6 +31,9 @@ def varying_choices(scope: Scope, chain: Chain) -> list[Choice]:
     if not (hinted := _hinted(scope, chain, terms)):
         left = letters_in(terms[-1]) if terms else frozenset()
         return [Choice(left, is_guess=True)] if left else []
+    # Data that "depend on θ" do not move with it in p(θ | D).
+    parts = around_bar(density) if (density := density_in(unscaled(chain.head))) else None
+    written -= _free(parts[1]) - hinted[0].variables if parts else frozenset()
     return [
         replace(
             choice,

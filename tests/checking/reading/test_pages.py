@@ -326,6 +326,89 @@ CAUGHT = {
         "-",
         "",
     ),
+    "the Gaussian integral": (
+        r"Let $A$ be a positive definite $M \times M$ matrix. $$s = \int \exp(-\tfrac12"
+        r" (\mathbf{w} - \mathbf{m})^T A (\mathbf{w} - \mathbf{m})) d\mathbf{w} ="
+        r" (2\pi)^{M/2} |A|^{@1/2}$$",
+        "-",
+        "",
+    ),
+    "the marginal of a linear Gaussian model": (
+        r"$$s = \int N(\mathbf{y} \mid A \mathbf{x}, L) N(\mathbf{x} \mid \mathbf{m}, S)"
+        r" d\mathbf{x} = N(\mathbf{y} \mid A \mathbf{m}, L @ A S A^T)$$",
+        "+",
+        "-",
+    ),
+    "an integral whose body shows its range": (
+        r"$$s = \int t^{a - 1} (1 - t)^{b - 1} dt = \frac{\Gamma(a) \Gamma(b)}{\Gamma(a @ b)}$$",
+        "+",
+        "-",
+    ),
+    "a logarithm that runs into its density": (
+        r"$$s = logP(X \mid t) @ logP(t) = logP(X, t)$$",
+        "+",
+        "-",
+    ),
+    "an exponent in brackets": (
+        "$$s = e^{(-b t)} e^{(a + t)} = e^{a + (1 @ b) t}$$",
+        "-",
+        "+",
+    ),
+    "the slope of a mean in an estimate": (
+        r"$$s = \frac{d}{d\hat\theta} E[(\theta - \hat\theta)^2 \mid y] = 2 \hat\theta @ 2"
+        r" E[\theta \mid y]$$",
+        "-",
+        "+",
+    ),
+    "a sample in braces": (
+        r"$$\ln p(\{x_n\}_{n=1}^N, t) = \ln p(\{x_n\}_{n=1}^N \mid t) @ \ln p(t)$$",
+        "+",
+        "-",
+    ),
+    "the chance of a move": (
+        r"$$s = \frac{q(x \to y)}{q(y \to x)} q(y \to x) = @q(x \to y)$$",
+        "",
+        "-",
+    ),
+    "a map of a sum": (
+        r"Let $f: \mathbb{R} \to \mathbb{R}$ and $$g(z) = f(z a + (1 - z) b)$$ $$s = g(1) + c"
+        " = f(a) @ c$$",
+        "+",
+        "-",
+    ),
+    "a reason in brackets, in Chinese": (
+        "$$s = a (b + c) = (a b @ a c)（用到了条件1）$$",
+        "+",
+        "-",
+    ),
+    "a subscript that repeats the variable": (
+        r"$$s = \int_{-\infty}^c p(y) dy + a = P_y(y \le c) @ a$$",
+        "+",
+        "-",
+    ),
+    "an intercept beside its vector": (
+        r"Let $\beta$ and $z$ be vectors. $$s = (\beta_0 + \beta^T z)^2 = \beta_0^2 @ 2"
+        r" \beta_0 \beta^T z + (\beta^T z)^2$$",
+        "+",
+        "-",
+    ),
+    "data that depend on a parameter": (
+        r"The data $D$ depend on $t$. $$p(t \mid D) \propto p(D \mid t) p(t) t^2 \propto p(t"
+        r" \mid D) t^@$$",
+        "2",
+        "3",
+    ),
+    "a sigmoid of a difference": (
+        r"$$s = \ln \prod_{i=1}^n \sigma(a_i - b_i) = @\sum_{i=1}^n \ln \sigma(a_i - b_i)$$",
+        "",
+        "-",
+    ),
+    "two variables with one description": (
+        "Let $X$ and $Y$ be bivariate normal, each with mean zero and variance one. $$s ="
+        " E[X^2 + Y] + a = 1 @ a$$",
+        "+",
+        "-",
+    ),
 }
 
 # A page whose last step is false, though a careless reading would prove it.
@@ -426,6 +509,34 @@ NOT_ACCEPTED = {
     "a derivative is no ratio of products": (r"Let $d = 3$. $$s = \frac{dy}{dx} = \frac{y}{x}$$"),
     "a mean under another value": (r"Let $z \sim N(\mu, 1)$. $$s = E_{\mu_0}[z] = \mu$$"),
     "a shifted mass function": (r"$$s = \sum_{x=0}^\infty p(x + 1) = \sum_{x=0}^\infty p(x)$$"),
+    "a Gaussian integral of any matrix": (
+        r"Let $A$ be an $M \times M$ matrix. $$s = \int \exp(-\tfrac12 \mathbf{w}^T A"
+        r" \mathbf{w}) d\mathbf{w} = (2\pi)^{M/2} |A|^{-1/2}$$"
+    ),
+    "a Gaussian integral over a region": (
+        r"Let $A$ be a positive definite $M \times M$ matrix. $$s = \int_R \exp(-\tfrac12"
+        r" \mathbf{w}^T A \mathbf{w}) d\mathbf{w} = (2\pi)^{M/2} |A|^{-1/2}$$"
+    ),
+    "a Gaussian integral with a scaled variable": (
+        r"Let $A$ be a positive definite $M \times M$ matrix. $$s = \int \exp(-\tfrac12"
+        r" (2\mathbf{w} - \mathbf{m})^T A (2\mathbf{w} - \mathbf{m})) d\mathbf{w} ="
+        r" (2\pi)^{M/2} |A|^{-1/2}$$"
+    ),
+    "a marginal whose mean is not linear": (
+        r"$$s = \int N(y \mid x \cdot x, v) N(x \mid m, u) dx = N(y \mid m^2, v + m^2 u)$$"
+    ),
+    "a marginal whose noise moves": (
+        r"$$s = \int N(y \mid x, x^2) N(x \mid m, u) dx = N(y \mid m, x^2 + u)$$"
+    ),
+    "an integral whose body shows another range": (
+        r"$$s = \int t^{a - 1} e^{-t} (1 - t)^b dt = \Gamma(a)$$"
+    ),
+    "samples of two sizes": (r"$$s = p(\{x_n\}_{n=1}^N) = p(\{x_n\}_{n=1}^M)$$"),
+    "a move and its reverse": (r"$$s = q(x \to y) = q(y \to x)$$"),
+    "a map is no factor": (r"Let $f: \mathbb{R} \to \mathbb{R}$. $$s = f(a + b) = f(a) + f(b)$$"),
+    "two matrices before a comma": (
+        r"For any $n \times n$ matrices $A$ and $B$, the exponential has $$e^{A + B} = e^A e^B$$"
+    ),
 }
 
 

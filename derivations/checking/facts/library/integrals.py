@@ -19,18 +19,21 @@ from derivations.checking.latex.tree import Node, spanning
 from derivations.checking.notation import densities
 from derivations.checking.terms.trees import (
     INFINITY,
+    MINUS_ONE,
     ONE,
     ZERO,
     added,
+    call,
     factors_of,
     multiplied,
     names,
+    rebuilt,
     substituted,
     symbol,
 )
 
 _ENDLESS = (MINUS_INFINITY, INFINITY)
-_POINT = symbol("x'")
+_POINT, _PI = symbol("x'"), Node("constant", "pi")
 
 
 def integrated(draft: Draft, setting: Setting) -> Draft:
@@ -44,9 +47,40 @@ def _integral(setting: Setting, term: Node, _: frozenset[str]) -> Use | None:
     for at, factor in enumerate(factors):
         if factor.kind == "function" and term[1].text in names(factor):
             rest = multiplied([*factors[:at], *factors[at + 1 :]])
-            if use := _sifted(term, factor, rest, setting) or _averaged(term, factor, rest):
+            use = _sifted(term, factor, rest, setting) or _averaged(term, factor, rest)
+            if use := use or _convolved(term, factor, rest):
                 return use
-    return None
+    return _gaussian(term, setting)
+
+
+def _gaussian(term: Node, setting: Setting) -> Use | None:
+    """∫ exp(−c (w − m)ᵀ A (w − m)) dw = √det(π (c A)⁻¹), for a positive-definite A and c > 0."""
+    variable, factors = term[1], factors_of(term[0])
+    moving = [own for own in factors if variable.text in names(own)]
+    if not (term.kind == "total" and term.text.startswith("int") and _is_everywhere(term)):
+        return None
+    if [(own.kind, own.text) for own in moving] != [("call", "exp")]:
+        return None
+    exponent = moving[0][0]
+    if exponent.kind != "sum" or [own.text for own in exponent.children] != ["-"]:
+        return None
+    if len(parts := factors_of(exponent[0][0])) < 3:
+        return None
+    *scale, row, matrix, column = parts
+    shift = [own[0] for own in column.children] if column.kind == "sum" else [column]
+    is_shifted = [own for own in shift if variable.text in names(own)] == [variable]
+    name = matrix[0] if matrix.kind == "power" and matrix[1] == MINUS_ONE else matrix
+    array = setting.scope.arrays(setting.chain).get(name.text) if name.kind == "symbol" else None
+    if not (is_shifted and array and array.structure == "positive-definite"):
+        return None
+    if row != _transposed(column) or any(map(names, scale)):
+        return None
+    spread = multiplied([_PI, Node("power", "", (multiplied([*scale, matrix]), MINUS_ONE))])
+    root = Node(
+        "power", "", (call("det", spread), Node("quotient", "", (ONE, Node("number", "2"))))
+    )
+    constant = [own for own in factors if own is not moving[0]]
+    return Use(multiplied([*constant, root]), "the Gaussian integral")
 
 
 def _with_delta(factors: Sequence[Node], setting: Setting) -> Sequence[Node]:
@@ -102,6 +136,41 @@ def _averaged(term: Node, weight: Node, rest: Node) -> Use | None:
         return None
     value = substituted(rest, {variable.text: mean})
     return Use(value, f"the mean of {law.name}", is_firm=law.is_firm)
+
+
+def _convolved(term: Node, prior: Node, other: Node) -> Use | None:
+    """∫ N(y | A w + b, L) N(w | m, S) dw = N(y | A m + b, L + A S Aᵀ)."""
+    variable, is_whole = term[1], term.kind == "total" and _is_everywhere(term)
+    if not (term.text.startswith("int") and (is_whole or term.children[2:] == _ENDLESS)):
+        return None
+    if not all(map(_is_normal, (prior, other))) or prior[0] != variable:
+        return None
+    value, mean, noise = other.children
+    if any(variable.text in names(own) for own in (value, noise, *prior.children[1:])):
+        return None
+    parts = [own[0] for own in mean.children] if mean.kind == "sum" else [mean]
+    moving = [factors_of(own) for own in parts if variable.text in names(own)]
+    if len(moving) != 1 or sum(variable.text in names(own) for own in moving[0]) != 1:
+        return None
+    if moving[0][-1] == variable:
+        slope = multiplied(moving[0][:-1])
+    elif moving[0][0] == _transposed(variable) and len(moving[0]) == 2:
+        slope = _transposed(moving[0][1])
+    else:
+        return None
+    spread = prior[2] if slope == ONE else multiplied([slope, prior[2], _transposed(slope)])
+    centre = substituted(mean, {variable.text: prior[1]})
+    marginal = rebuilt(other, [value, centre, added(("+", noise), ("+", spread))])
+    return Use(marginal, "the marginal of a linear Gaussian model")
+
+
+def _is_normal(term: Node) -> bool:
+    family = densities.family_of(term.text) if term.kind == "function" else None
+    return family is not None and family.name == "Normal" and len(term.children) == 3
+
+
+def _transposed(term: Node) -> Node:
+    return Node("transpose", "", (term,))
 
 
 def _is_everywhere(total: Node) -> bool:

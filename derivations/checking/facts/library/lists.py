@@ -29,12 +29,16 @@ def spelt_alike(draft: Draft) -> Draft:
 
 
 def list_of(sequence: str, first: Node, last: Node) -> Node:
-    ends = ",".join(
-        " ".join(f"{key}*{count}" for key, count in sorted(linear(end).items()))
-        for end in (first, last)
-    )
+    ends = ":".join(map(_spelt, (first, last)))
     span = spanning("span", "", Node("element", sequence, (_RUNNING,)), _RUNNING, first, last)
     return spanning("variable", f"{sequence}_{{{ends}}}", span)
+
+
+def _spelt(end: Node) -> str:
+    """The same for every way to write it."""
+    counts = sorted(linear(end).items(), reverse=True)
+    terms = (f"{count:+}{key}" for key, count in counts if count)
+    return re.sub(r"(?<=[-+])1(?=[^-+\d])", "", "".join(terms)).removeprefix("+") or "0"
 
 
 def _parts(drawn: Node) -> tuple[str, Node, Node] | None:
