@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -141,7 +142,7 @@ Change = Callable[[Part], Iterable[Edit]]
 
 def parts_of(term: Node, other: Node | None = None) -> list[Part]:
     """Where a slip may lie: not within a part that the `other` row has letter for letter."""
-    copies = _copies(other) if other else frozenset()
+    copies = _copies(other, term) if other else frozenset()
     found, pending = [], [Part(term)]
     while pending:
         part = pending.pop()
@@ -160,9 +161,14 @@ def parts_of(term: Node, other: Node | None = None) -> list[Part]:
 
 
 @lru_cache(maxsize=64)
-def _copies(term: Node) -> frozenset[Node]:
-    """A limit is no copy of anything: it comes back changed by one as often as not."""
+def _copies(term: Node, copier: Node) -> frozenset[Node]:
+    """A limit is no copy of anything: it comes back changed by one as often as not.
+
+    Nor is a short product that the other row has more often.
+    """
     ends = {end for node in term.walk() if node.kind == "ranged" for end in node.children[2:]}
+    more = Counter(copier.walk()) - Counter(term.walk())
+    ends.update(node for node in more if node.kind == "product" and len(node.children) == 2)
     return frozenset(node for node in term.walk() if node.kind not in ("term", "element")) - ends
 
 

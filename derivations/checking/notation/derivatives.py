@@ -222,7 +222,7 @@ def at_argument(function: Node, order: int, place: int = 0) -> Node:
 def _point_in(body: Node, variables: Sequence[Node]) -> Node | None:
     """The z₀ of `d/dz f(z₀)`: nobody means the derivative of a constant by that."""
     variable, *others = {node[0] if node.kind == "transpose" else node for node in variables}
-    if others or variable.kind != "symbol" or variable.text in names(body):
+    if others or variable.kind != "symbol" or variable in body.walk():
         return None
     applied = (node for node in body.walk() if node.kind in ("function", "density"))
     points = {
@@ -230,6 +230,7 @@ def _point_in(body: Node, variables: Sequence[Node]) -> Node | None:
         for node in applied
         for part in node.walk()
         if part.kind in NAMES_OF_VALUES and names(part) <= names(body)
+        if part.text != variable.text or not any(map(names, part.children))
         if (marked := _MARKED.fullmatch(part.text)) and variable.text in marked.groups()
     }
     if len(points) > 1:
@@ -261,13 +262,13 @@ def _differentiated(resolver: Resolver, variables: list[Node], items: Sequence[N
 
 def _taylor_term(body: Node, variables: Sequence[Node]) -> Node | None:
     """In `d²/dz² f(z₀) (z − z₀)²` the derivative is taken at z₀, and ends before the step."""
-    moving, factors = names(variables[0]), factors_of(body)
-    fixed = multiplied(takewhile(lambda factor: moving.isdisjoint(names(factor)), factors))
+    moving, factors = symbol(min(names(variables[0]), default="")), factors_of(body)
+    fixed = multiplied(takewhile(lambda factor: moving not in factor.walk(), factors))
     if not (point := _point_in(fixed, variables)):
         return None
     rest = factors[len(factors_of(fixed)) :]
-    step = added(("+", symbol(min(moving))), ("-", point))
-    if any(not moving.isdisjoint(names(replaced(factor, step, point))) for factor in rest):
+    step = added(("+", moving), ("-", point))
+    if any(moving in replaced(factor, step, point).walk() for factor in rest):
         return None
     return multiplied([_at(fixed, variables, point), *rest])
 

@@ -93,7 +93,10 @@ def small_slip(step: Obligation, readings: Sequence[Reading]) -> Ruling | None:
     near = [
         reading
         for reading in readings
-        if not reading.trades_names or reading.equations or reading.trades_only_densities
+        if not reading.trades_names
+        or reading.equations
+        or reading.trades_only_densities
+        or reading.trades_only_entries
     ]
     return _mended_by(step, near[:4], small_edits)
 

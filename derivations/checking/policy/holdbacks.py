@@ -237,7 +237,7 @@ def _mended_by_a_guess(suspicion: Suspicion) -> Holdback | None:
 def _solved_anew(suspicion: Suspicion) -> Holdback | None:
     """An equation for a name that the next display gives a new formula does not use the old."""
     chain, scope = suspicion.step.chain, suspicion.step.scope
-    for fact in suspicion.reading.facts:
+    for fact in suspicion.reading.facts if not suspicion.is_small else ():
         if fact.chain and fact.chain.item is not chain.item and fact.pattern.kind == "symbol":
             for later in scope.equations.announced(fact.pattern.text, chain):
                 source = later.chain.item if later.chain else chain.item
@@ -511,8 +511,11 @@ def _special(suspicion: Suspicion) -> Holdback | None:
     """The text names a property that makes more things equal than the letters show.
 
     To excuse the sign of one term among several, it would have to make that term zero.
+    None excuses a lost logarithm.
     """
     found, fix = suspicion.cue("special"), suspicion.fix
+    if fix and fix.edit.slip is Slip.LOGARITHM:
+        return None
     if fix and fix.edit.slip is Slip.SIGN and fix.row is suspicion.step.right:
         whole = fix.edit.part.parent
         if whole and whole.kind == "sum" and len(whole.children) > 1:

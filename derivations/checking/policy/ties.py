@@ -10,6 +10,7 @@ from derivations.checking.facts.fact import Role
 from derivations.checking.latex.tree import Node
 from derivations.checking.policy.rules import RuleList
 from derivations.checking.policy.vetoes import nodes_in
+from derivations.checking.results.solving.premises import variable_of
 from derivations.checking.search.claims import Justification
 from derivations.checking.search.naming import shown
 from derivations.checking.search.obligation import Obligation
@@ -46,6 +47,19 @@ def _tied_name(step: Obligation, justification: Justification) -> str | None:
             if "derivative" not in kinds(fact.value) and not step.ledger.is_settled(fact.chain):
                 return f"line {fact.chain.line} ties {shown(tied)} to the derivative's variable"
     return None
+
+
+@TIES.add("at-its-own-root")
+def _at_its_own_root(step: Obligation, justification: Justification) -> str | None:
+    """With the root of a derivative put in, any multiple of that derivative would be proved."""
+    reading, variable = justification.reading, variable_of(step.chain)
+    roots = [own for own in reading.facts if variable and own.pattern.text == variable.text]
+    if not (roots and names(reading.left) and names(reading.right)):
+        return None
+    is_zero = reading.relation is Relation.EQUAL and step.claims.holds(
+        reading.between(reading.right, ZERO)
+    )
+    return f"it holds only at the value of {shown([roots[0].pattern.text])}" if is_zero else None
 
 
 @TIES.add("vanishing-slope")

@@ -11,6 +11,7 @@ from derivations.checking.facts.fact import Fact, is_density_name
 from derivations.checking.facts.library import Proposal
 from derivations.checking.latex.tree import Node
 from derivations.checking.notation import densities
+from derivations.checking.notation.arrays import holds, slice_of
 from derivations.checking.terms.trees import free_elements, kinds, letters_in, names, quantities
 from derivations.kernel.claim import Relation
 from derivations.kernel.replay.records import Rewriting
@@ -90,6 +91,21 @@ class Reading:
     def trades_only_densities(self) -> bool:
         """Abstract densities are related by the product rule, whatever their names."""
         return all(map(is_density_name, self.unmatched))
+
+    @property
+    def trades_only_entries(self) -> bool:
+        """Whether the names that go are the entries or the rows of those that come, as xᵢ of X."""
+        left, right = self.quantities
+        nodes = [node for node in self.nodes if node.text in left ^ right]
+        tied = {
+            own.text
+            for whole in nodes
+            for part in nodes
+            if (whole.kind, part.kind) == ("symbol", "element")
+            if holds(whole, part) or slice_of(whole, part)
+            for own in (whole, part)
+        }
+        return left - right <= tied or right - left <= tied
 
     @property
     def shifts_indices(self) -> bool:

@@ -409,6 +409,18 @@ CAUGHT = {
         "+",
         "-",
     ),
+    "a sum in the form of a matrix": (
+        r"$$s = \sum_{i=1}^n (y_i - \mathbf{x}_i^T \mathbf{w})^2 = (\mathbf{y} @ \mathbf{X}"
+        r" \mathbf{w})^T (\mathbf{y} - \mathbf{X} \mathbf{w})$$",
+        "-",
+        "+",
+    ),
+    "a product that comes once more": (
+        r"$$s = \frac{2 a^2}{g} + \frac{a^2}{g} + \frac{3 a}{g^2} = \frac{3 a@}{g} + \frac{3"
+        " a}{g^2}$$",
+        "^2",
+        "",
+    ),
 }
 
 # A page whose last step is false, though a careless reading would prove it.
@@ -536,6 +548,10 @@ NOT_ACCEPTED = {
     "a map is no factor": (r"Let $f: \mathbb{R} \to \mathbb{R}$. $$s = f(a + b) = f(a) + f(b)$$"),
     "two matrices before a comma": (
         r"For any $n \times n$ matrices $A$ and $B$, the exponential has $$e^{A + B} = e^A e^B$$"
+    ),
+    "a step from a numbered point": (
+        r"Let $z_0, \dots, z_n$ and $\sum_i z_i$ be given. $$s = \frac{d^2}{dz^2} \log f(z_0)"
+        r" (z - z_0)^2 = \frac{d^2}{dz^2} \log f(z_0) (z + z_0)^2$$"
     ),
 }
 
