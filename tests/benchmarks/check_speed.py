@@ -30,7 +30,7 @@ PEER_SECONDS = 5
 # A few more than the 600 steps that are wanted, since not every sign is a step.
 SIGNS_EDITED_AMONG = 660
 LIMITS = r"_\{[^{}]*\}"
-EDITS = 9
+EDITS = 25
 
 
 @dataclass(frozen=True)

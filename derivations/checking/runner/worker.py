@@ -17,7 +17,7 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from derivations.checking.document import Document, Place
@@ -32,6 +32,7 @@ _SECONDS_PER_PASSAGE, _SECONDS_PER_CHARACTER = 0.01, 0.0001
 _GRACE_SECONDS = 0.5
 # What is left to a step once its request is cancelled.
 _PARTING_SECONDS = 0.25
+_PAUSE_SECONDS = 1.0
 _DOCUMENTS_REMEMBERED = 8
 
 
@@ -107,9 +108,15 @@ class _Worker:
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
         threading.Thread(target=self._listen, daemon=True).start()
         while True:
-            self._send(self._reply_to(request := self._requests.get()))
-            if request.remember and self._requests.empty():
-                self._housekeeping.while_idle()
+            self._send(self._reply_to(self._next_request()))
+
+    def _next_request(self) -> Request:
+        """Clearing up waits for a pause, since one edit is often followed by another at once."""
+        try:
+            return self._requests.get(timeout=_PAUSE_SECONDS)
+        except Empty:
+            self._housekeeping.while_idle()
+            return self._requests.get()
 
     def _listen(self) -> None:
         messages = os.fdopen(0, "rb")
