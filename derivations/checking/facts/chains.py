@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,6 +23,7 @@ from derivations.checking.terms.trees import names
 EQUALS = ("=", ":=", "=:", r"\equiv")
 ORDER_SIGNS = ("<", ">", r"\le", r"\ge")
 STEPS = ("=", ":=", "=:", r"\propto", r"\approx", *ORDER_SIGNS)
+_HYPOTHESIS = re.compile(r"[{ ]*(?:\\[a-z]+[{ ]*)?H\W*(?:_|\Z)")
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,14 @@ class Chain:
             leads.pop()
         is_instance = sets_value(self.statement) and cues.closing("instance", leads[-1])
         return bool(is_instance or cues.closing("case", leads[-1]))
+
+    @cached_property
+    def is_hypothesis(self) -> bool:
+        """Whether it is put up to be tested, as in `H₀: μ = 0`, and so may well be false."""
+        before = self.statements_before
+        if before and self.statement.lead.endswith(":"):
+            return bool(_HYPOTHESIS.match(before[-1].sides[-1].text))
+        return not before and bool(cues.closing("tested", self.item.words("clause")))
 
     @property
     def is_under_brace(self) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence, Set
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from derivations.checking.facts import phrases
 from derivations.checking.facts.arrays import Arrays
@@ -45,6 +45,8 @@ class Declarations:
         # The inline formulas that are just this name.
         self.mentions: History[Item] = History()
         self.varying: History[tuple[Item, frozenset[str]]] = History()
+        # Where I was last called the identity. "A square matrix" does not take that back.
+        self._identity_section: int | None = None
         self._items = {chain.item.order: chain.item for chain in chains}
         formulas = (list(found) for _, found in groupby(chains, key=lambda chain: chain.item.order))
         groups = [[], *phrases.listed_together(formulas), []]
@@ -111,6 +113,8 @@ class Declarations:
         self._item = last
         self.domains.open(first)
         subjects = [subject for chains in group for subject in self._formula(chains)]
+        if any(map(is_identity, subjects)) and "identity" in prose.traits(self.sentence(first)):
+            self._identity_section = first.section
         remarks = (chain.rows[-1].side.remark for chain in group[-1] if not chain.relations)
         phrase = phrases.describing(first, last) + " ".join(remarks)
         is_close = len(first.before.split()) <= 4 and not (
@@ -269,6 +273,10 @@ class Declarations:
                     self.domains.narrow(item, subject)
         if (start := chain.rows[-1].term) and first and counts_up(chain, tail):
             self.domains.note_bound(self._item, relation(r"\ge", first, start))
+        elif chain.is_proviso and subjects and tail and chain.relations[0].text == "=":
+            listed = takewhile(lambda own: own.statement.lead == "," and not own.relations, tail)
+            if values := [own.rows[0].term for own in listed]:
+                self.domains.between(self._item, subjects[0], r"\{", [start, *values])
         is_event = cues.closing("event", item.before)
         for bound in () if is_event else bounds_of(chain, others, tail):
             self.domains.order(self._item, bound)
@@ -310,7 +318,8 @@ class Declarations:
         self, subjects: Sequence[Node], traits: Set[str], sizes: Sequence[Node] = ()
     ) -> None:
         item = self._item
-        subjects = [name for name in subjects if not ("identity" in traits and is_identity(name))]
+        if "identity" in traits or self._identity_section == item.section:
+            subjects = [name for name in subjects if not is_identity(name)]
         for subject in subjects:
             if "independent" in traits:
                 group = frozenset(name.text for name in subjects)

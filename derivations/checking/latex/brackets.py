@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from derivations.checking.latex import commands as table
 from derivations.checking.latex.lexer import Token
+from derivations.checking.latex.macros import is_standard
 from derivations.checking.latex.tree import CLOSING
 
 # With more than this many to mend, a side is garbled, or is no formula.
@@ -196,7 +197,8 @@ def _is_false_base(inside: Sequence[Token], after: Sequence[Token]) -> bool:
 def _takes_braces(token: Token) -> bool:
     """Whoever writes `\\exp{a + b}` means the braces, though they do not print."""
     is_word = token.kind == "name" and token.text.startswith((r"\mathrm{", r"\mathbb{"))
-    return is_word or token.text in _OPERATORS - {r"\partial"}
+    is_undefined = token.text[1:].isalpha() and not (token.kind or is_standard(token.text))
+    return is_word or is_undefined or token.text in _OPERATORS - {r"\partial"}
 
 
 def mended(tokens: list[Token]) -> tuple[list[Token], list[Token]]:

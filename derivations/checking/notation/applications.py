@@ -448,7 +448,8 @@ def _elementary(
             outer, after = after[0], [group, *after[1:]]
     argument, rest = resolver.factor(after)
     taken = len(after) - len(rest)
-    reach = next((at for at in range(taken, len(after)) if _ends_argument(after[at])), len(after))
+    ends = (at for at in range(taken, len(after)) if _ends_argument(name, after[at]))
+    reach = next(ends, len(after))
     letters = taken
     if not group and taken == 1 and after[0].kind in ("number", "name", "script"):
         while letters < reach and split_name(after[letters]):
@@ -485,10 +486,12 @@ def _implied_base(resolver: Resolver) -> Node:
     return Node("number", base) if base else EMPTY
 
 
-def _ends_argument(item: Node) -> bool:
+def _ends_argument(function: str, item: Node) -> bool:
     stem = (split_name(item) or [""])[0]
     if item.kind == "operator":
         return item.text != r"\,"
     known = functions.spelt(plain(stem)) if stem.startswith(r"\mathrm") else None
     is_another = known is not None and not known.needs_brackets
+    if (function, stem) == ("log", r"\mathrm{exp}"):
+        return False  # As in the logarithm of a density.
     return bool(big_operator(item)) or is_another or stem in (r"\int", "|")

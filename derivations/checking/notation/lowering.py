@@ -279,6 +279,8 @@ class Lowering:
         rows = [row for row in rows if row[1] is not S.false]
         if not rows:
             raise Unsupported("cases of which none applies")
+        if any(condition.has(sympy.Piecewise) for _, condition in rows):
+            raise Unsupported("a case whose condition has cases of its own")
         return rows[0][0] if rows[0][1] is S.true else sympy.Piecewise(*rows, evaluate=False)
 
     def _condition(self, test: Node) -> Any:

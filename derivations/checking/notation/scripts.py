@@ -45,7 +45,9 @@ _TRANSPOSES = (
     r"\boldsymbol{\top}",
 )
 _DECORATIONS = ("*", "+", "-", r"\circ", r"\dagger", r"\perp", r"\bullet")
-_NO_VALUES = frozenset([r"\dots", r"\partial", r"\nabla", r"\top", r"\int", r"\lim", "|"])
+_NO_VALUES = frozenset([r"\dots", r"\partial", r"\nabla", r"\top", r"\int", r"\lim", "|"]) | {
+    r"\mathrm{plim}"
+}
 _NO_VALUES |= {
     r"\mathrm{d}",
     r"\sum",
@@ -62,6 +64,7 @@ _STEPS = ("m", "n", "s", "t")
 _A_HABIT = 3
 # A superscript such as `old` or `MAP`. The `ikx` of a phase is no word.
 _WORD = re.compile("old|new|[A-Z]{3,}|[b-z][a-z]*[aeiou][a-z]+[b-wz]")
+_ARM = re.compile("[01](?:,?[01])*")
 _ENTRY = re.compile("[ijk],?[ijk]")
 
 
@@ -79,7 +82,8 @@ def named(resolver: Resolver, node: Node, stem: str, lower: Node, upper: Node) -
     if label := _label_in(resolver, upper):
         return raised(resolver, node, name_term(resolver, node, stem, lower, label[0]), label[1])
     is_exponential = stem in ("e", r"\mathrm{e}") and upper.text == "(" and upper[0].children
-    if not is_exponential and is_decoration(resolver, upper):
+    is_arm = stem in resolver.vocabulary.with_arms and _ARM.fullmatch(spell(upper))
+    if is_arm or (not is_exponential and is_decoration(resolver, upper)):
         return name_term(resolver, node, stem, lower, upper)
     base = name_term(resolver, node, stem, lower, EMPTY)
     if spell(upper) == "-1" and _ENTRY.fullmatch(spell(lower)) and is_capital(stem):

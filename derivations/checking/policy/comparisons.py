@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from derivations.checking.facts.chains import ORDER_SIGNS
 from derivations.checking.facts.domains import relation
 from derivations.checking.policy import evidence
 from derivations.checking.policy.hints import HINTS
@@ -32,9 +33,22 @@ def _imposed(step: Obligation, _: Candidates) -> Ruling | None:
     is_alone = len(step.chain.relations) == 1 and not step.chain.continues
     is_system = is_alone and len(item.formula.statements) > 1
     is_required = item.cue("imposing") and (is_alone or step.at == len(step.chain.relations) - 1)
-    if not item.is_claimed and (step.chain.has_arrow or is_system or is_required):
+    is_imposed = not item.is_claimed and (step.chain.has_arrow or is_system or is_required)
+    if is_imposed or _rearranges(step):
         return given("an inequality that is imposed or being solved")
     return None
+
+
+def _rearranges(step: Obligation) -> bool:
+    """Whether the display before is an open inequality in these letters, as in a reductio."""
+    chain = step.chain
+    earlier = (own for own in reversed(step.scope.chains[: chain.order]) if own.item.is_display)
+    last = next(earlier, None)
+    if not (step.is_first and last and last.relations and last.item.section == chain.item.section):
+        return False
+    letters = frozenset[str]().union(*(names(row.term) for row in last.rows if row.term))
+    is_same = bool(letters) and letters == step.readings[0].names
+    return is_same and last.relations[0].text in ORDER_SIGNS and not step.ledger.is_settled(last)
 
 
 @COMPARISONS.add("wrong-way-round")

@@ -108,7 +108,7 @@ class Judge:
             return unknown(limit, why="lost")
         try:
             with effort.allowance(effort.FOR_A_STEP):
-                return self._unless_tainted(self._ruling(Obligation(self, chain, at)))
+                return self._unless_tainted(chain, self._ruling(Obligation(self, chain, at)))
         except OutOfTime as limit:
             return unknown(str(limit), why="lost")
         except LimitExceeded as error:
@@ -116,8 +116,8 @@ class Judge:
         except Unsupported as error:
             return unknown(f"not read: {error}", why="unread")
 
-    def _unless_tainted(self, ruling: Ruling) -> Ruling:
-        """What follows only from a wrong row is neither proved nor a new slip."""
+    def _unless_tainted(self, chain: Chain, ruling: Ruling) -> Ruling:
+        """What follows only from a wrong row, or a hypothesis, is neither proved nor a slip."""
         is_open = ruling.verdict is Verdict.UNKNOWN and not ruling.is_discredited
         if ruling.justification is None or is_open:
             return ruling
@@ -126,6 +126,10 @@ class Judge:
             if fact.chain and self._is_ruled_out(fact):
                 found = unknown(f"it rests on line {fact.chain.line}, where a step fails")
                 return replace(found, is_discredited=ruling.accepted)
+            if fact.chain and fact.chain.is_hypothesis and not _is_supposed(fact.chain, chain):
+                return unknown(
+                    f"it depends on whether the hypothesis of line {fact.chain.line} holds"
+                )
         return ruling
 
     def _ruling(self, step: Obligation) -> Ruling:
@@ -194,6 +198,11 @@ class Judge:
                 return undecided(step, candidates)
         found = evidence.signed(evidence.EVIDENCE.first(step, candidates))
         return found or undecided(step, candidates)
+
+
+def _is_supposed(hypothesis: Chain, chain: Chain) -> bool:
+    """As in "under H₀: μ = 0, …"."""
+    return hypothesis.item.opens_case and hypothesis.item.order >= chain.item.sentence_start
 
 
 def _is_set_to_zero(step: Obligation) -> bool:

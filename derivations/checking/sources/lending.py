@@ -40,6 +40,7 @@ _SETTINGS_FOLDERS = frozenset({".vitepress", ".vuepress", ".crossnote", ".vscode
 _STYLE_SUFFIXES = frozenset({".sty", ".cls", ".def"})
 _MAY_DEFINE = re.compile(rf"{DEFINES.pattern}|[mM]acros|physics|in[-_]header|before[-_]body|math:")
 _IS_BUILT = re.compile(r"""<meta\s[^>]*name=["']generator""")
+_TYPEFACE = re.compile(r"\\(?:math(?:bbm?|bf|ds|rm|sf|cal|scr)|boldsymbol|bm|text|operatorname)")
 _NAMES = re.compile(rf"\\begin\s*\{{([^{{}}\\]+)\}}|{COMMAND}")
 
 
@@ -59,6 +60,8 @@ class _Lender:
     headers: tuple[Path, ...] = ()
     # The folder of the book that it belongs to.
     book: Path = Path()
+    # Whether a book's settings put it before every page, in one form of output or in all.
+    is_header: bool = False
 
 
 @dataclass(frozen=True)
@@ -124,6 +127,9 @@ class Project:
         if _hides(ranked[best][0].definitions[name]) and (is_standalone or role is _Role.PAGE):
             return None
         meanings = {lender.definitions[name].gist for lender in ranked[best]}
+        # The headers for print and for the web set the same text, each with the fonts that it has.
+        if all(lender.is_header for lender in ranked[best]):
+            meanings = {_TYPEFACE.sub("", meaning) for meaning in meanings}
         return ranked[best][0] if len(meanings) == 1 else None
 
     @cached_property
@@ -163,7 +169,7 @@ class Project:
         by_name = defaultdict(list)
         for lender in found:
             if lender.path in headers:
-                lender = replace(lender, role=min(lender.role, _Role.NOTATION))
+                lender = replace(lender, role=min(lender.role, _Role.NOTATION), is_header=True)
             for name in lender.definitions:
                 by_name[name].append(lender)
         return by_name

@@ -120,6 +120,19 @@ PAGES = {
         "Let $e$ be the residual. $$s = e^2 = (7 - 5)^2$$",
         "Let $e$ be Euler's number. $$s = e^2 = (7 - 5)^2$$",
     ),
+    "a relation in the argument of an undefined command": (
+        r"$$\begin{aligned} m &= \esp{u | D = 1} \\ &= 0 \end{aligned}$$",
+        r"$$\begin{aligned} m &= 1 \\ &= 0 \end{aligned}$$",
+    ),
+    "an inequality that is worked towards a contradiction": (
+        r"Let $a > 0$. We would need $$\frac{(a + 2)^2}{2} < \frac{a^2 + 1}{2}$$ Doubling, we"
+        " obtain $$(a + 2)^2 < a^2 + 1$$",
+        "Let $a > 0$. Doubling, we obtain $$(a + 2)^2 < a^2 + 1$$",
+    ),
+    "a short list of values": (
+        r"$$f = y^2 = y \quad \text{for } y = 0, 1$$",
+        r"$$f = y^2 = y \quad \text{for } y = 0, 1, 2$$",
+    ),
 }
 
 

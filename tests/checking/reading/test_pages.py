@@ -421,6 +421,33 @@ CAUGHT = {
         "^2",
         "",
     ),
+    "under a hypothesis": (
+        r"Under $H_0: \mu = 0$ we have $$T = (\mu + 2a)^2 = @$$",
+        "4a^2",
+        "2a^2",
+    ),
+    "the logarithm of a density": (
+        r"$$f = \log \frac{1}{s} \exp(-x^2) = -\log s @ x^2$$",
+        "-",
+        "+",
+    ),
+    "the identity, called a matrix later": (
+        r"The identity matrix is written with a bold $\mathbf I$, and $$\mathbf B = \mathbf I"
+        r" (\mathbf X + \mathbf X) = @ \mathbf X$$ Think of $\mathbf I$ as a matrix of ones"
+        " and zeros.",
+        "2",
+        "3",
+    ),
+    "outcomes with and without treatment": (
+        "$$Y_i = D_i Y_i^1 + (1 - D_i) Y_i^0 = Y_i^0 + D_i (Y_i^1 @ Y_i^0)$$",
+        "-",
+        "+",
+    ),
+    "the powers 0 and 1 in a pattern": (
+        "$$s = X^0 + X^1 + X^2 = 1 + X (1 @ X)$$",
+        "+",
+        "-",
+    ),
 }
 
 # A page whose last step is false, though a careless reading would prove it.
@@ -552,6 +579,22 @@ NOT_ACCEPTED = {
     "a step from a numbered point": (
         r"Let $z_0, \dots, z_n$ and $\sum_i z_i$ be given. $$s = \frac{d^2}{dz^2} \log f(z_0)"
         r" (z - z_0)^2 = \frac{d^2}{dz^2} \log f(z_0) (z + z_0)^2$$"
+    ),
+    "a null hypothesis": (
+        r"We test $H_0: \mu = 0$ against $H_1: \mu \ne 0$. We have $$\mu\sqrt n + a = a$$"
+    ),
+    "a hypothesis in a display": (
+        r"$$H_0\colon \mu = 0 \quad H_1\colon \mu = 1$$ We have $$\mu b + a = a + b$$"
+    ),
+    "a hypothesis in words": (
+        r"The null hypothesis is that $\mu = 0$. In general, $$\mu b + a = a$$"
+    ),
+    "the outcome under treatment": ("The effect is $Y_i^1 - Y_i^0$. $$m = E[Y_i^1] = E[Y_i]$$"),
+    "a limit in probability": (r"$$b = \text{plim}\, (u v) = u\, \text{plim}\, v$$"),
+    "cases in the condition of a case": (
+        r"$$M = \begin{cases} a & D = 1 \wedge R = 1 \\ b & D = 1 \wedge R = 0 \end{cases}$$"
+        r" $$s = \begin{cases} u & D = 1 \wedge M = 1 \\ v & D = 1 \wedge M = 0 \end{cases} ="
+        " u$$"
     ),
 }
 

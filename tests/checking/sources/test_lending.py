@@ -128,6 +128,15 @@ def test_a_borrowed_shorthand_opens_a_display(write):
     assert formulas("a.tex") == ["x"]
 
 
+@pytest.mark.parametrize(
+    ("for_print", "read"), [(r"\mathbb{E}", r"\mathbf{E}"), (r"\mathbb{V}", r"\k")]
+)
+def test_headers_that_differ_only_in_typeface_agree(for_print, read, write):
+    write({"a.tex": r"\def\k{\mathbf{E}}", "b.tex": rf"\def\k{{{for_print}}}", "p.Rmd": r"$\k$"})
+    write({"_output.yml": "web: {in_header: a.tex}\nprint: {in_header: b.tex}"})
+    assert formulas("p.Rmd") == [read]
+
+
 def test_a_pages_header_wins_over_the_project(write):
     write({"a.tex": r"\def\k{1}", "b.html": "<script>katex({macros: {'\\\\k': '2'}})</script>"})
     write({"page.qmd": "---\nformat:\n  pdf:\n    include-in-header: a.tex\n---\n$\\k$"})

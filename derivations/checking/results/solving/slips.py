@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from derivations.checking.facts.fact import named
 from derivations.checking.fixes.choice import best_among
 from derivations.checking.fixes.edits import Slip
 from derivations.checking.fixes.fixes import Repair
@@ -99,6 +100,7 @@ class FailedInference:
             or (premise.slope_in == ZERO and conclusion.right == ZERO)
             or bool(step.right.ambiguities and "/" in step.right.side.text)
             or not self._essential
+            or _is_update(premise)
         )
 
     def _may_rest_on_more(self) -> bool:
@@ -245,3 +247,9 @@ class FailedInference:
         single = {own.text for own in lost} | {own.text for own in unknowns_in(premise.gap)}
         is_dropped = self._essential - conclusion.names <= single and conclusion.unknown
         return bool(is_firm and is_dropped and edit.slip in (Slip.FACTOR, Slip.TERM, Slip.LETTER))
+
+
+def _is_update(equation: premises.Equation) -> bool:
+    """As in `w = w + η g`, which is no equation."""
+    name, value = equation.left, equation.right
+    return bool(named(name)) and value.kind == "sum" and value[0].children == (name,)
