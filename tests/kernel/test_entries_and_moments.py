@@ -310,6 +310,18 @@ RULES = {
         C >= 1,
         C <= K,
     ),
+    "a value that is given": (
+        E(m * C + Y, given(Eq(C, 2))),
+        2 * m + E(Y, given(Eq(C, 2))),
+        m + E(Y, given(Eq(C, 2))),
+        Random(Y, C),
+    ),
+    "a value that is given, beside an inner mean": (
+        E(C - E(C), given(Eq(C, 2))),
+        2 - E(C),
+        S.Zero,
+        Random(C),
+    ),
     "bayes over two values": (
         E(Indicator(Eq(C, 1)), given(m < X)),
         chance(Eq(C, 1) & (m < X)) / (chance(Eq(C, 1) & (m < X)) + chance(Eq(C, 0) & (m < X))),

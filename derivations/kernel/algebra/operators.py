@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +20,7 @@ from derivations.kernel.algebra.variables import (
 )
 from derivations.kernel.algebra.words import Matrix
 from derivations.kernel.claim import Unsupported
-from derivations.kernel.trees import head, leaves
+from derivations.kernel.trees import head, leaves, rebuilt
 
 if TYPE_CHECKING:
     from derivations.kernel.algebra.translate import Translator
@@ -121,10 +121,30 @@ def moment(translate: Translator, expr: nodes.Moment) -> Any:
         scale = translate.ring.one / moments.expectation(weight, given)
         return moments.expectation(value * weight, given) * scale
 
+    operands = [_with_values_given(own, events, translate.ring.random) for own in expr.operands]
     if isinstance(expr, nodes.Expectation):
-        return mean(translate(expr.args[0]))
+        return mean(translate(operands[0]))
     form = translate.scalar if expr.is_commutative else translate.matrix
-    return moments.covariance(form(expr.operands[0]), form(expr.operands[-1]), mean)
+    return moments.covariance(form(operands[0]), form(operands[-1]), mean)
+
+
+def _with_values_given(body: sympy.Expr, events: list[sympy.Basic], random: Set[Any]) -> sympy.Expr:
+    """Given X = c, each X is c, in sums, products and powers. That of an inner mean stays."""
+    tests = (test for event in events for test in sympy.And.make_args(event))
+    values = {
+        test.args[0]: test.args[1]
+        for test in tests
+        if type(test) is sympy.Eq
+        and type(test.args[0]) in (sympy.Symbol, sympy.Indexed)
+        and leaves(test.args[1]).isdisjoint(random)
+    }
+
+    def put(part: sympy.Expr) -> sympy.Expr:
+        if type(part) in (sympy.Add, sympy.Mul, sympy.Pow):
+            return rebuilt(part, tuple(map(put, part.args)))
+        return values.get(part, part) if not leaves(part).isdisjoint(random) else part
+
+    return put(body) if values else body
 
 
 def extremum(translate: Translator, expr: nodes.Extremum) -> Any:
