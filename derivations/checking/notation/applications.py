@@ -232,6 +232,8 @@ def _is_function(
     if "." in unsigned.text and unsigned.kind == "number" and not usual:
         # Brackets set a decimal off from the factor before it.
         return resolver.prefers(f"`{key}(…)` is a function")
+    if unsigned.text in ("0", "1") and (letter(stem).isupper() or stem in known.with_arms):
+        return True  # As a product, the outcome Y(1) would be Y.
     if is_lone and (key in known.named or key not in known.introduced):
         return key in known.defined_functions or not _multiplies(resolver, key)
     if is_lone and usual:

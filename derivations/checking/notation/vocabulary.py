@@ -10,7 +10,7 @@ from itertools import pairwise
 from derivations.checking.latex.commands import ACCENTS
 from derivations.checking.latex.rows import Formula
 from derivations.checking.latex.tree import EMPTY, Node, spell
-from derivations.checking.notation import binders, syntax
+from derivations.checking.notation import arms, binders, syntax
 from derivations.checking.notation.syntax import big_operator, brackets, split_name, use_key
 from derivations.checking.terms.names import is_bold, is_capital, letter, plain
 from derivations.checking.terms.trees import MOMENTS
@@ -81,7 +81,7 @@ class Vocabulary:
     has_power_of_t: bool = False
     # Letters whose superscript counts the rounds of an update, as in `θ^{t+1} = θ^t − …`.
     iterated: set[str] = field(default_factory=set)
-    # Letters whose superscripts 0 and 1 name the arms of a trial, as in `Y¹ − Y⁰`.
+    # Letters at which 0 and 1 name the arms of a trial, as in `Y¹ − Y⁰` and `y(1) − y(0)`.
     with_arms: set[str] = field(default_factory=set)
     # Whether the spread of some normal distribution is written as a square.
     has_squared_spread: bool = False
@@ -153,7 +153,7 @@ class Vocabulary:
                 self.maps.add(name.sides[0].text)
         self.indices |= bound
         self._norm(trees, formula)
-        self.with_arms.update(stem for tree in trees for stem in _with_arms(tree))
+        self.with_arms.update(stem for tree in trees for stem in arms.stems_in(tree))
         for vector in filter(None, map(split_name, _vectors(formula, nodes))):
             self.vectors.add((vector[0], vector[1] != EMPTY))
         # The T of `^{-T}` and `^{(i)T}` is no number.
@@ -393,23 +393,6 @@ def _bare(nodes: Iterable[Node]) -> Iterator[Node]:
     """The factors of products, without a transpose."""
     for factor in (factor for node in nodes if node.kind == "run" for factor in node.children):
         yield factor[0] if factor.kind == "script" and factor[1] == EMPTY else factor
-
-
-def _with_arms(side: Node) -> Iterator[str]:
-    """Nobody writes the powers 0 and 1 of a letter, but in a pattern with other powers."""
-    raised = [node for node in side.walk() if node.kind == "script" and node[2].kind == "number"]
-    if not any(node[2].text == "0" for node in raised):
-        return
-    uppers: dict[str, set[str]] = {}
-    for node in raised:
-        uppers.setdefault((split_name(node) or [""])[0], set()).add(node[2].text)
-    if "0" in uppers.get("", ()) or any(node.text == r"\dots" for node in side.walk()):
-        return
-    taken_off = (node[0] for node in side.walk() if (node.kind, node.text) == ("term", "-"))
-    baselines = {name[0] for name in map(split_name, taken_off) if name and name[2].text == "0"}
-    for stem, found in uppers.items():
-        if found == {"0", "1"} and stem != "e" and (is_capital(stem) or stem in baselines):
-            yield stem
 
 
 def _vectors(formula: Formula, nodes: Iterable[Node]) -> Iterator[Node]:

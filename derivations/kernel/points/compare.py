@@ -98,6 +98,8 @@ class PointSearch:
         They must have no more independence than is stated. And the functions and spaces that are
         drawn are smooth, bounded and positive: counterexamples, but no evidence for all others.
         """
+        if not self.sampler.survey.made_whole.isdisjoint(self.sampler.survey.random):
+            return False
         if contains(
             self.sampler.survey.whole, nodes.Total, nodes.Extremum, matrices.Applied
         ) or any(isinstance(leaf, type) for leaf in leaves(self.sampler.survey.whole)):

@@ -30,6 +30,8 @@ from derivations.kernel.trees import (
 # The largest sizes drawn: of a plain sum, a nested one, a matrix, and where each term is costly.
 _PLAIN, _NESTED, _DIMENSION, _COSTLY = 9, 5, 4, 3
 _MOMENTS = (nodes.Expectation, nodes.Variance, nodes.Covariance)
+_PLAIN_NAMES = (sympy.Symbol, sympy.Indexed)
+_WITHOUT_BOUNDS = (facts.Random, facts.Independent, facts.IsInteger)
 _SIZED = (matrices.MatrixSymbol, matrices.Identity, matrices.Ones, matrices.Unit)
 _SUBSCRIPTED = (sympy.Indexed, matrices.Member, matrices.Entry, matrices.Unit)
 
@@ -40,7 +42,10 @@ class Survey:
         # Grouped side by side, since the next claim often has one of the same sides.
         self._by_type = [_by_type(part) for part in self.whole.args]
         self.spaces = self._spaces()
-        self.domains = self._domains(claim.hypotheses)
+        stated = {leaf for f in claim.hypotheses if type(f) is facts.IsInteger for leaf in f.args}
+        # No two outcomes share a real value, so the X and x of E[Y | X = x] are drawn whole.
+        self.made_whole = self._matched(claim.hypotheses) - stated
+        self.domains = self._domains(stated | self.made_whole)
         self.integers = {leaf for leaf, domain in self.domains.items() if domain.is_integer}
         sums = self.parts(sympy.Sum, sympy.Product)
         self.integers.update(limit[0] for part in sums for limit in part.args[1:])
@@ -168,14 +173,23 @@ class Survey:
                 sizes[leaf] = min(largest, sizes.get(leaf, cap))
         return sizes
 
-    def _domains(self, hypotheses: tuple[sympy.Basic, ...]) -> dict[Any, Domain]:
+    def _matched(self, hypotheses: tuple[sympy.Basic, ...]) -> set[Any]:
+        """Only plain names that no hypothesis bounds, set to one another or to an integer."""
+        events = (item for part in self.parts(*_MOMENTS) for item in part.given)
+        sides = [side for own in events for test in parts_like(own, sympy.Eq) for side in test.args]
+        if not sides or not all(own.is_Integer or type(own) in _PLAIN_NAMES for own in sides):
+            return set()
+        found = {head(own) for own in sides if not own.is_integer}
+        bounds = (fact for fact in hypotheses if not isinstance(fact, _WITHOUT_BOUNDS))
+        return set() if any(found & leaves(fact) for fact in bounds) else found
+
+    def _domains(self, whole: set[Any]) -> dict[Any, Domain]:
         sizes = self._sizes()
         indices = {at for part in self.parts(*_SUBSCRIPTED) for at in part.args[1:]}
         indices |= self._picked()
         # In μ[z[n]], every z is an index.
         indices |= {at.base for at in indices if type(at) is sympy.Indexed}
-        integers = {leaf for f in hypotheses if type(f) is facts.IsInteger for leaf in f.args}
-        integers |= indices | sizes.keys()
+        integers = whole | indices | sizes.keys()
         has_ranges = bool(sizes) or contains(self.whole, nodes.Total)
         shapes = (part.args[1:3] for part in self.parts(matrices.MatrixSymbol))
         dimensions = {leaf for shape in shapes for size in shape for leaf in leaves(size)}

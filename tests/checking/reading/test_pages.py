@@ -448,6 +448,22 @@ CAUGHT = {
         "+",
         "-",
     ),
+    "a difference of two conditional means": (
+        r"$$d = E[a + b X + u \mid X = 1] - E[a + b X + u \mid X = 0] = @ + E[u \mid X=1] -"
+        r" E[u \mid X=0]$$",
+        "b",
+        "2b",
+    ),
+    "a mean given a value that is not whole": (
+        r"Let $0 < x < 1$. $$v = E[X Y + Z \mid X = x] = @ E[Y \mid X = x] + E[Z \mid X = x]$$",
+        "x",
+        "2x",
+    ),
+    "a coefficient times 1 and times 0": (
+        "$$d = (a + b_1(1)) - (a + b_1(0)) = @$$",
+        "b_1",
+        "2b_1",
+    ),
 }
 
 # A page whose last step is false, though a careless reading would prove it.
@@ -595,6 +611,17 @@ NOT_ACCEPTED = {
         r"$$M = \begin{cases} a & D = 1 \wedge R = 1 \\ b & D = 1 \wedge R = 0 \end{cases}$$"
         r" $$s = \begin{cases} u & D = 1 \wedge M = 1 \\ v & D = 1 \wedge M = 0 \end{cases} ="
         " u$$"
+    ),
+    "a given value that need not be whole": (
+        r"$$v = Var(\sin(\pi X) Y + Z \mid X = x) = Var(Z \mid X = x)$$"
+    ),
+    "a potential outcome": ("$$m = E[Y(1) + Z] = E[Y] + E[Z]$$"),
+    "a potential outcome that was defined": (
+        "Let $Y = D Y(1) + (1 - D) Y(0)$. $$m = E[Y(1) + Z] = E[Y] + E[Z]$$"
+    ),
+    "a potential outcome of a unit": (
+        "Let $y_i = y_i(d_i)$, with outcomes $y_i(1) - y_i(0)$. $$m = y_i(1) + z - y_i(0) ="
+        " y_i + z$$"
     ),
 }
 
