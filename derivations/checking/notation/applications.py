@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from derivations.checking.notation.resolver import Resolver
 
 EXTREMUM = re.compile(r"\\mathrm\{(?:arg ?(?:min|max)?|min|max|sup|inf)\}")
+ORDER_IN_PROBABILITY = re.compile(r"(?:\\math\w+\{)?[oO]\}?_\{(?:\\math\w+\{)?[pP]\}")
 _USUAL_FUNCTIONS = ("f", "g", "h", "p", "q", "F", "G", r"\phi", r"\varphi", r"\Phi", r"\Gamma")
 _FUNCTIONS_UNLESS_ALONE = ("E", "O", "o", r"\psi", r"\sigma")
 _UPRIGHT_NUMBERS = (r"\mathrm{e}", r"\mathrm{i}")
@@ -232,7 +233,9 @@ def _is_function(
     if "." in unsigned.text and unsigned.kind == "number" and not usual:
         # Brackets set a decimal off from the factor before it.
         return resolver.prefers(f"`{key}(…)` is a function")
-    if unsigned.text in ("0", "1") and (letter(stem).isupper() or stem in known.with_arms):
+    if unsigned.text in ("0", "1") and (
+        letter(stem).isupper() or stem in known.with_arms or stem in ("f", "g")
+    ):
         return True  # As a product, the outcome Y(1) would be Y.
     if is_lone and (key in known.named or key not in known.introduced):
         return key in known.defined_functions or not _multiplies(resolver, key)

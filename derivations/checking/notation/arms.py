@@ -19,6 +19,13 @@ def stems_in(side: Node) -> Iterator[str]:
                 yield stem
 
 
+def stem_named(mention: Node) -> Iterator[str]:
+    """A θ⁰ that the prose names is a start or a true value, and not the number 1."""
+    name = split_name(mention)
+    if name and name[2].text == "0" and name[0] != "e":
+        yield name[0]
+
+
 def _taken_at(term: Node, arm: str) -> str | None:
     """The y of `yᵢ(1)`."""
     if term.kind != "run" or len(term.children) != 2 or term[1].text != "(":

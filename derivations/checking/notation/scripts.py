@@ -267,6 +267,8 @@ def _indices(resolver: Resolver, stem: str, lower: Node) -> tuple[str, list[Node
             is_index = (stem, len(places)) in known.arities or places[0].text == "0"
         labels.append(r"\circ" if is_index else spell(part))
         indices += [resolver.term(part)] if is_index else []
+    if lower.text == "(" and indices:
+        return r"(\circ)", indices  # The order statistic x₍ᵢ₎ is not xᵢ.
     return "" if len(indices) == len(labels) else concatenate(*labels), indices
 
 

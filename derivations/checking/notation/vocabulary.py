@@ -18,6 +18,7 @@ from derivations.checking.terms.trees import MOMENTS
 _OF_MOMENTS = ("E", "Var", "Cov", r"\langle", r"\int")
 _REAL_SPACE = re.compile(r"\\math\w+\{R\}\^\{?[A-Za-z2-9](?:\+1)?\}?")
 _OTHER_NORM = re.compile(r"(?:\\ell|[lL])[_^]\{(?:1|p|\\infty)\}")
+_COMPLEMENT = re.compile(r"\+1-([A-Z])_\{[ij]\}")
 _LAYERS = ("l", "L", r"\ell")
 _TRANSPOSING = re.compile(r"(?:-|\*|\(\w\))T")
 _PI, _E = Node("name", r"\pi"), Node("name", "e")
@@ -83,6 +84,8 @@ class Vocabulary:
     iterated: set[str] = field(default_factory=set)
     # Letters at which 0 and 1 name the arms of a trial, as in `Y¹ − Y⁰` and `y(1) − y(0)`.
     with_arms: set[str] = field(default_factory=set)
+    # Capitals with an index that are taken from 1, as in `1 − Dᵢ`.
+    complemented: set[str] = field(default_factory=set)
     # Whether the spread of some normal distribution is written as a square.
     has_squared_spread: bool = False
     # Whether the prose says that it is a standard deviation.
@@ -189,6 +192,8 @@ class Vocabulary:
             self.arities.update((own, 1) for own in self.in_time)
         # In "let $f$ be a function", f is only named.
         is_named = not is_display and not any(own.relations for own in formula.statements)
+        if is_named and len(trees) == 1:
+            self.with_arms.update(arms.stem_named(trees[0]))
         keys = (key for tree in trees if (key := use_key(tree)))
         for key in keys:
             (self.named if is_named else self.alone).add(key)
@@ -205,6 +210,8 @@ class Vocabulary:
 
     def _special_letters(self, node: Node) -> None:
         """A π that has a density, or is taken from 1, is a probability. δ̂ is no Kronecker's δ."""
+        if node.kind == "sum" and (dummy := _COMPLEMENT.fullmatch(spell(node))):
+            self.complemented.add(dummy[1])
         self.has_sum_sign |= node.text == r"\sum"
         if node.kind == "script" and node[0].text == r"\Sigma" and node[2].kind == "sum":
             self.values.update([r"\Sigma"] if node[1] == EMPTY else ())

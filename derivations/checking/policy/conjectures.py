@@ -113,6 +113,14 @@ def _of_labels(_: Obligation, reading: Reading, open_names: list[str]) -> Iterat
             yield _supposing(reading, "y^2 = 1", Node("power", "", (node, TWO)), ONE)
 
 
+def _of_dummies(step: Obligation, reading: Reading, _: list[str]) -> Iterator[Conjecture]:
+    """A Dᵢ that the document takes from 1 is 0 or 1, and so its own square."""
+    for name in sorted(step.scope.vocabulary.complemented & reading.names):
+        squares = (node for node in reading.nodes if node.kind == "power" and node[1] == TWO)
+        if values := {square: square[0] for square in squares if square[0].text == name}:
+            yield Conjecture(f"{name} is 0 or 1", _with_values(reading, values), False)
+
+
 def _of_totals(step: Obligation, reading: Reading, open_names: list[str]) -> Iterator[Conjecture]:
     """Weights sum to one, and residuals to zero."""
     seen: set[Node] = set()
@@ -260,5 +268,5 @@ def _with_values(reading: Reading, values: dict[Node, Node]) -> Reading:
     return replace(reading, facts=()).between(*map(rewritten, reading.sides))
 
 
-_OF_VALUES = (_of_complements, _of_parts, _of_totals, _of_moments)
+_OF_VALUES = (_of_complements, _of_dummies, _of_parts, _of_totals, _of_moments)
 _OF_MEANINGS = (_of_conversions, _of_matrices, _of_signs, _of_moduli, _of_units, _of_spreads)

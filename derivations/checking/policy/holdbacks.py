@@ -9,7 +9,7 @@ from derivations.checking.facts.fact import is_name
 from derivations.checking.fixes.edits import Slip
 from derivations.checking.fixes.fixes import Repair
 from derivations.checking.language import cues, prose
-from derivations.checking.notation.applications import EXTREMUM
+from derivations.checking.notation.applications import EXTREMUM, ORDER_IN_PROBABILITY
 from derivations.checking.notation.arrays import array_key
 from derivations.checking.policy.conjectures import saving_conjecture
 from derivations.checking.policy.hints import ESTIMATE
@@ -64,6 +64,7 @@ HOLDBACKS: RuleList[[Suspicion], Holdback] = RuleList()
 # After so many displays, a letter in another section may have a new meaning.
 _FAR, _FAR_FOR_WEAK_EVIDENCE = 25, 2
 _TWO_PLACES = re.compile(r"_\{(\d\d|[ijk]{2})\}")
+_GROWTH = re.compile(r"\\(?:Theta|Omega|omega|tilde\{.*O\}+|mathrm\{poly\w*\})")
 _MODULO = r"\mathrm{mod}"
 _NUMBERED = re.compile(r"_\{\d\}")
 
@@ -134,6 +135,16 @@ def _hidden_dependence(suspicion: Suspicion) -> Holdback | None:
     far = [source for source in sources if source.item.division != step.chain.item.division]
     if far and step.claims.holds(replace(reading, facts=(), known=None)):
         return Holdback(f"it holds unless line {far[0].line} is still meant")
+    return None
+
+
+@HOLDBACKS.add("asymptotic-order")
+def _asymptotic_order(suspicion: Suspicion) -> Holdback | None:
+    """The kernel is not told that oₚ(1) and Θ(n) take up other terms."""
+    for node in (node for node in suspicion.reading.nodes if node.kind == "function"):
+        is_growth = _GROWTH.fullmatch(node.text) and names(node) & {"n", "N"}
+        if is_growth or ORDER_IN_PROBABILITY.match(node.text):
+            return Holdback("it holds an order of growth, which may take up other terms")
     return None
 
 

@@ -11,6 +11,8 @@ import sympy
 
 from derivations.checking.facts.domains import MINUS_INFINITY
 from derivations.checking.latex.tree import Node
+from derivations.checking.notation.applications import ORDER_IN_PROBABILITY
+from derivations.checking.notation.densities import family_named
 from derivations.checking.notation.lowering import scalar
 from derivations.checking.notation.shapes import Array, Shapes, is_capital
 from derivations.checking.policy.rules import RuleList
@@ -23,6 +25,7 @@ from derivations.checking.search.readings import Reading
 from derivations.checking.terms.trees import (
     ARITHMETIC,
     MINUS_ONE,
+    MOMENTS,
     ONE,
     kinds,
     names,
@@ -183,6 +186,32 @@ def _commuted_capitals(step: Obligation, justification: Justification) -> str | 
         if agrees(replace(justification.claim, left=left, right=right, hypotheses=())) is False:
             return f"it holds only if {shown(capitals)} commute, and the text speaks of matrices"
     return None
+
+
+@VETOES.add("laws-added-up")
+def _laws_added_up(step: Obligation, _: Justification) -> str | None:
+    """In N(0, 1) + N(0, 1) and in oₚ(1) − oₚ(1), each term is a variable of its own."""
+    for side in step.readings[0].sides:
+        terms = [part[0] for part in side.children] if side.kind == "sum" else []
+        applied = (term for term in terms if term.kind == "function")
+        laws = [
+            own for own in applied if family_named(own.text) or ORDER_IN_PROBABILITY.match(own.text)
+        ]
+        if len(set(laws)) < len(laws):
+            return "a law or an order that stands twice in a sum may stand for two variables"
+    return None
+
+
+@VETOES.add("empirical-mean")
+def _empirical_mean(step: Obligation, _: Justification) -> str | None:
+    """Eₙ averages over a sample. The kernel takes it for the E that stands beside it."""
+    moments = [own for own in step.readings[0].nodes if own.kind == "call" and own.text in MOMENTS]
+    sizes = step.scope.vocabulary.counts | {"n"}
+    of_sample = {
+        any(part.kind == "label" and part.text in sizes - names(own[0]) for part in own.children)
+        for own in moments
+    }
+    return "an average over a sample is not the mean beside it" if len(of_sample) > 1 else None
 
 
 @VETOES.add("stray-column")

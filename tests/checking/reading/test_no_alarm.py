@@ -133,6 +133,18 @@ PAGES = {
         r"$$f = y^2 = y \quad \text{for } y = 0, 1$$",
         r"$$f = y^2 = y \quad \text{for } y = 0, 1, 2$$",
     ),
+    "a sorted sample": (
+        r"$$s = 2 \sum_{i=1}^n x_{(i)} = 2 \sum_{i=1}^n x_i$$",
+        r"$$s = \sum_{i=1}^n (x_{(i)} + a) = \sum_{i=1}^n x_{(i)} - n a$$",
+    ),
+    "an order of growth": (
+        r"$$d = 2 (b + \Theta(n)) = 2b + \Theta(n)$$",
+        r"$$d = 2 (b + \Omega(w)) = 2b + \Omega(w)$$",
+    ),
+    "a dummy and its square": (
+        r"Take $1 - D_i$. $$s = \sum_{i=1}^n D_i^2 u_i + c = \sum_{i=1}^n D_i u_i + c$$",
+        r"$$s = \sum_{i=1}^n D_i^2 u_i + c = \sum_{i=1}^n D_i u_i + c$$",
+    ),
 }
 
 

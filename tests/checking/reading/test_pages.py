@@ -623,6 +623,10 @@ NOT_ACCEPTED = {
         "Let $y_i = y_i(d_i)$, with outcomes $y_i(1) - y_i(0)$. $$m = y_i(1) + z - y_i(0) ="
         " y_i + z$$"
     ),
+    "a true value": (r"Let $\theta^0$ be the true parameter. $$d = a \theta^0 + b = a + b$$"),
+    "a function at 1": ("$$d = f(1) + c = f + c$$"),
+    "order statistics": (r"$$d = \sum_i x_{(i)} w_i = \sum_i x_i w_i$$"),
+    "an order in probability": ("$$d = o_p(1) - o_p(1) + c = c$$"),
 }
 
 

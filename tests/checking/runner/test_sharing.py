@@ -75,4 +75,5 @@ def test_two_workers_find_what_one_does(write, monkeypatch):
         report = run.Run(workers).check(find_targets([Path("a.md")]))
     assert (report.steps, report.diagnostics) == (alone.steps, alone.diagnostics)
     assert report.counts["refuted"] == 4
-    assert sum(count for _, count in offers) == 198
+    # A worker may need a formula on which the other is still at work.
+    assert 198 <= sum(count for _, count in offers) < 210
