@@ -38,6 +38,7 @@ from derivations.printing import pretty
 
 VETOES: RuleList[[Obligation, Justification], str] = RuleList()
 
+_SHIFT = re.compile(r"[-+]\d*")
 _ROW_END = re.compile(r"[\s,.]*(?:\\\\|\\end\b|\Z)")
 
 
@@ -202,16 +203,20 @@ def _laws_added_up(step: Obligation, _: Justification) -> str | None:
     return None
 
 
-@VETOES.add("empirical-mean")
-def _empirical_mean(step: Obligation, _: Justification) -> str | None:
-    """Eₙ averages over a sample. The kernel takes it for the E that stands beside it."""
+@VETOES.add("another-mean")
+def _another_mean(step: Obligation, _: Justification) -> str | None:
+    """Eₙ is over a sample, Eₜ given the past, and E_{Y|X} given X. None is the plain E."""
+    special = step.scope.vocabulary.counts | {"n", "t"}
+
+    def is_special(moment: Node) -> bool:
+        labels = (_SHIFT.sub("", part.text) for part in moment.children if part.kind == "label")
+        return any("|" in own or own in special - names(moment[0]) for own in labels)
+
     moments = [own for own in step.readings[0].nodes if own.kind == "call" and own.text in MOMENTS]
-    sizes = step.scope.vocabulary.counts | {"n"}
-    of_sample = {
-        any(part.kind == "label" and part.text in sizes - names(own[0]) for part in own.children)
-        for own in moments
-    }
-    return "an average over a sample is not the mean beside it" if len(of_sample) > 1 else None
+    plain = (own for own in moments if kinds(own).isdisjoint(["label", "given"]))
+    bodies = {own[0] for own in moments if is_special(own)}
+    is_mixed = any(names(own[0]) & names(body) for own in plain for body in bodies)
+    return "a mean with this subscript need not be the plain mean beside it" if is_mixed else None
 
 
 @VETOES.add("stray-column")

@@ -627,6 +627,11 @@ NOT_ACCEPTED = {
     "a function at 1": ("$$d = f(1) + c = f + c$$"),
     "order statistics": (r"$$d = \sum_i x_{(i)} w_i = \sum_i x_i w_i$$"),
     "an order in probability": ("$$d = o_p(1) - o_p(1) + c = c$$"),
+    "a mean given the past": ("$$d = E_t[X] + c = E[X] + c$$"),
+    "a mean whose condition is a subscript": ("$$d = E_{Y|X}[Y] + c = E[Y] + c$$"),
+    "a mean given a later past": (
+        "$$d = E_{t+1}[X] + c = E[X] + c$$"
+    ),
 }
 
 
