@@ -7,7 +7,7 @@ makes has no span, so that `spelling` can tell it from what the author wrote.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from derivations.checking.fixes.edits import HALF, TWO, Change, Edit, Part, Slip, unplaced
 from derivations.checking.latex.tree import Node
@@ -138,10 +138,13 @@ def _may_be_raised(part: Part) -> bool:
 
 
 def _runs(part: Part) -> Iterator[Part]:
-    """The stretches of a product that a bracket may have held."""
-    count = len(part.node.children) if part.node.kind == "product" else 0
+    """The stretches of a product that a bracket may have held, first those that are set off."""
+    factors = part.node.children if part.node.kind == "product" else ()
+    count = len(factors)
+    gaps = [0, *(after.start - before.end for before, after in pairwise(factors)), 0]
     for length in range(2, min(count, 5)):
-        yield from (part.child(at, length) for at in range(count - length + 1))
+        starts = sorted(range(count - length + 1), key=lambda at: -min(gaps[at], gaps[at + length]))
+        yield from (part.child(at, length) for at in starts)
     if count and part.role != "power":
         yield part
 

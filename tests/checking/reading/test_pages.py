@@ -464,6 +464,11 @@ CAUGHT = {
         "b_1",
         "2b_1",
     ),
+    "a projection that lost its inverse": (
+        "$$e = y - X (X^T X)^{-1} X^T y = (I - X (X^T X)@ X^T) y$$",
+        "^{-1}",
+        "",
+    ),
 }
 
 # A page whose last step is false, though a careless reading would prove it.
@@ -629,9 +634,7 @@ NOT_ACCEPTED = {
     "an order in probability": ("$$d = o_p(1) - o_p(1) + c = c$$"),
     "a mean given the past": ("$$d = E_t[X] + c = E[X] + c$$"),
     "a mean whose condition is a subscript": ("$$d = E_{Y|X}[Y] + c = E[Y] + c$$"),
-    "a mean given a later past": (
-        "$$d = E_{t+1}[X] + c = E[X] + c$$"
-    ),
+    "a mean given a later past": ("$$d = E_{t+1}[X] + c = E[X] + c$$"),
 }
 
 
