@@ -103,7 +103,12 @@ def _may_be_mistyped(step: Obligation, reading: Reading, left: Row) -> bool:
     """An edited row may have no value at the counterexample, so these edits get fresh points."""
     suspect = Suspect.side(step.claims, reading, left, is_left=True)
     edits = islice(typing_slips(suspect), _MAX_FRESH)
-    return any(step.claims.screen(suspect.reading_with(own.term)) is not False for own in edits)
+    return any(_may_hold(step.claims, suspect.reading_with(own.term)) for own in edits)
+
+
+def _may_hold(claims: Claims, reading: Reading) -> bool:
+    """The first few points may all be ones at which an inverse does not exist."""
+    return claims.screen(reading) is not False or claims.decide(reading).outcome.accepted
 
 
 def _neighbour(step: Obligation, at: int) -> Row | None:

@@ -54,6 +54,13 @@ def test_a_fix_that_would_break_the_next_step_is_not_safe():
     assert not is_safe
 
 
+def test_a_fix_is_not_safe_if_the_earlier_row_could_be_mended_where_it_has_a_value():
+    before = r"Let $X$ be an $n \times p$ matrix and $Z$ an $n \times q$ matrix."
+    block = r"Z^T Z @ Z^T X (X^T X)^{-1} X^T Z"
+    rows = f"(({block})^{{-1}})^{{-1}}".replace("@", "+"), block.replace("@", "-")
+    assert not fixed(chain("S", *rows, before=before))[1]
+
+
 def test_a_slip_is_found_in_a_row_that_should_cancel():
     before = r"Let $X$ be an $n \times p$ matrix and $y \in \mathbb{R}^n$."
     hat = r"X (X^\top X)^{-1} X^\top"
