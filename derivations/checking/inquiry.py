@@ -128,7 +128,8 @@ class Digests:
                 raise _Opaque
         if not _is_ours(value):
             return hash(value), ()
-        names = _fields_of(type(value)) or vars(value)
+        kind: type = type(value)
+        names = _fields_of(kind) or vars(value)
         return self._joined([getattr(value, name) for name in names])
 
 

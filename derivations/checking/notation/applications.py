@@ -274,8 +274,8 @@ def _application(
         return spanning("entry", "", matrix, *map(resolver.term, items[::2]))
     if separators[:1] == [r"\to"] and set(separators[1:]) <= {"|", ","} and upper == EMPTY:
         # The chance q(x → y) of a move is a function of both of its ends.
-        name = function_name(use_key(head) or stem, separators)
-        return spanning("function", name, *map(resolver.term, items[::2]))
+        move = function_name(use_key(head) or stem, separators)
+        return spanning("function", move, *map(resolver.term, items[::2]))
     if upper != EMPTY and not scripts.is_decoration(resolver, upper) and not _is_negated(upper):
         inner = _application(resolver, head, (stem, lower, EMPTY), group, is_upright)
         return scripts.raised(resolver, head, inner, upper)

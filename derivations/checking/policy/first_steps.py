@@ -260,10 +260,10 @@ def _all_but_an_identity(step: Obligation, candidates: Candidates) -> Ruling | N
     is_long = length > 3 * _TELLING_SIZE and not step.chain.item.cue("imposing")
     is_long |= is_rule and length > 2 * _TELLING_SIZE
     if _is_imposed(step) and not (plain and (is_long or (is_worked_out and names(right)))):
-        is_telling = plain and len(plain[0].names) > 1 and length > 3 * _TELLING_SIZE
+        is_telling = bool(plain) and len(plain[0].names) > 1 and length > 3 * _TELLING_SIZE
         return evidence.small_slip(step, plain) if is_telling else None
     if not plain:
-        is_telling = goes_on or (is_worked_out and names(right))
+        is_telling = goes_on or (is_worked_out and bool(names(right)))
         is_telling = is_telling and max(size(left), length - _TELLING_SIZE) > _TELLING_SIZE
         return evidence.small_slip(step, readings[:1]) if is_telling else None
     is_identity = goes_on or is_worked_out or len(plain[0].names) != 1

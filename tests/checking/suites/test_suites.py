@@ -16,7 +16,7 @@ SHORTFALLS = {
     "trust": (1, 24),
     "alarms": (1, 0),
     "slips": (0, 2),
-    "notation": (3, 7),
+    "notation": (2, 7),
 }
 
 
