@@ -45,8 +45,6 @@ class Declarations:
         # The inline formulas that are just this name.
         self.mentions: History[Item] = History()
         self.varying: History[tuple[Item, frozenset[str]]] = History()
-        # Where I was last called the identity. "A square matrix" does not take that back.
-        self._identity_section: int | None = None
         self._items = {chain.item.order: chain.item for chain in chains}
         formulas = (list(found) for _, found in groupby(chains, key=lambda chain: chain.item.order))
         groups = [[], *phrases.listed_together(formulas), []]
@@ -113,8 +111,6 @@ class Declarations:
         self._item = last
         self.domains.open(first)
         subjects = [subject for chains in group for subject in self._formula(chains)]
-        if any(map(is_identity, subjects)) and "identity" in prose.traits(self.sentence(first)):
-            self._identity_section = first.section
         remarks = (chain.rows[-1].side.remark for chain in group[-1] if not chain.relations)
         phrase = phrases.describing(first, last) + " ".join(remarks)
         is_close = len(first.before.split()) <= 4 and not (
@@ -318,7 +314,7 @@ class Declarations:
         self, subjects: Sequence[Node], traits: Set[str], sizes: Sequence[Node] = ()
     ) -> None:
         item = self._item
-        if "identity" in traits or self._identity_section == item.section:
+        if "identity" in traits:
             subjects = [name for name in subjects if not is_identity(name)]
         for subject in subjects:
             if "independent" in traits:

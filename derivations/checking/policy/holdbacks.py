@@ -11,6 +11,7 @@ from derivations.checking.fixes.fixes import Repair
 from derivations.checking.language import cues, prose
 from derivations.checking.notation.applications import EXTREMUM, ORDER_IN_PROBABILITY
 from derivations.checking.notation.arrays import array_key
+from derivations.checking.notation.shapes import is_identity
 from derivations.checking.policy.conjectures import saving_conjecture
 from derivations.checking.policy.hints import ESTIMATE
 from derivations.checking.policy.rules import RuleList
@@ -145,6 +146,17 @@ def _asymptotic_order(suspicion: Suspicion) -> Holdback | None:
         is_growth = _GROWTH.fullmatch(node.text) and names(node) & {"n", "N"}
         if is_growth or ORDER_IN_PROBABILITY.match(node.text):
             return Holdback("it holds an order of growth, which may take up other terms")
+    return None
+
+
+@HOLDBACKS.add("described-identity")
+def _described_identity(suspicion: Suspicion) -> Holdback | None:
+    """An I that is described as a matrix may still be the identity of which its section speaks."""
+    step, reading = suspicion.step, suspicion.reading
+    arrays = step.claims.lowering(reading).arrays
+    is_general = any(is_identity(node) and node.text in arrays for node in reading.nodes)
+    if is_general and step.scope.usage.says("trait identity", step.chain.item):
+        return Holdback("I may be the identity")
     return None
 
 

@@ -145,6 +145,12 @@ PAGES = {
         r"Take $1 - D_i$. $$s = \sum_{i=1}^n D_i^2 u_i + c = \sum_{i=1}^n D_i u_i + c$$",
         r"$$s = \sum_{i=1}^n D_i^2 u_i + c = \sum_{i=1}^n D_i u_i + c$$",
     ),
+    "an update beside its step size": (
+        r"$$\begin{gathered} h = h + \mu (a - b) \\ \Rightarrow \mu = \frac{h}{b}"
+        r" \end{gathered}$$",
+        r"$$\begin{gathered} h = \mu (a - b) \\ \Rightarrow \mu = \frac{h}{a + b}"
+        r" \end{gathered}$$",
+    ),
 }
 
 

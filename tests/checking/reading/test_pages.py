@@ -431,13 +431,6 @@ CAUGHT = {
         "-",
         "+",
     ),
-    "the identity, called a matrix later": (
-        r"The identity matrix is written with a bold $\mathbf I$, and $$\mathbf B = \mathbf I"
-        r" (\mathbf X + \mathbf X) = @ \mathbf X$$ Think of $\mathbf I$ as a matrix of ones"
-        " and zeros.",
-        "2",
-        "3",
-    ),
     "outcomes with and without treatment": (
         "$$Y_i = D_i Y_i^1 + (1 - D_i) Y_i^0 = Y_i^0 + D_i (Y_i^1 @ Y_i^0)$$",
         "-",
@@ -635,6 +628,10 @@ NOT_ACCEPTED = {
     "a mean given the past": ("$$d = E_t[X] + c = E[X] + c$$"),
     "a mean whose condition is a subscript": ("$$d = E_{Y|X}[Y] + c = E[Y] + c$$"),
     "a mean given a later past": ("$$d = E_{t+1}[X] + c = E[X] + c$$"),
+    "an I that is no longer the identity": (
+        r"Let $\mathbf I$ be the identity. Now let $\mathbf I$ be the information matrix. $$d"
+        r" = \mathbf I^{-1} \mathbf s + \mathbf s = 2 \mathbf s$$"
+    ),
 }
 
 
