@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from derivations.checking.facts.chains import ORDER_SIGNS
 from derivations.checking.facts.domains import relation
+from derivations.checking.language import cues, prose
 from derivations.checking.policy import evidence
 from derivations.checking.policy.hints import HINTS
 from derivations.checking.policy.rules import RuleList
@@ -32,7 +33,8 @@ def _imposed(step: Obligation, _: Candidates) -> Ruling | None:
     item = step.chain.item
     is_alone = len(step.chain.relations) == 1 and not step.chain.continues
     is_system = is_alone and len(item.formula.statements) > 1
-    is_required = item.cue("imposing") and (is_alone or step.at == len(step.chain.relations) - 1)
+    words = item.sentence if is_alone else prose.without("obeying", item.sentence)
+    is_required = cues.find("imposing", words) and step.at == len(step.chain.relations) - 1
     is_imposed = not item.is_claimed and (step.chain.has_arrow or is_system or is_required)
     if is_imposed or _rearranges(step):
         return given("an inequality that is imposed or being solved")

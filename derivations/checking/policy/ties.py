@@ -25,6 +25,9 @@ from derivations.checking.terms.trees import (
 )
 from derivations.kernel.claim import Relation
 
+# By custom, constants are named from the start of the alphabet.
+_OF_VARIABLES = frozenset("uvwxyz")
+
 TIES: RuleList[[Obligation, Justification], str] = RuleList()
 
 
@@ -150,7 +153,7 @@ def _settled_by_parameters(step: Obligation, justification: Justification) -> st
 
 @TIES.add("random-after-all")
 def _random_after_all(step: Obligation, justification: Justification) -> str | None:
-    """A statistic, or a name that depends on what is averaged, is no constant of the average."""
+    """A statistic, a name that depends on what is averaged, or "the error u" is no constant."""
     reading, declared, item = justification.reading, step.scope.declarations, step.chain.item
     moments = [node for node in nodes_in(justification, "call") if node.text in MOMENTS]
     if not moments or any("given" in kinds(node) for node in moments):
@@ -164,8 +167,11 @@ def _random_after_all(step: Obligation, justification: Justification) -> str | N
         is_statistic = declared.has(name, "statistic", item) and not name.startswith(r"\bar")
         return is_statistic or not sources.isdisjoint(inside - outside)
 
-    tied = {name for name in inside & outside if not declared.has(name, "constant", item)}
-    tied = set(filter(is_tied, tied))
+    def may_be_variable(name: str) -> bool:
+        return letter(name) in _OF_VARIABLES and declared.is_qualified(name, item)
+
+    tied = {*filter(is_tied, inside & outside), *filter(may_be_variable, inside - outside)}
+    tied = {name for name in tied if not declared.has(name, "constant", item)}
     if tied and not step.claims.holds(replace(reading, random=reading.random | tied)):
         return f"it holds only if {shown(tied)} is not random"
     return None

@@ -179,14 +179,24 @@ def _commuted_capitals(step: Obligation, justification: Justification) -> str | 
     }
     if len(capitals) < 2 or reading.varying or not step.scope.usage.says("matrices", item):
         return None
+    objection = f"it holds only if {shown(capitals)} commute, and the text speaks of matrices"
+    # The exponential of a matrix cannot be tried.
+    left, right = (_exponents_of(capitals, side) for side in reading.sides)
+    if left != right and len(capitals & frozenset[str]().union(*map(names, left | right))) > 1:
+        return objection
     size = Node("symbol", r"\mathrm{dim}")
     arrays = {**lower.arrays, **dict.fromkeys(capitals, Array(size, size, is_stated=True))}
     with suppress(Unsupported):
         as_matrices = Shapes([reading.sides], arrays, (), lower.is_own).lowering([reading.sides])
-        left, right = as_matrices.sides(reading.sides)
-        if agrees(replace(justification.claim, left=left, right=right, hypotheses=())) is False:
-            return f"it holds only if {shown(capitals)} commute, and the text speaks of matrices"
+        first, second = as_matrices.sides(reading.sides)
+        if agrees(replace(justification.claim, left=first, right=second, hypotheses=())) is False:
+            return objection
     return None
+
+
+def _exponents_of(capitals: set[str], side: Node) -> set[Node]:
+    powers = (own for own in side.walk() if (own.kind, own.text) == ("call", "exp"))
+    return {own[0] for own in powers if names(own) & capitals}
 
 
 @VETOES.add("laws-added-up")

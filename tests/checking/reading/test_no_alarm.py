@@ -151,6 +151,10 @@ PAGES = {
         r"$$\begin{gathered} h = \mu (a - b) \\ \Rightarrow \mu = \frac{h}{a + b}"
         r" \end{gathered}$$",
     ),
+    "a bound that is satisfied": (
+        r"Take $0 < g < 1$ and $t \ge 1$. The weights must satisfy $$w = g^{t+1} \ge g^t$$",
+        r"Take $0 < g < 1$ and $t \ge 1$. The weights satisfy $$w = g^{t+1} \ge g^t$$",
+    ),
 }
 
 

@@ -462,6 +462,11 @@ CAUGHT = {
         "^{-1}",
         "",
     ),
+    "a constant with a late letter": (
+        r"Let $v$ be a constant. $$s = \operatorname{Var}(2 X + v) = @ \operatorname{Var}(X)$$",
+        "4",
+        "2",
+    ),
 }
 
 # A page whose last step is false, though a careless reading would prove it.
@@ -631,6 +636,20 @@ NOT_ACCEPTED = {
     "an I that is no longer the identity": (
         r"Let $\mathbf I$ be the identity. Now let $\mathbf I$ be the information matrix. $$d"
         r" = \mathbf I^{-1} \mathbf s + \mathbf s = 2 \mathbf s$$"
+    ),
+    "an error term with a small letter": (
+        r"The regressor $x$ is correlated with the error $u$. $$c = \operatorname{Cov}(x,"
+        r" \beta x + u) = \beta \operatorname{Var}(x)$$"
+    ),
+    "a shock with a small letter": (
+        r"Prices move with the shock $v$. $$s = \operatorname{Var}(2 X + v) = 4"
+        r" \operatorname{Var}(X)$$"
+    ),
+    "generators that do not commute": (
+        "Take noncommuting $A$ and $B$. $$P = e^{A} e^{B} = e^{A+B}$$"
+    ),
+    "exponentials of matrices": (
+        "Let $A$ and $B$ be square matrices. $$P = e^{t A} e^{t B} = e^{t (A+B)}$$"
     ),
 }
 
