@@ -146,9 +146,9 @@ class Item:
     def is_imposed(self) -> bool:
         """Whether its sentence sets an equation up. What "let" introduces ends with one formula."""
         words = self.words("clause" if self.cue("naming") else "sentence")
-        if cues.opening("appealing", words):
+        if cues.opening("appealing", words) and (later := prose.clauses(words)[1:]):
             # In "by the first condition, …" the formula is drawn from one, and is none.
-            words = " ".join(prose.clauses(words)[1:]) if prose.clauses(words)[1:] else words
+            words = " ".join(later)
         is_said = cues.find("imposing", words)
         return bool(is_said or cues.closing("locating", self.sentence))
 

@@ -45,10 +45,9 @@ _TRANSPOSES = (
     r"\boldsymbol{\top}",
 )
 _DECORATIONS = ("*", "+", "-", r"\circ", r"\dagger", r"\perp", r"\bullet")
-_NO_VALUES = frozenset([r"\dots", r"\partial", r"\nabla", r"\top", r"\int", r"\lim", "|"]) | {
-    r"\mathrm{plim}"
-}
+_NO_VALUES = frozenset([r"\dots", r"\partial", r"\nabla", r"\top", r"\int", r"\lim", "|"])
 _NO_VALUES |= {
+    r"\mathrm{plim}",
     r"\mathrm{d}",
     r"\sum",
     r"\prod",

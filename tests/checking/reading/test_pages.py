@@ -651,6 +651,9 @@ NOT_ACCEPTED = {
     "exponentials of matrices": (
         "Let $A$ and $B$ be square matrices. $$P = e^{t A} e^{t B} = e^{t (A+B)}$$"
     ),
+    "a hypothesis that an earlier sentence supposed": (
+        r"Under $H_0: \mu = 0$ we have $$T = \mu + a$$ The power is $$d = \mu b + c = c$$"
+    ),
 }
 
 

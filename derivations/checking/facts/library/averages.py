@@ -12,6 +12,7 @@ from functools import lru_cache, partial
 
 from derivations.checking.facts.library.draft import Draft, Use, is_moment
 from derivations.checking.facts.library.events import event
+from derivations.checking.facts.library.linear import transposed
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.variables import (
     Moment,
@@ -227,14 +228,10 @@ def _by_means(
     if operator == "E":
         return mean(arguments[0])
     first, second = arguments[0], arguments[-1]
-    joint, left, right = map(mean, (multiplied([first, _transposed(second)]), first, second))
+    joint, left, right = map(mean, (multiplied([first, transposed(second)]), first, second))
     if not (joint and left and right):
         return None
-    return added(("+", joint), ("-", multiplied([left, _transposed(right)])))
-
-
-def _transposed(term: Node) -> Node:
-    return spanning("transpose", "", term)
+    return added(("+", joint), ("-", multiplied([left, transposed(right)])))
 
 
 def _same(name: str) -> str:

@@ -12,7 +12,7 @@ from derivations.checking.facts.domains import MINUS_INFINITY, relation
 from derivations.checking.facts.library.draft import Draft, Use, is_moment
 from derivations.checking.facts.library.events import UPPER, as_density
 from derivations.checking.facts.library.laws import law_of
-from derivations.checking.facts.library.linear import degree, difference, power, times
+from derivations.checking.facts.library.linear import degree, difference, power, times, transposed
 from derivations.checking.facts.library.setting import Setting
 from derivations.checking.facts.library.variables import spelling_of
 from derivations.checking.latex.tree import Node, spanning
@@ -73,12 +73,10 @@ def _gaussian(term: Node, setting: Setting) -> Use | None:
     array = setting.scope.arrays(setting.chain).get(name.text) if name.kind == "symbol" else None
     if not (is_shifted and array and array.structure == "positive-definite"):
         return None
-    if row != _transposed(column) or any(map(names, scale)):
+    if row != transposed(column) or any(map(names, scale)):
         return None
     spread = multiplied([_PI, Node("power", "", (multiplied([*scale, matrix]), MINUS_ONE))])
-    root = Node(
-        "power", "", (call("det", spread), Node("quotient", "", (ONE, Node("number", "2"))))
-    )
+    root = power(call("det", spread), 1, 2)
     constant = [own for own in factors if own is not moving[0]]
     return Use(multiplied([*constant, root]), "the Gaussian integral")
 
@@ -154,11 +152,11 @@ def _convolved(term: Node, prior: Node, other: Node) -> Use | None:
         return None
     if moving[0][-1] == variable:
         slope = multiplied(moving[0][:-1])
-    elif moving[0][0] == _transposed(variable) and len(moving[0]) == 2:
-        slope = _transposed(moving[0][1])
+    elif moving[0][0] == transposed(variable) and len(moving[0]) == 2:
+        slope = transposed(moving[0][1])
     else:
         return None
-    spread = prior[2] if slope == ONE else multiplied([slope, prior[2], _transposed(slope)])
+    spread = prior[2] if slope == ONE else multiplied([slope, prior[2], transposed(slope)])
     centre = substituted(mean, {variable.text: prior[1]})
     marginal = rebuilt(other, [value, centre, added(("+", noise), ("+", spread))])
     return Use(marginal, "the marginal of a linear Gaussian model")
@@ -167,10 +165,6 @@ def _convolved(term: Node, prior: Node, other: Node) -> Use | None:
 def _is_normal(term: Node) -> bool:
     family = densities.family_of(term.text) if term.kind == "function" else None
     return family is not None and family.name == "Normal" and len(term.children) == 3
-
-
-def _transposed(term: Node) -> Node:
-    return Node("transpose", "", (term,))
 
 
 def _is_everywhere(total: Node) -> bool:

@@ -38,6 +38,10 @@ def power(base: Node, above: int, below: int = 1) -> Node:
     return spanning("power", "", base, exponent)
 
 
+def transposed(term: Node) -> Node:
+    return spanning("transpose", "", term)
+
+
 def coefficients(term: Node, moving: Set[str]) -> dict[Node, Node]:
     """Of each part that holds a moving name and is no sum or multiple. The rest is that of 1."""
     if names(term).isdisjoint(moving):
